@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.21)
+project(snugc VERSION 0.1.0 LANGUAGES CXX)
+
+option(SNUGC_TESTS "Build the tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Fused multiply-adds would make quantisation constants depend on the machine that compiles.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+endif()
+
+include(cmake/stage.cmake)
+
+# In the order that data flows. A stage may use only stages above it.
+set(stages base graph ops import simplify program kernels lower alloc plan planner verify emit report
+           compiler run cli)
+foreach(stage IN LISTS stages)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${stage}/CMakeLists.txt)
+    add_subdirectory(src/${stage})
+  endif()
+endforeach()
+
+if(SNUGC_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

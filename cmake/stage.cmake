@@ -1,0 +1,35 @@
+# snugc_stage(NAME SOURCES file... [USES stage...])
+#
+# Declares the library snugc_NAME. Its headers are reached through an include directory that holds
+# that stage alone, so including a stage that USES does not lead to fails to compile.
+function(snugc_stage name)
+  cmake_parse_arguments(arg "" "" "SOURCES;USES" ${ARGN})
+  set(headers ${PROJECT_BINARY_DIR}/include/snugc_${name})
+  file(MAKE_DIRECTORY ${headers})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${headers}/${name} SYMBOLIC)
+  add_library(snugc_${name} STATIC ${arg_SOURCES})
+  target_include_directories(snugc_${name} PUBLIC ${headers})
+  foreach(used IN LISTS arg_USES)
+    if(NOT TARGET snugc_${used})
+      message(FATAL_ERROR "Stage ${name} cannot use ${used}, which does not come before it")
+    endif()
+    target_link_libraries(snugc_${name} PUBLIC snugc_${used})
+  endforeach()
+endfunction()
+
+# snugc_embed(STAGE FUNCTION DIRECTORY)
+#
+# Builds every file below DIRECTORY into the stage, as `std::span<const EmbeddedFile> FUNCTION()`.
+function(snugc_embed stage function directory)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${directory}/*)
+  list(FILTER files EXCLUDE REGEX "/\\.[^/]*$")
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cc)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} -DDIRECTORY=${directory} "-DFILES=${files}"
+            -DOUTPUT=${output} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    DEPENDS ${files} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+    COMMENT "Embedding ${function}"
+    VERBATIM)
+  target_sources(snugc_${stage} PRIVATE ${output})
+endfunction()

@@ -1,0 +1,46 @@
+// Static allocation: gives offsets to sized intervals, and knows nothing of what they hold.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace snugc::alloc {
+
+// Occupies bytes [offset, offset + size) of its group during the times [first, end).
+struct Piece {
+  int64_t first_time = 0;
+  int64_t end_time = 0;
+  int64_t offset_bytes = 0;
+  int64_t size_bytes = 0;
+};
+
+// Pieces that move as one. Most groups are a single piece. A contiguous tensor that is reclaimed row
+// by row has a piece per row, and an output written over its input follows it at the same offset.
+struct Group {
+  std::vector<Piece> pieces;
+  int64_t alignment_bytes = 1;
+  std::optional<int64_t> fixed_offset_bytes;
+};
+
+struct Options {
+  // The search stops as soon as it is at or below this height.
+  int64_t goal_bytes = 0;
+  // Work allowed beyond the first placement, in steps of roughly 10 ns. Counting steps and not time
+  // makes the result the same on every run and machine.
+  int64_t effort_steps = 0;
+};
+
+struct Solution {
+  std::vector<int64_t> offsets_bytes;  // one per group
+  int64_t height_bytes = 0;
+  bool proved_optimal = false;
+};
+
+// The most bytes alive at once: no placement is lower.
+int64_t peak_load_bytes(const std::vector<Group>& groups);
+
+// Always returns a valid placement: the lowest that it found.
+Solution solve(const std::vector<Group>& groups, const Options& options);
+
+}  // namespace snugc::alloc

@@ -1,0 +1,1 @@
+snugc_stage(graph SOURCES constant.cc graph.cc USES base)

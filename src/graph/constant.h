@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+
+namespace snugc {
+
+// Read-only bytes as a recipe: a view of the model's file, plus the transforms that are pending.
+// Copying one is cheap, and no byte is computed until it is read.
+class Constant {
+ public:
+  // Fills `out` with the bytes that start at `offset_bytes`.
+  using Reader = std::function<void(int64_t offset_bytes, std::span<uint8_t> out)>;
+
+  Constant() = default;
+  Constant(std::string description, int64_t size_bytes, Reader reader);
+
+  int64_t size_bytes() const { return recipe_ ? recipe_->size_bytes : 0; }
+  bool empty() const { return size_bytes() == 0; }
+  // The chain of transforms, such as "pack(transpose(file))".
+  std::string description() const { return recipe_ ? recipe_->description : "empty"; }
+  // Equal for copies of one recipe.
+  const void* identity() const { return recipe_.get(); }
+
+  void read(int64_t offset_bytes, std::span<uint8_t> out) const;
+
+  template <typename T>
+  std::vector<T> elements(int64_t first, int64_t count) const {
+    std::vector<T> values(count);
+    read(first * int64_t{sizeof(T)}, {reinterpret_cast<uint8_t*>(values.data()), values.size() * sizeof(T)});
+    return values;
+  }
+
+  // For constants known to be small, and for the interpreter.
+  template <typename T>
+  std::vector<T> elements() const {
+    return elements<T>(0, size_bytes() / int64_t{sizeof(T)});
+  }
+
+ private:
+  struct Recipe {
+    std::string description;
+    int64_t size_bytes;
+    Reader reader;
+  };
+  std::shared_ptr<const Recipe> recipe_;
+};
+
+Constant view_constant(SharedBytes source);
+Constant owned_constant(std::vector<uint8_t> bytes);
+
+template <typename T>
+Constant owned_constant(const std::vector<T>& values) {
+  const auto* first = reinterpret_cast<const uint8_t*>(values.data());
+  return owned_constant(std::vector<uint8_t>(first, first + values.size() * sizeof(T)));
+}
+
+// `count` pieces of one size, each made by itself when it is read. `make` gets zeroed bytes.
+// This is how a kernel packs weights: one piece per tile of output channels.
+Constant piecewise_constant(std::string description, int64_t count, int64_t piece_bytes,
+                            std::function<void(int64_t piece, std::span<uint8_t> out)> make);
+
+Constant joined_constant(std::vector<Constant> parts);
+
+}  // namespace snugc

@@ -1,0 +1,74 @@
+// A model as operators and tensors. It knows neither file formats nor memory.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/ids.h"
+#include "graph/constant.h"
+#include "graph/operators.h"
+
+namespace snugc {
+
+enum class TensorId : int {};
+enum class NodeId : int {};
+
+enum class DType { int8, uint8, int16, int32, int64, float32 };
+
+int element_bytes(DType type);
+std::string_view name_of(DType type);
+
+constexpr int max_rank = 6;
+using Shape = std::vector<int64_t>;
+
+int64_t element_count(const Shape& shape);
+std::string to_text(const Shape& shape);  // "1x49x10x1", or "scalar"
+
+// real = scale * (stored - zero_point). No scales: not quantised. Several: one per index of `axis`.
+struct Quantization {
+  std::vector<float> scales;
+  int32_t zero_point = 0;
+  int axis = 0;
+
+  float scale(int64_t channel = 0) const { return scales.at(scales.size() == 1 ? 0 : channel); }
+  bool operator==(const Quantization&) const = default;
+};
+
+struct Tensor {
+  std::string name;  // as in the model: any bytes
+  DType type = DType::int8;
+  Shape shape;
+  Quantization quantization;
+  std::optional<Constant> constant;
+
+  int64_t size_bytes() const { return element_count(shape) * element_bytes(type); }
+};
+
+struct Node {
+  std::string name;  // as in the model: any bytes
+  Operator op;
+  std::vector<TensorId> inputs;
+  std::vector<TensorId> outputs;
+  // The nodes of the imported graph that this one stands for, the principal one first.
+  std::vector<NodeId> origins;
+};
+
+// Nodes are in an order that can run. Passes keep tensor ids, so an id means the same tensor in the
+// imported graph and in every graph made from it.
+struct Graph {
+  IdVector<TensorId, Tensor> tensors;
+  IdVector<NodeId, Node> nodes;
+  std::vector<TensorId> inputs;
+  std::vector<TensorId> outputs;
+
+  const Tensor& input(const Node& node, int index = 0) const { return tensors[node.inputs.at(index)]; }
+  const Tensor& output(const Node& node, int index = 0) const { return tensors[node.outputs.at(index)]; }
+};
+
+// The nodes that read each tensor, in order, once per use.
+IdVector<TensorId, std::vector<NodeId>> find_readers(const Graph& graph);
+
+}  // namespace snugc

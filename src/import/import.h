@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+#include "graph/graph.h"
+
+namespace snugc {
+
+// Reads a model whose constants stay views of the mapped file. Every node has passed check_node().
+// Throws Fault::invalid for a bad file, and Fault::unsupported with every such operator listed.
+Graph import_model(const std::filesystem::path& path);
+
+}  // namespace snugc

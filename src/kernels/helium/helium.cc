@@ -1,0 +1,7 @@
+#include "kernels/kernel_set.h"
+
+namespace snugc {
+
+KernelSet helium_kernels() { return {}; }
+
+}  // namespace snugc

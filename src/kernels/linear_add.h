@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "kernels/layers.h"
+
+namespace snugc {
+
+// clamp((a * first + b * second + offset) >> shift), on stored values and within 32 bits.
+struct LinearAdd {
+  int32_t first = 0;
+  int32_t second = 0;
+  int32_t offset = 0;
+  int shift = 0;
+};
+
+// A form that equals the reference on all 65,536 pairs of inputs. Nearly every layer has one.
+std::optional<LinearAdd> find_linear_add(const AddLayer& layer);
+
+}  // namespace snugc

@@ -1,0 +1,1 @@
+snugc_stage(ops SOURCES fixed_point.cc USES graph)

@@ -1,0 +1,31 @@
+// Integer arithmetic with the rounding of TensorFlow Lite Micro's reference kernels.
+#pragma once
+
+#include <cstdint>
+
+namespace snugc {
+
+// real = fraction * 2^(exponent - 31), with fraction in [2^30, 2^31) or 0, and exponent in [-31, 30].
+// The multiplier of a mean alone may have a smaller fraction.
+struct Multiplier {
+  int32_t fraction = 0;
+  int exponent = 0;
+
+  bool operator==(const Multiplier&) const = default;
+};
+
+Multiplier to_multiplier(double real);
+
+// Shifts left by a positive exponent, wrapping; multiplies by the fraction with ties upward; then
+// divides for a negative exponent with ties away from zero.
+int32_t rescale(int32_t value, Multiplier multiplier);
+
+// Both limits are included.
+struct Clamp {
+  int32_t min = -128;
+  int32_t max = 127;
+
+  bool operator==(const Clamp&) const = default;
+};
+
+}  // namespace snugc

@@ -1,0 +1,31 @@
+// What can be asked of any node, whatever its operator.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace snugc {
+
+// A tensor's elements, row-major and little-endian.
+using Bytes = std::vector<uint8_t>;
+
+// As in reports: "conv2d", "depthwise_conv2d", "add", "quantize".
+std::string type_name(const Graph& graph, const Node& node);
+
+// Throws Fault::invalid if the node's tensors contradict each other, and Fault::unsupported if they
+// are beyond snugc. Every later stage relies on it: a node that passes can be evaluated and lowered.
+void check_node(const Graph& graph, const Node& node);
+
+// Multiply-accumulates of convolutions and dense layers, padding included; 0 for the rest.
+int64_t count_macs(const Graph& graph, const Node& node);
+
+// The plainest statement of the operator. `inputs` follows node.inputs, constants included.
+std::vector<Bytes> evaluate(const Graph& graph, const Node& node, std::span<const Bytes* const> inputs);
+
+std::string to_text(const Graph& graph);
+
+}  // namespace snugc

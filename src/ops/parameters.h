@@ -1,0 +1,46 @@
+// The integer constants of each operator, derived in one place for the interpreter and for lowering.
+// All take a node that has passed check_node().
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "graph/graph.h"
+#include "ops/fixed_point.h"
+
+namespace snugc {
+
+Clamp activation_clamp(Activation activation, const Tensor& output);
+
+// Conv, DepthwiseConv, TransposedConv and Dense: one per output channel.
+std::vector<Multiplier> channel_multipliers(const Graph& graph, const Node& node);
+
+// With a and b less their zero points, and before the output's zero point and clamp:
+//   add, sub   rescale(rescale(a << 20, first) +- rescale(b << 20, second), output)
+//   mul        rescale(a * b, output)
+//   prelu      a >= 0 ? rescale(a, first) : rescale(a * b, second)
+// Minimum and maximum compare stored values, and use none of these.
+struct BinaryScaling {
+  Multiplier first;
+  Multiplier second;
+  Multiplier output;
+};
+BinaryScaling binary_scaling(const Graph& graph, const Node& node);
+
+// Applies to (sum - count * zero point), and includes the division by the count.
+Multiplier mean_multiplier(const Graph& graph, const Node& node);
+
+// Entry d is the Q0.31 exponential of an input that lies d below its row's maximum; 0 past the cutoff.
+std::array<int32_t, 256> softmax_exponentials(const Graph& graph, const Node& node);
+
+// Where one output index of a Resize reads. Nearest uses `low` alone, and `high` equals it. Bilinear
+// gives `high` the share weight / 1024 and `low` the rest; at an edge the weight can leave [0, 1024].
+struct ResizeTap {
+  int32_t low = 0;
+  int32_t high = 0;
+  int32_t weight = 0;
+};
+std::vector<ResizeTap> resize_taps(const Resize& resize, int64_t input_extent, int64_t output_extent);
+
+}  // namespace snugc

@@ -1,0 +1,1 @@
+snugc_stage(program SOURCES kernel.cc USES graph)

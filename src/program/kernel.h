@@ -1,0 +1,58 @@
+// One way to compute a task: C code, the constants that it reads, and what it costs.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "graph/constant.h"
+
+namespace snugc {
+
+// A unit of the generated kernel files, written once however many layers use it. Every external name
+// in it starts with snug_ or SNUG_, which the emitter replaces with the model's name.
+struct Source {
+  std::string name;          // equal names mean equal text
+  std::string declarations;  // goes to NAME_kernels.h
+  std::string definitions;   // goes to NAME_kernels.c
+  std::string assembly;      // goes to NAME_assembly.S
+  std::vector<std::shared_ptr<const Source>> needs;
+};
+using SourceRef = std::shared_ptr<const Source>;
+
+// `.name = value` in a C initialiser.
+struct Field {
+  Field(std::string field_name, std::string expression)
+      : name(std::move(field_name)), value(std::move(expression)) {}
+  Field(std::string field_name, std::integral auto number)
+      : Field(std::move(field_name), std::to_string(static_cast<int64_t>(number))) {}
+
+  std::string name;
+  std::string value;
+};
+using Fields = std::vector<Field>;
+
+// "{.a = 1, .b = 2}", for a nested struct.
+std::string braced(const Fields& fields);
+
+// What the cost of one call depends on, beyond the layer itself.
+struct CallShape {
+  int64_t rows = 1;
+  int64_t adjacent_input_rows = 1;  // input rows lie back to back in runs of this many
+};
+
+// The C function is `void function(const function_params *, const snug_call *)`.
+struct Kernel {
+  std::string name;  // for reports, such as "helium conv 2x4"
+  std::string function;
+  Fields parameters;
+  SourceRef source;
+  Constant weights;           // all that it reads through snug_call.weights
+  int64_t scratch_bytes = 0;  // undefined at the start of each call
+  std::function<int64_t(CallShape)> cycles;
+};
+
+}  // namespace snugc

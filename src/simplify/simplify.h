@@ -1,0 +1,11 @@
+#pragma once
+
+#include "graph/graph.h"
+
+namespace snugc {
+
+// A graph with the same outputs, bit for bit, and less to do. Tensors keep their ids and values.
+// Afterwards every node leads to an output, and reads at least one tensor that is not constant.
+Graph simplify(Graph graph);
+
+}  // namespace snugc

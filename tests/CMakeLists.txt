@@ -1,0 +1,20 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# snugc_test(NAME SOURCES file... USES library...) declares the program NAME_test.
+function(snugc_test name)
+  cmake_parse_arguments(arg "" "" "SOURCES;USES" ${ARGN})
+  list(TRANSFORM arg_USES PREPEND snugc_)
+  add_executable(${name}_test ${arg_SOURCES})
+  target_link_libraries(${name}_test PRIVATE ${arg_USES} GTest::gmock GTest::gtest_main rapidcheck)
+  # Test bodies do little themselves, and optimising them doubles the time of a build.
+  target_compile_options(${name}_test PRIVATE -O0)
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite PARENT_PATH directory)
+  add_subdirectory(${directory})
+endforeach()
