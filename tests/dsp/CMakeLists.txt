@@ -1,0 +1,1 @@
+snugc_test(dsp SOURCES linear_add_test.cc USES kernels)
