@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace snugc::alloc {
@@ -17,6 +18,7 @@ struct Piece {
 
 // Pieces that move as one. Most groups are a single piece. A contiguous tensor that is reclaimed row
 // by row has a piece per row, and an output written over its input follows it at the same offset.
+// Pieces of one group may overlap each other; the bytes that they share count once.
 struct Group {
   std::vector<Piece> pieces;
   int64_t alignment_bytes = 1;
@@ -40,7 +42,11 @@ struct Solution {
 // The most bytes alive at once: no placement is lower.
 int64_t peak_load_bytes(const std::vector<Group>& groups);
 
-// Always returns a valid placement: the lowest that it found.
+// Always returns a valid placement: the lowest that it found. Fails with Fault::invalid if fixed
+// groups collide.
 Solution solve(const std::vector<Group>& groups, const Options& options);
+
+// Says what is wrong with a solution, if anything is. It shares no code with the searches.
+std::optional<std::string> find_fault(const std::vector<Group>& groups, const Solution& solution);
 
 }  // namespace snugc::alloc

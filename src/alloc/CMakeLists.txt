@@ -1,0 +1,1 @@
+snugc_stage(alloc SOURCES alloc.cc first_fit.cc problem.cc validate.cc USES base)

@@ -1,0 +1,54 @@
+// The form of a problem that the searches share.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "alloc/alloc.h"
+
+namespace snugc::alloc {
+
+// A piece in sections: the stretches of time during which nothing is born and nothing dies.
+struct Block {
+  int first_section = 0;
+  int end_section = 0;
+  int64_t offset_bytes = 0;
+  int64_t size_bytes = 0;  // rounded up to the problem's grain
+  int item = 0;
+};
+
+// A group, as blocks that do not overlap each other.
+struct Item {
+  int first_block = 0;
+  int end_block = 0;
+  int first_section = 0;
+  int end_section = 0;
+  int64_t extent_bytes = 0;  // from its offset to its highest byte, not rounded
+  int64_t alignment_bytes = 1;
+  std::optional<int64_t> fixed_offset_bytes;
+};
+
+struct Problem {
+  std::vector<Item> items;  // one per group
+  std::vector<Block> blocks;
+  std::vector<int64_t> load_bytes;  // per section
+  // Divides every address at which a block can start, so padding blocks to it excludes no placement.
+  int64_t grain_bytes = 1;
+  int64_t lower_bound_bytes = 0;
+
+  int item_count() const { return static_cast<int>(items.size()); }
+  int section_count() const { return static_cast<int>(load_bytes.size()); }
+  std::span<const Block> blocks_of(int item) const {
+    return {blocks.data() + items[item].first_block, blocks.data() + items[item].end_block};
+  }
+};
+
+using Offsets = std::vector<int64_t>;  // in bytes, one per item
+
+Problem make_problem(const std::vector<Group>& groups);
+
+int64_t height_bytes(const Problem& problem, const Offsets& offsets);
+
+}  // namespace snugc::alloc
