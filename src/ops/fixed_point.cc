@@ -6,6 +6,8 @@
 namespace snugc {
 
 Multiplier to_multiplier(double real) {
+  constexpr Multiplier largest{std::numeric_limits<int32_t>::max(), 30};
+  if (std::isinf(real)) return largest;
   int exponent = 0;
   int64_t fraction = std::llround(std::ldexp(std::frexp(real, &exponent), 31));
   if (fraction == int64_t{1} << 31) {
@@ -13,18 +15,23 @@ Multiplier to_multiplier(double real) {
     ++exponent;
   }
   if (fraction == 0 || exponent < -31) return {};
-  if (exponent > 30) return {std::numeric_limits<int32_t>::max(), 30};
+  if (exponent > 30) return largest;
   return {static_cast<int32_t>(fraction), exponent};
 }
 
+int32_t high_product(int32_t a, int32_t b) {
+  return static_cast<int32_t>((int64_t{a} * b + (1 << 30)) >> 31);
+}
+
+int32_t round_shift(int32_t value, int shift) {
+  if (shift == 0) return value;
+  const int64_t magnitude = (std::abs(int64_t{value}) + (int64_t{1} << (shift - 1))) >> shift;
+  return static_cast<int32_t>(value < 0 ? -magnitude : magnitude);
+}
+
 int32_t rescale(int32_t value, Multiplier multiplier) {
-  if (multiplier.exponent > 0)
-    value = static_cast<int32_t>(static_cast<uint32_t>(value) << multiplier.exponent);
-  const int64_t product = (int64_t{value} * multiplier.fraction + (1 << 30)) >> 31;
-  if (multiplier.exponent >= 0) return static_cast<int32_t>(product);
-  const int shift = -multiplier.exponent;
-  const int64_t magnitude = (std::abs(product) + (int64_t{1} << (shift - 1))) >> shift;
-  return static_cast<int32_t>(product < 0 ? -magnitude : magnitude);
+  if (multiplier.exponent > 0) return high_product(value << multiplier.exponent, multiplier.fraction);
+  return round_shift(high_product(value, multiplier.fraction), -multiplier.exponent);
 }
 
 }  // namespace snugc

@@ -14,7 +14,14 @@ struct Multiplier {
   bool operator==(const Multiplier&) const = default;
 };
 
+// `real` is not negative. One that is too large gives the largest multiplier.
 Multiplier to_multiplier(double real);
+
+// a * b / 2^31, with ties upward.
+int32_t high_product(int32_t a, int32_t b);
+
+// value / 2^shift, with ties away from zero. `shift` is in [0, 62].
+int32_t round_shift(int32_t value, int shift);
 
 // Shifts left by a positive exponent, wrapping; multiplies by the fraction with ties upward; then
 // divides for a negative exponent with ties away from zero.

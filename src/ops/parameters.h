@@ -20,7 +20,8 @@ std::vector<Multiplier> channel_multipliers(const Graph& graph, const Node& node
 //   add, sub   rescale(rescale(a << 20, first) +- rescale(b << 20, second), output)
 //   mul        rescale(a * b, output)
 //   prelu      a >= 0 ? rescale(a, first) : rescale(a * b, second)
-// Minimum and maximum compare stored values, and use none of these.
+// The exponents of add and sub are never positive. Minimum and maximum compare stored values, and use none of
+// these.
 struct BinaryScaling {
   Multiplier first;
   Multiplier second;
@@ -35,7 +36,8 @@ Multiplier mean_multiplier(const Graph& graph, const Node& node);
 std::array<int32_t, 256> softmax_exponentials(const Graph& graph, const Node& node);
 
 // Where one output index of a Resize reads. Nearest uses `low` alone, and `high` equals it. Bilinear
-// gives `high` the share weight / 1024 and `low` the rest; at an edge the weight can leave [0, 1024].
+// gives `high` the share weight / 1024 and `low` the rest. The weight is in [0, 1024), and is 0 unless
+// `high` is `low` + 1. Both indices lie in the input, and never fall as the output index rises.
 struct ResizeTap {
   int32_t low = 0;
   int32_t high = 0;

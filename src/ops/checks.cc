@@ -1,0 +1,124 @@
+#include <cmath>
+
+#include "base/text.h"
+#include "ops/families.h"
+
+namespace snugc {
+namespace {
+
+bool is_below_size_limit(const Shape& shape, int64_t element_size_bytes) {
+  int64_t size_bytes = element_size_bytes;
+  for (const int64_t extent : shape) {
+    if (extent >= ops::size_limit_bytes) return false;
+    size_bytes *= extent;
+    if (size_bytes >= ops::size_limit_bytes) return false;
+  }
+  return true;
+}
+
+Range zero_points_of(DType type) {
+  switch (type) {
+    case DType::int8: return {-128, 128};
+    case DType::uint8: return {0, 256};
+    case DType::int16: return {-32768, 32768};
+    default: return {0, 1};
+  }
+}
+
+template <typename... Args>
+[[noreturn]] void fail_tensor(Fault fault, const Tensor& tensor, fmt::format_string<Args...> message,
+                              Args&&... args) {
+  fail(fault, "tensor '{}' {}", printable(tensor.name), fmt::format(message, std::forward<Args>(args)...));
+}
+
+void check_quantization(const Tensor& tensor) {
+  const auto& [scales, zero_point, axis] = tensor.quantization;
+  for (const float scale : scales) {
+    if (!std::isfinite(scale) || scale <= 0)
+      fail_tensor(Fault::invalid, tensor, "has the scale {}, which is not a positive number", scale);
+  }
+  if (!zero_points_of(tensor.type).contains(zero_point))
+    fail_tensor(Fault::invalid, tensor, "is {} and has the zero point {}", name_of(tensor.type), zero_point);
+  if (scales.size() > 1 &&
+      (!Range{0, std::ssize(tensor.shape)}.contains(axis) || tensor.shape[axis] != std::ssize(scales))) {
+    fail_tensor(Fault::invalid, tensor, "is {} and has {} scales along axis {}", to_text(tensor.shape),
+                scales.size(), axis);
+  }
+}
+
+// The extent that holds the image, its pads, and the window one stride past its last position.
+int64_t reach(const WindowAxis& axis, int64_t image_extent, int64_t position_count) {
+  if (axis.size < 1 || axis.stride < 1 || axis.dilation < 1 || axis.pad < 0) {
+    fail(Fault::invalid, "its window has size {}, stride {}, dilation {} and pad {}", axis.size, axis.stride,
+         axis.dilation, axis.pad);
+  }
+  return std::max(image_extent + axis.pad, position_count * axis.stride + int64_t{axis.size} * axis.dilation);
+}
+
+}  // namespace
+
+void check_tensor(const Tensor& tensor) {
+  const Shape& shape = tensor.shape;
+  if (std::ssize(shape) > max_rank)
+    fail_tensor(Fault::unsupported, tensor, "has {} axes; the limit is {}", shape.size(), max_rank);
+  for (const int64_t extent : shape) {
+    if (extent < 0) fail_tensor(Fault::invalid, tensor, "has the shape {}", to_text(shape));
+    if (extent == 0) fail_tensor(Fault::unsupported, tensor, "is empty ({})", to_text(shape));
+  }
+  if (!is_below_size_limit(shape, element_bytes(tensor.type)))
+    fail_tensor(Fault::unsupported, tensor, "is {}, which takes 2 GiB or more", to_text(shape));
+  if (tensor.constant && tensor.constant->size_bytes() != tensor.size_bytes()) {
+    fail_tensor(Fault::invalid, tensor, "needs {} bytes of data and has {}", tensor.size_bytes(),
+                tensor.constant->size_bytes());
+  }
+  check_quantization(tensor);
+}
+
+namespace ops {
+
+void expect_inputs(const Node& node, int least, int most) {
+  const int64_t count = std::ssize(node.inputs);
+  if (count < least) fail(Fault::invalid, "it has {} inputs and needs {}", count, least);
+  if (count > most) fail(Fault::invalid, "it has {} inputs and takes at most {}", count, most);
+}
+
+void expect_rank(const Tensor& tensor, int rank, std::string_view role) {
+  if (std::ssize(tensor.shape) != rank)
+    fail(Fault::invalid, "its {} must have {} axes, not the shape {}", role, rank, to_text(tensor.shape));
+}
+
+void expect_output_shape(const Tensor& output, const Shape& shape) {
+  if (output.shape != shape)
+    fail(Fault::invalid, "its output is {} but should be {}", to_text(output.shape), to_text(shape));
+}
+
+void expect_one_scale(const Tensor& tensor, std::string_view role) {
+  const size_t count = tensor.quantization.scales.size();
+  if (count != 1) fail(Fault::unsupported, "its {} has {} quantisation scales, not one", role, count);
+}
+
+void expect_int8(const Tensor& tensor, std::string_view role) {
+  if (tensor.type != DType::int8)
+    fail(Fault::unsupported, "its {} is {}, not int8", role, name_of(tensor.type));
+  expect_one_scale(tensor, role);
+}
+
+void expect_int8_images(const Graph& graph, const Node& node) {
+  const Tensor& input = graph.input(node);
+  const Tensor& output = graph.output(node);
+  expect_int8(input, "input");
+  expect_int8(output, "output");
+  expect_rank(input, 4, "input");
+  expect_rank(output, 4, "output");
+  expect_output_shape(output, {input.shape[0], output.shape[1], output.shape[2], output.shape[3]});
+}
+
+void expect_window(const Window& window, const Shape& image, const Shape& positions) {
+  const Shape padded{reach(window.y, image[1], positions[1]), reach(window.x, image[2], positions[2]),
+                     image[3]};
+  if (!is_below_size_limit(padded, 1))
+    fail(Fault::unsupported, "its window reaches over {}, which takes 2 GiB or more", to_text(padded));
+}
+
+}  // namespace ops
+}  // namespace snugc

@@ -1,0 +1,115 @@
+// What each family of operators provides, and the helpers that they share. For src/ops alone.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "graph/graph.h"
+#include "ops/fixed_point.h"
+#include "ops/ops.h"
+
+namespace snugc::ops {
+
+using Inputs = std::span<const Bytes* const>;
+
+// check() gets a node with one output, whose tensors have each passed check_tensor().
+void check(const Conv& conv, const Graph& graph, const Node& node);
+void check(const DepthwiseConv& conv, const Graph& graph, const Node& node);
+void check(const TransposedConv& conv, const Graph& graph, const Node& node);
+void check(const Dense& dense, const Graph& graph, const Node& node);
+void check(const Pool& pool, const Graph& graph, const Node& node);
+void check(const Binary& binary, const Graph& graph, const Node& node);
+void check(const Unary& unary, const Graph& graph, const Node& node);
+void check(const Convert& convert, const Graph& graph, const Node& node);
+void check(const Softmax& softmax, const Graph& graph, const Node& node);
+void check(const Mean& mean, const Graph& graph, const Node& node);
+void check(const Resize& resize, const Graph& graph, const Node& node);
+void check(const Reshape& reshape, const Graph& graph, const Node& node);
+void check(const Transpose& transpose, const Graph& graph, const Node& node);
+void check(const Slice& slice, const Graph& graph, const Node& node);
+void check(const Pad& pad, const Graph& graph, const Node& node);
+void check(const Concat& concat, const Graph& graph, const Node& node);
+
+Bytes compute(const Conv& conv, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const DepthwiseConv& conv, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const TransposedConv& conv, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Dense& dense, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Pool& pool, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Binary& binary, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Unary& unary, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Convert& convert, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Softmax& softmax, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Mean& mean, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Resize& resize, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Reshape& reshape, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Transpose& transpose, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Slice& slice, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Pad& pad, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Concat& concat, const Graph& graph, const Node& node, Inputs inputs);
+
+// Checking. Each of these throws, naming the cause.
+
+// Every size, and every offset that a window can reach, fits an int32.
+constexpr int64_t size_limit_bytes = int64_t{1} << 31;
+// So many bytes, each less any zero point, add up without leaving an int32.
+constexpr int64_t max_averaged_count = int64_t{1} << 23;
+
+void expect_inputs(const Node& node, int least, int most);
+void expect_rank(const Tensor& tensor, int rank, std::string_view role);
+void expect_output_shape(const Tensor& output, const Shape& shape);
+void expect_one_scale(const Tensor& tensor, std::string_view role);
+// int8, with one scale.
+void expect_int8(const Tensor& tensor, std::string_view role);
+// The first input and the output are int8 images with the same batch.
+void expect_int8_images(const Graph& graph, const Node& node);
+// `window` steps over `image` once for each pixel of `positions`.
+void expect_window(const Window& window, const Shape& image, const Shape& positions);
+
+// Computing.
+
+struct Image {
+  int64_t batches, rows, columns, channels;
+
+  explicit Image(const Tensor& tensor)
+      : batches(tensor.shape[0]),
+        rows(tensor.shape[1]),
+        columns(tensor.shape[2]),
+        channels(tensor.shape[3]) {}
+
+  bool contains(int64_t y, int64_t x) const { return 0 <= y && y < rows && 0 <= x && x < columns; }
+  int64_t index(int64_t batch, int64_t y, int64_t x, int64_t channel) const {
+    return ((batch * rows + y) * columns + x) * channels + channel;
+  }
+
+  // One byte for each element, from make(batch, y, x, channel).
+  template <typename Make>
+  Bytes generate(Make make) const {
+    Bytes bytes(batches * rows * columns * channels);
+    for (int64_t batch = 0; batch < batches; ++batch)
+      for (int64_t y = 0; y < rows; ++y)
+        for (int64_t x = 0; x < columns; ++x)
+          for (int64_t channel = 0; channel < channels; ++channel)
+            bytes[index(batch, y, x, channel)] = make(batch, y, x, channel);
+    return bytes;
+  }
+};
+
+// The input index that a tap reads. It may lie outside the input.
+inline int64_t tap_index(const WindowAxis& axis, int64_t position, int64_t tap) {
+  return position * axis.stride - axis.pad + tap * axis.dilation;
+}
+
+inline const int8_t* as_int8(const Bytes& bytes) { return reinterpret_cast<const int8_t*>(bytes.data()); }
+
+inline uint8_t saturate(int64_t value, Clamp clamp = {}) {
+  return static_cast<uint8_t>(std::clamp<int64_t>(value, clamp.min, clamp.max));
+}
+
+// The stored value nearest to `real`, with ties away from zero. NaN gives the zero point.
+int32_t quantize(float real, const Quantization& quantization, Clamp limits = {});
+
+}  // namespace snugc::ops

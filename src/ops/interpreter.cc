@@ -1,0 +1,47 @@
+#include "ops/interpreter.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace snugc {
+
+std::vector<Bytes> interpret(const Graph& graph, const std::vector<Bytes>& inputs,
+                             const TensorObserver& observe) {
+  if (inputs.size() != graph.inputs.size())
+    fail(Fault::invalid, "the model takes {} inputs, not {}", graph.inputs.size(), inputs.size());
+  IdVector<TensorId, Bytes> values(graph.tensors.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Tensor& tensor = graph.tensors[graph.inputs[i]];
+    if (std::ssize(inputs[i]) != tensor.size_bytes()) {
+      fail(Fault::invalid, "input {} ('{}') takes {} bytes, not {}", i, printable(tensor.name),
+           tensor.size_bytes(), inputs[i].size());
+    }
+    values[graph.inputs[i]] = inputs[i];
+  }
+
+  // No tensor is empty, so no bytes means no value yet.
+  const auto value_of = [&](TensorId id) -> const Bytes& {
+    const std::optional<Constant>& constant = graph.tensors[id].constant;
+    if (values[id].empty() && constant) values[id] = constant->elements<uint8_t>();
+    invariant(!values[id].empty(), "a tensor is written before it is read");
+    return values[id];
+  };
+
+  for (const Node& node : graph.nodes) {
+    std::vector<const Bytes*> operands;
+    operands.reserve(node.inputs.size());
+    for (const TensorId id : node.inputs) operands.push_back(&value_of(id));
+    std::vector<Bytes> results = evaluate(graph, node, operands);
+    for (size_t i = 0; i < results.size(); ++i) {
+      if (observe) observe(node.outputs[i], results[i]);
+      values[node.outputs[i]] = std::move(results[i]);
+    }
+  }
+
+  std::vector<Bytes> outputs;
+  outputs.reserve(graph.outputs.size());
+  for (const TensorId id : graph.outputs) outputs.push_back(value_of(id));
+  return outputs;
+}
+
+}  // namespace snugc

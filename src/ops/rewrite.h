@@ -1,0 +1,17 @@
+// The two rewrites that importers share with simplify().
+#pragma once
+
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace snugc {
+
+// The output of `node` as a recipe, given its inputs as recipes. Reshapes, transposes and slices read only
+// the bytes that they are asked for. Any other operator is evaluated whole when it is first read.
+Constant fold_node(const Graph& graph, const Node& node, std::vector<Constant> inputs);
+
+// Drops the nodes that no output depends on, and those whose results have become constants.
+void drop_unused_nodes(Graph& graph);
+
+}  // namespace snugc
