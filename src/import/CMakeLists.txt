@@ -1,0 +1,17 @@
+find_program(FLATC flatc REQUIRED)
+find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
+
+set(generated ${PROJECT_BINARY_DIR}/generated)
+add_custom_command(
+  OUTPUT ${generated}/tflite_schema_generated.h
+  COMMAND ${FLATC} --cpp --scoped-enums --no-warnings -o ${generated}
+          ${CMAKE_CURRENT_SOURCE_DIR}/tflite/tflite_schema.fbs
+  DEPENDS tflite/tflite_schema.fbs
+  COMMENT "Compiling the TFLite schema"
+  VERBATIM)
+
+snugc_stage(import
+  SOURCES assembler.cc import.cc signs.cc tflite/call.cc tflite/file.cc tflite/layers.cc
+          tflite/movement.cc tflite/shapes.cc tflite/tflite.cc ${generated}/tflite_schema_generated.h
+  USES ops)
+target_include_directories(snugc_import SYSTEM PRIVATE ${generated} ${FLATBUFFERS_INCLUDE_DIR})

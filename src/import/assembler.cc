@@ -1,0 +1,57 @@
+#include "import/assembler.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "ops/ops.h"
+#include "ops/rewrite.h"
+
+namespace snugc {
+
+TensorId Assembler::add_tensor(Tensor tensor) {
+  folded_.add(std::nullopt);
+  return graph_.tensors.add(std::move(tensor));
+}
+
+const std::optional<Constant>& Assembler::value_of(TensorId id) const {
+  return graph_.tensors[id].constant ? graph_.tensors[id].constant : folded_[id];
+}
+
+void Assembler::add_node(Node node) {
+  check_node(graph_, node);
+  std::vector<Constant> values;
+  for (const TensorId id : node.inputs) {
+    if (const std::optional<Constant>& value = value_of(id)) values.push_back(*value);
+  }
+  if (values.size() == node.inputs.size())
+    folded_[node.outputs[0]] = fold_node(graph_, node, std::move(values));
+  graph_.nodes.add(std::move(node));
+}
+
+bool Assembler::make_constant(TensorId id) {
+  if (folded_[id]) tensor(id).constant = folded_[id];
+  return tensor(id).constant.has_value();
+}
+
+void Assembler::attempt(const std::string& what, const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const Error& error) {
+    if (error.fault() != Fault::unsupported) fail(error.fault(), "{}: {}", what, error.what());
+    refusals_.push_back(fmt::format("{}: {}", what, error.what()));
+  }
+}
+
+Graph Assembler::finish(std::vector<TensorId> inputs, std::vector<TensorId> outputs) && {
+  if (!refusals_.empty()) {
+    fail(Fault::unsupported, "{} of the model {} unsupported:\n  {}",
+         refusals_.size() == 1 ? "one part" : fmt::format("{} parts", refusals_.size()),
+         refusals_.size() == 1 ? "is" : "are", join(refusals_, "\n  "));
+  }
+  graph_.inputs = std::move(inputs);
+  graph_.outputs = std::move(outputs);
+  drop_unused_nodes(graph_);
+  for (const NodeId id : graph_.nodes.ids()) graph_.nodes[id].origins = {id};
+  return std::move(graph_);
+}
+
+}  // namespace snugc

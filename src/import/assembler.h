@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace snugc {
+
+// What importers of every format share: a graph under construction, the tensors whose values are known
+// already, and the list of what is unsupported.
+class Assembler {
+ public:
+  TensorId add_tensor(Tensor tensor);
+  Tensor& tensor(TensorId id) { return graph_.tensors[id]; }
+
+  // Checks the node first.
+  void add_node(Node node);
+
+  // Whether the tensor is a constant. One that is computed from constants alone becomes one now.
+  bool make_constant(TensorId id);
+
+  // Runs `step`, which imports the part of the model called `what`. If that is unsupported, the reason
+  // is kept for finish(), and importing goes on. Any other error is passed on, with `what` before it.
+  void attempt(const std::string& what, const std::function<void()>& step);
+
+  // Throws Fault::unsupported if any attempt was.
+  Graph finish(std::vector<TensorId> inputs, std::vector<TensorId> outputs) &&;
+
+ private:
+  const std::optional<Constant>& value_of(TensorId id) const;
+
+  Graph graph_;
+  IdVector<TensorId, std::optional<Constant>> folded_;
+  std::vector<std::string> refusals_;
+};
+
+}  // namespace snugc

@@ -1,0 +1,131 @@
+#include "import/tflite/call.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "import/signs.h"
+#include "ops/ops.h"
+
+namespace snugc::tflite {
+
+Loader::Loader(const File& file, Assembler& assembler)
+    : file_(file), assembler_(assembler), loaded_(file.tensors.size()) {
+  for (const TensorId id : file.tensors.ids()) assembler.add_tensor({.name = read_name(file, id)});
+}
+
+TensorId Loader::load(TensorId id) {
+  if (loaded_[id]) return id;
+  Tensor tensor = read_tensor(file_, id);
+  check_tensor(tensor);
+  assembler_.tensor(id) = std::move(tensor);
+  loaded_[id] = true;
+  return id;
+}
+
+TensorId Loader::load_to_read(TensorId id, int time) {
+  const Tensor& tensor = assembler_.tensor(load(id));
+  if (!tensor.constant && file_.written_at[id] >= time) {
+    fail(Fault::invalid, "tensor '{}' {}", printable(tensor.name),
+         file_.written_at[id] == File::never ? "has no data, and nothing writes it"
+                                             : "is read before it is written");
+  }
+  return id;
+}
+
+TensorId Call::input_id(int index) const {
+  if (!has_input(index)) fail(Fault::invalid, "its input {} is missing", index);
+  return operation_.inputs[index];
+}
+
+TensorId Call::input(int index) const { return loader_.load_to_read(input_id(index), index_); }
+
+TensorId Call::output(int index) const {
+  if (index >= output_count()) fail(Fault::invalid, "its output {} is missing", index);
+  return loader_.load(operation_.outputs[index]);
+}
+
+TensorId Call::parameter(int index) const {
+  assembler_.make_constant(input(index));
+  return input(index);
+}
+
+std::vector<TensorId> Call::layer_inputs(int data_index, int weights_index, int bias_index) const {
+  std::vector<TensorId> inputs{input(data_index)};
+  LayerConstants layer{read_tensor(file_, input_id(weights_index))};
+  if (!needs_positive_scales(layer.weights)) {
+    inputs.push_back(parameter(weights_index));
+    if (has_input(bias_index)) inputs.push_back(parameter(bias_index));
+    return inputs;
+  }
+  if (has_input(bias_index)) layer.bias = tensor(parameter(bias_index));
+  layer = with_positive_scales(std::move(layer));
+  inputs.push_back(assembler_.add_tensor(std::move(layer.weights)));
+  if (layer.bias) inputs.push_back(assembler_.add_tensor(std::move(*layer.bias)));
+  return inputs;
+}
+
+Shape Call::input_shape(int index) const { return shape(loader_.load(input_id(index))); }
+
+std::vector<int64_t> Call::integers(int index, std::string_view role) const {
+  // An empty list, such as the shape of a scalar, is no tensor of ours.
+  if (std::ranges::count(read_shape(file_, input_id(index)), 0) > 0) return {};
+  const Tensor operand = tensor(parameter(index));
+  if (operand.type != DType::int32 && operand.type != DType::int64)
+    fail(Fault::unsupported, "its {} is {}, not int32 or int64", role, name_of(operand.type));
+  if (!operand.constant) fail(Fault::unsupported, "its {} is not constant", role);
+  if (element_count(operand.shape) > max_integer_count)
+    fail(Fault::unsupported, "its {} has more than {} values", role, max_integer_count);
+  if (operand.type == DType::int32) {
+    const std::vector<int32_t> values = operand.constant->elements<int32_t>();
+    return {values.begin(), values.end()};
+  }
+  // No size or index needs more than 32 bits, and a bound that means "to the end" still does. The sum or
+  // product of two such values cannot overflow.
+  std::vector<int64_t> values = operand.constant->elements<int64_t>();
+  for (int64_t& value : values) value = std::clamp<int64_t>(value, INT32_MIN, INT32_MAX);
+  return values;
+}
+
+std::vector<int64_t> Call::integers(int index, std::string_view role, size_t count) const {
+  std::vector<int64_t> values = integers(index, role);
+  if (values.size() != count)
+    fail(Fault::invalid, "its {} has {} values, not {}", role, values.size(), count);
+  return values;
+}
+
+void Call::expect_shape(TensorId output, const Shape& expected) const {
+  if (shape(output) != expected)
+    fail(Fault::invalid, "its output is {} but should be {}", to_text(shape(output)), to_text(expected));
+}
+
+void Call::emit(Operator op, std::vector<TensorId> inputs, TensorId output) const {
+  std::string name = assembler_.tensor(output).name;
+  if (name.empty()) name = fmt::format("{}_{}", operation_.type, index_);
+  assembler_.add_node({std::move(name), std::move(op), std::move(inputs), {output}});
+}
+
+TensorId Call::add_intermediate(TensorId goal, Shape shape) const {
+  Tensor intermediate = tensor(goal);
+  intermediate.shape = std::move(shape);
+  return assembler_.add_tensor(std::move(intermediate));
+}
+
+void Call::define_output(const std::vector<int64_t>& values) const {
+  Tensor& result = assembler_.tensor(output());
+  if (result.type != DType::int32 && result.type != DType::int64)
+    fail(Fault::unsupported, "its output is {}, not int32 or int64", name_of(result.type));
+  if (element_count(result.shape) != std::ssize(values))
+    fail(Fault::invalid, "its output is {} but should have {} values", to_text(result.shape), values.size());
+  result.constant = result.type == DType::int64
+                        ? owned_constant(values)
+                        : owned_constant(std::vector<int32_t>(values.begin(), values.end()));
+}
+
+int resolve_axis(int64_t axis, size_t rank) {
+  const auto count = static_cast<int64_t>(rank);
+  if (axis < -count || axis >= count) fail(Fault::invalid, "it names axis {} of {}", axis, rank);
+  return static_cast<int>(axis < 0 ? axis + count : axis);
+}
+
+}  // namespace snugc::tflite

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "import/assembler.h"
+#include "import/tflite/file.h"
+
+namespace snugc::tflite {
+
+// Moves tensors from the file to the graph, each when it is first needed.
+class Loader {
+ public:
+  Loader(const File& file, Assembler& assembler);
+
+  TensorId load(TensorId id);
+  // The same, for a tensor that must have its value before the operation at `time` runs.
+  TensorId load_to_read(TensorId id, int time);
+
+ private:
+  const File& file_;
+  Assembler& assembler_;
+  IdVector<TensorId, bool> loaded_;
+};
+
+// One operation of the file, as its translator sees it. Whatever is missing or out of range throws.
+class Call {
+ public:
+  Call(const File& file, int index, Loader& loader, Assembler& assembler)
+      : file_(file),
+        operation_(file.operations[index]),
+        index_(index),
+        loader_(loader),
+        assembler_(assembler) {}
+
+  schema::Builtin code() const { return operation_.code; }
+  int input_count() const { return static_cast<int>(operation_.inputs.size()); }
+  int output_count() const { return static_cast<int>(operation_.outputs.size()); }
+  bool has_input(int index) const { return index < input_count() && operation_.inputs[index] != omitted; }
+
+  // Options that are absent have their defaults.
+  template <typename Options>
+  const Options& options() const {
+    alignas(4) static constexpr std::array<uint8_t, 8> no_fields{4, 0, 4, 0, 4, 0, 0, 0};
+    const schema::Operation& table = *operation_.table;
+    const bool present =
+        table.options_type() == schema::OptionsTraits<Options>::enum_value && table.options();
+    return *static_cast<const Options*>(present ? table.options() : &no_fields[4]);
+  }
+
+  TensorId input(int index) const;
+  TensorId output(int index = 0) const;
+  // An input that is made a constant if its value is known.
+  TensorId parameter(int index) const;
+  // Data, weights, and the bias if there is one.
+  std::vector<TensorId> layer_inputs(int data_index, int weights_index, int bias_index) const;
+  // A copy, since adding a tensor moves the others.
+  Tensor tensor(TensorId id) const { return assembler_.tensor(id); }
+  Shape shape(TensorId id) const { return assembler_.tensor(id).shape; }
+  // The shape of an input whose value is not needed.
+  Shape input_shape(int index) const;
+
+  // The values of an int32 or int64 input that must be known while compiling. `role` is for messages.
+  std::vector<int64_t> integers(int index, std::string_view role) const;
+  std::vector<int64_t> integers(int index, std::string_view role, size_t count) const;
+
+  // The file states every shape, so one that contradicts the operands shows a damaged model.
+  void expect_shape(TensorId output, const Shape& expected) const;
+
+  void emit(Operator op, std::vector<TensorId> inputs, TensorId output) const;
+  // For a step on the way to `goal`: a new tensor like it, but of another shape.
+  TensorId add_intermediate(TensorId goal, Shape shape) const;
+  // Makes the output an int32 or int64 constant.
+  void define_output(const std::vector<int64_t>& values) const;
+
+ private:
+  TensorId input_id(int index) const;
+
+  const File& file_;
+  const Operation& operation_;
+  int index_;
+  Loader& loader_;
+  Assembler& assembler_;
+};
+
+// The most values that integers() returns. Shapes and their like are far smaller.
+constexpr int64_t max_integer_count = 1 << 16;
+
+// Counts a negative axis from the end.
+int resolve_axis(int64_t axis, size_t rank);
+
+}  // namespace snugc::tflite

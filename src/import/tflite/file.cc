@@ -1,0 +1,169 @@
+#include "import/tflite/file.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace snugc::tflite {
+namespace {
+
+template <typename T>
+uint32_t size_of(const flatbuffers::Vector<T>* vector) {
+  return vector == nullptr ? 0 : vector->size();
+}
+
+// Copies, because a file need not align its vectors.
+template <typename T>
+std::vector<T> values_of(const flatbuffers::Vector<T>* vector) {
+  std::vector<T> values(size_of(vector));
+  if (!values.empty()) std::memcpy(values.data(), vector->Data(), values.size() * sizeof(T));
+  return values;
+}
+
+std::string text_of(const flatbuffers::String* text) { return text == nullptr ? "" : text->str(); }
+
+template <typename T>
+const T& item(const flatbuffers::Vector<flatbuffers::Offset<T>>* vector, uint32_t index,
+              std::string_view kind) {
+  if (index >= size_of(vector))
+    fail(Fault::invalid, "the model refers to {} {}, but has {}", kind, index, size_of(vector));
+  return *vector->Get(index);
+}
+
+const schema::Model* verified_model(std::span<const uint8_t> bytes) {
+  // A file may go on past the limit of a FlatBuffer, with buffers that are found by offset.
+  flatbuffers::Verifier verifier(bytes.data(),
+                                 std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1));
+  if (!schema::VerifyModelBuffer(verifier))
+    fail(Fault::invalid, "the TFLite model is truncated or corrupt ({} bytes)",
+         with_commas(std::ssize(bytes)));
+  const schema::Model* model = schema::GetModel(bytes.data());
+  if (model->version() != 3) fail(Fault::invalid, "the TFLite format is version {}, not 3", model->version());
+  for (uint32_t i = 0; i < size_of(model->metadata()); ++i) {
+    if (text_of(model->metadata()->Get(i)->name()) == "COMPRESSION_METADATA")
+      fail(Fault::unsupported, "the model's constants are compressed");
+  }
+  return model;
+}
+
+std::vector<TensorId> read_ids(const File& file, const flatbuffers::Vector<int32_t>* indices, bool may_omit) {
+  std::vector<TensorId> ids;
+  for (const int32_t index : values_of(indices)) {
+    if (index < (may_omit ? -1 : 0) || index >= file.tensors.size())
+      fail(Fault::invalid, "the model refers to tensor {}, but has {}", index, file.tensors.size());
+    ids.push_back(TensorId{index});
+  }
+  return ids;
+}
+
+Operation read_operation(const File& file, const schema::Operation& table) {
+  const schema::Opcode& opcode = item(file.model->opcodes(), table.opcode(), "operator code");
+  const auto code = std::max(opcode.code(), schema::Builtin{opcode.small_code()});
+  std::string type = schema::EnumNameBuiltin(code);
+  if (type.empty()) type = fmt::format("builtin {}", static_cast<int>(code));
+  if (code == schema::Builtin::CUSTOM)
+    type = fmt::format("custom '{}'", printable(text_of(opcode.custom_name())));
+  return {code, type, read_ids(file, table.inputs(), true), read_ids(file, table.outputs(), false), &table};
+}
+
+std::span<const uint8_t> read_data(const File& file, TensorId id) {
+  const uint32_t index = file.tensors[id]->buffer();
+  if (index == 0 && size_of(file.model->buffers()) == 0) return {};
+  const schema::Buffer& buffer = item(file.model->buffers(), index, "buffer");
+  if (buffer.offset() <= 1) {
+    if (buffer.data() == nullptr) return {};
+    return {buffer.data()->Data(), buffer.data()->size()};
+  }
+  const std::span<const uint8_t> bytes = file.bytes.bytes;
+  if (buffer.offset() > bytes.size() || buffer.size() > bytes.size() - buffer.offset())
+    fail(Fault::invalid, "the TFLite model is truncated: buffer {} ends after the file does", index);
+  return bytes.subspan(buffer.offset(), buffer.size());
+}
+
+void record_writes(File& file, const std::vector<TensorId>& ids, int time) {
+  for (const TensorId id : ids) {
+    if (std::exchange(file.written_at[id], time) != File::never)
+      fail(Fault::invalid, "tensor '{}' is written twice", printable(read_name(file, id)));
+    if (!read_data(file, id).empty())
+      fail(Fault::invalid, "tensor '{}' is both a constant and written", printable(read_name(file, id)));
+  }
+}
+
+[[noreturn]] void refuse(const Tensor& tensor, std::string_view what) {
+  fail(Fault::unsupported, "tensor '{}' {}", printable(tensor.name), what);
+}
+
+DType read_type(const Tensor& tensor, schema::ElementType type) {
+  switch (type) {
+    case schema::ElementType::INT8: return DType::int8;
+    case schema::ElementType::UINT8: return DType::uint8;
+    case schema::ElementType::INT16: return DType::int16;
+    case schema::ElementType::INT32: return DType::int32;
+    case schema::ElementType::INT64: return DType::int64;
+    case schema::ElementType::FLOAT32: return DType::float32;
+    default: break;
+  }
+  const std::string name = schema::EnumNameElementType(type);
+  refuse(tensor, "has the type " + (name.empty() ? std::to_string(static_cast<int>(type)) : name));
+}
+
+Quantization read_quantization(const Tensor& tensor, const schema::Quantization* table) {
+  // The scales of a bias follow from those of its layer, and real files get their axis wrong.
+  if (table == nullptr || element_bytes(tensor.type) > 2) return {};
+  if (table->custom_scheme() != 0) refuse(tensor, "has a custom kind of quantisation");
+  Quantization quantization{values_of(table->scales())};
+  if (quantization.scales.size() > 1) quantization.axis = table->axis();
+  const std::vector<int64_t> zero_points = values_of(table->zero_points());
+  if (quantization.scales.empty() || zero_points.empty()) return quantization;
+  if (std::ranges::count(zero_points, zero_points[0]) != std::ssize(zero_points))
+    refuse(tensor, "has a different zero point for each channel");
+  if (!std::in_range<int32_t>(zero_points[0]))
+    fail(Fault::invalid, "tensor '{}' has the zero point {}", printable(tensor.name), zero_points[0]);
+  quantization.zero_point = static_cast<int32_t>(zero_points[0]);
+  return quantization;
+}
+
+}  // namespace
+
+File read_structure(const SharedBytes& bytes) {
+  File file{bytes, verified_model(bytes.bytes)};
+  if (size_of(file.model->subgraphs()) == 0) fail(Fault::invalid, "the model has no graph");
+  const schema::Subgraph& graph = *file.model->subgraphs()->Get(0);
+  for (uint32_t i = 0; i < size_of(graph.tensors()); ++i) {
+    file.tensors.add(graph.tensors()->Get(i));
+    file.written_at.add(File::never);
+  }
+  file.inputs = read_ids(file, graph.inputs(), false);
+  file.outputs = read_ids(file, graph.outputs(), false);
+  if (file.outputs.empty()) fail(Fault::invalid, "the model has no outputs");
+  record_writes(file, file.inputs, -1);
+  for (uint32_t i = 0; i < size_of(graph.operations()); ++i) {
+    file.operations.push_back(read_operation(file, *graph.operations()->Get(i)));
+    record_writes(file, file.operations.back().outputs, static_cast<int>(i));
+  }
+  return file;
+}
+
+std::string read_name(const File& file, TensorId id) { return text_of(file.tensors[id]->name()); }
+
+Shape read_shape(const File& file, TensorId id) {
+  const std::vector<int32_t> extents = values_of(file.tensors[id]->shape());
+  return {extents.begin(), extents.end()};
+}
+
+Tensor read_tensor(const File& file, TensorId id) {
+  const schema::Tensor& table = *file.tensors[id];
+  Tensor tensor{.name = read_name(file, id), .shape = read_shape(file, id)};
+  tensor.type = read_type(tensor, table.type());
+  if (table.is_variable()) refuse(tensor, "is a variable, which keeps state between runs");
+  if (table.sparsity() != nullptr) refuse(tensor, "is sparse");
+  if (table.external_buffer() != 0) refuse(tensor, "has its data in another file");
+  tensor.quantization = read_quantization(tensor, table.quantization());
+  if (const std::span<const uint8_t> data = read_data(file, id); !data.empty())
+    tensor.constant = view_constant({data, file.bytes.owner});
+  return tensor;
+}
+
+}  // namespace snugc::tflite

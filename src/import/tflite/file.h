@@ -1,0 +1,44 @@
+#pragma once
+
+#include <tflite_schema_generated.h>
+
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+#include "graph/graph.h"
+
+namespace snugc::tflite {
+
+constexpr TensorId omitted{-1};
+
+struct Operation {
+  schema::Builtin code;
+  std::string type;  // for messages: "CONV_2D", or "custom 'name'"
+  std::vector<TensorId> inputs;
+  std::vector<TensorId> outputs;
+  const schema::Operation* table;
+};
+
+// The first subgraph of a model. Every index in it is in range, and no tensor is written twice.
+struct File {
+  SharedBytes bytes;
+  const schema::Model* model;
+  IdVector<TensorId, const schema::Tensor*> tensors;
+  // The index of the operation that writes each tensor; -1 for the model's inputs, and `never` for the rest.
+  IdVector<TensorId, int> written_at;
+  std::vector<Operation> operations;
+  std::vector<TensorId> inputs;
+  std::vector<TensorId> outputs;
+
+  static constexpr int never = INT32_MAX;
+};
+
+File read_structure(const SharedBytes& bytes);
+
+std::string read_name(const File& file, TensorId id);
+Shape read_shape(const File& file, TensorId id);
+// Not yet checked. A variable, a sparse tensor and the like are unsupported.
+Tensor read_tensor(const File& file, TensorId id);
+
+}  // namespace snugc::tflite

@@ -1,0 +1,148 @@
+// Operations that compute.
+#include <algorithm>
+#include <set>
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "import/tflite/translators.h"
+
+namespace snugc::tflite {
+namespace {
+
+Activation to_activation(schema::Fused fused) {
+  switch (fused) {
+    case schema::Fused::NONE: return Activation::none;
+    case schema::Fused::RELU: return Activation::relu;
+    case schema::Fused::RELU6: return Activation::relu6;
+    case schema::Fused::RELU_N1_TO_1: return Activation::relu_n1_to_1;
+    case schema::Fused::TANH:
+    case schema::Fused::SIGN_BIT:
+      fail(Fault::unsupported, "its fused activation is {}", schema::EnumNameFused(fused));
+  }
+  fail(Fault::invalid, "its fused activation has the unknown code {}", static_cast<int>(fused));
+}
+
+Shape image_shape(const Call& call, TensorId id) {
+  Shape shape = call.shape(id);
+  if (shape.size() != 4) fail(Fault::invalid, "it needs tensors with 4 axes, not {}", to_text(shape));
+  return shape;
+}
+
+// Sets the axis's pad, and returns the number of places that the window takes in `extent`.
+int64_t place_axis(WindowAxis& axis, schema::Padding padding, int64_t extent) {
+  if (axis.size < 1 || axis.stride < 1 || axis.dilation < 1)
+    fail(Fault::invalid, "its window has size {}, stride {} and dilation {}", axis.size, axis.stride,
+         axis.dilation);
+  const int64_t span = int64_t{axis.size - 1} * axis.dilation + 1;
+  if (span > INT32_MAX) fail(Fault::unsupported, "its window spans {} pixels", span);
+  if (padding == schema::Padding::VALID) return ceil_div(extent - span + 1, axis.stride);
+  if (padding != schema::Padding::SAME)
+    fail(Fault::invalid, "its padding has the unknown code {}", static_cast<int>(padding));
+  const int64_t count = ceil_div(extent, axis.stride);
+  axis.pad = static_cast<int>(std::max<int64_t>((count - 1) * axis.stride + span - extent, 0) / 2);
+  return count;
+}
+
+// Completes a window that steps over the first input to make the output.
+Window place_window(const Call& call, Window window, schema::Padding padding) {
+  const Shape input = image_shape(call, call.input(0)), output = image_shape(call, call.output());
+  call.expect_shape(call.output(), {input[0], place_axis(window.y, padding, input[1]),
+                                    place_axis(window.x, padding, input[2]), output[3]});
+  return window;
+}
+
+template <typename Op, typename Options>
+void translate_convolution(const Call& call) {
+  const auto& options = call.options<Options>();
+  const std::vector<TensorId> inputs = call.layer_inputs(0, 1, 2);
+  const Shape weights = image_shape(call, inputs[1]);
+  const Window window{{static_cast<int>(weights[1]), options.stride_y(), options.dilation_y()},
+                      {static_cast<int>(weights[2]), options.stride_x(), options.dilation_x()}};
+  const Op op{place_window(call, window, options.padding()), to_activation(options.activation())};
+  call.emit(op, inputs, call.output());
+}
+
+schema::Fused fused_in(const Call& call, Binary::Kind kind) {
+  switch (kind) {
+    case Binary::Kind::add: return call.options<schema::AddOptions>().activation();
+    case Binary::Kind::sub: return call.options<schema::SubOptions>().activation();
+    case Binary::Kind::mul: return call.options<schema::MulOptions>().activation();
+    default: return schema::Fused::NONE;
+  }
+}
+
+}  // namespace
+
+void translate_conv(const Call& call) { translate_convolution<Conv, schema::ConvOptions>(call); }
+
+void translate_depthwise_conv(const Call& call) {
+  translate_convolution<DepthwiseConv, schema::DepthwiseOptions>(call);
+}
+
+void translate_transposed_conv(const Call& call) {
+  const auto& options = call.options<schema::TransposedConvOptions>();
+  const std::vector<TensorId> inputs = call.layer_inputs(2, 1, 3);
+  const Shape weights = image_shape(call, inputs[1]), output = image_shape(call, call.output());
+  call.expect_shape(call.output(), call.integers(0, "output shape", 4));
+  // It is padded as the convolution that would take its output back to its input.
+  Window window{{static_cast<int>(weights[1]), options.stride_y()},
+                {static_cast<int>(weights[2]), options.stride_x()}};
+  place_axis(window.y, options.padding(), output[1]);
+  place_axis(window.x, options.padding(), output[2]);
+  const TransposedConv op{window, to_activation(options.activation())};
+  call.emit(op, inputs, call.output());
+}
+
+void translate_dense(const Call& call) {
+  const auto& options = call.options<schema::DenseOptions>();
+  if (options.shuffled_weights() != 0) fail(Fault::unsupported, "its weights are shuffled");
+  const Dense op{to_activation(options.activation())};
+  call.emit(op, call.layer_inputs(0, 1, 2), call.output());
+}
+
+void translate_pool(const Call& call, Pool::Kind kind) {
+  const auto& options = call.options<schema::PoolOptions>();
+  const Window window{{options.size_y(), options.stride_y()}, {options.size_x(), options.stride_x()}};
+  const Pool op{kind, place_window(call, window, options.padding()), to_activation(options.activation())};
+  call.emit(op, {call.input(0)}, call.output());
+}
+
+void translate_binary(const Call& call, Binary::Kind kind) {
+  const Binary op{kind, to_activation(fused_in(call, kind))};
+  const DType type = call.tensor(call.output()).type;
+  if ((type == DType::int32 || type == DType::int64) && op.activation == Activation::none)
+    return fold_binary(call, kind);
+  call.emit(op, {call.input(0), call.input(1)}, call.output());
+}
+
+void translate_unary(const Call& call, Unary::Kind kind) {
+  const float alpha = kind == Unary::Kind::leaky_relu ? call.options<schema::LeakyReluOptions>().alpha() : 0;
+  call.emit(Unary{kind, alpha}, {call.input(0)}, call.output());
+}
+
+void translate_convert(const Call& call) { call.emit(Convert{}, {call.input(0)}, call.output()); }
+
+void translate_softmax(const Call& call) {
+  call.emit(Softmax{call.options<schema::SoftmaxOptions>().beta()}, {call.input(0)}, call.output());
+}
+
+void translate_mean(const Call& call) {
+  const size_t rank = call.shape(call.input(0)).size();
+  std::set<int> axes;
+  for (const int64_t axis : call.integers(1, "list of axes")) axes.insert(resolve_axis(axis, rank));
+  call.emit(Mean{{axes.begin(), axes.end()}}, {call.input(0)}, call.output());
+}
+
+void translate_resize(const Call& call, Resize::Kind kind) {
+  const Shape input = image_shape(call, call.input(0));
+  const std::vector<int64_t> size = call.integers(1, "size", 2);
+  call.expect_shape(call.output(), {input[0], size[0], size[1], input[3]});
+  const auto with = [&](const auto& options) {
+    call.emit(Resize{kind, options.align_corners(), options.half_pixel_centers()}, {call.input(0)},
+              call.output());
+  };
+  if (kind == Resize::Kind::nearest) return with(call.options<schema::NearestOptions>());
+  with(call.options<schema::BilinearOptions>());
+}
+
+}  // namespace snugc::tflite

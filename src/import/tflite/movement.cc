@@ -1,0 +1,218 @@
+// Operations that move elements.
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "import/tflite/translators.h"
+
+namespace snugc::tflite {
+namespace {
+
+// The indices that a slice takes, axis by axis.
+struct Selection {
+  Slice slice;
+  Shape shape;
+
+  void take(int64_t first, int64_t count, int64_t step = 1) {
+    slice.first.push_back(first);
+    slice.step.push_back(count > 1 ? step : 1);
+    shape.push_back(count);
+  }
+};
+
+// The output may have more or fewer axes of extent 1 than the selection.
+void emit_selection(const Call& call, const Selection& selection, TensorId input, TensorId output) {
+  if (selection.shape == call.shape(output)) return call.emit(selection.slice, {input}, output);
+  const TensorId sliced = call.add_intermediate(output, selection.shape);
+  call.emit(selection.slice, {input}, sliced);
+  call.emit(Reshape{}, {sliced}, output);
+}
+
+// Cuts `input` into consecutive parts, one for each output.
+void emit_parts(const Call& call, TensorId input, int axis, const std::vector<int64_t>& sizes,
+                bool keep_axis) {
+  const Shape shape = call.shape(input);
+  if (std::ssize(sizes) != call.output_count() || std::reduce(sizes.begin(), sizes.end()) != shape[axis])
+    fail(Fault::invalid, "its {} outputs do not add up to axis {} of {}", call.output_count(), axis,
+         to_text(shape));
+  Selection part;
+  for (const int64_t extent : shape) part.take(0, extent);
+  for (int i = 0; i < call.output_count(); ++i) {
+    part.shape[axis] = sizes[i];
+    Shape expected = part.shape;
+    if (!keep_axis) expected.erase(expected.begin() + axis);
+    call.expect_shape(call.output(i), expected);
+    emit_selection(call, part, input, call.output(i));
+    part.slice.first[axis] += sizes[i];
+  }
+}
+
+// One entry of a strided slice, as in Python's x[begin:end:step].
+struct Subscript {
+  std::optional<int64_t> begin;
+  std::optional<int64_t> end;
+  int64_t step;
+  bool end_is_relative;
+};
+
+void take_subscript(Selection& selection, const Subscript& subscript, int64_t extent) {
+  const int64_t step = subscript.step;
+  if (step == 0) fail(Fault::invalid, "one of its strides is 0");
+  const int64_t least = step > 0 ? 0 : -1, most = least + extent;
+  const auto resolve = [&](int64_t index) {
+    return std::clamp(index < 0 ? index + extent : index, least, most);
+  };
+  int64_t first = step > 0 ? least : most, end = step > 0 ? most : least;
+  if (subscript.begin) first = resolve(*subscript.begin);
+  if (subscript.end) end = resolve(*subscript.end + (subscript.end_is_relative ? first : 0));
+  const int64_t count = step > 0 ? ceil_div(end - first, step) : ceil_div(first - end, -step);
+  selection.take(first, std::max<int64_t>(count, 0), step);
+}
+
+}  // namespace
+
+// The output's shape says it all, provided that it does not depend on data.
+void translate_reshape(const Call& call) {
+  if (call.has_input(1)) call.integers(1, call.code() == schema::Builtin::RESHAPE ? "new shape" : "axis");
+  call.emit(Reshape{}, {call.input(0)}, call.output());
+}
+
+void translate_transpose(const Call& call) {
+  const size_t rank = call.shape(call.input(0)).size();
+  Transpose transpose;
+  for (const int64_t axis : call.integers(1, "order of axes", rank))
+    transpose.order.push_back(resolve_axis(axis, rank));
+  call.emit(transpose, {call.input(0)}, call.output());
+}
+
+void translate_slice(const Call& call) {
+  const Shape shape = call.shape(call.input(0));
+  const std::vector<int64_t> begin = call.integers(1, "start", shape.size());
+  const std::vector<int64_t> size = call.integers(2, "size", shape.size());
+  Selection selection;
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    selection.take(begin[axis], size[axis] == -1 ? shape[axis] - begin[axis] : size[axis]);
+  call.expect_shape(call.output(), selection.shape);
+  emit_selection(call, selection, call.input(0), call.output());
+}
+
+void translate_strided_slice(const Call& call) {
+  const auto& options = call.options<schema::StridedSliceOptions>();
+  const Shape shape = call.shape(call.input(0));
+  const std::vector<int64_t> begin = call.integers(1, "start");
+  const std::vector<int64_t> end = call.integers(2, "end", begin.size());
+  const std::vector<int64_t> step = call.integers(3, "list of strides", begin.size());
+  const auto fail_subscripts = [&] {
+    fail(Fault::invalid, "its {} subscripts do not suit {}", begin.size(), to_text(shape));
+  };
+  if (begin.size() >= 32) fail_subscripts();
+  const uint32_t ellipses = options.ellipsis_mask() & ((1U << begin.size()) - 1);
+  const uint32_t new_axes = options.new_axis_mask() & ((1U << begin.size()) - 1) & ~ellipses;
+  const size_t subscripted_axes = begin.size() - std::popcount(ellipses | new_axes);
+  if (std::popcount(ellipses) > 1 || subscripted_axes > shape.size()) fail_subscripts();
+
+  Selection selection;
+  Shape result;
+  const auto take_whole_axes = [&] {
+    for (size_t i = subscripted_axes; i < shape.size(); ++i) {
+      selection.take(0, shape[selection.shape.size()]);
+      result.push_back(selection.shape.back());
+    }
+  };
+  for (size_t i = 0; i < begin.size(); ++i) {
+    const auto in = [i](uint32_t mask) { return (mask >> i & 1) != 0; };
+    if (in(ellipses)) {
+      take_whole_axes();
+    } else if (in(new_axes)) {
+      result.push_back(1);
+    } else {
+      Subscript subscript{.step = step[i], .end_is_relative = options.end_is_relative()};
+      if (!in(options.begin_mask())) subscript.begin = begin[i];
+      if (!in(options.end_mask()) && !in(options.shrink_mask())) subscript.end = end[i];
+      take_subscript(selection, subscript, shape[selection.shape.size()]);
+      if (in(options.shrink_mask())) {
+        selection.shape.back() = selection.slice.step.back() = 1;
+      } else {
+        result.push_back(selection.shape.back());
+      }
+    }
+  }
+  if (ellipses == 0) take_whole_axes();
+  call.expect_shape(call.output(), result);
+  emit_selection(call, selection, call.input(0), call.output());
+}
+
+void translate_split(const Call& call) {
+  const Shape shape = call.shape(call.input(1));
+  const int axis = resolve_axis(call.integers(0, "axis", 1)[0], shape.size());
+  const int count = std::max(call.output_count(), 1);
+  emit_parts(call, call.input(1), axis, std::vector<int64_t>(count, shape[axis] / count), true);
+}
+
+void translate_split_sizes(const Call& call) {
+  const Shape shape = call.shape(call.input(0));
+  const int axis = resolve_axis(call.integers(2, "axis", 1)[0], shape.size());
+  std::vector<int64_t> sizes = call.integers(1, "list of sizes");
+  if (const auto rest = std::ranges::find(sizes, -1); rest != sizes.end())
+    *rest = shape[axis] - (std::reduce(sizes.begin(), sizes.end()) + 1);
+  emit_parts(call, call.input(0), axis, sizes, true);
+}
+
+void translate_unpack(const Call& call) {
+  const int axis =
+      resolve_axis(call.options<schema::UnpackOptions>().axis(), call.shape(call.input(0)).size());
+  emit_parts(call, call.input(0), axis, std::vector<int64_t>(call.output_count(), 1), false);
+}
+
+void translate_pad(const Call& call) {
+  Shape shape = call.shape(call.input(0));
+  const std::vector<int64_t> widths = call.integers(1, "list of pads", 2 * shape.size());
+  Pad pad;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    pad.before.push_back(widths[2 * axis]);
+    shape[axis] += widths[2 * axis] + widths[2 * axis + 1];
+  }
+  call.expect_shape(call.output(), shape);
+
+  const Tensor output = call.tensor(call.output());
+  if (call.has_input(2)) {
+    const Tensor fill = call.tensor(call.parameter(2));
+    if (!fill.constant) fail(Fault::unsupported, "its fill is not constant");
+    if (fill.type != output.type || element_count(fill.shape) != 1)
+      fail(Fault::invalid, "its fill is not one {}", name_of(output.type));
+    if (fill.quantization != output.quantization)
+      fail(Fault::unsupported, "its fill is not quantised as its output is");
+    pad.fill = fill.constant->elements<uint8_t>();
+  } else {
+    for (int byte = 0; byte < element_bytes(output.type); ++byte)
+      pad.fill.push_back(static_cast<uint8_t>(int64_t{output.quantization.zero_point} >> 8 * byte));
+  }
+  call.emit(pad, {call.input(0)}, call.output());
+}
+
+void translate_concat(const Call& call) {
+  const auto& options = call.options<schema::ConcatOptions>();
+  if (options.activation() != schema::Fused::NONE) fail(Fault::unsupported, "it has a fused activation");
+  std::vector<TensorId> inputs(call.input_count());
+  for (int i = 0; i < call.input_count(); ++i) inputs[i] = call.input(i);
+  call.emit(Concat{resolve_axis(options.axis(), call.shape(call.output()).size())}, inputs, call.output());
+}
+
+void translate_pack(const Call& call) {
+  Shape shape = call.shape(call.output());
+  const int axis = resolve_axis(call.options<schema::PackOptions>().axis(), shape.size());
+  shape[axis] = 1;
+  std::vector<TensorId> parts(call.input_count());
+  for (int i = 0; i < call.input_count(); ++i) {
+    Shape stacked = call.shape(call.input(i));
+    stacked.insert(stacked.begin() + std::min<int64_t>(axis, std::ssize(stacked)), call.input_count());
+    call.expect_shape(call.output(), stacked);
+    parts[i] = call.add_intermediate(call.output(), shape);
+    call.emit(Reshape{}, {call.input(i)}, parts[i]);
+  }
+  call.emit(Concat{axis}, parts, call.output());
+}
+
+}  // namespace snugc::tflite
