@@ -1,0 +1,190 @@
+// Three ways to feed the one tile routine:
+//   pointwise  a 1x1 layer reads each pixel where it lies;
+//   taps       a larger window does too, through a pointer for each tap;
+//   patches    a window with few channels is first copied, so that its taps share vectors.
+#include <algorithm>
+#include <cmath>
+
+#include "base/integers.h"
+#include "base/text.h"
+#include "kernels/helium/helium.h"
+#include "kernels/helium/taps.h"
+#include "kernels/helium/tiles.h"
+#include "kernels/helium/walk.h"
+
+namespace snugc::helium {
+namespace {
+
+constexpr int64_t lean_scratch_bytes = 256;
+constexpr int64_t roomy_scratch_bytes = 2048;
+
+// Each pair of pixels reads all the weights of a slice, so a slice should stay in the data cache.
+constexpr int64_t cached_weight_bytes = 8192;
+constexpr int least_slice_channels = 16;
+
+int taps_of(const ConvLayer& layer) { return layer.window.y.size * layer.window.x.size; }
+
+Tiling group_tiling(const ConvLayer& layer) {
+  return {.depth = layer.input.channels / layer.groups,
+          .channels = layer.output.channels / layer.groups,
+          .input_step_bytes = step_bytes(layer),
+          .output_step_bytes = layer.output.channels,
+          .rescaling = choose_rescaling(layer)};
+}
+
+Slices slices_of(const ConvLayer& layer, const Tiling& tiling) {
+  return {.count = layer.output.channels / tiling.channels,
+          .input_bytes = layer.groups > 1 ? tiling.depth : 0,
+          .output_bytes = tiling.channels,
+          .weight_bytes = ceil_div(tiling.channels, tile_channels) * tile_bytes(tiling)};
+}
+
+// The most whole tiles that divide the channels and fit the cache, or else the fewest worth a call.
+int cached_channels(const Tiling& tiling) {
+  int best = tiling.channels;
+  for (int channels = best - tile_channels; channels >= least_slice_channels; channels -= tile_channels) {
+    if (best / tile_channels * tile_bytes(tiling) <= cached_weight_bytes) break;
+    if (channels % tile_channels == 0 && tiling.channels % channels == 0) best = channels;
+  }
+  return best;
+}
+
+bool is_pointwise(const ConvLayer& layer) {
+  return taps_of(layer) == 1 && layer.window.y.pad == 0 && layer.window.x.pad == 0 && !is_padded(layer);
+}
+
+Kernel pointwise_kernel(const ConvLayer& layer) {
+  Tiling tiling = group_tiling(layer);
+  if (layer.groups == 1 && int64_t{layer.output.height} * layer.output.width > 2) {
+    tiling.channels = cached_channels(tiling);
+  }
+  const Slices slices = slices_of(layer, tiling);
+  const Routine routine = tile_routine(tiling);
+  const bool reads_every_pixel = layer.input.height == layer.output.height &&
+                                 layer.input.width == layer.output.width &&
+                                 tiling.input_step_bytes == layer.input.channels &&
+                                 (layer.window.y.stride == 1 || layer.input.height == 1);
+  const auto cycles = [=, width = layer.output.width](CallShape call) {
+    const int64_t run_rows = reads_every_pixel ? std::min(call.rows, call.adjacent_input_rows) : 1;
+    const auto run = [&](int64_t rows) {
+      return 45 + slices.count * (16 + tile_instructions(tiling, rows * width));
+    };
+    return 12 + call.rows / run_rows * run(run_rows) + (call.rows % run_rows ? run(call.rows % run_rows) : 0);
+  };
+  return {.name = "helium conv 1x1",
+          .function = "snug_helium_pointwise",
+          .parameters = {{"routine", routine.name},
+                         {"slices", slices_initializer(slices)},
+                         {"width", layer.output.width},
+                         {"output_row_bytes", layer.output.row_bytes()},
+                         {"input_height", layer.input.height},
+                         {"output_height", layer.output.height},
+                         {"row_stride", reads_every_pixel ? 0 : layer.window.y.stride}},
+          .source = driver_source("helium/pointwise", {routine}),
+          .weights = pack_tiles(layer, tiling),
+          .cycles = cycles};
+}
+
+Kernel in_place_kernel(const ConvLayer& layer) {
+  Tiling tiling = group_tiling(layer);
+  tiling.taps = taps_of(layer);
+  return taps_kernel("helium conv", layer,
+                     {.routine = tile_routine(tiling),
+                      .slices = slices_of(layer, tiling),
+                      .weights = pack_tiles(layer, tiling),
+                      .pixels_at_once = 2,
+                      .instructions = [=](int64_t pixels) { return tile_instructions(tiling, pixels); }});
+}
+
+Tiling patch_tiling(const ConvLayer& layer) {
+  Tiling tiling = group_tiling(layer);
+  tiling.depth *= taps_of(layer);
+  tiling.input_step_bytes = round_up(tiling.depth, 4);
+  return tiling;
+}
+
+// Scratch starts with a pointer for each row of the window.
+int64_t pointer_bytes(const ConvLayer& layer) { return 4 * int64_t{layer.window.y.size}; }
+
+// Whole pairs, where there is room for one.
+int64_t patch_capacity(const ConvLayer& layer, const Tiling& tiling, int64_t scratch_bytes) {
+  const int64_t patches = std::min((scratch_bytes - pointer_bytes(layer)) / tiling.input_step_bytes,
+                                   round_up(int64_t{layer.output.height} * layer.output.width, 2));
+  return patches > 1 ? patches - patches % 2 : patches;
+}
+
+std::function<int64_t(CallShape)> patch_cycles(const ConvLayer& layer, const Tiling& tiling,
+                                               int64_t capacity) {
+  return [walk = Walk(layer), tiling, capacity, taps = taps_of(layer), channels = layer.input.channels,
+          width = layer.output.width](CallShape call) {
+    const int64_t pixels = call.rows * width;
+    const auto multiply = [&](int64_t patches) {
+      return patches ? 12 + tile_instructions(tiling, patches) : 0;
+    };
+    const int64_t products = pixels / capacity * multiply(capacity) + multiply(pixels % capacity);
+    double total = 30 + walk.strip_instructions(call) + static_cast<double>(products);
+    for (const Stretches& kind : walk.stretches(call)) {
+      const auto length = static_cast<double>(kind.pixels);
+      const double parts = 1 + (length - 1) / static_cast<double>(capacity);
+      const auto copies =
+          static_cast<double>(kind.rows * ceil_div(int64_t{kind.columns} * channels, vector_bytes));
+      total += kind.count * (parts * (70 + 8 * copies) + 4 * copies * length);
+      if (kind.rows * kind.columns < taps) total += kind.count * (parts * 45 + length * tiling.depth / 2);
+    }
+    return std::llround(total);
+  };
+}
+
+Kernel patch_kernel(const ConvLayer& layer, const Tiling& tiling, const Constant& weights, int64_t capacity) {
+  const int row_bytes = layer.window.x.size * layer.input.channels;
+  const Routine routine = tile_routine(tiling);
+  const Routine copy = expand_routine("helium/patches", "snug_copy_patches", "snug_copier",
+                                      fmt::format("{}x{}", layer.window.y.size, row_bytes),
+                                      {{"input_step", step_bytes(layer)},
+                                       {"patch_bytes", tiling.input_step_bytes},
+                                       {"row_bytes", row_bytes}});
+  return {.name = fmt::format("helium conv, {} {}", capacity, capacity == 1 ? "patch" : "patches"),
+          .function = "snug_helium_patches",
+          .parameters = {{"routine", routine.name},
+                         {"copy", copy.name},
+                         {"walk", walk_initializer(layer)},
+                         {"patch_bytes", tiling.input_step_bytes},
+                         {"capacity", capacity},
+                         {"input_zero_point", layer.input_zero_point}},
+          .source = driver_source("helium/patches", {routine, copy}),
+          .weights = weights,
+          .scratch_bytes = pointer_bytes(layer) + capacity * tiling.input_step_bytes,
+          .cycles = patch_cycles(layer, tiling, capacity)};
+}
+
+// More scratch must save a twentieth of the time.
+bool is_clearly_faster(const Kernel& kernel, const Kernel& other, const ConvLayer& layer) {
+  const CallShape whole{layer.output.height, layer.input.height};
+  return kernel.cycles(whole) * 20 < other.cycles(whole) * 19;
+}
+
+}  // namespace
+
+std::vector<Kernel> conv_kernels(const ConvLayer& layer) {
+  if (is_pointwise(layer)) return {pointwise_kernel(layer)};
+  std::vector<Kernel> kernels = {in_place_kernel(layer)};
+  const bool has_unbroken_rows =
+      layer.groups == 1 && (layer.window.x.dilation == 1 || layer.window.x.size == 1);
+  if (!has_unbroken_rows) return kernels;
+
+  const Tiling tiling = patch_tiling(layer);
+  const Constant weights = pack_tiles(layer, tiling);
+  for (const int64_t scratch_bytes : {lean_scratch_bytes, roomy_scratch_bytes}) {
+    const int64_t capacity = patch_capacity(layer, tiling, scratch_bytes);
+    if (capacity < 1) continue;
+    Kernel kernel = patch_kernel(layer, tiling, weights, capacity);
+    if (!is_clearly_faster(kernel, kernels.back(), layer)) continue;
+    // The leanest candidate runs at the peak, where so few bytes are not worth a slower kernel.
+    if (kernel.scratch_bytes <= std::max(lean_scratch_bytes, kernels.back().scratch_bytes))
+      kernels.pop_back();
+    kernels.push_back(std::move(kernel));
+  }
+  return kernels;
+}
+
+}  // namespace snugc::helium

@@ -1,0 +1,133 @@
+// The compiler's side of runtime/helium/depthwise.S.
+#include <cstdlib>
+#include <limits>
+
+#include "base/integers.h"
+#include "base/text.h"
+#include "kernels/helium/helium.h"
+#include "kernels/helium/rescaling.h"
+#include "kernels/helium/taps.h"
+#include "kernels/helium/walk.h"
+
+namespace snugc::helium {
+namespace {
+
+constexpr int bias_bytes = 4 * vector_bytes;
+constexpr int most_held_taps = 9;
+
+struct Vectors {
+  int channels = 1;
+  int fold = 1;  // adjacent pixels that count as one
+  int taps = 1;
+  bool has_gaps = false;  // the pointers must move between pixels
+  bool is_wide = false;
+  Rescaling rescaling;
+};
+
+// The fewest pixels that leave at most an eighth of the lanes idle.
+int fold_of(const ConvLayer& layer) {
+  const int64_t channels = layer.input.channels;
+  if (step_bytes(layer) != channels) return 1;
+  int fold = 1;
+  while (8 * fold * channels < 7 * round_up(fold * channels, vector_bytes)) ++fold;
+  return fold;
+}
+
+// Two products of -128 and -128 overflow 16 bits, and VQDMLAH saturates where a sum should wrap.
+bool could_overflow(const ConvLayer& layer, int taps) {
+  const auto weights = layer.weights.elements<int8_t>();
+  for (size_t at = layer.input.channels; at < weights.size(); ++at) {
+    if (weights[at] == -128 && weights[at - layer.input.channels] == -128) return true;
+  }
+  const int64_t largest_bias = std::numeric_limits<int32_t>::max() - int64_t{taps} * 2 * 128 * 128;
+  return std::ranges::any_of(layer.bias, [&](int64_t bias) { return std::abs(bias) > largest_bias; });
+}
+
+void pack_vector(const ConvLayer& layer, const Vectors& vectors, int first_byte, std::span<uint8_t> out) {
+  const auto weights = layer.weights.elements<int8_t>();
+  const std::span<uint8_t> factors = out.subspan(bias_bytes + int64_t{vectors.taps} * vector_bytes);
+  for (int64_t sums = 0; sums < 4; ++sums) {
+    Lanes lanes;
+    for (int64_t lane = 0; lane < 4; ++lane) {
+      const int64_t byte = 4 * lane + sums;
+      const auto channel = static_cast<int>((first_byte + byte) % vectors.channels);
+      int64_t weight_sum = 0;
+      for (int64_t tap = 0; tap < vectors.taps; ++tap) {
+        const int8_t weight = weights[tap * vectors.channels + channel];
+        out[bias_bytes + tap * vector_bytes + byte] = static_cast<uint8_t>(weight);
+        weight_sum += weight;
+      }
+      pack_word(out, 4 * sums + lane, folded_bias(layer, channel, weight_sum));
+      lanes[lane] = channel;
+    }
+    pack_factors(layer, vectors.rescaling, lanes, factors.subspan(sums * vectors.rescaling.factor_bytes()));
+  }
+}
+
+Constant pack_vectors(const ConvLayer& layer, const Vectors& vectors) {
+  return piecewise_constant(fmt::format("pack({})", layer.weights.description()),
+                            ceil_div(int64_t{vectors.channels} * vectors.fold, vector_bytes),
+                            bias_bytes + vectors.taps * vector_bytes + 4 * vectors.rescaling.factor_bytes(),
+                            [=](int64_t vector, std::span<uint8_t> out) {
+                              pack_vector(layer, vectors, static_cast<int>(vector) * vector_bytes, out);
+                            });
+}
+
+int64_t instructions(const Vectors& vectors, int64_t pixels) {
+  const bool is_held = vectors.taps <= most_held_taps;
+  int vector = 12 + (vectors.is_wide ? 12 * vectors.taps : 8 * vectors.taps + 2) +
+               4 * rescale_instructions(vectors.rescaling, 1) + clamp_instructions(vectors.rescaling, 1);
+  if (!is_held) vector += 4 + vectors.taps * 7 / 4;
+  if (vectors.channels % 4 != 0) vector += 3 + vectors.taps;
+  const int next = (vectors.fold > 1 ? 10 : 8) + (vectors.has_gaps ? 1 + (is_held ? vectors.taps : 1) : 0);
+  const auto folded = [&](int64_t count) {
+    return count ? next + ceil_div(count * vectors.channels, vector_bytes) * vector : 0;
+  };
+  return 11 + (is_held ? vectors.taps : 2) + pixels / vectors.fold * folded(vectors.fold) +
+         folded(pixels % vectors.fold);
+}
+
+// With several outputs to an input channel, the layer is a convolution with a group for each.
+ConvLayer as_grouped_conv(ConvLayer layer) {
+  const int64_t channels = layer.output.channels;
+  const int64_t taps = layer.weights.size_bytes() / channels;
+  layer.groups = layer.input.channels;
+  layer.weights =
+      piecewise_constant(fmt::format("transpose({})", layer.weights.description()), channels, taps,
+                         [=, weights = layer.weights](int64_t channel, std::span<uint8_t> out) {
+                           for (int64_t tap = 0; tap < taps; ++tap) {
+                             weights.read(tap * channels + channel, out.subspan(tap, 1));
+                           }
+                         });
+  return layer;
+}
+
+}  // namespace
+
+std::vector<Kernel> depthwise_kernels(const ConvLayer& layer) {
+  if (layer.output.channels != layer.input.channels) return conv_kernels(as_grouped_conv(layer));
+  const auto& [y, x] = layer.window;
+  Vectors vectors{.channels = layer.input.channels,
+                  .fold = fold_of(layer),
+                  .taps = y.size * x.size,
+                  .rescaling = choose_rescaling(layer)};
+  vectors.has_gaps =
+      step_bytes(layer) * vectors.fold != round_up(int64_t{vectors.channels} * vectors.fold, vector_bytes);
+  vectors.is_wide = could_overflow(layer, vectors.taps);
+
+  Fields arguments = {{"channels", vectors.channels},
+                      {"fold", vectors.fold},
+                      {"input_step", step_bytes(layer)},
+                      {"taps", vectors.taps},
+                      {"wide", vectors.is_wide}};
+  add_arguments(arguments, vectors.rescaling);
+  const std::string label = fmt::format("{}x{}", vectors.taps, vectors.channels);
+  return {taps_kernel(
+      "helium depthwise", layer,
+      {.routine = expand_routine("helium/depthwise", "snug_depthwise", "snug_routine", label, arguments),
+       .weights = pack_vectors(layer, vectors),
+       .pixels_at_once = vectors.fold,
+       .instructions = [=](int64_t pixels) { return instructions(vectors, pixels); }})};
+}
+
+}  // namespace snugc::helium

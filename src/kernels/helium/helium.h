@@ -1,0 +1,17 @@
+// The kernels for Armv8.1-M with the M-profile Vector Extension.
+// Their costs count instructions, as QEMU does, and not cycles.
+#pragma once
+
+#include <vector>
+
+#include "kernels/layers.h"
+#include "program/kernel.h"
+
+namespace snugc::helium {
+
+std::vector<Kernel> conv_kernels(const ConvLayer& layer);
+std::vector<Kernel> depthwise_kernels(const ConvLayer& layer);
+std::vector<Kernel> partial_dense_kernels(const PartialDenseLayer& layer);
+std::vector<Kernel> add_kernels(const AddLayer& layer);
+
+}  // namespace snugc::helium

@@ -1,0 +1,74 @@
+// The reference multiplies by a fraction, giving h, and then shifts right by s with ties away from zero.
+// VQRDMLASH by 2^(31 - s) shifts and adds the zero point in one instruction, but rounds ties upward.
+// That differs only at negative ties, which are harmless in two cases:
+//   - A clamp at or above the zero point hides them.
+//   - Up to s = 11, multiplying by 2^(31 - s) + 1 moves them the right way. It adds h / 2^31, which for
+//     any result in range is less than 2^-s, too little to move anything but a tie.
+#include "kernels/helium/rescaling.h"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+namespace snugc::helium {
+namespace {
+
+constexpr int largest_nudged_shift = 11;
+
+int32_t shifting_factor(int right_shift) {
+  // 2^31 does not fit. One less leaves every h that does not saturate as it is.
+  if (right_shift == 0) return std::numeric_limits<int32_t>::max();
+  return (1 << (31 - right_shift)) + (right_shift <= largest_nudged_shift ? 1 : 0);
+}
+
+}  // namespace
+
+Rescaling choose_rescaling(const ConvLayer& layer) {
+  const bool hides_negatives = layer.clamp.min >= layer.output_zero_point;
+  const auto needs_shifts = [&](Multiplier multiplier) {
+    return multiplier.exponent > 0 || (-multiplier.exponent > largest_nudged_shift && !hides_negatives);
+  };
+  return {std::ranges::any_of(layer.multipliers, needs_shifts), layer.output_zero_point, layer.clamp};
+}
+
+void add_arguments(Fields& arguments, const Rescaling& rescaling) {
+  arguments.emplace_back("zero_point", rescaling.zero_point);
+  arguments.emplace_back("min", rescaling.clamp.min);
+  arguments.emplace_back("max", rescaling.clamp.max);
+  arguments.emplace_back("by_shifts", rescaling.by_shifts);
+}
+
+void pack_factors(const ConvLayer& layer, const Rescaling& rescaling, const Lanes& lanes,
+                  std::span<uint8_t> out) {
+  for (int lane = 0; lane < 4; ++lane) {
+    if (lanes[lane] == unused_lane) continue;
+    const Multiplier multiplier = layer.multipliers[lanes[lane]];
+    if (rescaling.by_shifts) {
+      pack_word(out, lane, std::max(multiplier.exponent, 0));
+      pack_word(out, 4 + lane, multiplier.fraction);
+      pack_word(out, 8 + lane, std::min(multiplier.exponent, 0));
+    } else {
+      pack_word(out, lane, multiplier.fraction);
+      pack_word(out, 4 + lane, shifting_factor(-multiplier.exponent));
+    }
+  }
+}
+
+int64_t folded_bias(const ConvLayer& layer, int channel, int64_t weight_sum) {
+  return layer.bias[channel] - layer.input_zero_point * weight_sum;
+}
+
+void pack_word(std::span<uint8_t> out, int64_t index, int64_t value) {
+  const auto word = static_cast<uint32_t>(value);
+  std::memcpy(&out[index * 4], &word, sizeof word);
+}
+
+int rescale_instructions(const Rescaling& rescaling, int sums) {
+  return rescaling.by_shifts ? 3 + 7 * sums : 2 + 2 * sums;
+}
+
+int clamp_instructions(const Rescaling& rescaling, int vectors) {
+  return ((rescaling.clamp.min > -128 ? 1 : 0) + (rescaling.clamp.max < 127 ? 1 : 0)) * (1 + vectors);
+}
+
+}  // namespace snugc::helium

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+#include "kernels/layers.h"
+
+namespace snugc::helium {
+
+// The output channels in the four lanes of a vector of sums.
+using Lanes = std::array<int, 4>;
+constexpr int unused_lane = -1;
+
+// How a routine turns sums into outputs, as snug_rescale_sums and snug_clamp_bytes do it.
+struct Rescaling {
+  bool by_shifts = false;
+  int32_t zero_point = 0;
+  Clamp clamp;
+
+  int factor_bytes() const { return by_shifts ? 48 : 32; }  // for each vector of sums
+};
+
+Rescaling choose_rescaling(const ConvLayer& layer);
+
+void add_arguments(Fields& arguments, const Rescaling& rescaling);
+
+// Fills the first factor_bytes() of `out`.
+void pack_factors(const ConvLayer& layer, const Rescaling& rescaling, const Lanes& lanes,
+                  std::span<uint8_t> out);
+
+// The bias that lets a routine multiply stored inputs, with no zero point to subtract.
+int64_t folded_bias(const ConvLayer& layer, int channel, int64_t weight_sum);
+
+// Writes the low 32 bits of `value`, since sums wrap.
+void pack_word(std::span<uint8_t> out, int64_t index, int64_t value);
+
+// For `sums` vectors that share their factors, and for `vectors` vectors of bytes.
+int rescale_instructions(const Rescaling& rescaling, int sums);
+int clamp_instructions(const Rescaling& rescaling, int vectors);
+
+}  // namespace snugc::helium

@@ -1,0 +1,33 @@
+// The compiler's side of runtime/helium/conv.S.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/helium/rescaling.h"
+#include "kernels/helium/routine.h"
+#include "kernels/layers.h"
+
+namespace snugc::helium {
+
+constexpr int tile_channels = 4;
+
+// How the routine sees a layer. The weights of one channel are max(taps, 1) runs of `depth` bytes.
+struct Tiling {
+  int depth = 1;
+  int taps = 0;      // 0 where a pixel's input is one run, and needs no table
+  int channels = 1;  // that one call makes
+  int64_t input_step_bytes = 1;
+  int output_step_bytes = 1;
+  Rescaling rescaling;
+};
+
+Routine tile_routine(const Tiling& tiling);
+
+// The weights of one tile, and of all tiles of all groups.
+int64_t tile_bytes(const Tiling& tiling);
+Constant pack_tiles(const ConvLayer& layer, const Tiling& tiling);
+
+// Of one call of the routine.
+int64_t tile_instructions(const Tiling& tiling, int64_t pixels);
+
+}  // namespace snugc::helium

@@ -1,0 +1,44 @@
+// The compiler's side of runtime/helium/walk.h.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "kernels/layers.h"
+
+namespace snugc::helium {
+
+// Input bytes from one pixel of a stretch to the next.
+int64_t step_bytes(const Sliding& sliding);
+
+// Whether any tap of any output falls outside the image.
+bool is_padded(const Sliding& sliding);
+
+std::string walk_initializer(const Sliding& sliding);
+
+// Stretches of one kind in a call. Counts are averages over the places where the call could start.
+struct Stretches {
+  double count = 0;
+  int64_t pixels = 0;
+  int rows = 0;  // of the window, that fall inside the image
+  int columns = 0;
+};
+
+// What a driver meets on its way through a layer, for estimates.
+class Walk {
+ public:
+  explicit Walk(const Sliding& sliding);
+
+  std::vector<Stretches> stretches(CallShape call) const;
+  // The instructions that finding the input rows takes.
+  double strip_instructions(CallShape call) const;
+
+ private:
+  double strips(CallShape call) const;
+
+  Sliding sliding_;
+  std::vector<Stretches> in_one_row_;
+};
+
+}  // namespace snugc::helium
