@@ -21,12 +21,25 @@
     vadd.i32 \low_sums, \low_sums, \products
 .endm
 
-.macro snug_depthwise_tap from
+.macro snug_depthwise_load lanes, from
   .if .Lragged
     vpst
-    vldrbt.8 q5, \from
+    vldrbt.\lanes q5, \from
   .else
-    vldrb.8 q5, \from
+    vldrb.\lanes q5, \from
+  .endif
+.endm
+
+.macro snug_depthwise_tap from
+  .if .Lrepeat == 1
+    snug_depthwise_load 8, "\from"
+  .elseif .Lrepeat == 2
+    snug_depthwise_load u16, "\from"
+    vsli.16 q5, q5, #8
+  .else
+    snug_depthwise_load u32, "\from"
+    vsli.16 q5, q5, #8
+    vsli.32 q5, q5, #16
   .endif
     vldrb.8 q6, [weights], #16
   .if .Lwide || (.Ltap == 0)
@@ -54,7 +67,7 @@
 .macro snug_depthwise_held_taps
   .irp index, 0, 1, 2, 3, 4, 5, 6, 7, 8
     .if \index < .Ltaps
-    snug_depthwise_tap "[r\index], #16"
+    snug_depthwise_tap "[r\index], #(16 / .Lrepeat)"
     .endif
   .endr
 .endm
@@ -83,16 +96,19 @@
     subs passes, #1
     bne 3b
     snug_depthwise_next_taps ((.Ltaps-1)%8)
-    adds offset, #16
+    adds offset, #(16 / .Lrepeat)
 .endm
 
 /* A snug_routine whose input is a table with a pointer for each tap. `input_step` is the bytes from one
- * pixel to the next. Where pixels are adjacent, `fold` of them count as one, to fill the vectors. */
-.macro snug_depthwise name, channels, fold, input_step, taps, wide, zero_point, min, max, by_shifts
+ * pixel to the next. Each input channel feeds `repeat` of the output `channels`: 1, 2 or 4. Where pixels
+ * are adjacent, `fold` of them count as one, to fill the vectors. */
+.macro snug_depthwise name, channels, repeat, fold, input_step, taps, wide, zero_point, min, max, by_shifts
     .set .Lbytes, \channels * \fold
     .set .Lcovered, (.Lbytes + 15) & ~15
     .set .Lragged, \channels % 4 /* a tail-predicated loop would cut a word of sums in two */
     .set .Ltaps, \taps
+    .set .Lrepeat, \repeat
+    .set .Llisted, (\taps > 9) || ((\taps == 9) && (\repeat > 1)) /* a widening load cannot use r8 */
     .set .Lwide, \wide
 
     .set .Lsaved_weights, 0
@@ -115,7 +131,7 @@ snug_begin \name
     mov output, r1
     mov high_half, #0x8000
     mov zero, #\zero_point
-  .if .Ltaps > 9
+  .if .Llisted
     mov table, r0
     movs offset, #0
   .else
@@ -145,7 +161,7 @@ snug_begin \name
     vldrw.32 \sums, [weights], #16
   .endr
     .set .Ltap, 0
-  .if .Ltaps > 9
+  .if .Llisted
     snug_depthwise_listed_taps
   .else
     snug_depthwise_held_taps
@@ -178,12 +194,12 @@ snug_begin \name
   .endif
 
     snug_advance output, (.Lbytes-.Lcovered)
-  .if .Ltaps > 9
-    snug_advance offset, (\input_step*\fold-.Lcovered)
+  .if .Llisted
+    snug_advance offset, (\input_step*\fold-.Lcovered/.Lrepeat)
   .else
     .irp index, 0, 1, 2, 3, 4, 5, 6, 7, 8
       .if \index < .Ltaps
-    snug_advance r\index, (\input_step*\fold-.Lcovered)
+    snug_advance r\index, (\input_step*\fold-.Lcovered/.Lrepeat)
       .endif
     .endr
   .endif

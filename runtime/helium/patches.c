@@ -11,26 +11,27 @@ void snug_helium_patches(const snug_helium_patches_params *p, const snug_call *c
   for (int32_t done = 0; done < call->row_count;) {
     const snug_strip strip =
         snug_strip_at(walk, call, call->first_row + done, call->row_count - done, inputs);
-    const int32_t rows = strip.taps.end - strip.taps.first;
-    for (int32_t pixel = 0; pixel < strip.pixels;) {
-      snug_stretch stretch = snug_stretch_at(walk, pixel, strip.pixels);
-      const int32_t columns = stretch.end_tap - stretch.first_tap;
-      if (stretch.pixels > p->capacity - held) stretch.pixels = p->capacity - held;
-      int8_t *patch = patches + held * p->patch_bytes;
-      if (rows < height || columns < width) {
-        memset(patch, p->input_zero_point, (size_t)(stretch.pixels * p->patch_bytes));
-      }
-      if (rows && columns) {
-        p->copy(inputs, patch + (strip.taps.first * width + stretch.first_tap) * walk->input_pixel_bytes,
-                stretch.offset_bytes, stretch.pixels, rows, columns * walk->input_pixel_bytes);
-      }
-      pixel += stretch.pixels;
-      held += stretch.pixels;
-      if (held == p->capacity) {
-        p->routine(patches, output, call->weights, held);
-        output += held * walk->output_pixel_bytes;
-        held = 0;
-      }
+    for (const snug_stretch *stretch = walk->stretches; stretch->pixels; ++stretch) {
+      const int32_t skipped_bytes = (strip.first_tap * width + stretch->first_tap) * walk->input_pixel_bytes;
+      const int32_t taps = strip.taps * stretch->taps;
+      int32_t offset = stretch->offset_bytes, left = stretch->pixels * strip.rows;
+      do {
+        const int32_t pixels = left < p->capacity - held ? left : p->capacity - held;
+        int8_t *patch = patches + held * p->patch_bytes;
+        if (taps < height * width) memset(patch, p->input_zero_point, (size_t)(pixels * p->patch_bytes));
+        if (taps) {
+          p->copy(inputs + strip.first_tap, patch + skipped_bytes, offset, pixels, strip.taps,
+                  stretch->taps * walk->input_pixel_bytes);
+        }
+        offset += pixels * walk->step_bytes;
+        left -= pixels;
+        held += pixels;
+        if (held == p->capacity) {
+          p->routine(patches, output, call->weights, held);
+          output += held * walk->output_pixel_bytes;
+          held = 0;
+        }
+      } while (left > 0);
     }
     done += strip.rows;
   }

@@ -2,38 +2,30 @@
 
 void snug_helium_taps(const snug_helium_taps_params *p, const snug_call *call) {
   const snug_walk *walk = &p->walk;
-  const int32_t height = walk->window.y.size, width = walk->window.x.size;
-  const int32_t tap_bytes = walk->window.x.dilation * walk->input_pixel_bytes;
-  const int8_t *padding = (const int8_t *)call->weights + p->padding_offset;
-  const int8_t *on_stack[7 + 7 * 7];
+  const int8_t *on_stack[7 + 7 * 7 + 1];
   const int8_t **inputs = p->uses_scratch ? (const int8_t **)call->scratch : on_stack;
-  const int8_t **table = inputs + height;
-  int8_t *output = (int8_t *)call->output;
+  const int8_t **table = inputs + walk->window.y.size;
 
-  for (int32_t done = 0; done < call->row_count;) {
-    const snug_strip strip =
-        snug_strip_at(walk, call, call->first_row + done, call->row_count - done, inputs);
-    const int32_t rows = strip.taps.end - strip.taps.first;
-    for (int32_t pixel = 0; pixel < strip.pixels;) {
-      snug_stretch stretch = snug_stretch_at(walk, pixel, strip.pixels);
-      const int32_t columns = stretch.end_tap - stretch.first_tap;
-      const int is_padded = rows < height || columns < width;
-      if (is_padded && stretch.pixels > p->padded_pixels) stretch.pixels = p->padded_pixels;
-      for (int32_t slice = 0; slice < p->slices.count; ++slice) {
-        if (is_padded) {
-          for (int32_t tap = 0; tap < height * width; ++tap) table[tap] = padding;
-        }
-        const int8_t **entries = table + strip.taps.first * width + stretch.first_tap;
-        const int32_t offset = stretch.offset_bytes + slice * p->slices.input_bytes;
-        for (int32_t y = 0; y < rows; ++y) {
-          for (int32_t x = 0; x < columns; ++x) entries[y * width + x] = inputs[y] + offset + x * tap_bytes;
-        }
-        p->routine(table, output + slice * p->slices.output_bytes,
-                   call->weights + slice * p->slices.weight_bytes, stretch.pixels);
+  for (int32_t slice = 0; slice < p->slices.count; ++slice) {
+    const uint8_t *weights = call->weights + slice * p->slices.weight_bytes;
+    int8_t *output = (int8_t *)call->output + slice * p->slices.output_bytes;
+    for (int32_t done = 0; done < call->row_count;) {
+      const snug_strip strip =
+          snug_strip_at(walk, call, call->first_row + done, call->row_count - done, inputs);
+      for (const snug_stretch *stretch = walk->stretches; stretch->pixels; ++stretch) {
+        const int is_padded = strip.taps < walk->window.y.size || stretch->taps < walk->window.x.size;
+        int32_t offset = stretch->offset_bytes + slice * p->slices.input_bytes;
+        int32_t left = stretch->pixels * strip.rows;
+        do {
+          const int32_t pixels = is_padded && left > p->padded_pixels ? p->padded_pixels : left;
+          p->fill(inputs, offset, stretch, call->weights + p->padding_offset);
+          p->routine(table, output, weights, pixels);
+          output += pixels * walk->output_pixel_bytes;
+          offset += pixels * walk->step_bytes;
+          left -= pixels;
+        } while (left > 0);
       }
-      output += stretch.pixels * walk->output_pixel_bytes;
-      pixel += stretch.pixels;
+      done += strip.rows;
     }
-    done += strip.rows;
   }
 }

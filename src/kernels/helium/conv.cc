@@ -3,6 +3,7 @@
 //   taps       a larger window does too, through a pointer for each tap;
 //   patches    a window with few channels is first copied, so that its taps share vectors.
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/integers.h"
@@ -16,7 +17,7 @@ namespace snugc::helium {
 namespace {
 
 constexpr int64_t lean_scratch_bytes = 256;
-constexpr int64_t roomy_scratch_bytes = 2048;
+constexpr std::array<int64_t, 3> scratch_sizes{lean_scratch_bytes, 1024, 4096};
 
 // Each pair of pixels reads all the weights of a slice, so a slice should stay in the data cache.
 constexpr int64_t cached_weight_bytes = 8192;
@@ -49,9 +50,7 @@ int cached_channels(const Tiling& tiling) {
   return best;
 }
 
-bool is_pointwise(const ConvLayer& layer) {
-  return taps_of(layer) == 1 && layer.window.y.pad == 0 && layer.window.x.pad == 0 && !is_padded(layer);
-}
+bool is_pointwise(const ConvLayer& layer) { return taps_of(layer) == 1 && !is_padded(layer); }
 
 Kernel pointwise_kernel(const ConvLayer& layer) {
   Tiling tiling = group_tiling(layer);
@@ -174,7 +173,7 @@ std::vector<Kernel> conv_kernels(const ConvLayer& layer) {
 
   const Tiling tiling = patch_tiling(layer);
   const Constant weights = pack_tiles(layer, tiling);
-  for (const int64_t scratch_bytes : {lean_scratch_bytes, roomy_scratch_bytes}) {
+  for (const int64_t scratch_bytes : scratch_sizes) {
     const int64_t capacity = patch_capacity(layer, tiling, scratch_bytes);
     if (capacity < 1) continue;
     Kernel kernel = patch_kernel(layer, tiling, weights, capacity);

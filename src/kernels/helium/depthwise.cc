@@ -16,8 +16,9 @@ constexpr int bias_bytes = 4 * vector_bytes;
 constexpr int most_held_taps = 9;
 
 struct Vectors {
-  int channels = 1;
-  int fold = 1;  // adjacent pixels that count as one
+  int channels = 1;  // of the output
+  int repeat = 1;    // outputs for each input channel
+  int fold = 1;      // adjacent pixels that count as one
   int taps = 1;
   bool has_gaps = false;  // the pointers must move between pixels
   bool is_wide = false;
@@ -26,8 +27,8 @@ struct Vectors {
 
 // The fewest pixels that leave at most an eighth of the lanes idle.
 int fold_of(const ConvLayer& layer) {
-  const int64_t channels = layer.input.channels;
-  if (step_bytes(layer) != channels) return 1;
+  const int64_t channels = layer.output.channels;
+  if (step_bytes(layer) != layer.input.channels) return 1;
   int fold = 1;
   while (8 * fold * channels < 7 * round_up(fold * channels, vector_bytes)) ++fold;
   return fold;
@@ -36,8 +37,8 @@ int fold_of(const ConvLayer& layer) {
 // Two products of -128 and -128 overflow 16 bits, and VQDMLAH saturates where a sum should wrap.
 bool could_overflow(const ConvLayer& layer, int taps) {
   const auto weights = layer.weights.elements<int8_t>();
-  for (size_t at = layer.input.channels; at < weights.size(); ++at) {
-    if (weights[at] == -128 && weights[at - layer.input.channels] == -128) return true;
+  for (size_t at = layer.output.channels; at < weights.size(); ++at) {
+    if (weights[at] == -128 && weights[at - layer.output.channels] == -128) return true;
   }
   const int64_t largest_bias = std::numeric_limits<int32_t>::max() - int64_t{taps} * 2 * 128 * 128;
   return std::ranges::any_of(layer.bias, [&](int64_t bias) { return std::abs(bias) > largest_bias; });
@@ -74,9 +75,10 @@ Constant pack_vectors(const ConvLayer& layer, const Vectors& vectors) {
 }
 
 int64_t instructions(const Vectors& vectors, int64_t pixels) {
-  const bool is_held = vectors.taps <= most_held_taps;
+  const bool is_held = vectors.taps <= (vectors.repeat == 1 ? most_held_taps : most_held_taps - 1);
   int vector = 12 + (vectors.is_wide ? 12 * vectors.taps : 8 * vectors.taps + 2) +
                4 * rescale_instructions(vectors.rescaling, 1) + clamp_instructions(vectors.rescaling, 1);
+  vector += vectors.repeat / 2 * vectors.taps;
   if (!is_held) vector += 4 + vectors.taps * 7 / 4;
   if (vectors.channels % 4 != 0) vector += 3 + vectors.taps;
   const int next = (vectors.fold > 1 ? 10 : 8) + (vectors.has_gaps ? 1 + (is_held ? vectors.taps : 1) : 0);
@@ -87,7 +89,7 @@ int64_t instructions(const Vectors& vectors, int64_t pixels) {
          folded(pixels % vectors.fold);
 }
 
-// With several outputs to an input channel, the layer is a convolution with a group for each.
+// Any depthwise layer is a convolution with a group for each input channel.
 ConvLayer as_grouped_conv(ConvLayer layer) {
   const int64_t channels = layer.output.channels;
   const int64_t taps = layer.weights.size_bytes() / channels;
@@ -105,21 +107,20 @@ ConvLayer as_grouped_conv(ConvLayer layer) {
 }  // namespace
 
 std::vector<Kernel> depthwise_kernels(const ConvLayer& layer) {
-  if (layer.output.channels != layer.input.channels) return conv_kernels(as_grouped_conv(layer));
+  const int repeat = layer.output.channels / layer.input.channels;
+  if (repeat != 1 && repeat != 2 && repeat != 4) return conv_kernels(as_grouped_conv(layer));
   const auto& [y, x] = layer.window;
-  Vectors vectors{.channels = layer.input.channels,
+  Vectors vectors{.channels = layer.output.channels,
+                  .repeat = repeat,
                   .fold = fold_of(layer),
                   .taps = y.size * x.size,
                   .rescaling = choose_rescaling(layer)};
-  vectors.has_gaps =
-      step_bytes(layer) * vectors.fold != round_up(int64_t{vectors.channels} * vectors.fold, vector_bytes);
+  vectors.has_gaps = step_bytes(layer) * vectors.fold * repeat !=
+                     round_up(int64_t{vectors.channels} * vectors.fold, vector_bytes);
   vectors.is_wide = could_overflow(layer, vectors.taps);
 
-  Fields arguments = {{"channels", vectors.channels},
-                      {"fold", vectors.fold},
-                      {"input_step", step_bytes(layer)},
-                      {"taps", vectors.taps},
-                      {"wide", vectors.is_wide}};
+  Fields arguments = {{"channels", vectors.channels},    {"repeat", repeat},     {"fold", vectors.fold},
+                      {"input_step", step_bytes(layer)}, {"taps", vectors.taps}, {"wide", vectors.is_wide}};
   add_arguments(arguments, vectors.rescaling);
   const std::string label = fmt::format("{}x{}", vectors.taps, vectors.channels);
   return {taps_kernel(

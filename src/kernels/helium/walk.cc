@@ -4,42 +4,56 @@
 #include <map>
 
 #include "base/integers.h"
+#include "base/text.h"
 
 namespace snugc::helium {
 namespace {
 
-// The outputs that have all their taps.
-Range inner_outputs(const WindowAxis& axis, int input_extent, int output_extent) {
-  const Range inner = intersection(
-      {ceil_div(axis.pad, axis.stride), floor_div(input_extent - axis.span() + axis.pad, axis.stride) + 1},
-      {0, output_extent});
-  return inner.empty() ? Range{} : inner;
-}
+// Consecutive outputs along an axis that have the same taps inside the image.
+struct Run {
+  Range outputs;
+  Range taps;
+};
 
-Range inner_columns(const Sliding& sliding) {
-  return inner_outputs(sliding.window.x, sliding.input.width, sliding.output.width);
-}
-
-Range inner_rows(const Sliding& sliding) {
-  return inner_outputs(sliding.window.y, sliding.input.height, sliding.output.height);
-}
-
-// How many of the other outputs have each number of taps.
-std::map<int, int> outer_outputs(const WindowAxis& axis, int input_extent, int output_extent) {
-  const Range inner = inner_outputs(axis, input_extent, output_extent);
-  std::map<int, int> counts;
-  for (const Range side : {Range{0, inner.first}, Range{inner.end, output_extent}}) {
-    for (int64_t index = side.first; index < side.end; ++index) {
-      const int64_t origin = index * axis.stride - axis.pad;
-      const Range inside{ceil_div(-origin, axis.dilation), ceil_div(input_extent - origin, axis.dilation)};
-      ++counts[static_cast<int>(intersection(inside, {0, axis.size}).size())];
-    }
+std::vector<Run> runs_along(const WindowAxis& axis, int input_extent, int output_extent) {
+  std::vector<Run> runs;
+  for (int64_t index = 0; index < output_extent; ++index) {
+    const int64_t origin = index * axis.stride - axis.pad;
+    const Range inside{ceil_div(-origin, axis.dilation), ceil_div(input_extent - origin, axis.dilation)};
+    Range taps = intersection(inside, {0, axis.size});
+    if (taps.empty()) taps = {};
+    if (runs.empty() || runs.back().taps != taps) runs.push_back({{index, index}, taps});
+    ++runs.back().outputs.end;
   }
-  return counts;
+  return runs;
+}
+
+std::vector<Run> column_runs(const Sliding& sliding) {
+  return runs_along(sliding.window.x, sliding.input.width, sliding.output.width);
+}
+
+std::vector<Run> row_runs(const Sliding& sliding) {
+  return runs_along(sliding.window.y, sliding.input.height, sliding.output.height);
+}
+
+bool has_all_taps(const std::vector<Run>& runs, const WindowAxis& axis) {
+  return runs.size() == 1 && runs.front().taps.size() == axis.size;
 }
 
 bool is_signal(const Sliding& sliding) {
-  return sliding.input.width == 1 && sliding.output.width == 1 && !inner_columns(sliding).empty();
+  return sliding.input.width == 1 && sliding.output.width == 1 && sliding.window.x.size == 1 &&
+         sliding.window.x.pad == 0;
+}
+
+std::string stretches_initializer(const Sliding& sliding) {
+  const WindowAxis& x = sliding.window.x;
+  std::string text = "(const snug_stretch[]){";
+  for (const auto& [outputs, taps] : column_runs(sliding)) {
+    const int64_t column = outputs.first * x.stride - x.pad + taps.first * x.dilation;
+    append(text, "{{{}, {}, {}, {}}}, ", outputs.size(), taps.first, taps.size(),
+           column * sliding.input.channels);
+  }
+  return text + "{0, 0, 0, 0}}";
 }
 
 }  // namespace
@@ -49,31 +63,29 @@ int64_t step_bytes(const Sliding& sliding) {
 }
 
 bool is_padded(const Sliding& sliding) {
-  return inner_rows(sliding).size() < sliding.output.height ||
-         inner_columns(sliding).size() < sliding.output.width;
+  return !has_all_taps(row_runs(sliding), sliding.window.y) ||
+         !has_all_taps(column_runs(sliding), sliding.window.x);
 }
 
 std::string walk_initializer(const Sliding& sliding) {
   return braced({{"window", window_initializer(sliding)},
+                 {"stretches", stretches_initializer(sliding)},
                  {"input_pixel_bytes", sliding.input.channels},
                  {"output_pixel_bytes", sliding.output.channels},
                  {"step_bytes", step_bytes(sliding)},
-                 {"inner_first", inner_columns(sliding).first},
-                 {"inner_end", inner_columns(sliding).end},
                  {"is_signal", is_signal(sliding)}});
 }
 
 Walk::Walk(const Sliding& sliding) : sliding_(sliding) {
-  const auto& [y, x] = sliding.window;
-  std::map<int, int> rows = outer_outputs(y, sliding.input.height, sliding.output.height);
-  if (!inner_rows(sliding).empty()) rows[y.size] = static_cast<int>(inner_rows(sliding).size());
-  const std::map<int, int> edges = outer_outputs(x, sliding.input.width, sliding.output.width);
-  const int64_t inner_pixels = inner_columns(sliding).size();
-  for (const auto& [row_taps, row_count] : rows) {
-    const double share = static_cast<double>(row_count) / sliding.output.height;
-    if (inner_pixels > 0) in_one_row_.push_back({share, inner_pixels, row_taps, x.size});
-    for (const auto& [column_taps, pixels] : edges) {
-      in_one_row_.push_back({share * pixels, 1, row_taps, column_taps});
+  // Ordered so that rows with all their taps come last.
+  std::map<int, double> row_shares;
+  for (const auto& [outputs, taps] : row_runs(sliding)) {
+    row_shares[static_cast<int>(taps.size())] += static_cast<double>(outputs.size()) / sliding.output.height;
+  }
+  const std::vector<Run> columns = column_runs(sliding);
+  for (const auto& [rows, share] : row_shares) {
+    for (const auto& [outputs, taps] : columns) {
+      in_one_row_.push_back({share, outputs.size(), rows, static_cast<int>(taps.size())});
     }
   }
 }
@@ -105,7 +117,7 @@ std::vector<Stretches> Walk::stretches(CallShape call) const {
 
 double Walk::strip_instructions(CallShape call) const {
   const bool is_banded = call.adjacent_input_rows < sliding_.input.height;
-  return strips(call) * (60 + sliding_.window.y.size * (is_banded ? 18 : 8));
+  return strips(call) * (75 + sliding_.window.y.size * (is_banded ? 24 : 16));
 }
 
 }  // namespace snugc::helium
