@@ -1,0 +1,40 @@
+#include "dsp/conv.h"
+
+static void snug_dsp_fill_taps(const void *pixels, int32_t first, int32_t count, uint32_t *panel) {
+  const snug_dsp_places *places = pixels;
+  const snug_dsp_conv_params *params = places->params;
+  const snug_window *window = &params->window;
+  const int8_t *padding = (const int8_t *)places->call->weights + params->padding_offset;
+  const uint32_t width = (uint32_t)window->x.in;
+  const int32_t last_x = window->x.in - window->x.size;
+  const int inside = places->a.x >= 0 && places->a.x <= last_x && places->b.x >= 0 && places->b.x <= last_x;
+  const int32_t row_words = window->x.size * params->tap_words;
+  int32_t y = first / row_words;
+  for (first -= y * row_words; count; ++y, first = 0) {
+    const int8_t *row_a = snug_dsp_tap_row(places->call, window, &places->a, y);
+    const int8_t *row_b = snug_dsp_tap_row(places->call, window, &places->b, y);
+    if (params->joins_taps && inside && row_a && row_b) {
+      const int32_t words = snug_dsp_min(count, row_words - first);
+      panel = snug_dsp_widen(panel, row_a + places->a.x * params->input_channels,
+                             row_b + places->b.x * params->input_channels, 0, first, words);
+      count -= words;
+      continue;
+    }
+    const int32_t channel = places->group * params->group_channels;
+    int32_t x = first / params->tap_words;
+    for (first -= x * params->tap_words; count && x < window->x.size; ++x, first = 0) {
+      const int32_t x_a = places->a.x + x * window->x.dilation, x_b = places->b.x + x * window->x.dilation;
+      const int8_t *a =
+          row_a && (uint32_t)x_a < width ? row_a + x_a * params->input_channels + channel : padding;
+      const int8_t *b =
+          row_b && (uint32_t)x_b < width ? row_b + x_b * params->input_channels + channel : padding;
+      const int32_t words = snug_dsp_min(count, params->tap_words - first);
+      panel = snug_dsp_widen(panel, a, b, params->overlap, first, words);
+      count -= words;
+    }
+  }
+}
+
+void snug_dsp_conv(const snug_dsp_conv_params *params, const snug_call *call) {
+  snug_dsp_walk(&params->product, &params->window, params->groups, snug_dsp_fill_taps, params, call);
+}

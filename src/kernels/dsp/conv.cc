@@ -1,0 +1,269 @@
+// Convolutions differ only in how their C driver finds the inputs of a pixel. All then widen two
+// pixels into scratch and run the same tiles, either whole or in chunks that fit lean scratch.
+#include <algorithm>
+#include <functional>
+
+#include "base/integers.h"
+#include "kernels/dsp/kernels.h"
+#include "kernels/dsp/tiles.h"
+#include "kernels/runtime.h"
+
+namespace snugc::dsp {
+namespace {
+
+constexpr int64_t lean_scratch_bytes = 256;
+constexpr int64_t panel_word_bytes = 16;  // a word of input for each of two pixels, widened
+constexpr int64_t block_channels = 32;    // SNUG_DSP_BLOCK_CHANNELS
+constexpr int64_t most_patch_bytes = 48;  // five times this is lean
+
+// Instructions of a C driver.
+struct DriverCost {
+  double per_call = 0;
+  double per_row = 0;
+  double per_pair = 0;
+  double per_chunk = 0;
+  double per_fill = 0;  // to find all the inputs of a pair once, without widening them
+};
+
+struct Driver {
+  std::string name;    // for reports
+  std::string source;  // in runtime/dsp
+  Fields parameters;
+  InputOrder order;
+  int64_t lean_chunk_words = 0;
+  int64_t gather_bytes = 0;  // of scratch, beyond the panel
+  Constant trailer;          // follows the weights
+  std::function<DriverCost(CallShape)> cost;
+};
+
+// Equal chunks, as few as fit.
+int64_t balanced_chunk_words(int64_t words) {
+  return ceil_div(words, ceil_div(words, lean_scratch_bytes / panel_word_bytes));
+}
+
+bool has_no_padding(const WindowAxis& axis, int input_extent, int output_extent) {
+  return axis.pad == 0 && int64_t{output_extent - 1} * axis.stride + axis.span() <= input_extent;
+}
+
+bool is_pointwise(const ConvLayer& layer) {
+  const auto& [y, x] = layer.window;
+  return y.size == 1 && x.size == 1 && layer.groups == 1 && layer.input.channels >= 4 &&
+         has_no_padding(y, layer.input.height, layer.output.height) &&
+         has_no_padding(x, layer.input.width, layer.output.width);
+}
+
+// Of a pointwise layer: it skips no input pixel.
+bool is_flat(const ConvLayer& layer) {
+  return layer.input.height == layer.output.height && layer.input.width == layer.output.width;
+}
+
+// The share of outputs along an axis whose windows reach into the padding.
+double border_share(const WindowAxis& axis, int input_extent, int output_extent) {
+  const Range inner = {ceil_div(axis.pad, axis.stride),
+                       floor_div(input_extent + axis.pad - axis.span(), axis.stride) + 1};
+  return 1 - static_cast<double>(intersection(inner, {0, output_extent}).size()) / output_extent;
+}
+
+Driver pointwise_driver(const ConvLayer& layer) {
+  const int channels = layer.input.channels;
+  const bool flat = is_flat(layer);
+  Driver driver = {.name = "1x1 conv", .source = "pointwise"};
+  driver.parameters = {{"overlap", -channels & 3},
+                       {"input_height", layer.input.height},
+                       {"output_height", layer.output.height},
+                       {"output_width", layer.output.width},
+                       {"row_stride", layer.window.y.stride},
+                       {"step_bytes", flat ? channels : channels * layer.window.x.stride},
+                       {"flat", flat}};
+  append_run(driver.order, 0, channels);
+  driver.lean_chunk_words = balanced_chunk_words(ceil_div(channels, 4));
+  driver.cost = [flat](CallShape shape) {
+    const auto run_rows = static_cast<double>(flat ? std::min(shape.rows, shape.adjacent_input_rows) : 1);
+    return DriverCost{.per_call = 30, .per_row = 50 / run_rows, .per_pair = 40, .per_chunk = 40};
+  };
+  return driver;
+}
+
+Driver tap_driver(const ConvLayer& layer) {
+  const auto& [y, x] = layer.window;
+  const int channels = layer.input.channels / layer.groups;
+  const bool joins_taps = layer.groups == 1 && x.dilation == 1 && channels % 4 == 0;
+  Driver driver = {.name = "conv", .source = "conv", .trailer = padding_constant(layer, channels)};
+  for (int64_t tap = 0; tap < int64_t{y.size} * x.size; ++tap)
+    append_run(driver.order, tap * channels, channels);
+  const int64_t words = std::ssize(driver.order) / 4;
+  const int64_t tiles = layer.groups * ceil_div(layer.output.channels / layer.groups, tile_channels);
+  driver.parameters = {{"window", window_initializer(layer)},
+                       {"groups", layer.groups},
+                       {"input_channels", layer.input.channels},
+                       {"group_channels", channels},
+                       {"tap_words", ceil_div(channels, 4)},
+                       {"overlap", -channels & 3},
+                       {"joins_taps", joins_taps},
+                       {"padding_offset", tiles * tile_channels * (4 * words + rescale_bytes)}};
+  driver.lean_chunk_words = balanced_chunk_words(words);
+  const double split_share =
+      joins_taps ? std::min(1.0, 2 * border_share(x, layer.input.width, layer.output.width)) : 1;
+  const DriverCost cost = {.per_call = 30,
+                           .per_row = 50,
+                           .per_pair = 110,
+                           .per_chunk = 130,
+                           .per_fill = y.size * (75 + split_share * 45 * x.size)};
+  driver.cost = [cost](CallShape) { return cost; };
+  return driver;
+}
+
+Driver patch_driver(const ConvLayer& layer) {
+  const auto& [y, x] = layer.window;
+  const int64_t row_bytes = int64_t{x.size} * layer.input.channels;
+  const int64_t patches = ceil_div(y.size, most_patch_bytes / row_bytes);
+  const int64_t patch_rows = ceil_div(y.size, patches);
+  const int64_t patch_words = ceil_div(patch_rows * row_bytes, 4);
+  const bool spans_rows = x.size == layer.input.width && y.dilation == 1;
+  Driver driver = {.name = "patch conv",
+                   .source = "patch_conv",
+                   .lean_chunk_words = patch_words,
+                   .gather_bytes = 4 * patch_words};
+  for (int64_t row = 0; row < y.size; row += patch_rows)
+    append_run(driver.order, row * row_bytes, std::min(patch_rows, y.size - row) * row_bytes);
+  driver.parameters = {{"window", window_initializer(layer)},  {"input_channels", layer.input.channels},
+                       {"zero_point", layer.input_zero_point}, {"patch_rows", patch_rows},
+                       {"patch_words", patch_words},           {"spans_rows", spans_rows}};
+  const double inner_share = x.dilation > 1
+                                 ? 0
+                                 : (1 - border_share(x, layer.input.width, layer.output.width)) *
+                                       (1 - border_share(y, layer.input.height, layer.output.height));
+  const auto rows = static_cast<double>(y.size);
+  const double row_cost = 28 + 5 * static_cast<double>(row_bytes / 4);
+  const double border_cost =
+      70 * static_cast<double>(patches) + rows * (row_cost + 25 * (x.dilation > 1 ? x.size : 1));
+  driver.cost = [=](CallShape shape) {
+    const double in_place_share = spans_rows
+                                      ? std::max(0.0, 1 - static_cast<double>(patch_rows - 1) /
+                                                              static_cast<double>(shape.adjacent_input_rows))
+                                      : 0;
+    const double gather =
+        inner_share * (1 - in_place_share) * rows * row_cost + (1 - inner_share) * border_cost;
+    return DriverCost{.per_call = 30,
+                      .per_row = 50,
+                      .per_pair = 60,
+                      .per_chunk = 45,
+                      .per_fill = 150 * static_cast<double>(patches) + 2 * gather};
+  };
+  return driver;
+}
+
+std::optional<Driver> choose_driver(const ConvLayer& layer) {
+  if (is_pointwise(layer)) return pointwise_driver(layer);
+  const int channels = layer.input.channels / layer.groups;
+  if (channels % 4 != 0 && layer.groups == 1 && int64_t{layer.window.x.size} * channels <= most_patch_bytes)
+    return patch_driver(layer);
+  if (channels >= 4) return tap_driver(layer);
+  return std::nullopt;
+}
+
+// How a layer's work is cut up.
+struct Product {
+  int64_t words = 0;
+  int64_t chunk_words = 0;
+  int64_t channels = 0;  // of one group
+
+  int64_t chunks() const { return ceil_div(words, chunk_words); }
+  int64_t blocks() const { return chunks() == 1 ? 1 : ceil_div(channels, block_channels); }
+};
+
+// The routines of a snug_dsp_phases, and what they cost for all the channels of a group.
+struct Phases {
+  SourceRef first;
+  SourceRef middle;
+  SourceRef last;
+  int64_t instructions = 0;
+
+  std::string initializer() const {
+    return braced({{"first", address_of(first)}, {"middle", address_of(middle)}, {"last", address_of(last)}});
+  }
+};
+
+Phases make_phases(const Product& product, TileSpec spec) {
+  Phases phases;
+  const auto add = [&](bool resumes, bool finishes, int64_t chunks, int64_t words) -> SourceRef {
+    if (chunks <= 0) return nullptr;
+    spec.resumes = resumes;
+    spec.finishes = finishes;
+    const auto [source, cost] = tile_routine(spec);
+    phases.instructions += chunks * (cost.of_call(ceil_div(product.channels, tile_channels), words) +
+                                     (product.blocks() - 1) * cost.per_call);
+    return source;
+  };
+  const int64_t chunks = product.chunks();
+  phases.first = add(false, false, chunks > 1 ? 1 : 0, product.chunk_words);
+  phases.middle = add(true, false, chunks - 2, product.chunk_words);
+  phases.last = add(chunks > 1, true, 1, product.words - (chunks - 1) * product.chunk_words);
+  return phases;
+}
+
+Kernel make_kernel(const ConvLayer& layer, const Driver& driver, const Product& product, TileSpec spec) {
+  const Phases pair = make_phases(product, spec);
+  spec.pixels = 1;
+  const Phases single = layer.output.width % 2 == 1 ? make_phases(product, spec) : Phases{};
+
+  Kernel kernel = {.name = fmt::format("dsp {} 2x4{}", driver.name, product.chunks() > 1 ? " in chunks" : ""),
+                   .function = "snug_dsp_" + driver.source,
+                   .parameters = driver.parameters,
+                   .source = bundle({runtime_source("dsp/" + driver.source), pair.first, pair.middle,
+                                     pair.last, single.first, single.middle, single.last}),
+                   .scratch_bytes = product.chunk_words * panel_word_bytes + driver.gather_bytes};
+  kernel.parameters.insert(kernel.parameters.begin(),
+                           {"product", braced({{"pair", pair.initializer()},
+                                               {"single", single.initializer()},
+                                               {"words", product.words},
+                                               {"chunk_words", product.chunk_words},
+                                               {"channels", product.channels},
+                                               {"pixel_bytes", layer.output.channels}})});
+  kernel.cycles = [product, driver_cost = driver.cost, width = layer.output.width, groups = layer.groups,
+                   pair_tiles = pair.instructions, single_tiles = single.instructions](CallShape shape) {
+    constexpr double widen_word_instructions = 10;
+    const DriverCost cost = driver_cost(shape);
+    const double fill = cost.per_fill + widen_word_instructions * static_cast<double>(product.words) +
+                        (product.chunks() > 1 ? cost.per_chunk * static_cast<double>(product.chunks()) : 0);
+    const auto around_tiles =
+        static_cast<int64_t>(cost.per_pair + fill * static_cast<double>(product.blocks()));
+    const int64_t pixels = shape.rows * width;
+    return static_cast<int64_t>(cost.per_call + cost.per_row * static_cast<double>(shape.rows)) +
+           groups * (pixels / 2 * (pair_tiles + around_tiles) + pixels % 2 * (single_tiles + around_tiles));
+  };
+  return kernel;
+}
+
+}  // namespace
+
+std::vector<Kernel> conv_kernels(const ConvLayer& layer) {
+  const std::optional<Driver> driver = choose_driver(layer);
+  if (!driver) return {};
+  const WeightSurvey survey =
+      survey_weights(layer.weights, layer.weights.size_bytes() / layer.output.channels);
+  const std::optional<Rescale> rescale = plan_rescale(layer, survey.totals);
+  if (!rescale) return {};
+
+  std::vector<Kernel> kernels;
+  if (is_pointwise(layer) && is_flat(layer) && layer.output.width == 1) {
+    kernels.push_back(dense_kernel(layer, survey.pairing, *rescale));
+    if (layer.output.height == 1) return kernels;
+  }
+  const int channels = layer.output.channels / layer.groups;
+  const Constant weights =
+      joined_constant({packed_tiles(layer, {.channels = channels, .groups = layer.groups}, driver->order,
+                                    survey.pairing, *rescale),
+                       driver->trailer});
+  const int64_t words = std::ssize(driver->order) / 4;
+  const auto offer = [&](int64_t chunk_words) {
+    kernels.push_back(make_kernel(layer, *driver, {words, chunk_words, channels},
+                                  {.pairing = survey.pairing, .form = rescale->form}));
+    kernels.back().weights = weights;
+  };
+  offer(driver->lean_chunk_words);
+  if (driver->lean_chunk_words < words) offer(words);
+  return kernels;
+}
+
+}  // namespace snugc::dsp

@@ -1,0 +1,202 @@
+#include <algorithm>
+#include <cstring>
+
+#include "kernels/dsp/kernels.h"
+#include "kernels/dsp/strips.h"
+#include "kernels/runtime.h"
+
+namespace snugc::dsp {
+namespace {
+
+constexpr int most_window_rows = 48;  // SNUG_DSP_MOST_WINDOW_ROWS
+constexpr int most_signal_rows = 64;  // SNUG_DSP_MOST_SIGNAL_ROWS
+constexpr int most_row_taps = 64;     // each has its own instructions
+constexpr int most_multiplier = 255;  // the reach of a store's increment
+constexpr int most_unrolled_taps = 9;
+
+std::vector<WeightTotals> channel_totals(const ConvLayer& layer) {
+  const int channels = layer.output.channels;
+  std::vector<WeightTotals> totals(channels);
+  for (int64_t first = 0; first < layer.weights.size_bytes(); first += channels) {
+    const std::vector<int8_t> weights = layer.weights.elements<int8_t>(first, channels);
+    for (int channel = 0; channel < channels; ++channel) totals[channel].add(weights[channel]);
+  }
+  return totals;
+}
+
+// The first output of every input channel, then the second of each, and so on.
+Constant packed_channels(const ConvLayer& layer, const StripSpec& spec, const Rescale& rescale) {
+  const std::vector<int> order = strip_weight_order(spec.rows, spec.taps);
+  const int64_t channel_bytes = std::ssize(order) + rescale_bytes;
+  return piecewise_constant(
+      fmt::format("pack({})", layer.weights.description()), spec.multiplier,
+      spec.input_channels * channel_bytes,
+      [=, source = layer.weights, constants = rescale.channels](int64_t copy, std::span<uint8_t> out) {
+        const std::vector<uint8_t> weights = source.elements<uint8_t>();
+        auto next = out.begin();
+        for (size_t channel = copy; channel < constants.size(); channel += spec.multiplier) {
+          for (const int tap : order) *next++ = tap < 0 ? 0 : weights[tap * constants.size() + channel];
+          std::memcpy(&*next, &constants[channel], rescale_bytes);
+          next += rescale_bytes;
+        }
+      });
+}
+
+// A snug_dsp_strips.
+struct StripRun {
+  StripSpec spec;
+  int64_t count = 0;
+  int64_t offset_bytes = 0;
+};
+
+// Cuts a row into as few strips as the registers allow, of nearly equal width.
+std::vector<StripRun> cut_row(const ConvLayer& layer, StripSpec spec) {
+  const WindowAxis& x = layer.window.x;
+  const int64_t strips = ceil_div(layer.output.width, most_strip_outputs(StripKind::looped, x.size));
+  const auto width = static_cast<int>(ceil_div(layer.output.width, strips));
+  std::vector<StripRun> runs;
+  for (int first = 0; first < layer.output.width; first += width) {
+    const int64_t origin = int64_t{first} * x.stride - x.pad;
+    spec.outputs = std::min(width, layer.output.width - first);
+    spec.inside = intersection({0, spec.positions()}, {-origin, layer.input.width - origin});
+    if (spec.inside.empty()) spec.inside = {};
+    if (runs.empty() || runs.back().spec.outputs != spec.outputs || runs.back().spec.inside != spec.inside)
+      runs.push_back({spec, 0, std::max<int64_t>(origin, 0) * spec.input_channels});
+    ++runs.back().count;
+  }
+  return runs;
+}
+
+// How many output rows have no padding in their windows, and how many rows of padding the others have.
+std::pair<int64_t, int64_t> count_padding_rows(const ConvLayer& layer) {
+  const WindowAxis& y = layer.window.y;
+  int64_t inner_rows = 0;
+  int64_t padding_rows = 0;
+  for (int64_t row = 0; row < layer.output.height; ++row) {
+    const int64_t before = padding_rows;
+    for (int64_t tap = 0; tap < y.size; ++tap)
+      padding_rows += !Range{0, layer.input.height}.contains(row * y.stride - y.pad + tap * y.dilation);
+    inner_rows += padding_rows == before;
+  }
+  return {inner_rows, padding_rows};
+}
+
+Kernel image_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& rescale) {
+  const auto& [y, x] = layer.window;
+  spec.rows = y.size;
+  spec.taps = x.size;
+  spec.stride = x.stride;
+  spec.dilation = x.dilation;
+  const auto [inner_rows, padding_rows] = count_padding_rows(layer);
+  const int64_t outer_rows = layer.output.height - inner_rows;
+  const bool unrolls = inner_rows > 0 && y.size * x.size <= most_unrolled_taps;
+
+  std::vector<SourceRef> needs = {runtime_source("dsp/depthwise")};
+  std::string entries;
+  int64_t image_instructions = int64_t{layer.output.height} * (55 + 28 * y.size);
+  for (StripRun& run : cut_row(layer, spec)) {
+    const StripRoutine outer = outer_rows > 0 || !unrolls ? strip_routine(run.spec) : StripRoutine{};
+    run.spec.kind = StripKind::unrolled;
+    const StripRoutine inner = unrolls ? strip_routine(run.spec) : outer;
+    needs.insert(needs.end(), {inner.source, outer.source});
+    append(entries, "    {{{}, {}, {}, {}, {}}},\n", address_of(inner.source), address_of(outer.source),
+           run.count, run.spec.outputs, run.offset_bytes);
+    image_instructions += int64_t{layer.output.height} * (20 + run.count * (12 + 12 * spec.multiplier)) +
+                          run.count * spec.multiplier *
+                              (inner_rows * inner.instructions + outer_rows * outer.instructions -
+                               padding_rows * outer.padding_row_saving);
+  }
+
+  // Layers whose rows are cut alike share the table, so its name holds all that shapes it.
+  const std::string table =
+      fmt::format("snug_dsp_strips_{}x{}_s{}_d{}_p{}_w{}to{}_c{}x{}_z{}{}{}{}", y.size, x.size, x.stride,
+                  x.dilation, name_part(x.pad), layer.input.width, layer.output.width, spec.input_channels,
+                  spec.multiplier, name_part(spec.zero_point), inner_rows > 0 ? "_inner" : "",
+                  outer_rows > 0 ? "_outer" : "", spec.form.name_suffix());
+  std::erase(needs, nullptr);
+  const Constant weights = packed_channels(layer, spec, rescale);
+  return {.name = fmt::format("dsp depthwise {}x{}", y.size, x.size),
+          .function = "snug_dsp_depthwise",
+          .parameters = {{"window", window_initializer(layer)},
+                         {"strips", table},
+                         {"input_channels", spec.input_channels},
+                         {"multiplier", spec.multiplier},
+                         {"weight_bytes", weights.size_bytes() / spec.multiplier}},
+          .source = std::make_shared<Source>(Source{
+              .name = table,
+              .declarations = fmt::format("extern const snug_dsp_strips {}[];\n", table),
+              .definitions = fmt::format(
+                  "const snug_dsp_strips {}[] = {{\n{}    {{NULL, NULL, 0, 0, 0}},\n}};\n", table, entries),
+              .needs = std::move(needs)}),
+          .weights = weights,
+          .cycles = [image_instructions, height = layer.output.height](CallShape shape) {
+            return 20 + shape.rows * image_instructions / height;
+          }};
+}
+
+Kernel signal_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& rescale) {
+  const WindowAxis& y = layer.window.y;
+  spec.kind = StripKind::signal;
+  spec.taps = y.size;
+  spec.stride = y.dilation == 1 ? std::min(y.stride, y.size) : y.size;  // in the table of rows
+  const int longest = std::min({most_strip_outputs(spec.kind, y.size), layer.output.height,
+                                (most_signal_rows - y.size) / spec.stride + 1});
+
+  std::vector<SourceRef> needs = {runtime_source("dsp/signal_depthwise")};
+  std::vector<std::string> entries;
+  std::vector<std::pair<int, int64_t>> costs;  // the rows and the instructions of each strip
+  for (const int rows : {longest, 4, 2, 1}) {
+    if (!costs.empty() && rows >= costs.back().first) continue;
+    spec.outputs = rows;
+    spec.inside = {0, spec.positions()};
+    const StripRoutine strip = strip_routine(spec);
+    needs.push_back(strip.source);
+    entries.push_back(braced({{"make", strip.source->name}, {"rows", rows}}));
+    costs.emplace_back(rows,
+                       50 + 15 * rows + 25 * spec.positions() + spec.multiplier * (10 + strip.instructions));
+  }
+  const Constant weights = packed_channels(layer, spec, rescale);
+  return {.name = fmt::format("dsp signal depthwise {}", y.size),
+          .function = "snug_dsp_signal_depthwise",
+          .parameters = {{"axis", braced({{"in", layer.input.height},
+                                          {"out", layer.output.height},
+                                          {"size", y.size},
+                                          {"stride", y.stride},
+                                          {"dilation", y.dilation},
+                                          {"pad", y.pad}})},
+                         {"strips", fmt::format("{{{}}}", join(entries, ", "))},
+                         {"fresh_taps", spec.stride},
+                         {"output_channels", layer.output.channels},
+                         {"multiplier", spec.multiplier},
+                         {"weight_bytes", weights.size_bytes() / spec.multiplier}},
+          .source = bundle(std::move(needs)),
+          .weights = joined_constant({weights, padding_constant(layer, spec.input_channels)}),
+          .cycles = [costs](CallShape shape) {
+            int64_t total = 25;
+            for (const auto& [rows, instructions] : costs) {
+              total += shape.rows / rows * instructions;
+              shape.rows %= rows;
+            }
+            return total;
+          }};
+}
+
+}  // namespace
+
+std::vector<Kernel> depthwise_kernels(const ConvLayer& layer) {
+  const auto& [y, x] = layer.window;
+  const int multiplier = layer.output.channels / layer.input.channels;
+  const bool is_signal = layer.input.width == 1 && layer.output.width == 1 && x.size == 1 && x.pad == 0;
+  if (multiplier > most_multiplier || x.size > most_row_taps ||
+      y.size > (is_signal ? most_signal_rows : most_window_rows))
+    return {};
+  const std::optional<Rescale> rescale = plan_rescale(layer, channel_totals(layer));
+  if (!rescale) return {};
+  const StripSpec spec = {.input_channels = layer.input.channels,
+                          .multiplier = multiplier,
+                          .zero_point = layer.input_zero_point,
+                          .form = rescale->form};
+  return {is_signal ? signal_kernel(layer, spec, *rescale) : image_kernel(layer, spec, *rescale)};
+}
+
+}  // namespace snugc::dsp

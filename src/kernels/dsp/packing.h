@@ -1,0 +1,68 @@
+// The weights of convolutions and dense layers, and the instructions that multiply by them.
+//
+// A tile is four output channels, in two pairs. Each step of a tile takes two inputs, and has one
+// word for each pair: a halfword for each input, with the even channel's weight in the low byte.
+//
+// Where it is safe, the halfword is the number 256 * odd + even. SMLAD then takes the word as it was
+// loaded, and sums 256 * odd channel + even channel. One SXTB16 gives the even channel alone, and
+// one subtraction at the end parts the two. That halves the work of widening weights.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/dsp/rescale.h"
+#include "kernels/dsp/routine.h"
+
+namespace snugc::dsp {
+
+constexpr int tile_channels = 4;
+
+enum class Pairing { merged, separate };
+
+// Of weights that are read as runs of `depth`, each of which makes one sum.
+struct WeightSurvey {
+  std::vector<WeightTotals> totals;
+  Pairing pairing = Pairing::merged;
+};
+WeightSurvey survey_weights(const Constant& weights, int64_t depth);
+
+// For each byte of each word that a kernel reads, the index of its weight, or -1 for none.
+using InputOrder = std::vector<int32_t>;
+
+// Adds the inputs [first, first + bytes). If they do not fill their words, the first word is the
+// short one, and the second starts inside it.
+void append_run(InputOrder& order, int64_t first, int64_t bytes);
+
+// Bytes for each word of input, in a tile with this many channels.
+int64_t packed_word_bytes(int channels);
+
+// Packs the weights of up to four channels. Missing ones are zero, as far as `out` has room for them.
+void pack_tile(std::span<const std::vector<int8_t>> channels, const InputOrder& order, Pairing pairing,
+               std::span<uint8_t> out);
+
+// The weights and then the rescaling constants of each tile, for `groups` groups of `channels`
+// from the channel `first` on. A ragged tile takes the room of `tile_width` channels.
+struct TileRange {
+  int first = 0;
+  int channels = 0;
+  int groups = 1;
+  int tile_width = tile_channels;
+};
+Constant packed_tiles(const ConvLayer& layer, TileRange range, InputOrder order, Pairing pairing,
+                      const Rescale& rescale);
+
+// The register that holds a sum.
+std::string sum_name(int pixel, int channel);
+
+// One step, with the registers weights, word0 and word1. `inputs` has two widened inputs of each
+// pixel. The first step of a tile is `fresh`: it sets the sums.
+void write_step(Routine& routine, std::span<const std::string> inputs, int pairs, Pairing pairing,
+                bool fresh);
+
+// After the last step. It leaves the sums of odd channels times 256, if the pairs were merged.
+void write_unmerge(Routine& routine, int pixels, int channels, Pairing pairing);
+
+}  // namespace snugc::dsp

@@ -1,0 +1,145 @@
+#include "kernels/dsp/rescale.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <utility>
+
+namespace snugc::dsp {
+namespace {
+
+// (high product of (sum + bias) << left and fraction, plus addend) >> right
+struct Line {
+  int64_t bias = 0;
+  int64_t fraction = 0;
+  int64_t addend = 0;
+  int left = 0;
+  int right = 0;
+};
+
+// The least and the greatest sum of a channel, without its bias.
+struct Extremes {
+  int64_t least = 0;
+  int64_t most = 0;
+};
+
+bool fits(int64_t value) { return std::in_range<int32_t>(value); }
+
+bool stays_in_32_bits(const Line& line, Extremes sums) {
+  return std::ranges::all_of(std::initializer_list<int64_t>{sums.least, sums.most}, [&](int64_t sum) {
+    const int64_t x = (sum + line.bias) * (int64_t{1} << line.left);
+    if (!fits(2 * x)) return false;
+    const int64_t value = ((x * line.fraction + (1 << 30)) >> 31) + line.addend;
+    return fits(value) && fits(value - 1);
+  });
+}
+
+std::optional<Line> plan_channel(const ConvLayer& layer, Multiplier multiplier, int64_t bias, Extremes sums) {
+  const int left = std::max(multiplier.exponent, 0);
+  const int right = std::max(-multiplier.exponent, 0);
+  const auto wraps = [&](int64_t sum) {
+    return !fits(sum + bias) || !fits((sum + bias) * (int64_t{1} << left));
+  };
+  if (multiplier.fraction != 0 && (wraps(sums.least) || wraps(sums.most))) return std::nullopt;
+
+  const int64_t offset = clamp_offset(layer.clamp);
+  const auto result = [&](int64_t sum) {
+    const int64_t value =
+        int64_t{rescale(static_cast<int32_t>(sum + bias), multiplier)} + layer.output_zero_point;
+    return std::clamp<int64_t>(value, layer.clamp.min, layer.clamp.max) + offset;
+  };
+  const int64_t highest = result(sums.most);
+  const int64_t steps = highest - result(sums.least);
+  if (steps == 0) return Line{.addend = 2 * highest + 1, .right = 1};
+
+  const int64_t unit = int64_t{1} << right;
+  const Line line = {bias, multiplier.fraction, (layer.output_zero_point + offset) * unit + unit / 2, left,
+                     right};
+  if (stays_in_32_bits(line, sums)) return line;
+  if (steps > 1) return std::nullopt;
+
+  // A channel that training all but switched off has a tiny scale and a huge bias. Its result
+  // takes one step at most, so the sign of the distance to that step decides it.
+  int64_t below = sums.least;
+  int64_t step = sums.most;
+  while (step - below > 1) {
+    const int64_t middle = below + (step - below) / 2;
+    (result(middle) == highest ? step : below) = middle;
+  }
+  const auto bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(sums.most - sums.least)));
+  const Line sign = {-step, std::numeric_limits<int32_t>::max(), highest * (int64_t{1} << bits), 0, bits};
+  return stays_in_32_bits(sign, sums) ? std::optional(sign) : std::nullopt;
+}
+
+}  // namespace
+
+std::string RescaleForm::name_suffix() const {
+  std::string suffix = fmt::format("{}{}", rounds_negatives ? "_signed" : "", shifts_left ? "_gain" : "");
+  if (clamp != Clamp{}) append(suffix, "_from{}_to{}", name_part(clamp.min), name_part(clamp.max));
+  return suffix;
+}
+
+std::optional<Rescale> plan_rescale(const ConvLayer& layer, std::span<const WeightTotals> totals) {
+  Rescale plan = {
+      .form = {.rounds_negatives = layer.clamp.min < layer.output_zero_point, .clamp = layer.clamp}};
+  for (size_t channel = 0; channel < totals.size(); ++channel) {
+    const auto [positive, negative] = totals[channel];
+    const int64_t bias = layer.bias[channel] - layer.input_zero_point * (positive + negative);
+    const Extremes sums = {127 * negative - 128 * positive, 127 * positive - 128 * negative};
+    const std::optional<Line> line = plan_channel(layer, layer.multipliers[channel], bias, sums);
+    if (!line) return std::nullopt;
+    plan.form.shifts_left |= line->left > 0 || (line->right == 0 && plan.form.rounds_negatives);
+    plan.channels.push_back(
+        {static_cast<uint32_t>(2 * line->bias), static_cast<uint32_t>(line->fraction),
+         static_cast<uint32_t>(line->addend),
+         static_cast<uint32_t>(line->right | line->left << 8) | (line->right ? 1U << 31 : 0)});
+  }
+  return plan;
+}
+
+void name_rescale_registers(Routine& routine, int first) {
+  for (const char* name : {"bias", "fraction", "addend", "shifts"}) routine.name_register(name, first++);
+  routine.name_register("spare", first - 4);  // once the bias is added
+}
+
+void write_rescale(Routine& routine, const RescaleForm& form, std::span<const std::string> sums,
+                   bool scaled) {
+  routine.op("ldrd bias, fraction, [weights], #8");
+  routine.op("ldrd addend, shifts, [weights], #8");
+  for (const std::string& sum : sums)
+    routine.op("add {0}, bias, {0}, {1}", sum, scaled ? "asr #7" : "lsl #1");
+  for (const std::string& sum : sums) {
+    if (form.shifts_left) {
+      routine.op("lsr spare, shifts, #8");
+      routine.op("lsl {0}, {0}, spare", sum);
+    }
+    routine.op("smmlar {}, {}, fraction, addend", form.rounds_negatives ? "spare" : sum, sum);
+    if (form.rounds_negatives) {
+      if (form.shifts_left) routine.op("and {0}, {0}, shifts", sum);
+      routine.op("add {0}, spare, {0}, asr #31", sum);
+    }
+    routine.op("asr {0}, {0}, shifts", sum);
+    write_clamp(routine, form.clamp, sum);
+  }
+}
+
+int32_t clamp_offset(Clamp clamp) {
+  if (clamp == Clamp{}) return 0;
+  return clamp.min == -128 ? 255 - clamp.max : -clamp.min;
+}
+
+// Each limit that is not int8's own is slid onto an end of USAT's range.
+void write_clamp(Routine& routine, Clamp clamp, const std::string& value) {
+  int32_t offset = clamp_offset(clamp);
+  if (clamp != Clamp{}) routine.op("usat {0}, #8, {0}", value);
+  const bool both_limits = clamp.min != -128 && clamp.max != 127;
+  if (both_limits) {
+    routine.add_constant(value, value, 255 - clamp.max - offset);
+    routine.op("usat {0}, #8, {0}", value);
+    offset = 255 - clamp.max;
+  }
+  routine.add_constant(value, value, -offset);
+  if (!both_limits) routine.op("ssat {0}, #8, {0}", value);
+}
+
+}  // namespace snugc::dsp

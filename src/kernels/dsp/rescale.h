@@ -1,0 +1,72 @@
+// From a 32-bit sum to an int8 result, in four instructions for most layers.
+//
+// With x the sum and its bias, M the multiplier's fraction, s its right shift and z the zero point,
+// the reference's two roundings are exactly
+//
+//   (SMMLAR(2x, M, z * 2^s + 2^(s - 1)) - [x < 0]) >> s
+//
+// and the term [x < 0] can go when every negative x is clamped anyway. The weights bound x, which
+// proves for each channel that nothing overflows.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/dsp/routine.h"
+#include "kernels/layers.h"
+
+namespace snugc::dsp {
+
+// Which instructions a layer needs.
+struct RescaleForm {
+  bool rounds_negatives = false;
+  bool shifts_left = false;  // some multiplier is 1/2 or more
+  Clamp clamp;
+
+  std::string name_suffix() const;
+};
+
+// The constants of one channel, in the order that they are loaded.
+struct ChannelRescale {
+  uint32_t doubled_bias = 0;
+  uint32_t fraction = 0;
+  uint32_t addend = 0;
+  uint32_t shifts = 0;  // byte 0: right; byte 1: left; bit 31: there is a right shift
+};
+constexpr int rescale_bytes = sizeof(ChannelRescale);
+
+struct Rescale {
+  RescaleForm form;
+  std::vector<ChannelRescale> channels;
+};
+
+// The sums of one channel's positive and negative weights.
+struct WeightTotals {
+  int64_t positive = 0;
+  int64_t negative = 0;
+
+  void add(int weight) {
+    positive += std::max(weight, 0);
+    negative += std::min(weight, 0);
+  }
+};
+
+// For sums of weights times stored inputs, with padding read as the zero point. Fails only if
+// some channel can come within a factor of two of overflowing in the reference.
+std::optional<Rescale> plan_rescale(const ConvLayer& layer, std::span<const WeightTotals> totals);
+
+// Gives the names bias, fraction, addend and shifts to four registers from `first` on.
+void name_rescale_registers(Routine& routine, int first);
+
+// Loads one channel's constants from `weights`, and leaves a result in the low byte of each of
+// `sums`. They come in times 256 if `scaled` is set.
+void write_rescale(Routine& routine, const RescaleForm& form, std::span<const std::string> sums, bool scaled);
+
+// Clamps a value to which clamp_offset() has been added. The result is in the low byte.
+int32_t clamp_offset(Clamp clamp);
+void write_clamp(Routine& routine, Clamp clamp, const std::string& value);
+
+}  // namespace snugc::dsp

@@ -1,0 +1,52 @@
+// The inner loops of depthwise convolutions. A strip is a few neighbouring outputs along one axis,
+// made for every channel in turn.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/integers.h"
+#include "kernels/dsp/rescale.h"
+
+namespace snugc::dsp {
+
+enum class StripKind {
+  unrolled,  // along a row, with every row of the window in the image
+  looped,    // along a row; rows of the window may be padding
+  signal,    // down a signal, with an address for each input
+};
+
+// Output o reads the inputs at the positions o * stride + tap * dilation.
+struct StripSpec {
+  StripKind kind = StripKind::looped;
+  int outputs = 1;
+  int rows = 1;  // of the window
+  int taps = 1;  // in each of them
+  int stride = 1;
+  int dilation = 1;
+  Range inside;  // positions that are not padding; the first of them is at the routine's offset
+  int input_channels = 1;
+  int multiplier = 1;
+  int32_t zero_point = 0;
+  RescaleForm form;
+
+  int64_t positions() const { return int64_t{outputs - 1} * stride + int64_t{taps - 1} * dilation + 1; }
+};
+
+struct StripRoutine {
+  SourceRef source;
+  int64_t instructions = 0;        // of one call, with no row in the padding
+  int64_t padding_row_saving = 0;  // for each row that is
+};
+
+// How many sums the registers can hold.
+int most_strip_outputs(StripKind kind, int taps);
+
+StripRoutine strip_routine(const StripSpec& spec);
+
+// For each byte of one channel's packed weights, the tap that it holds (row * taps + tap), or -1.
+// The channel's rescaling constants follow them.
+std::vector<int> strip_weight_order(int rows, int taps);
+
+}  // namespace snugc::dsp
