@@ -1,8 +1,10 @@
-/* A convolution with few input channels, where a tap does not fill a word. Several rows of the
- * window, a patch, are first gathered into one run of bytes. */
+/* Any other convolution with few input channels: a large or dilated window, or one along a signal. */
 #pragma once
 
+#include "dsp/gather.h"
 #include "dsp/walk.h"
+
+enum { SNUG_DSP_PATCH_BLOCK_CHANNELS = 16 };
 
 typedef struct {
   snug_dsp_product product; /* a chunk is a whole number of patches */

@@ -30,7 +30,8 @@ typedef struct {
 typedef struct {
   snug_dsp_phases pair, single;
   int32_t words, chunk_words;
-  int32_t channels; /* of one group */
+  int32_t channels;       /* of one group */
+  int32_t block_channels; /* at most as many as the driver has sums for */
   int32_t pixel_bytes;
 } snug_dsp_product;
 
@@ -86,7 +87,7 @@ static inline void snug_dsp_multiply(const snug_dsp_product *product, const snug
     phases->last(pass, weights, output, product->channels);
     return;
   }
-  for (int32_t left = product->channels; left > 0; left -= SNUG_DSP_BLOCK_CHANNELS) {
+  for (int32_t left = product->channels; left > 0; left -= product->block_channels) {
     snug_dsp_tiles *tiles = phases->first;
     for (int32_t first = 0; first < product->words; first += product->chunk_words) {
       pass->words = product->chunk_words;
@@ -96,11 +97,11 @@ static inline void snug_dsp_multiply(const snug_dsp_product *product, const snug
       }
       pass->skip_bytes = 16 * (product->words - pass->words);
       fill(pixels, first, pass->words, pass->panel);
-      tiles(pass, weights + 16 * first, output, snug_dsp_min(left, SNUG_DSP_BLOCK_CHANNELS));
+      tiles(pass, weights + 16 * first, output, snug_dsp_min(left, product->block_channels));
       tiles = phases->middle;
     }
-    if (left <= SNUG_DSP_BLOCK_CHANNELS) return;
-    weights += SNUG_DSP_BLOCK_CHANNELS / 4 * snug_dsp_tile_bytes(product);
-    output += SNUG_DSP_BLOCK_CHANNELS;
+    if (left <= product->block_channels) return;
+    weights += product->block_channels / 4 * snug_dsp_tile_bytes(product);
+    output += product->block_channels;
   }
 }

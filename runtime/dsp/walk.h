@@ -14,45 +14,40 @@ typedef struct {
   const void *params;
   const snug_call *call;
   snug_dsp_place a, b;
+  int32_t paired; /* if not, b repeats a */
   int32_t group;
 } snug_dsp_places;
 
+/* `sums` has room for two pixels of a block. */
 static inline void snug_dsp_walk(const snug_dsp_product *product, const snug_window *window, int32_t groups,
-                                 snug_dsp_fill *fill, const void *params, const snug_call *call) {
-  int32_t sums[2 * SNUG_DSP_BLOCK_CHANNELS];
+                                 snug_dsp_fill *fill, const void *params, const snug_call *call,
+                                 int32_t *sums) {
   snug_dsp_pass pass = {call->scratch, product->words, product->pixel_bytes, sums, 0};
   snug_dsp_places places;
   places.params = params;
   places.call = call;
+  places.paired = 1;
   int8_t *output = call->output;
   int waiting = 0; /* places.a has no partner yet */
   for (int32_t row = call->first_row, end_row = row + call->row_count; row < end_row; ++row) {
     places.b.y = snug_row_taps(window, row);
     places.b.x = -window->x.pad;
     for (int32_t left = window->x.out; left > 0; --left, places.b.x += window->x.stride) {
-      const snug_dsp_phases *phases = &product->pair;
       if (!waiting) {
         places.a = places.b;
         waiting = 1;
         if (left > 1 || row + 1 < end_row) continue;
-        phases = &product->single;
+        places.paired = 0;
       }
       waiting = 0;
       const uint8_t *weights = call->weights;
       for (places.group = 0;;) {
-        snug_dsp_multiply(product, phases, fill, &places, &pass, weights,
-                          output + places.group * product->channels);
+        snug_dsp_multiply(product, places.paired ? &product->pair : &product->single, fill, &places, &pass,
+                          weights, output + places.group * product->channels);
         if (++places.group == groups) break;
         weights += (product->channels + 3) / 4 * snug_dsp_tile_bytes(product);
       }
       output += 2 * product->pixel_bytes;
     }
   }
-}
-
-/* The input row under row `tap` of a window, or NULL in the padding. */
-static inline const int8_t *snug_dsp_tap_row(const snug_call *call, const snug_window *window,
-                                             const snug_dsp_place *place, int32_t tap) {
-  if (tap < place->y.first || tap >= place->y.end) return NULL;
-  return snug_row(call, 0, place->y.origin + tap * window->y.dilation);
 }

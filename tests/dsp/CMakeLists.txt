@@ -1,1 +1,1 @@
-snugc_test(dsp SOURCES linear_add_test.cc USES kernels)
+snugc_test(dsp SOURCES candidates_test.cc linear_add_test.cc rescale_test.cc USES kernels)

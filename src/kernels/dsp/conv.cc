@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/integers.h"
+#include "kernels/dsp/borders.h"
 #include "kernels/dsp/kernels.h"
 #include "kernels/dsp/tiles.h"
 #include "kernels/runtime.h"
@@ -13,8 +14,8 @@ namespace {
 
 constexpr int64_t lean_scratch_bytes = 256;
 constexpr int64_t panel_word_bytes = 16;  // a word of input for each of two pixels, widened
-constexpr int64_t block_channels = 32;    // SNUG_DSP_BLOCK_CHANNELS
 constexpr int64_t most_patch_bytes = 48;  // five times this is lean
+constexpr int most_small_rows = 16;       // SNUG_DSP_MOST_SMALL_ROWS
 
 // Instructions of a C driver.
 struct DriverCost {
@@ -22,7 +23,8 @@ struct DriverCost {
   double per_row = 0;
   double per_pair = 0;
   double per_chunk = 0;
-  double per_fill = 0;  // to find all the inputs of a pair once, without widening them
+  double per_fill = 0;    // to find all the inputs of a pair once, without widening them
+  double per_gather = 0;  // and more, for each pixel
 };
 
 struct Driver {
@@ -31,6 +33,8 @@ struct Driver {
   Fields parameters;
   InputOrder order;
   int64_t lean_chunk_words = 0;
+  int64_t block_channels = 32;  // SNUG_DSP_BLOCK_CHANNELS
+  bool pairs_across_rows = true;
   int64_t gather_bytes = 0;  // of scratch, beyond the panel
   Constant trailer;          // follows the weights
   std::function<DriverCost(CallShape)> cost;
@@ -41,27 +45,16 @@ int64_t balanced_chunk_words(int64_t words) {
   return ceil_div(words, ceil_div(words, lean_scratch_bytes / panel_word_bytes));
 }
 
-bool has_no_padding(const WindowAxis& axis, int input_extent, int output_extent) {
-  return axis.pad == 0 && int64_t{output_extent - 1} * axis.stride + axis.span() <= input_extent;
-}
-
 bool is_pointwise(const ConvLayer& layer) {
   const auto& [y, x] = layer.window;
-  return y.size == 1 && x.size == 1 && layer.groups == 1 && layer.input.channels >= 4 &&
-         has_no_padding(y, layer.input.height, layer.output.height) &&
-         has_no_padding(x, layer.input.width, layer.output.width);
+  return y.size == 1 && x.size == 1 && y.pad == 0 && x.pad == 0 && layer.groups == 1 &&
+         layer.input.channels >= 4 && row_borders(layer).padding_taps == 0 &&
+         column_borders(layer).padding_taps == 0;
 }
 
 // Of a pointwise layer: it skips no input pixel.
 bool is_flat(const ConvLayer& layer) {
   return layer.input.height == layer.output.height && layer.input.width == layer.output.width;
-}
-
-// The share of outputs along an axis whose windows reach into the padding.
-double border_share(const WindowAxis& axis, int input_extent, int output_extent) {
-  const Range inner = {ceil_div(axis.pad, axis.stride),
-                       floor_div(input_extent + axis.pad - axis.span(), axis.stride) + 1};
-  return 1 - static_cast<double>(intersection(inner, {0, output_extent}).size()) / output_extent;
 }
 
 Driver pointwise_driver(const ConvLayer& layer) {
@@ -102,13 +95,41 @@ Driver tap_driver(const ConvLayer& layer) {
                        {"joins_taps", joins_taps},
                        {"padding_offset", tiles * tile_channels * (4 * words + rescale_bytes)}};
   driver.lean_chunk_words = balanced_chunk_words(words);
-  const double split_share =
-      joins_taps ? std::min(1.0, 2 * border_share(x, layer.input.width, layer.output.width)) : 1;
+  const double split_share = joins_taps ? 1 - column_borders(layer).inner_pair_share() : 1;
   const DriverCost cost = {.per_call = 30,
                            .per_row = 50,
                            .per_pair = 110,
-                           .per_chunk = 130,
+                           .per_chunk = 95,
                            .per_fill = y.size * (75 + split_share * 45 * x.size)};
+  driver.cost = [cost](CallShape) { return cost; };
+  return driver;
+}
+
+// To copy a short run of bytes.
+double copy_instructions(int64_t bytes) {
+  return bytes < 4 ? 8 : static_cast<double>(2 + 4 * ceil_div(bytes, 4));
+}
+
+Driver small_driver(const ConvLayer& layer) {
+  const auto& [y, x] = layer.window;
+  const int64_t row_bytes = int64_t{x.size} * layer.input.channels;
+  const int64_t words = ceil_div(y.size * row_bytes, 4);
+  Driver driver = {.name = "small conv",
+                   .source = "small_conv",
+                   .lean_chunk_words = words,
+                   .pairs_across_rows = false,
+                   .gather_bytes = 4 * words};
+  append_run(driver.order, 0, y.size * row_bytes);
+  driver.parameters = {{"window", window_initializer(layer)},
+                       {"input_channels", layer.input.channels},
+                       {"zero_point", layer.input_zero_point}};
+  const double inner_share = column_borders(layer).inner_pair_share() * row_borders(layer).inner_share();
+  const double inner = y.size * (4 + 1.5 * copy_instructions(row_bytes));
+  const double outer = 130 + 2 * row_borders(layer).image_taps * (4 + copy_instructions(row_bytes));
+  const DriverCost cost = {.per_call = 50,
+                           .per_row = 45.0 + 20 * y.size,
+                           .per_pair = 90,
+                           .per_fill = inner_share * inner + (1 - inner_share) * outer};
   driver.cost = [cost](CallShape) { return cost; };
   return driver;
 }
@@ -123,32 +144,33 @@ Driver patch_driver(const ConvLayer& layer) {
   Driver driver = {.name = "patch conv",
                    .source = "patch_conv",
                    .lean_chunk_words = patch_words,
+                   .block_channels = 16,  // SNUG_DSP_PATCH_BLOCK_CHANNELS
                    .gather_bytes = 4 * patch_words};
   for (int64_t row = 0; row < y.size; row += patch_rows)
     append_run(driver.order, row * row_bytes, std::min(patch_rows, y.size - row) * row_bytes);
   driver.parameters = {{"window", window_initializer(layer)},  {"input_channels", layer.input.channels},
                        {"zero_point", layer.input_zero_point}, {"patch_rows", patch_rows},
                        {"patch_words", patch_words},           {"spans_rows", spans_rows}};
-  const double inner_share = x.dilation > 1
-                                 ? 0
-                                 : (1 - border_share(x, layer.input.width, layer.output.width)) *
-                                       (1 - border_share(y, layer.input.height, layer.output.height));
-  const auto rows = static_cast<double>(y.size);
-  const double row_cost = 28 + 5 * static_cast<double>(row_bytes / 4);
-  const double border_cost =
-      70 * static_cast<double>(patches) + rows * (row_cost + 25 * (x.dilation > 1 ? x.size : 1));
+  // A patch that reaches into the padding is gathered tap by tap.
+  const Borders rows = row_borders(layer);
+  const Borders columns = column_borders(layer);
+  const double inner_share = (x.dilation > 1 ? 0 : columns.inner_share()) *
+                             (patches > 1 ? (1 + rows.inner_share()) / 2 : rows.inner_share());
+  const double inner = y.size * (30 + copy_instructions(row_bytes));
+  const double outer = 60 * static_cast<double>(patches) + 10 * y.size +
+                       rows.image_taps * (25 + 10 * x.size +
+                                          columns.image_taps * (6 + copy_instructions(layer.input.channels)));
   driver.cost = [=](CallShape shape) {
-    const double in_place_share = spans_rows
-                                      ? std::max(0.0, 1 - static_cast<double>(patch_rows - 1) /
-                                                              static_cast<double>(shape.adjacent_input_rows))
-                                      : 0;
+    const double split_share =
+        static_cast<double>(patch_rows - 1) / static_cast<double>(shape.adjacent_input_rows);
     const double gather =
-        inner_share * (1 - in_place_share) * rows * row_cost + (1 - inner_share) * border_cost;
+        inner_share * (spans_rows ? std::min(split_share, 1.0) : 1) * inner + (1 - inner_share) * outer;
     return DriverCost{.per_call = 30,
-                      .per_row = 50,
-                      .per_pair = 60,
+                      .per_row = 85,
+                      .per_pair = 55,
                       .per_chunk = 45,
-                      .per_fill = 150 * static_cast<double>(patches) + 2 * gather};
+                      .per_fill = 40 * static_cast<double>(patches),
+                      .per_gather = 75 * static_cast<double>(patches) + gather};
   };
   return driver;
 }
@@ -156,8 +178,12 @@ Driver patch_driver(const ConvLayer& layer) {
 std::optional<Driver> choose_driver(const ConvLayer& layer) {
   if (is_pointwise(layer)) return pointwise_driver(layer);
   const int channels = layer.input.channels / layer.groups;
-  if (channels % 4 != 0 && layer.groups == 1 && int64_t{layer.window.x.size} * channels <= most_patch_bytes)
-    return patch_driver(layer);
+  const auto& [y, x] = layer.window;
+  const int64_t row_bytes = int64_t{x.size} * channels;
+  if (layer.groups == 1 && y.size * row_bytes <= most_patch_bytes && y.size <= most_small_rows &&
+      x.dilation == 1 && layer.output.width > 1)
+    return small_driver(layer);
+  if (layer.groups == 1 && channels % 4 != 0 && row_bytes <= most_patch_bytes) return patch_driver(layer);
   if (channels >= 4) return tap_driver(layer);
   return std::nullopt;
 }
@@ -167,6 +193,7 @@ struct Product {
   int64_t words = 0;
   int64_t chunk_words = 0;
   int64_t channels = 0;  // of one group
+  int64_t block_channels = 0;
 
   int64_t chunks() const { return ceil_div(words, chunk_words); }
   int64_t blocks() const { return chunks() == 1 ? 1 : ceil_div(channels, block_channels); }
@@ -219,18 +246,23 @@ Kernel make_kernel(const ConvLayer& layer, const Driver& driver, const Product& 
                                                {"words", product.words},
                                                {"chunk_words", product.chunk_words},
                                                {"channels", product.channels},
+                                               {"block_channels", product.block_channels},
                                                {"pixel_bytes", layer.output.channels}})});
   kernel.cycles = [product, driver_cost = driver.cost, width = layer.output.width, groups = layer.groups,
-                   pair_tiles = pair.instructions, single_tiles = single.instructions](CallShape shape) {
+                   pairs_across_rows = driver.pairs_across_rows, pair_tiles = pair.instructions,
+                   single_tiles = single.instructions](CallShape shape) {
     constexpr double widen_word_instructions = 10;
     const DriverCost cost = driver_cost(shape);
     const double fill = cost.per_fill + widen_word_instructions * static_cast<double>(product.words) +
                         (product.chunks() > 1 ? cost.per_chunk * static_cast<double>(product.chunks()) : 0);
     const auto around_tiles =
         static_cast<int64_t>(cost.per_pair + fill * static_cast<double>(product.blocks()));
-    const int64_t pixels = shape.rows * width;
-    return static_cast<int64_t>(cost.per_call + cost.per_row * static_cast<double>(shape.rows)) +
-           groups * (pixels / 2 * (pair_tiles + around_tiles) + pixels % 2 * (single_tiles + around_tiles));
+    const int64_t singles = pairs_across_rows ? shape.rows * width % 2 : width % 2 * shape.rows;
+    const int64_t pairs = (shape.rows * width - singles) / 2;
+    const auto gathers = static_cast<double>(shape.rows * width * product.blocks());
+    return static_cast<int64_t>(cost.per_gather * gathers + cost.per_call +
+                                cost.per_row * static_cast<double>(shape.rows)) +
+           groups * (pairs * (pair_tiles + around_tiles) + singles * (single_tiles + around_tiles));
   };
   return kernel;
 }
@@ -257,7 +289,7 @@ std::vector<Kernel> conv_kernels(const ConvLayer& layer) {
                        driver->trailer});
   const int64_t words = std::ssize(driver->order) / 4;
   const auto offer = [&](int64_t chunk_words) {
-    kernels.push_back(make_kernel(layer, *driver, {words, chunk_words, channels},
+    kernels.push_back(make_kernel(layer, *driver, {words, chunk_words, channels, driver->block_channels},
                                   {.pairing = survey.pairing, .form = rescale->form}));
     kernels.back().weights = weights;
   };

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "kernels/dsp/borders.h"
 #include "kernels/dsp/kernels.h"
 #include "kernels/dsp/strips.h"
 #include "kernels/runtime.h"
@@ -67,33 +68,20 @@ std::vector<StripRun> cut_row(const ConvLayer& layer, StripSpec spec) {
   return runs;
 }
 
-// How many output rows have no padding in their windows, and how many rows of padding the others have.
-std::pair<int64_t, int64_t> count_padding_rows(const ConvLayer& layer) {
-  const WindowAxis& y = layer.window.y;
-  int64_t inner_rows = 0;
-  int64_t padding_rows = 0;
-  for (int64_t row = 0; row < layer.output.height; ++row) {
-    const int64_t before = padding_rows;
-    for (int64_t tap = 0; tap < y.size; ++tap)
-      padding_rows += !Range{0, layer.input.height}.contains(row * y.stride - y.pad + tap * y.dilation);
-    inner_rows += padding_rows == before;
-  }
-  return {inner_rows, padding_rows};
-}
-
 Kernel image_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& rescale) {
   const auto& [y, x] = layer.window;
   spec.rows = y.size;
   spec.taps = x.size;
   spec.stride = x.stride;
   spec.dilation = x.dilation;
-  const auto [inner_rows, padding_rows] = count_padding_rows(layer);
-  const int64_t outer_rows = layer.output.height - inner_rows;
+  const Borders borders = row_borders(layer);
+  const int64_t inner_rows = borders.inner.size();
+  const int64_t outer_rows = borders.outer_outputs();
   const bool unrolls = inner_rows > 0 && y.size * x.size <= most_unrolled_taps;
 
   std::vector<SourceRef> needs = {runtime_source("dsp/depthwise")};
   std::string entries;
-  int64_t image_instructions = int64_t{layer.output.height} * (55 + 28 * y.size);
+  int64_t image_instructions = int64_t{layer.output.height} * (70 + 35 * y.size);
   for (StripRun& run : cut_row(layer, spec)) {
     const StripRoutine outer = outer_rows > 0 || !unrolls ? strip_routine(run.spec) : StripRoutine{};
     run.spec.kind = StripKind::unrolled;
@@ -104,7 +92,7 @@ Kernel image_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& resca
     image_instructions += int64_t{layer.output.height} * (20 + run.count * (12 + 12 * spec.multiplier)) +
                           run.count * spec.multiplier *
                               (inner_rows * inner.instructions + outer_rows * outer.instructions -
-                               padding_rows * outer.padding_row_saving);
+                               borders.padding_taps * outer.padding_row_saving);
   }
 
   // Layers whose rows are cut alike share the table, so its name holds all that shapes it.
@@ -143,6 +131,7 @@ Kernel signal_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& resc
                                 (most_signal_rows - y.size) / spec.stride + 1});
 
   std::vector<SourceRef> needs = {runtime_source("dsp/signal_depthwise")};
+  const auto per_position = static_cast<int64_t>(14 + 16 * row_borders(layer).image_taps / y.size);
   std::vector<std::string> entries;
   std::vector<std::pair<int, int64_t>> costs;  // the rows and the instructions of each strip
   for (const int rows : {longest, 4, 2, 1}) {
@@ -152,8 +141,8 @@ Kernel signal_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& resc
     const StripRoutine strip = strip_routine(spec);
     needs.push_back(strip.source);
     entries.push_back(braced({{"make", strip.source->name}, {"rows", rows}}));
-    costs.emplace_back(rows,
-                       50 + 15 * rows + 25 * spec.positions() + spec.multiplier * (10 + strip.instructions));
+    costs.emplace_back(
+        rows, 60 + 20 * rows + per_position * spec.positions() + spec.multiplier * (10 + strip.instructions));
   }
   const Constant weights = packed_channels(layer, spec, rescale);
   return {.name = fmt::format("dsp signal depthwise {}", y.size),

@@ -18,7 +18,4 @@ std::vector<Kernel> add_kernels(const AddLayer& layer);
 // One of the candidates for a 1x1 convolution with one pixel to a row, and four or more inputs.
 Kernel dense_kernel(const ConvLayer& layer, Pairing pairing, const Rescale& rescale);
 
-// Bytes that hold the input's zero point, for taps in the padding to read.
-Constant padding_constant(const ConvLayer& layer, int64_t bytes);
-
 }  // namespace snugc::dsp
