@@ -1,1 +1,2 @@
-snugc_stage(alloc SOURCES alloc.cc first_fit.cc problem.cc validate.cc USES base)
+snugc_stage(alloc SOURCES alloc.cc clashes.cc exact.cc first_fit.cc occupancy.cc problem.cc repair.cc skyline.cc
+                          validate.cc USES base)

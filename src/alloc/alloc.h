@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,12 +32,15 @@ struct Options {
   // Work allowed beyond the first placement, in steps of roughly 10 ns. Counting steps and not time
   // makes the result the same on every run and machine.
   int64_t effort_steps = 0;
+  // Asked every few milliseconds, if set; true ends the search early.
+  std::function<bool()> should_stop;
 };
 
 struct Solution {
   std::vector<int64_t> offsets_bytes;  // one per group
   int64_t height_bytes = 0;
   bool proved_optimal = false;
+  int64_t lower_bound_bytes = 0;  // proved: no placement is lower
 };
 
 // The most bytes alive at once: no placement is lower.

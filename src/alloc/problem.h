@@ -7,10 +7,11 @@
 #include <vector>
 
 #include "alloc/alloc.h"
+#include "base/integers.h"
 
 namespace snugc::alloc {
 
-// A piece in sections: the stretches of time during which nothing is born and nothing dies.
+// A piece with its life in sections: the moments at which the set of live pieces is locally greatest.
 struct Block {
   int first_section = 0;
   int end_section = 0;
@@ -28,14 +29,19 @@ struct Item {
   int64_t extent_bytes = 0;  // from its offset to its highest byte, not rounded
   int64_t alignment_bytes = 1;
   std::optional<int64_t> fixed_offset_bytes;
+
+  int64_t highest_offset_bytes(int64_t height_bytes) const {
+    return floor_div(height_bytes - extent_bytes, alignment_bytes) * alignment_bytes;
+  }
 };
 
 struct Problem {
   std::vector<Item> items;  // one per group
   std::vector<Block> blocks;
   std::vector<int64_t> load_bytes;  // per section
-  // Divides every address at which a block can start, so padding blocks to it excludes no placement.
+  // Every block starts at a multiple of this, so padding blocks to it excludes no placement.
   int64_t grain_bytes = 1;
+  int64_t most_padding_bytes = 0;
   int64_t lower_bound_bytes = 0;
 
   int item_count() const { return static_cast<int>(items.size()); }
