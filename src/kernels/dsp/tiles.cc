@@ -69,7 +69,8 @@ void write_entry(Routine& routine, const TileSpec& spec, int64_t step_instructio
   routine.comment("Each word is two steps, of which one in all comes before the loop.");
   routine.op("sub r10, r10, #1");
   routine.op("and r10, r10, #{}", unrolled_steps / 2 - 1);
-  routine.op("adr r7, {}f + 1 - {}", int{steps_done}, 4 * step_instructions);
+  routine.op("adr r7, {}f - {}", int{steps_done}, 4 * step_instructions);
+  routine.op("orr r7, r7, #1");
   routine.op("mov r11, #{}", 8 * step_instructions);
   routine.op("mls r7, r10, r11, r7");
   routine.op("push {{r2-r9}}");
