@@ -2,6 +2,7 @@
 
 /* Convolution, in tiles of two pixels by four channels. VMLADAVA sums only into even registers, so the
  * tile takes all eight of them: r0, r2, r4 and r6 for the first pixel, r8, r10, r12 and lr for the second.
+ * A lone pixel gives that second half to the next four channels, if the channels come in eights.
  *
  * The weights of a tile are four biases; then, for each tap and each 16 bytes of depth, those bytes of
  * each channel in turn; then the factors. A last step of fewer bytes is padded to whole words only. */
@@ -19,13 +20,13 @@
   .else
     vldrb.8 q0, \from_first
   .endif
-    vldrb.8 q2, [weights], #((\bytes + 3) & ~3)
+  .if (\pixels == 2) && (\bytes == 16)
+    vldrb.8 q2, [weights], #16
     vmladava.s8 r0, q0, q2
-  .if \pixels == 2
-    .if \bytes == 16
     vldrb.8 q1, \from_second
-    .endif
     vmladava.s8 r8, q1, q2
+  .else
+    snug_conv_channel \pixels, \bytes, q2, r0, r8
   .endif
     snug_conv_channel \pixels, \bytes, q3, r2, r10
     snug_conv_channel \pixels, \bytes, q2, r4, r12
@@ -37,6 +38,9 @@
     vmladava.s8 \first_sum, q0, \vector
   .if \pixels == 2
     vmladava.s8 \second_sum, q1, \vector
+  .elseif .Ltiles == 2
+    vldrb.8 q1, [next_weights], #((\bytes + 3) & ~3)
+    vmladava.s8 \second_sum, q0, q1
   .endif
 .endm
 
@@ -113,7 +117,13 @@
 
 .macro snug_conv_finish min, max, vectors:vararg
     mov r0, #.Lzero_point
-    snug_rescale_sums .Lby_shifts, r0, q2, q3, \vectors
+  .if .Ltiles == 2
+    snug_rescale_sums .Lby_shifts, weights, r0, q2, q3, q0
+    snug_rescale_sums .Lby_shifts, next_weights, r0, q2, q3, q1
+    mov weights, next_weights
+  .else
+    snug_rescale_sums .Lby_shifts, weights, r0, q2, q3, \vectors
+  .endif
   .irp vector, \vectors
     vqmovnb.s32 \vector, \vector
     vqmovnb.s16 \vector, \vector
@@ -132,6 +142,11 @@
 
 /* Every channel of one pixel or two. */
 .macro snug_conv_pixels pixels, min, max
+  .if (\pixels == 1) && (.Lchannels % 8 == 0)
+    .set .Ltiles, 2
+  .else
+    .set .Ltiles, 1
+  .endif
     ldr weights, [sp, #.Lsaved_weights]
     snug_set left, .Lchannels
   .if .Ltaps == 0
@@ -144,6 +159,10 @@
   .if \pixels == 2
     ldrd r8, r10, [weights]
     ldrd r12, lr, [weights, #8]
+  .elseif .Ltiles == 2
+    snug_offset_by next_weights, weights, .Ltile_bytes
+    ldrd r12, lr, [next_weights, #8]
+    ldrd r8, r10, [next_weights], #16
   .endif
     ldrd r4, r6, [weights, #8]
     ldrd r0, r2, [weights], #16
@@ -157,11 +176,13 @@
   .endif
     vmov q0[2], q0[0], r0, r4
     vmov q0[3], q0[1], r2, r6
-  .if \pixels == 2
+  .if \pixels * .Ltiles == 2
     vmov q1[2], q1[0], r8, r12
     vmov q1[3], q1[1], r10, lr
     snug_conv_finish \min, \max, q0, q1
-    .if .Loutput_step < 128
+    .if .Ltiles == 2
+    snug_conv_store q1, "[output, #4]"
+    .elseif .Loutput_step < 128
     snug_conv_store q1, "[output, #.Loutput_step]"
     .else
     snug_offset_by r0, output, .Loutput_step
@@ -170,15 +191,15 @@
   .else
     snug_conv_finish \min, \max, q0
   .endif
-    snug_conv_store q0, "[output], #4"
-    subs left, #4
+    snug_conv_store q0, "[output], #(4 * .Ltiles)"
+    subs left, #(4 * .Ltiles)
     bgt 2b
 .endm
 
 /* A snug_routine. With no taps, its input is the first pixel's `depth` bytes. Otherwise it is a table
  * with a pointer to `depth` bytes for each tap, which the routine overwrites. Steps are the bytes from
  * one pixel to the next. */
-.macro snug_conv name, depth, channels, input_step, output_step, taps, unrolled_taps, zero_point, min, max, by_shifts
+.macro snug_conv name, depth, channels, input_step, output_step, taps, unrolled_taps, tile_bytes, zero_point, min, max, by_shifts
     .set .Ldepth, \depth
     .set .Ltail, \depth % 16
     .set .Lchannels, \channels
@@ -187,6 +208,7 @@
     .set .Lnear, \input_step + ((\depth - 1) & ~15) < 128 /* one pointer reaches both pixels */
     .set .Ltaps, \taps
     .set .Lunrolled_taps, \unrolled_taps
+    .set .Ltile_bytes, \tile_bytes
     .set .Lzero_point, \zero_point
     .set .Lby_shifts, \by_shifts
 
@@ -196,6 +218,7 @@
     .set .Lsaved_pixels, 12
     first .req r1
     second .req r3
+    next_weights .req r3
     output .req r5
     weights .req r7
     left .req r9
@@ -239,7 +262,7 @@ snug_begin \name
     pop {r4-r11, pc}
 snug_end \name
 
-  .irp alias, first, second, output, weights, left, table, passes
+  .irp alias, first, second, next_weights, output, weights, left, table, passes
     .unreq \alias
   .endr
 .endm

@@ -58,21 +58,21 @@
     vrshl.s32 \value, \value, \shift
 .endm
 
-/* Rescales vectors of sums that belong to the same four channels, and adds the zero point. Reads from
- * `weights` either two vectors of factors, where the compiler has shown that a second multiply rounds
+/* Rescales vectors of sums that belong to the same four channels, and adds the zero point. Reads at
+ * `from` either two vectors of factors, where the compiler has shown that a second multiply rounds
  * as the reference's shift does, or else a left shift, a factor and a right shift. */
-.macro snug_rescale_sums by_shifts, zero_point, factor, spare, sums:vararg
+.macro snug_rescale_sums by_shifts, from, zero_point, factor, spare, sums:vararg
   .if \by_shifts
-    vldrw.32 \factor, [weights], #16
+    vldrw.32 \factor, [\from], #16
     .irp sum, \sums
     vshl.s32 \sum, \sum, \factor
     .endr
   .endif
-    vldrw.32 \factor, [weights], #16
+    vldrw.32 \factor, [\from], #16
   .irp sum, \sums
     vqrdmulh.s32 \sum, \sum, \factor
   .endr
-    vldrw.32 \factor, [weights], #16
+    vldrw.32 \factor, [\from], #16
   .irp sum, \sums
     .if \by_shifts
     snug_shift_right \sum, \factor, \spare

@@ -127,7 +127,7 @@ std::function<int64_t(CallShape)> patch_cycles(const ConvLayer& layer, const Til
       const double parts = 1 + (length - 1) / static_cast<double>(capacity);
       const auto copies =
           static_cast<double>(kind.rows * ceil_div(int64_t{kind.columns} * channels, vector_bytes));
-      total += kind.count * (parts * (70 + 8 * copies) + 4 * copies * length);
+      total += kind.count * (parts * (60 + 8 * copies) + 4 * copies * length);
       if (kind.rows * kind.columns < taps) total += kind.count * (parts * 45 + length * tiling.depth / 2);
     }
     return std::llround(total);

@@ -44,20 +44,21 @@ void pack_tile(const ConvLayer& layer, const Tiling& tiling, const Lanes& lanes,
 
 // For every channel of one pixel or two.
 int64_t pass_instructions(const Tiling& tiling, int pixels) {
+  const int tiles = pixels == 1 && tiling.channels % (2 * tile_channels) == 0 ? 2 : 1;
   const bool has_tail = tiling.depth % vector_bytes != 0;
-  int64_t products = int64_t{steps(tiling)} * (4 + 5 * pixels) + (has_tail ? 1 : 0);
-  if (tiling.depth > longest_unrolled_depth)
+  int64_t products = int64_t{steps(tiling)} * (pixels + 4 * tiles * (1 + pixels)) + (has_tail ? 1 : 0);
+  if (tiling.depth > longest_unrolled_depth) {
     products += 3 + 2 * (tiling.depth * pixels / longest_unrolled_depth);
+  }
   if (tiling.taps > 0) {
-    const bool has_two_pointers =
-        pixels == 2 && tiling.input_step_bytes + tiling.depth > longest_unrolled_depth;
+    const bool is_far = pixels == 2 && tiling.input_step_bytes + tiling.depth > longest_unrolled_depth;
     const int passes = tiling.taps / unrolled_taps(tiling);
-    products = 1 + tiling.taps * (products + (has_two_pointers ? 2 : 1)) + (passes > 1 ? 3 * passes : 0);
+    products = 1 + tiling.taps * (products + (is_far ? 2 : 1)) + (passes > 1 ? 3 * passes : 0);
   }
   const int ragged = tiling.channels % tile_channels != 0 ? 1 + pixels + (has_tail ? 2 : 0) : 0;
-  const int finish = 3 + 7 * pixels + ragged + rescale_instructions(tiling.rescaling, pixels) +
-                     clamp_instructions(tiling.rescaling, pixels);
-  return 2 + ceil_div(tiling.channels, tile_channels) * (products + finish);
+  const int finish = 1 + tiles * (2 + 7 * pixels + rescale_instructions(tiling.rescaling, pixels)) + ragged +
+                     clamp_instructions(tiling.rescaling, pixels * tiles);
+  return 2 + ceil_div(tiling.channels, tile_channels) / tiles * (products + finish);
 }
 
 }  // namespace
@@ -68,7 +69,8 @@ Routine tile_routine(const Tiling& tiling) {
                       {"input_step", tiling.input_step_bytes},
                       {"output_step", tiling.output_step_bytes},
                       {"taps", tiling.taps},
-                      {"unrolled_taps", unrolled_taps(tiling)}};
+                      {"unrolled_taps", unrolled_taps(tiling)},
+                      {"tile_bytes", tile_bytes(tiling)}};
   add_arguments(arguments, tiling.rescaling);
   const std::string label =
       fmt::format("{}x{}_to_{}", std::max(tiling.taps, 1), tiling.depth, tiling.channels);

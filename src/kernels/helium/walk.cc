@@ -1,7 +1,9 @@
 #include "kernels/helium/walk.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
+#include <utility>
 
 #include "base/integers.h"
 #include "base/text.h"
@@ -101,17 +103,25 @@ std::vector<Stretches> Walk::stretches(CallShape call) const {
   std::vector<Stretches> all = in_one_row_;
   for (Stretches& kind : all) kind.count *= static_cast<double>(call.rows);
   const WindowAxis& y = sliding_.window.y;
-  if (!is_signal(sliding_) || all.back().rows < y.size || call.adjacent_input_rows <= y.span()) return all;
+  if (!is_signal(sliding_) || all.back().rows < y.size || call.adjacent_input_rows < y.span() + y.stride)
+    return all;
 
-  // Windows within one run of adjacent rows make one stretch. Those that straddle two runs go singly.
-  const double rows = all.back().count;
-  const auto run_rows = static_cast<double>(call.adjacent_input_rows);
-  const bool has_seams = call.adjacent_input_rows < sliding_.input.height;
-  const double straddling = has_seams ? rows * (y.span() - 1) / run_rows : 0;
-  const double runs = std::max(1.0, rows * y.stride / run_rows);
-  all.back().count = straddling;
-  all.push_back({runs, std::max<int64_t>(1, static_cast<int64_t>((rows - straddling) / runs)), y.size, 1});
-  all.back().count = (rows - straddling) / static_cast<double>(all.back().pixels);
+  // Windows that straddle two runs of adjacent rows go singly. The others make stretches, which the ends
+  // of the call cut again.
+  double rows = std::exchange(all.back().count, 0);
+  double count = 1;
+  if (call.adjacent_input_rows < sliding_.input.height) {
+    const double period = static_cast<double>(call.adjacent_input_rows) / y.stride;
+    const double unbroken = static_cast<double>(call.adjacent_input_rows - y.span() + 1) / y.stride;
+    count = (rows + unbroken - 1) / period;
+    all.back().count = rows * (1 - unbroken / period);
+    rows -= all.back().count;
+  }
+  count = std::min(count, rows);
+  const double shorter = std::floor(rows / count);
+  const double longer_count = rows - shorter * count;
+  all.push_back({count - longer_count, std::llround(shorter), y.size, 1});
+  all.push_back({longer_count, std::llround(shorter) + 1, y.size, 1});
   return all;
 }
 
