@@ -53,6 +53,8 @@ struct Kernel {
   Constant weights;           // all that it reads through snug_call.weights
   int64_t scratch_bytes = 0;  // undefined at the start of each call
   std::function<int64_t(CallShape)> cycles;
+  // Each output row may lie exactly over the same row of an input, where their sizes are equal.
+  bool in_place = false;
 };
 
 }  // namespace snugc

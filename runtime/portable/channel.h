@@ -1,0 +1,18 @@
+#pragma once
+
+#include "common/fixed_point.h"
+
+/* Each output channel has a record of three 32-bit values: its bias, and its multiplier. */
+#define SNUG_CHANNEL_BYTES 12
+
+/* Sums are unsigned so that they wrap, as the reference's do. */
+static inline int8_t snug_finish_channel(const uint8_t *record, uint32_t sum, snug_limits limits) {
+  const snug_multiplier multiplier = {snug_load_s32(record + 4), snug_load_s32(record + 8)};
+  return snug_saturate(snug_rescale((int32_t)(sum + (uint32_t)snug_load_s32(record)), multiplier), limits);
+}
+
+static inline uint32_t snug_dot(const int8_t *in, const int8_t *weights, int32_t count, int32_t zero_point) {
+  uint32_t sum = 0;
+  for (int32_t i = 0; i < count; i++) sum += (uint32_t)((in[i] - zero_point) * weights[i]);
+  return sum;
+}

@@ -1,0 +1,14 @@
+#include "portable/concat_within_rows.h"
+
+void snug_concat_within_rows(const snug_concat_within_rows_params *p, const snug_call *call) {
+  const size_t out_run_bytes = (size_t)(p->row_bytes / p->runs);
+  for (int32_t row = 0; row < call->row_count; row++) {
+    int8_t *out = (int8_t *)call->output + row * p->row_bytes;
+    for (int32_t input = 0; input < p->inputs; input++) {
+      const int8_t *in = snug_row(call, input, call->first_row + row);
+      const size_t run_bytes = call->inputs[input].row_bytes / (uint32_t)p->runs;
+      for (int32_t run = 0; run < p->runs; run++) memcpy(out + run * out_run_bytes, in + run * run_bytes, run_bytes);
+      out += run_bytes;
+    }
+  }
+}

@@ -1,0 +1,31 @@
+#include "portable/pad.h"
+
+/* The input row within an output row, or -1 if it is all padding. */
+static int32_t snug_pad_source_row(const snug_pad_params *p, int32_t row) {
+  int32_t source = 0, stride = 1;
+  for (int32_t i = 0; i < p->depth; i++) {
+    const int32_t index = row % p->axes[i].out - p->axes[i].before;
+    if (index < 0 || index >= p->axes[i].in) return -1;
+    source += index * stride;
+    stride *= p->axes[i].in;
+    row /= p->axes[i].out;
+  }
+  return source;
+}
+
+void snug_pad(const snug_pad_params *p, const snug_call *call) {
+  uint8_t *out = call->output;
+  for (int32_t row = call->first_row; row < call->first_row + call->row_count; row++, out += p->row_bytes) {
+    if (p->element_bytes == 1) {
+      memset(out, call->weights[0], (size_t)p->row_bytes);
+    } else {
+      for (int32_t i = 0; i < p->row_bytes; i++) out[i] = call->weights[i % p->element_bytes];
+    }
+    const int32_t source = snug_pad_source_row(p, row);
+    if (source < 0) continue;
+    const int8_t *in = snug_row(call, 0, source);
+    for (int32_t run = 0; run < p->runs; run++, in += p->run_bytes) {
+      memcpy(out + snug_walk_at(&p->to, run), in, (size_t)p->run_bytes);
+    }
+  }
+}

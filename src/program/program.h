@@ -1,0 +1,96 @@
+// A lowered model: tasks that make rows of values from rows of other values. It says what can be
+// computed and at what cost, and nothing of order, memories or addresses.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/integers.h"
+#include "graph/graph.h"
+#include "program/kernel.h"
+
+namespace snugc {
+
+enum class ValueId : int {};
+enum class TaskId : int {};
+
+// Bytes that are made and dropped a row at a time. Reshapes of a tensor are one value. A recomputed
+// tensor, or a strip of its columns, is a value of its own.
+struct Value {
+  std::string name;
+  std::optional<TensorId> tensor;  // the tensor with exactly these bytes, if there is one
+  int64_t rows = 1;
+  int64_t row_bytes = 0;
+  // Above 1, as in an NCHW input, a row is one piece in each of this many equal planes.
+  int64_t planes = 1;
+  // The rows must lie back to back, although each still has a lifetime of its own.
+  bool contiguous = false;
+  std::optional<Constant> constant;
+  // Each of these computes the same bytes. The first is the plain one. Empty for what is given.
+  std::vector<TaskId> makers;
+
+  int64_t size_bytes() const { return rows * row_bytes; }
+};
+
+// From some of a task's rows to the rows of an input that they read; empty if they read none.
+using Reach = std::function<Range(Range)>;
+
+// A task's view of a value. A view whose rows do not divide the value's needs it contiguous.
+struct Operand {
+  ValueId value;
+  int64_t row_bytes = 0;
+  Reach reach;  // in rows of this view
+};
+
+struct Task {
+  std::string name;
+  std::vector<NodeId> nodes;  // what it computes, in the simplified graph
+  std::vector<Operand> inputs;
+  ValueId output;
+  // Above 1, the task accumulates: this many of its rows go into each row of the output.
+  int64_t fold = 1;
+  // Calls start at multiples of this many rows.
+  int64_t granule_rows = 1;
+  // Kept for the task from its first call to its last.
+  int64_t state_bytes = 0;
+  std::vector<int64_t> macs;  // performed for each of `nodes`
+  // The candidates, least scratch first. A task that receives a streamed input has none.
+  std::vector<Kernel> kernels;
+
+  bool receives_input() const { return kernels.empty(); }
+};
+
+// An input or output of the model.
+struct Port {
+  TensorId tensor;
+  ValueId value;
+  std::optional<int> row_axis;  // set for an input that is streamed
+};
+
+// A value comes after everything that any of its makers reads.
+struct Program {
+  IdVector<ValueId, Value> values;
+  IdVector<TaskId, Task> tasks;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+
+  int64_t rows_of(const Task& task) const { return values[task.output].rows * task.fold; }
+};
+
+// The rows of the value itself that the operand reads for these rows of its task.
+inline Range rows_read(const Operand& operand, const Value& value, Range task_rows) {
+  const Range view = operand.reach(task_rows);
+  const int64_t row_bytes = value.row_bytes / value.planes;
+  if (view.empty() || operand.row_bytes == row_bytes) return view;
+  return {view.first * operand.row_bytes / row_bytes, ceil_div(view.end * operand.row_bytes, row_bytes)};
+}
+
+int64_t total_macs(const Task& task);
+
+std::string to_text(const Program& program);
+
+}  // namespace snugc
