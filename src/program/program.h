@@ -71,7 +71,7 @@ struct Port {
   std::optional<int> row_axis;  // set for an input that is streamed
 };
 
-// A value comes after everything that any of its makers reads.
+// Values that a plain maker reads come before its output.
 struct Program {
   IdVector<ValueId, Value> values;
   IdVector<TaskId, Task> tasks;

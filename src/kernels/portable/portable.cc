@@ -8,6 +8,7 @@
 namespace snugc {
 namespace {
 
+constexpr int channel_record_bytes = 12;
 constexpr int64_t call_cycles = 30;
 constexpr int64_t finish_channel_cycles = 40;
 
@@ -44,14 +45,16 @@ std::vector<Kernel> partial_dense(const PartialDenseLayer& layer) {
 std::vector<Kernel> add(const AddLayer& layer) {
   const std::optional<LinearAdd> form = find_linear_add(layer);
   if (!form) return {};
-  return {portable_kernel("linear_add",
+  Kernel kernel = portable_kernel("linear_add",
                           {{"row_bytes", layer.row_bytes},
                            {"first", form->first},
                            {"second", form->second},
                            {"offset", form->offset},
                            {"shift", form->shift},
                            {"limits", limits_initializer(0, layer.clamp)}},
-                          14 * layer.row_bytes)};
+                          14 * layer.row_bytes);
+  kernel.in_place = true;
+  return {kernel};
 }
 
 }  // namespace
@@ -75,6 +78,14 @@ Constant channel_records(const std::vector<int32_t>& bias, const std::vector<Mul
     records.insert(records.end(), {bias[channel], multipliers[channel].fraction, multipliers[channel].exponent});
   }
   return owned_constant(records);
+}
+
+Kernel rescale_sums_kernel(int64_t row_sums, const Constant& records, int32_t zero_point, Clamp clamp) {
+  return portable_kernel("rescale_sums",
+                         {{"row_sums", row_sums},
+                          {"record_step_bytes", records.size_bytes() > channel_record_bytes ? channel_record_bytes : 0},
+                          {"limits", limits_initializer(zero_point, clamp)}},
+                         finish_channel_cycles * row_sums, records);
 }
 
 Kernel portable_transposed_conv(const ConvLayer& layer) {

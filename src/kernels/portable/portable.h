@@ -17,8 +17,10 @@ Kernel portable_kernel(const std::string& name, Fields parameters, int64_t row_c
 std::string limits_initializer(int32_t zero_point, Clamp clamp);
 
 // What snug_finish_channel() reads.
-constexpr int channel_record_bytes = 12;
 Constant channel_records(const std::vector<int32_t>& bias, const std::vector<Multiplier>& multipliers);
+
+// `records` has a channel record for each sum of a row, or one for them all.
+Kernel rescale_sums_kernel(int64_t row_sums, const Constant& records, int32_t zero_point, Clamp clamp);
 
 Kernel portable_transposed_conv(const ConvLayer& layer);
 

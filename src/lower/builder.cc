@@ -1,0 +1,95 @@
+#include "lower/builder.h"
+
+#include <algorithm>
+
+#include "ops/ops.h"
+
+namespace snugc {
+
+ValueId Builder::Shared::value_of(TensorId tensor) {
+  if (values[tensor]) return *values[tensor];
+  const ValueId id = add_value(tensor, 1);
+  program.values[id].constant = graph.tensors[tensor].constant.value();
+  program.values[id].contiguous = true;
+  return id;
+}
+
+ValueId Builder::Shared::add_value(TensorId tensor, int64_t rows) {
+  const Tensor& described = graph.tensors[tensor];
+  const ValueId id = program.values.add(
+      {.name = described.name, .tensor = tensor, .rows = rows, .row_bytes = described.size_bytes() / rows});
+  values[tensor] = id;
+  return id;
+}
+
+void Builder::Shared::add_task(Task task) {
+  std::ranges::stable_sort(task.kernels, {}, &Kernel::scratch_bytes);
+  const ValueId output = task.output;
+  program.values[output].makers.push_back(program.tasks.add(std::move(task)));
+}
+
+int64_t Builder::flexible_rows(int index, int64_t unit) {
+  const int64_t units = element_count(input(index).shape) / unit;
+  const Value& value = source(index);
+  if (value.rows > 1 && units % value.rows == 0) return value.rows;
+  const int64_t preferred = shared_.preferred_rows[node.outputs[0]];
+  return units % preferred == 0 ? preferred : units;
+}
+
+Operand Builder::read(int index, int64_t rows, Reach reach) {
+  const ValueId id = shared_.value_of(node.inputs[index]);
+  Value& value = shared_.program.values[id];
+  const int64_t row_bytes = value.size_bytes() / value.planes / rows;
+  if (value.row_bytes % row_bytes != 0) value.contiguous = true;
+  return {id, row_bytes, std::move(reach)};
+}
+
+void Builder::write(int64_t rows, std::vector<Operand> inputs, std::vector<Kernel> kernels) {
+  shared_.add_task({.name = node.name,
+                    .nodes = {id_},
+                    .inputs = std::move(inputs),
+                    .output = shared_.add_value(node.outputs[0], rows),
+                    .macs = {count_macs(graph, node)},
+                    .kernels = std::move(kernels)});
+}
+
+void Builder::write_through_sums(int64_t rows, int64_t sum_rows, std::vector<Kernel> accumulate, Kernel finish) {
+  const Operand operand = read_same_rows(0, rows);
+  const int64_t row_bytes = element_count(output().shape) / sum_rows * element_bytes(DType::int32);
+  const ValueId sums =
+      shared_.program.values.add({.name = node.name + " (sums)", .rows = sum_rows, .row_bytes = row_bytes});
+  shared_.add_task({.name = node.name + " (sums)",
+                    .nodes = {id_},
+                    .inputs = {operand},
+                    .output = sums,
+                    .fold = rows / sum_rows,
+                    .macs = {count_macs(graph, node)},
+                    .kernels = std::move(accumulate)});
+  shared_.add_task({.name = node.name,
+                    .nodes = {id_},
+                    .inputs = {{sums, row_bytes, operand.reach}},
+                    .output = shared_.add_value(node.outputs[0], sum_rows),
+                    .macs = {0},
+                    .kernels = {std::move(finish)}});
+}
+
+Reach per_image(int64_t input_height, int64_t output_height, Reach within_image) {
+  return [=, within_image = std::move(within_image)](Range rows) {
+    Range read;
+    for (int64_t image = rows.first / output_height; image * output_height < rows.end; ++image) {
+      const int64_t top = image * output_height;
+      const Range own = intersection({rows.first - top, rows.end - top}, {0, output_height});
+      const Range part = intersection(within_image(own), {0, input_height});
+      read = hull(read, {image * input_height + part.first, image * input_height + part.end});
+    }
+    return read;
+  };
+}
+
+Reach window_reach(const Sliding& sliding) {
+  return per_image(sliding.input.height, sliding.output.height, [y = sliding.window.y](Range rows) {
+    return Range{rows.first * y.stride - y.pad, (rows.end - 1) * y.stride - y.pad + y.span()};
+  });
+}
+
+}  // namespace snugc

@@ -1,0 +1,91 @@
+// What the lowering of every operator works with.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "graph/graph.h"
+#include "kernels/kernel_set.h"
+#include "program/program.h"
+
+namespace snugc {
+
+// One node on its way into a program.
+class Builder {
+ public:
+  struct Shared {
+    const Graph& graph;
+    KernelSet tuned;
+    IdVector<TensorId, int64_t> preferred_rows;
+    Program program;
+    IdVector<TensorId, std::optional<ValueId>> values;
+    // Inputs whose rows cut across their planes. Only a transpose to channels-last reads them.
+    std::set<TensorId> planar_inputs;
+
+    // A constant gets its value when it is first read.
+    ValueId value_of(TensorId tensor);
+    ValueId add_value(TensorId tensor, int64_t rows);
+    void add_task(Task task);
+  };
+
+  Builder(Shared& shared, NodeId id) : graph(shared.graph), node(graph.nodes[id]), shared_(shared), id_(id) {}
+
+  const Graph& graph;
+  const Node& node;
+
+  const Tensor& input(int index = 0) const { return graph.input(node, index); }
+  const Tensor& output() const { return graph.output(node); }
+  const Value& source(int index = 0) { return shared_.program.values[shared_.value_of(node.inputs[index])]; }
+  bool reads_planes() const { return shared_.planar_inputs.contains(node.inputs[0]); }
+
+  // The rows for a node that maps `unit` elements at a time and so can follow any cut between them.
+  int64_t flexible_rows(int index = 0, int64_t unit = 1);
+
+  // Sees an input as `rows` equal rows.
+  Operand read(int index, int64_t rows, Reach reach);
+  Operand read_same_rows(int index, int64_t rows) { return read(index, rows, [](Range same) { return same; }); }
+
+  // Adds the task that writes the node's output.
+  void write(int64_t rows, std::vector<Operand> inputs, std::vector<Kernel> kernels);
+
+  // Adds a task that folds `rows` rows into `sum_rows` rows of int32, and one that turns those into the output.
+  void write_through_sums(int64_t rows, int64_t sum_rows, std::vector<Kernel> accumulate, Kernel finish);
+
+  // The output is the input's bytes.
+  void alias() { shared_.values[node.outputs[0]] = shared_.value_of(node.inputs[0]); }
+
+  // The target's candidates for a layer, or else the portable ones.
+  template <typename Layer>
+  std::vector<Kernel> select(std::vector<Kernel> (*KernelSet::*kind)(const Layer&), const Layer& layer) const {
+    return select_kernels(shared_.tuned, kind, layer);
+  }
+
+ private:
+  Shared& shared_;
+  NodeId id_;
+};
+
+// Input rows for output rows, where both count on through the batch. `within_image` need not clip.
+Reach per_image(int64_t input_height, int64_t output_height, Reach within_image);
+Reach window_reach(const Sliding& sliding);
+
+// One for each operator, in a file for each family.
+void lower_op(Builder& builder, const Conv& op);
+void lower_op(Builder& builder, const DepthwiseConv& op);
+void lower_op(Builder& builder, const TransposedConv& op);
+void lower_op(Builder& builder, const Dense& op);
+void lower_op(Builder& builder, const Pool& op);
+void lower_op(Builder& builder, const Mean& op);
+void lower_op(Builder& builder, const Binary& op);
+void lower_op(Builder& builder, const Unary& op);
+void lower_op(Builder& builder, const Convert& op);
+void lower_op(Builder& builder, const Softmax& op);
+void lower_op(Builder& builder, const Resize& op);
+void lower_op(Builder& builder, const Reshape& op);
+void lower_op(Builder& builder, const Transpose& op);
+void lower_op(Builder& builder, const Slice& op);
+void lower_op(Builder& builder, const Pad& op);
+void lower_op(Builder& builder, const Concat& op);
+
+}  // namespace snugc

@@ -1,0 +1,180 @@
+// Operators whose every output depends on the inputs at the same place.
+#include <algorithm>
+#include <numeric>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "kernels/portable/portable.h"
+#include "kernels/runtime.h"
+#include "lower/builder.h"
+#include "lower/rows.h"
+#include "lower/walk.h"
+#include "ops/ops.h"
+
+namespace snugc {
+namespace {
+
+constexpr int byte_values = 256;
+
+// Runs the interpreter's own code on every byte. The node's other inputs are constants of one element.
+Constant lookup_table(const Builder& builder, int varying) {
+  Graph graph;
+  Node node{.op = builder.node.op};
+  std::vector<Bytes> inputs;
+  for (int index = 0; index < std::ssize(builder.node.inputs); ++index) {
+    Tensor tensor = builder.input(index);
+    tensor.shape = {index == varying ? byte_values : 1};
+    inputs.push_back(index == varying ? Bytes(byte_values) : tensor.constant.value().elements<uint8_t>());
+    node.inputs.push_back(graph.tensors.add(std::move(tensor)));
+  }
+  std::iota(inputs[varying].begin(), inputs[varying].end(), 0);
+  Tensor output = builder.output();
+  output.shape = {byte_values};
+  node.outputs = {graph.tensors.add(std::move(output))};
+
+  std::vector<const Bytes*> arguments(inputs.size());
+  std::ranges::transform(inputs, arguments.begin(), [](const Bytes& bytes) { return &bytes; });
+  return owned_constant(evaluate(graph, node, arguments)[0]);
+}
+
+void write_lookup(Builder& builder, int varying) {
+  const int64_t rows = builder.flexible_rows(varying);
+  const int64_t row_bytes = builder.output().size_bytes() / rows;
+  Kernel kernel = portable_kernel("lookup", {{"row_bytes", row_bytes}}, 5 * row_bytes, lookup_table(builder, varying));
+  kernel.in_place = true;
+  builder.write(rows, {builder.read_same_rows(varying, rows)}, {kernel});
+}
+
+std::string multiplier_initializer(Multiplier multiplier) {
+  return braced({{"fraction", multiplier.fraction}, {"exponent", multiplier.exponent}});
+}
+
+struct Combiner {
+  const char* name;
+  int64_t cycles;
+};
+
+Combiner combiner_of(Binary::Kind kind) {
+  switch (kind) {
+    case Binary::Kind::add: return {"add", 75};
+    case Binary::Kind::sub: return {"sub", 75};
+    case Binary::Kind::mul: return {"mul", 42};
+    case Binary::Kind::minimum: return {"minimum", 14};
+    case Binary::Kind::maximum: return {"maximum", 14};
+    case Binary::Kind::prelu: return {"prelu", 42};
+  }
+  fail_invariant("a binary operator is known");
+}
+
+// Shapes of one rank, whose first `row_axes` axes count rows.
+struct Broadcast {
+  Shape output;
+  std::array<Shape, 2> inputs;
+  int row_axes = 0;
+};
+
+// With each input's strides, or 0 where it is broadcast.
+Loops loops_over(const Broadcast& broadcast, int first_axis, int end_axis) {
+  Loops loops;
+  for (int axis = first_axis; axis < end_axis; ++axis) {
+    loops.push_back({broadcast.output[axis], {}});
+    for (const Shape& input : broadcast.inputs) {
+      loops.back().strides.push_back(input[axis] > 1 ? extent_of(input, axis + 1, end_axis) : 0);
+    }
+  }
+  return merged(loops);
+}
+
+void write_broadcast(Builder& builder, const Binary& op, const Broadcast& broadcast) {
+  const BinaryScaling scaling = binary_scaling(builder.graph, builder.node);
+  const Loops rows = loops_over(broadcast, 0, broadcast.row_axes);
+  Loops runs = loops_over(broadcast, broadcast.row_axes, static_cast<int>(broadcast.output.size()));
+  const Loop run = take_innermost(runs, 2);
+  const Combiner combiner = combiner_of(op.kind);
+
+  Fields fields = {{"combine", fmt::format("snug_{}", combiner.name)},
+                   {"runs", iterations(runs)},
+                   {"run_length", run.extent}};
+  std::vector<Operand> operands;
+  for (const int index : {0, 1}) {
+    fields.emplace_back(index == 0 ? "a" : "b",
+                        braced({{"rows", walk_initializer(rows, index)},
+                                {"runs", walk_initializer(runs, index)},
+                                {"step", run.strides[index]},
+                                {"zero_point", builder.input(index).quantization.zero_point},
+                                {"multiplier", multiplier_initializer(index == 0 ? scaling.first : scaling.second)}}));
+    operands.push_back(builder.read(index, extent_of(broadcast.inputs[index], 0, broadcast.row_axes),
+                                    [rows, index](Range counts) { return positions(rows, index, counts); }));
+  }
+  fields.emplace_back("multiplier", multiplier_initializer(scaling.output));
+  fields.emplace_back("limits", limits_initializer(builder.output().quantization.zero_point,
+                                                   activation_clamp(op.activation, builder.output())));
+
+  Kernel kernel = portable_kernel("binary", fields, 60 + iterations(runs) * (50 + run.extent * combiner.cycles));
+  kernel.name = fmt::format("portable {}", combiner.name);
+  kernel.source = runtime_source(fmt::format("portable/{}", combiner.name));
+  kernel.in_place = true;
+  builder.write(iterations(rows), std::move(operands), {kernel});
+}
+
+void write_same_shape(Builder& builder, const Binary& op) {
+  const int64_t rows = builder.flexible_rows(builder.source(0).rows > 1 ? 0 : 1);
+  const Shape shape = {rows, element_count(builder.output().shape) / rows};
+  if (op.kind == Binary::Kind::add || op.kind == Binary::Kind::sub) {
+    const AddLayer layer{.row_bytes = shape[1],
+                         .subtracts = op.kind == Binary::Kind::sub,
+                         .first_zero_point = builder.input(0).quantization.zero_point,
+                         .second_zero_point = builder.input(1).quantization.zero_point,
+                         .output_zero_point = builder.output().quantization.zero_point,
+                         .scaling = binary_scaling(builder.graph, builder.node),
+                         .clamp = activation_clamp(op.activation, builder.output())};
+    std::vector<Kernel> kernels = builder.select(&KernelSet::add, layer);
+    for (Kernel& kernel : kernels) kernel.in_place = true;
+    if (!kernels.empty()) {
+      builder.write(rows, {builder.read_same_rows(0, rows), builder.read_same_rows(1, rows)}, std::move(kernels));
+      return;
+    }
+  }
+  write_broadcast(builder, op, {shape, {shape, shape}, 1});
+}
+
+// Hexadecimal, so that no C compiler can round it differently.
+std::string float_literal(float value) { return fmt::format("{:a}f", value); }
+
+}  // namespace
+
+void lower_op(Builder& builder, const Binary& op) {
+  const Shape& shape = builder.output().shape;
+  Broadcast broadcast{shape, {builder.input(0).shape, builder.input(1).shape}, natural_row_axes(shape)};
+  for (const int index : {0, 1}) {
+    Shape& input = broadcast.inputs[index];
+    if (builder.input(index).constant && element_count(input) == 1) return write_lookup(builder, 1 - index);
+    input.insert(input.begin(), shape.size() - input.size(), 1);
+  }
+  if (broadcast.inputs[0] == broadcast.inputs[1]) return write_same_shape(builder, op);
+  write_broadcast(builder, op, broadcast);
+}
+
+void lower_op(Builder& builder, const Unary& /*op*/) { write_lookup(builder, 0); }
+
+void lower_op(Builder& builder, const Convert& /*op*/) {
+  const bool quantizes = builder.input().type == DType::float32;
+  if (!quantizes && builder.output().type != DType::float32) return write_lookup(builder, 0);
+
+  const Tensor& quantized = quantizes ? builder.output() : builder.input();
+  const bool is_unsigned = quantized.type == DType::uint8;
+  const int64_t rows = builder.flexible_rows();
+  const int64_t row_elements = element_count(quantized.shape) / rows;
+  Fields fields = {{"row_elements", row_elements},
+                   {"scale", float_literal(quantized.quantization.scale())},
+                   {"zero_point", quantized.quantization.zero_point}};
+  if (quantizes) {
+    fields.insert(fields.end(), {{"min", is_unsigned ? 0 : -128}, {"max", is_unsigned ? 255 : 127}});
+  } else {
+    fields.emplace_back("is_unsigned", is_unsigned);
+  }
+  builder.write(rows, {builder.read_same_rows(0, rows)},
+                {portable_kernel(quantizes ? "quantize" : "dequantize", fields, (quantizes ? 30 : 16) * row_elements)});
+}
+
+}  // namespace snugc

@@ -1,0 +1,202 @@
+// Operators that move elements without changing them.
+#include "lower/movement.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "kernels/portable/portable.h"
+#include "lower/builder.h"
+#include "lower/rows.h"
+#include "lower/walk.h"
+
+namespace snugc {
+namespace {
+
+constexpr int64_t memcpy_call_cycles = 25;
+
+int64_t memcpy_cycles(int64_t bytes) { return memcpy_call_cycles + bytes * 2 / 3; }
+
+// Where each output element is in the input, in bytes.
+struct Gather {
+  int64_t start = 0;
+  std::vector<int64_t> strides;  // for each output axis
+  int row_axes = 0;              // of the output
+  int64_t input_rows = 1;        // no output row may read from two of these
+};
+
+void write_gather(Builder& builder, const Gather& gather) {
+  const Shape& shape = builder.output().shape;
+  int64_t unit_bytes = element_bytes(builder.output().type);
+  const std::vector<int64_t> output_strides = strides_of(shape, unit_bytes);
+  Loops rows;
+  Loops runs;
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    (axis < gather.row_axes ? rows : runs).push_back({shape[axis], {gather.strides[axis], output_strides[axis]}});
+  }
+  rows = merged(rows);
+  runs = merged(runs);
+  if (!runs.empty() && runs.back().strides[0] == unit_bytes) unit_bytes *= take_innermost(runs, 2).extent;
+  // Finding a run takes divisions, so the longest loop goes inside.
+  std::ranges::stable_sort(runs, {}, &Loop::extent);
+  const Loop run = take_innermost(runs, 2);
+
+  Operand operand = builder.read(0, gather.input_rows, {});
+  operand.reach = [rows, start = gather.start, row_bytes = operand.row_bytes](Range counts) {
+    const Range bytes = positions(rows, 0, counts, start);
+    return Range{bytes.first / row_bytes, ceil_div(bytes.end, row_bytes)};
+  };
+  const Fields fields = {{"rows", walk_initializer(rows, 0, gather.start)},
+                         {"row_bytes", builder.output().size_bytes() / iterations(rows)},
+                         {"unit_bytes", unit_bytes},
+                         {"runs", iterations(runs)},
+                         {"run_length", run.extent},
+                         {"from", walk_initializer(runs, 0)},
+                         {"to", walk_initializer(runs, 1)},
+                         {"from_step", run.strides[0]},
+                         {"to_step", run.strides[1]}};
+  const int64_t run_cycles = 40 + run.extent * (unit_bytes == 1 ? 7 : memcpy_cycles(unit_bytes));
+  builder.write(iterations(rows), {operand}, {portable_kernel("gather", fields, 30 + iterations(runs) * run_cycles)});
+}
+
+// Output axis i walks input axis order[i].
+void write_reordered(Builder& builder, const std::vector<int>& order, int64_t start, std::vector<int64_t> strides) {
+  const Shape& input = builder.input().shape;
+  const Shape& output = builder.output().shape;
+  const int row_axes = natural_row_axes(output);
+  int input_row_axes = natural_row_axes(input);
+  for (int axis = row_axes; axis < std::ssize(output); ++axis) {
+    if (output[axis] > 1) input_row_axes = std::min(input_row_axes, order[axis]);
+  }
+  write_gather(builder, {start, std::move(strides), row_axes, extent_of(input, 0, input_row_axes)});
+}
+
+// A row of a planar input is a piece of each plane: far apart in place, back to back when streamed.
+void write_interleaved(Builder& builder) {
+  const Shape& shape = builder.input().shape;
+  const int64_t element = element_bytes(builder.input().type);
+  const int64_t piece = shape[3] * element;
+  const bool in_place = builder.source().planes > 1;
+  write_gather(builder, {0, {0, in_place ? piece : piece * shape[1], element, in_place ? piece * shape[2] : piece}, 2, shape[2]});
+}
+
+void write_concat_rows(Builder& builder, int axis, int row_axes) {
+  const Shape& shape = builder.output().shape;
+  const int64_t rows = extent_of(shape, 0, row_axes);
+  const int64_t period = extent_of(shape, axis, row_axes);
+  std::vector<Operand> operands;
+  std::vector<int32_t> shares;
+  int64_t start = 0;
+  for (int index = 0; index < std::ssize(builder.node.inputs); ++index) {
+    const int64_t share = extent_of(builder.input(index).shape, axis, row_axes);
+    const auto rows_before = [=](int64_t row) {
+      return row / period * share + std::clamp<int64_t>(row % period - start, 0, share);
+    };
+    operands.push_back(builder.read(index, rows / period * share, [=](Range own) {
+      return Range{rows_before(own.first), rows_before(own.end)};
+    }));
+    shares.push_back(static_cast<int32_t>(share));
+    start += share;
+  }
+  const int64_t row_bytes = builder.output().size_bytes() / rows;
+  builder.write(rows, std::move(operands),
+                {portable_kernel("concat_rows", {{"period", period}, {"row_bytes", row_bytes}},
+                                 20 + memcpy_cycles(row_bytes), owned_constant(shares))});
+}
+
+}  // namespace
+
+bool interleaves_planes(const Graph& graph, const Node& node) {
+  const auto* transpose = std::get_if<Transpose>(&node.op);
+  const Shape& shape = graph.input(node).shape;
+  return transpose && transpose->order == std::vector{0, 2, 3, 1} && shape[0] == 1 && shape[2] > 1;
+}
+
+void lower_op(Builder& builder, const Reshape& /*op*/) { builder.alias(); }
+
+void lower_op(Builder& builder, const Transpose& op) {
+  if (builder.reads_planes()) return write_interleaved(builder);
+  const std::vector<int64_t> input_strides = strides_of(builder.input().shape, element_bytes(builder.input().type));
+  std::vector<int64_t> strides(op.order.size());
+  std::ranges::transform(op.order, strides.begin(), [&](int axis) { return input_strides[axis]; });
+  write_reordered(builder, op.order, 0, std::move(strides));
+}
+
+void lower_op(Builder& builder, const Slice& op) {
+  std::vector<int64_t> strides = strides_of(builder.input().shape, element_bytes(builder.input().type));
+  std::vector<int> order;
+  int64_t start = 0;
+  for (int axis = 0; axis < std::ssize(strides); ++axis) {
+    order.push_back(axis);
+    start += op.first[axis] * strides[axis];
+    strides[axis] *= builder.output().shape[axis] > 1 ? op.step[axis] : 1;
+  }
+  write_reordered(builder, order, start, std::move(strides));
+}
+
+void lower_op(Builder& builder, const Pad& op) {
+  const Shape& input = builder.input().shape;
+  const Shape& output = builder.output().shape;
+  const int row_axes = natural_row_axes(output);
+  const int64_t element = element_bytes(builder.input().type);
+  const std::vector<int64_t> strides = strides_of(output, element);
+
+  Loops runs;
+  int64_t start = 0;
+  for (int axis = row_axes; axis < std::ssize(output); ++axis) {
+    runs.push_back({input[axis], {strides[axis]}});
+    start += op.before[axis] * strides[axis];
+  }
+  runs = merged(runs);
+  const bool adjacent = !runs.empty() && runs.back().strides[0] == element;
+  const int64_t run_bytes = element * (adjacent ? take_innermost(runs, 1).extent : 1);
+
+  std::vector<std::string> axes;
+  for (int axis = row_axes - 1; axis >= 0; --axis) {
+    axes.push_back(braced({{"in", input[axis]}, {"out", output[axis]}, {"before", op.before[axis]}}));
+  }
+  const int64_t rows = extent_of(output, 0, row_axes);
+  const int64_t row_bytes = builder.output().size_bytes() / rows;
+  Fields fields = {{"depth", row_axes}};
+  if (!axes.empty()) fields.emplace_back("axes", fmt::format("{{{}}}", join(axes, ", ")));
+  fields.insert(fields.end(), {{"row_bytes", row_bytes},
+                               {"element_bytes", element},
+                               {"runs", iterations(runs)},
+                               {"run_bytes", run_bytes},
+                               {"to", walk_initializer(runs, 0, start)}});
+
+  const auto input_rows_before = [=, before = op.before](int64_t row) {
+    int64_t count = 0;
+    for (int axis = 0; axis < row_axes; ++axis) {
+      const int64_t step = extent_of(output, axis + 1, row_axes);
+      const int64_t index = row / step - before[axis];
+      count += std::clamp<int64_t>(index, 0, input[axis]) * extent_of(input, axis + 1, row_axes);
+      if (index < 0 || index >= input[axis]) return count;
+      row %= step;
+    }
+    return count + row;
+  };
+  const Reach reach = [=](Range own) { return Range{input_rows_before(own.first), input_rows_before(own.end)}; };
+  const int64_t row_cycles = 60 + row_bytes / 2 + iterations(runs) * (15 + memcpy_cycles(run_bytes));
+  builder.write(rows, {builder.read(0, extent_of(input, 0, row_axes), reach)},
+                {portable_kernel("pad", fields, row_cycles, owned_constant(op.fill))});
+}
+
+void lower_op(Builder& builder, const Concat& op) {
+  const Shape& shape = builder.output().shape;
+  const int row_axes = natural_row_axes(shape);
+  if (op.axis < row_axes) return write_concat_rows(builder, op.axis, row_axes);
+
+  const int64_t rows = extent_of(shape, 0, row_axes);
+  const int64_t runs = extent_of(shape, row_axes, op.axis);
+  const int64_t row_bytes = builder.output().size_bytes() / rows;
+  std::vector<Operand> operands;
+  int64_t row_cycles = 0;
+  for (int index = 0; index < std::ssize(builder.node.inputs); ++index) {
+    operands.push_back(builder.read_same_rows(index, rows));
+    row_cycles += 30 + runs * memcpy_cycles(operands.back().row_bytes / runs);
+  }
+  const Fields fields = {{"inputs", operands.size()}, {"runs", runs}, {"row_bytes", row_bytes}};
+  builder.write(rows, std::move(operands), {portable_kernel("concat_within_rows", fields, row_cycles)});
+}
+
+}  // namespace snugc
