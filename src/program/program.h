@@ -32,6 +32,8 @@ struct Value {
   std::optional<Constant> constant;
   // Each of these computes the same bytes. The first is the plain one. Empty for what is given.
   std::vector<TaskId> makers;
+  // For a value that no plain maker reads: the one whose other maker it is there for.
+  std::optional<ValueId> serves;
 
   int64_t size_bytes() const { return rows * row_bytes; }
 };
@@ -58,6 +60,7 @@ struct Task {
   // Kept for the task from its first call to its last.
   int64_t state_bytes = 0;
   std::vector<int64_t> macs;  // performed for each of `nodes`
+  bool recomputes = false;    // it performs some arithmetic more than once
   // The candidates, least scratch first. A task that receives a streamed input has none.
   std::vector<Kernel> kernels;
 

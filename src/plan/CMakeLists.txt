@@ -1,0 +1,1 @@
+snugc_stage(plan SOURCES plan.cc USES program)

@@ -1,0 +1,96 @@
+#include "plan/plan.h"
+
+#include <numeric>
+
+#include "base/text.h"
+
+namespace snugc {
+
+const Kernel* kernel_of(const Program& program, const Plan& plan, TaskId task) {
+  const Task& described = program.tasks[task];
+  return described.receives_input() ? nullptr : &described.kernels.at(plan.bindings[task].value().kernel);
+}
+
+int64_t total_cycles(const Plan& plan) {
+  int64_t cycles = 0;
+  for (const Cascade& cascade : plan.cascades) cycles += cascade.cycles;
+  return cycles;
+}
+
+IdVector<TaskId, int64_t> rows_made(const Program& program, const Plan& plan) {
+  IdVector<TaskId, int64_t> rows(program.tasks.size());
+  for (const Cascade& cascade : plan.cascades) {
+    for (const Step& step : cascade.steps) rows[step.task] += step.rows.size();
+  }
+  return rows;
+}
+
+int64_t executed_macs(const Program& program, const Plan& plan) {
+  const IdVector<TaskId, int64_t> made = rows_made(program, plan);
+  int64_t macs = 0;
+  for (const TaskId id : program.tasks.ids()) {
+    const int64_t rows = program.rows_of(program.tasks[id]);
+    const int64_t all = total_macs(program.tasks[id]);
+    macs += made[id] == 0 ? 0 : all - all / rows * (rows - made[id]);
+  }
+  return macs;
+}
+
+std::vector<int64_t> live_bytes(const std::vector<Buffer>& buffers) {
+  std::vector<int64_t> live(1);
+  for (const Buffer& buffer : buffers) {
+    if (buffer.times.end >= std::ssize(live)) live.resize(buffer.times.end + 1);
+    live[buffer.times.first] += buffer.bytes;
+    live[buffer.times.end] -= buffer.bytes;
+  }
+  std::partial_sum(live.begin(), live.end(), live.begin());
+  return live;
+}
+
+std::string schedule_text(const Program& program, const Plan& plan) {
+  const std::vector<int64_t> live = live_bytes(plan.buffers);
+  std::string text;
+  size_t time = 0;
+  for (size_t index = 0; index < plan.cascades.size(); ++index) {
+    append(text, "cascade {}\n", index);
+    for (const Step& step : plan.cascades[index].steps) {
+      const Kernel* kernel = kernel_of(program, plan, step.task);
+      ++time;
+      append(text, "  {:5}: v{}[{}:{}] by {}; {} bytes live\n", time, index_of(program.tasks[step.task].output),
+             step.rows.first, step.rows.end, kernel ? kernel->name : "read_row", time < live.size() ? live[time] : 0);
+    }
+  }
+  return text;
+}
+
+std::string placement_text(const Program& program, const Plan& plan) {
+  std::string text;
+  for (const ValueId id : program.values.ids()) {
+    if (!plan.storage[id]) continue;
+    append(text, "v{} \"{}\" in {}\n", index_of(id), printable(program.values[id].name),
+           plan.memories[plan.storage[id]->memory].name);
+  }
+  return text;
+}
+
+std::string allocation_text(const Program& program, const Plan& plan) {
+  std::string text;
+  for (const Memory& memory : plan.memories) append(text, "{}: {} bytes\n", memory.name, memory.bytes);
+  for (const ValueId id : program.values.ids()) {
+    if (!plan.storage[id]) continue;
+    const Storage& storage = *plan.storage[id];
+    append(text, "v{} in {}:", index_of(id), plan.memories[storage.memory].name);
+    for (int64_t band = 0; band < storage.banding.count(); ++band) {
+      const Range rows = storage.banding.rows_of(band);
+      append(text, " [{}:{}]@{}", rows.first, rows.end, storage.band_offsets_bytes[band]);
+    }
+    text += '\n';
+  }
+  for (const PlacedConstant& constant : plan.constants) {
+    append(text, "constant \"{}\": {} bytes @{}\n", printable(constant.name), constant.content.size_bytes(),
+           constant.offset_bytes);
+  }
+  return text;
+}
+
+}  // namespace snugc

@@ -1,0 +1,124 @@
+// The finished plan: what runs when, and where every byte lies. Every reported figure is read off it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/integers.h"
+#include "program/program.h"
+
+namespace snugc {
+
+enum class MemoryId : int {};
+
+struct Memory {
+  enum class Kind {
+    arena,      // writable, and laid out by the allocator
+    constants,  // read-only
+    caller,     // one input or output, in a buffer of the caller's
+  };
+  std::string name;
+  Kind kind = Kind::arena;
+  int64_t bytes = 0;
+};
+
+// What the start of every memory is aligned to, and what kernels may count on within it.
+constexpr int64_t memory_alignment_bytes = 16;
+constexpr int64_t word_bytes = 4;
+
+// A value's rows in bands of equal height, but for the first and the last.
+struct Banding {
+  int64_t rows = 1;
+  int64_t band_rows = 1;
+  int64_t skew_rows = 0;  // the first band is shorter by this many
+
+  int64_t count() const { return band_of(rows - 1) + 1; }
+  int64_t band_of(int64_t row) const { return band_rows == 1 ? row : (row + skew_rows) / band_rows; }
+  Range rows_of(int64_t band) const {
+    return intersection({band * band_rows - skew_rows, (band + 1) * band_rows - skew_rows}, {0, rows});
+  }
+};
+
+// Where a value lies: the tables that the generated code reads. A contiguous value is one band.
+struct Storage {
+  MemoryId memory{};
+  Banding banding;
+  std::vector<int64_t> band_offsets_bytes;
+};
+
+// What is settled once for a task that runs.
+struct Binding {
+  int kernel = 0;
+  int64_t weights_offset_bytes = 0;
+  int64_t state_offset_bytes = 0;
+};
+
+struct Step {
+  enum class Action { compute, read_rows };
+  Action action = Action::compute;
+  TaskId task{};
+  Range rows;
+  int64_t scratch_offset_bytes = 0;
+};
+
+// Tasks whose steps interleave. Between cascades, every live value is whole.
+struct Cascade {
+  std::vector<TaskId> tasks;
+  std::vector<Step> steps;
+  int64_t cycles = 0;
+};
+
+// Arena bytes with one lifetime. Time 0 is before the run, step i of the whole plan runs at time
+// i + 1, and the outputs are read one tick after the last step.
+struct Buffer {
+  enum class Kind { rows, scratch, state };
+  Kind kind = Kind::rows;
+  ValueId value{};  // for scratch and state, the output of the task that uses it
+  Range rows;
+  int64_t bytes = 0;
+  Range times;
+  // The buffer whose place this one takes in the step that reads it last.
+  std::optional<int> overwrites;
+};
+
+struct PlacedConstant {
+  std::string name;
+  Constant content;
+  int64_t offset_bytes = 0;
+};
+
+struct Plan {
+  IdVector<MemoryId, Memory> memories;
+  IdVector<ValueId, std::optional<Storage>> storage;  // of the values in use
+  IdVector<TaskId, std::optional<Binding>> bindings;  // of the tasks that run
+  std::vector<Cascade> cascades;
+  std::vector<Buffer> buffers;
+  std::vector<PlacedConstant> constants;  // in order of offset
+  bool preserves_inputs = false;
+};
+
+// Every plan has these two.
+constexpr MemoryId arena_memory{0};
+constexpr MemoryId constant_memory{1};
+
+// Null for a task that receives a streamed input.
+const Kernel* kernel_of(const Program& program, const Plan& plan, TaskId task);
+
+int64_t total_cycles(const Plan& plan);
+
+// How many of each task's rows are made. Rows at the end that nothing reads are not.
+IdVector<TaskId, int64_t> rows_made(const Program& program, const Plan& plan);
+int64_t executed_macs(const Program& program, const Plan& plan);
+
+// The bytes alive at each time.
+std::vector<int64_t> live_bytes(const std::vector<Buffer>& buffers);
+
+// The views of `--dump`.
+std::string schedule_text(const Program& program, const Plan& plan);
+std::string placement_text(const Program& program, const Plan& plan);
+std::string allocation_text(const Program& program, const Plan& plan);
+
+}  // namespace snugc

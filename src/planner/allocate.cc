@@ -1,0 +1,108 @@
+#include "planner/allocate.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+namespace snugc {
+namespace {
+
+// Kernels may count on word alignment for any view of a value whose rows are whole words.
+int64_t alignment_of(const Value& value) {
+  return value.contiguous || value.row_bytes % word_bytes == 0 ? word_bytes : 1;
+}
+
+void place_constants(const Program& program, Plan& plan) {
+  std::map<const void*, int64_t> offsets_bytes;
+  int64_t& end_bytes = plan.memories[constant_memory].bytes;
+  const auto place = [&](const std::string& name, const Constant& content) -> int64_t {
+    if (content.empty()) return 0;
+    const auto [entry, is_new] = offsets_bytes.try_emplace(content.identity(), round_up(end_bytes, word_bytes));
+    if (is_new) {
+      plan.constants.push_back({name, content, entry->second});
+      end_bytes = entry->second + content.size_bytes();
+    }
+    return entry->second;
+  };
+  for (const Cascade& cascade : plan.cascades) {
+    for (const TaskId task : cascade.tasks) {
+      const Kernel* kernel = kernel_of(program, plan, task);
+      if (kernel) plan.bindings[task]->weights_offset_bytes = place(program.tasks[task].name, kernel->weights);
+    }
+  }
+  for (const ValueId id : program.values.ids()) {
+    const Value& value = program.values[id];
+    if (value.constant && plan.storage[id]) plan.storage[id]->band_offsets_bytes = {place(value.name, *value.constant)};
+  }
+}
+
+}  // namespace
+
+Packing packing_of(const Program& program, const Plan& plan) {
+  Packing packing{.places = std::vector<Packing::Place>(plan.buffers.size())};
+  const auto new_group = [&](int64_t alignment_bytes) {
+    packing.groups.push_back({.alignment_bytes = alignment_bytes});
+    return static_cast<int>(packing.groups.size()) - 1;
+  };
+  // In order of birth, so that a buffer comes after the one that it overwrites.
+  std::vector<int> order(plan.buffers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int index) { return plan.buffers[index].times.first; });
+
+  IdVector<ValueId, int> whole_groups(program.values.size(), -1);
+  for (const int index : order) {
+    const Buffer& buffer = plan.buffers[index];
+    const Value& value = program.values[buffer.value];
+    Packing::Place& place = packing.places[index];
+    int64_t planes = 1;
+    if (buffer.kind != Buffer::Kind::rows) {
+      place = {new_group(word_bytes)};
+    } else if (buffer.overwrites) {
+      place = packing.places[*buffer.overwrites];
+    } else if (!value.contiguous) {
+      place = {new_group(alignment_of(value))};
+    } else {
+      if (whole_groups[buffer.value] < 0) whole_groups[buffer.value] = new_group(alignment_of(value));
+      planes = value.planes;
+      place = {whole_groups[buffer.value], buffer.rows.first * value.row_bytes / planes};
+    }
+    for (int64_t plane = 0; plane < planes && !buffer.times.empty(); ++plane) {
+      packing.groups[place.group].pieces.push_back({buffer.times.first, buffer.times.end,
+                                                    place.offset_bytes + plane * value.size_bytes() / planes,
+                                                    buffer.bytes / planes});
+    }
+  }
+  return packing;
+}
+
+Plan allocate(const Program& program, Plan plan, const Packing& packing, const alloc::Solution& solution) {
+  for (const ValueId id : program.values.ids()) {
+    if (!plan.storage[id]) continue;
+    Storage& storage = *plan.storage[id];
+    if (program.values[id].contiguous) storage.banding = {storage.banding.rows, storage.banding.rows};
+    storage.band_offsets_bytes.resize(storage.banding.count());
+  }
+  std::vector<Step*> step_at = {nullptr};
+  for (Cascade& cascade : plan.cascades) {
+    for (Step& step : cascade.steps) step_at.push_back(&step);
+  }
+  for (size_t index = 0; index < plan.buffers.size(); ++index) {
+    const Buffer& buffer = plan.buffers[index];
+    const int64_t group_offset_bytes = solution.offsets_bytes[packing.places[index].group];
+    const int64_t offset_bytes = group_offset_bytes + packing.places[index].offset_bytes;
+    switch (buffer.kind) {
+      case Buffer::Kind::scratch: step_at[buffer.times.first]->scratch_offset_bytes = offset_bytes; break;
+      case Buffer::Kind::state: plan.bindings[step_at[buffer.times.first]->task]->state_offset_bytes = offset_bytes; break;
+      case Buffer::Kind::rows: {
+        Storage& storage = *plan.storage[buffer.value];
+        storage.band_offsets_bytes[storage.banding.band_of(buffer.rows.first)] =
+            program.values[buffer.value].contiguous ? group_offset_bytes : offset_bytes;
+      }
+    }
+  }
+  plan.memories[arena_memory].bytes = solution.height_bytes;
+  place_constants(program, plan);
+  return plan;
+}
+
+}  // namespace snugc

@@ -1,0 +1,86 @@
+// The places between tasks are the nodes of a graph, and every possible cascade is an edge. Running
+// a cascade is costly, but the bytes alive at its two ends bound its peak from below. So an edge is
+// queued under that bound, and is run only if it reaches the front.
+#include "planner/cuts.h"
+
+#include <algorithm>
+#include <limits>
+#include <queue>
+#include <tuple>
+
+namespace snugc {
+namespace {
+
+struct Path {
+  std::vector<int> starts;
+  double cost = 0;
+};
+
+// `extend` gives the cost of a path after a cascade with some peak. No peak may pass `limit_bytes`.
+template <typename Extend>
+Path cheapest_path(Estimator& estimator, const Design& design, const Chain& chain, int64_t limit_bytes, Extend extend) {
+  struct Edge {
+    double cost;
+    int first, end;
+    bool measured;
+    // Ties go to the edge that gets furthest, which ends the search soonest.
+    bool operator<(const Edge& other) const {
+      return std::tie(other.cost, end, measured, other.first) < std::tie(cost, other.end, other.measured, first);
+    }
+  };
+  const std::vector<int64_t>& crossing = chain.crossing_bytes;
+  std::vector<double> costs(chain.size() + 1, std::numeric_limits<double>::infinity());
+  std::vector<int> previous(chain.size() + 1, -1);
+  std::priority_queue<Edge> queue;
+  queue.push({0, 0, 0, true});
+  while (previous[chain.size()] < 0) {
+    const Edge edge = queue.top();
+    queue.pop();
+    if (previous[edge.end] >= 0 || edge.cost > costs[edge.end]) continue;
+    if (!edge.measured) {
+      const int64_t peak_bytes = estimator.cascade(design, chain, {edge.first, edge.end}).peak_bytes();
+      const double cost = extend(costs[edge.first], peak_bytes);
+      if (peak_bytes > limit_bytes || cost >= costs[edge.end]) continue;
+      costs[edge.end] = cost;
+      queue.push({cost, edge.first, edge.end, true});
+      continue;
+    }
+    costs[edge.end] = edge.cost;
+    previous[edge.end] = edge.first;
+    for (int end = edge.end + 1; end <= chain.size(); ++end) {
+      if (previous[end] >= 0 || (crossing[end] > limit_bytes && end < chain.size())) continue;
+      queue.push({extend(edge.cost, std::max(crossing[edge.end], crossing[end])), edge.end, end, false});
+    }
+  }
+  Path path{.cost = costs[chain.size()]};
+  for (int at = chain.size(); at > 0; at = previous[at]) path.starts.push_back(previous[at]);
+  return path;
+}
+
+}  // namespace
+
+Design cut_into_cascades(Estimator& estimator, Design design) {
+  const Chain chain = chain_of(estimator.problem(), design);
+  // Rows that nothing reads are dropped on entry, so a cascade's peak can be below what crosses its start.
+  int64_t limit_bytes = estimator.estimate(design).peak_bytes;
+  for (const Range cascade : chain.cascades) limit_bytes = std::max(limit_bytes, chain.crossing_bytes[cascade.first]);
+
+  Path path = cheapest_path(estimator, design, chain, limit_bytes, [](double cost, int64_t peak_bytes) {
+    return std::max(cost, static_cast<double>(peak_bytes));
+  });
+  const double least_peak = std::max(path.cost, 1.0);
+  limit_bytes = static_cast<int64_t>(least_peak);
+  for (const int start : path.starts) limit_bytes = std::max(limit_bytes, chain.crossing_bytes[start]);
+
+  // The eighth power lets the highest cascades decide. Below half the peak, all are equally good.
+  path = cheapest_path(estimator, design, chain, limit_bytes, [least_peak](double cost, int64_t peak_bytes) {
+    double share = std::max(static_cast<double>(peak_bytes) / least_peak, 0.5);
+    for (int squarings = 0; squarings < 3; ++squarings) share *= share;
+    return cost + share;
+  });
+  for (Choice& choice : design) choice.starts_cascade = false;
+  for (const int start : path.starts) design[chain.slots[start]].starts_cascade = true;
+  return design;
+}
+
+}  // namespace snugc

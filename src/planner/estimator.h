@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "planner/cascade.h"
+#include "planner/design.h"
+
+namespace snugc {
+
+struct CascadeEstimate {
+  const CascadeCost* cost = nullptr;
+  int64_t beside_bytes = 0;  // alive throughout, and never touched
+  Range slots;
+
+  int64_t peak_bytes() const { return cost->peak_bytes + beside_bytes; }
+};
+
+struct Estimate {
+  std::vector<CascadeEstimate> cascades;
+  int64_t peak_bytes = 0;
+  int64_t cycles = 0;
+  int64_t macs = 0;
+};
+
+// Prices designs. The search tries many that differ in one cascade, so each cascade is run only once.
+class Estimator {
+ public:
+  explicit Estimator(Problem problem) : problem_(std::move(problem)) {}
+
+  const Problem& problem() const { return problem_; }
+  CascadeEstimate cascade(const Design& design, const Chain& chain, Range positions);
+  Estimate estimate(const Design& design);
+
+ private:
+  Problem problem_;
+  std::unordered_map<uint64_t, CascadeCost> costs_;
+};
+
+}  // namespace snugc

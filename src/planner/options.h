@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace snugc {
+
+struct PlanOptions {
+  enum class Goal { size, speed };
+  Goal goal = Goal::size;
+  std::optional<int64_t> budget_bytes;  // takes the place of the goal
+
+  bool preserve_inputs = false;
+  bool external_io = false;  // inputs and outputs stay in the caller's buffers
+
+  // The planner's freedoms. Without cascades it has none of the others.
+  bool cascades = true;
+  bool in_place = true;
+  bool reorder = true;
+
+  // For tests: no search, and every band of this height.
+  std::optional<int64_t> band_rows;
+};
+
+}  // namespace snugc

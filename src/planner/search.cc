@@ -1,0 +1,108 @@
+#include "planner/search.h"
+
+#include <algorithm>
+
+#include "planner/cuts.h"
+#include "planner/grow.h"
+#include "planner/shrink.h"
+
+namespace snugc {
+namespace {
+
+Estimator leanest_order(const Program& program, std::vector<Section> orders, bool in_place) {
+  std::vector<Estimator> estimators;
+  std::vector<int64_t> peaks_bytes;
+  for (Section& order : orders) {
+    Estimator& estimator = estimators.emplace_back(Problem{program, std::move(order), in_place});
+    if (orders.size() == 1) return std::move(estimator);
+    const Design design = cut_into_cascades(estimator, plain_design(estimator.problem(), 1));
+    peaks_bytes.push_back(estimator.estimate(design).peak_bytes);
+  }
+  return std::move(estimators[std::ranges::min_element(peaks_bytes) - peaks_bytes.begin()]);
+}
+
+// The first rungs leave the allocator slack everywhere but at the peak. Above the least peak they
+// start close together, since that is where a little memory buys the most.
+int64_t rung_bytes(int64_t least_bytes, int rung) {
+  constexpr int first_percents[] = {75, 90, 96, 100};
+  if (rung < std::ssize(first_percents)) return least_bytes * first_percents[rung] / 100;
+  int64_t bytes = least_bytes;
+  for (int step = 0; step <= rung - std::ssize(first_percents); ++step) bytes += bytes * (3 + step) / 200 + 1;
+  return bytes;
+}
+
+}  // namespace
+
+Search::Search(const Program& program, const Placement& placement, const PlanOptions& options)
+    : cascades_(options.cascades) {
+  for (std::vector<Section>& orders : split_into_sections(program, placement, options.cascades && options.reorder)) {
+    sections_.push_back(leanest_order(program, std::move(orders), options.cascades && options.in_place));
+  }
+}
+
+Candidate Search::priced(std::vector<Design> designs) {
+  Candidate candidate{std::move(designs)};
+  for (size_t index = 0; index < sections_.size(); ++index) {
+    const Estimate estimate = sections_[index].estimate(candidate.designs[index]);
+    candidate.peak_bytes = std::max(candidate.peak_bytes, estimate.peak_bytes);
+    candidate.cycles += estimate.cycles;
+  }
+  return candidate;
+}
+
+Candidate Search::uniform(int64_t band_rows, bool cascades) {
+  std::vector<Design> designs;
+  for (Estimator& section : sections_) {
+    const Design design = plain_design(section.problem(), band_rows);
+    designs.push_back(cascades ? cut_into_cascades(section, design) : design);
+  }
+  return priced(std::move(designs));
+}
+
+std::vector<Candidate> Search::descend(Candidate first, bool recomputes) {
+  std::vector<Candidate> descent = {std::move(first)};
+  while (cascades_) {
+    const int64_t peak_bytes = descent.back().peak_bytes;
+    const int64_t cap_bytes = peak_bytes * 96 / 100;
+    std::vector<Design> designs = descent.back().designs;
+    for (size_t index = 0; index < sections_.size(); ++index) {
+      designs[index] = shrink(sections_[index], std::move(designs[index]), cap_bytes, recomputes);
+    }
+    Candidate leaner = priced(std::move(designs));
+    if (leaner.peak_bytes >= peak_bytes) break;
+    descent.push_back(std::move(leaner));
+    if (descent.back().peak_bytes > cap_bytes) break;
+  }
+  return descent;
+}
+
+std::vector<Candidate> Search::climb(const std::vector<Candidate>& descent, int64_t limit_bytes) {
+  std::vector<Growth> growths;
+  for (const Design& design : descent.back().designs) growths.push_back({design});
+  std::vector<Candidate> rungs;
+  auto restart = descent.rbegin();
+  for (int rung = 0;; ++rung) {
+    const int64_t cap_bytes = rung_bytes(descent.back().peak_bytes, rung);
+    if (cap_bytes > limit_bytes && rung > 0) break;
+    // Growth keeps its cuts, so each point of the descent, with cuts of its own, competes once it fits.
+    const auto previous = restart;
+    while (std::next(restart) != descent.rend() && std::next(restart)->peak_bytes <= cap_bytes) ++restart;
+
+    std::vector<Design> designs;
+    for (size_t index = 0; index < sections_.size(); ++index) {
+      Estimator& section = sections_[index];
+      Growth& growth = growths[index];
+      if (!growth.finished) growth = grow(section, std::move(growth), cap_bytes, !cascades_);
+      if (restart != previous && restart->designs[index] != previous->designs[index]) {
+        Growth rival = grow(section, {restart->designs[index]}, cap_bytes, !cascades_);
+        if (section.estimate(rival.design).cycles < section.estimate(growth.design).cycles) growth = std::move(rival);
+      }
+      designs.push_back(growth.design);
+    }
+    if (rungs.empty() || designs != rungs.back().designs) rungs.push_back(priced(std::move(designs)));
+    if (std::next(restart) == descent.rend() && std::ranges::all_of(growths, &Growth::finished)) break;
+  }
+  return rungs;
+}
+
+}  // namespace snugc

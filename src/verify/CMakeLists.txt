@@ -1,0 +1,1 @@
+snugc_stage(verify SOURCES verify.cc USES plan)

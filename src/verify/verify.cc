@@ -1,0 +1,231 @@
+#include "verify/verify.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace snugc {
+namespace {
+
+// What a stretch of memory holds. Byte i of the content lies at address `origin + i`.
+struct Content {
+  enum class Kind { junk, value, state };
+  Kind kind = Kind::junk;
+  int id = 0;
+  int64_t origin = 0;
+
+  bool operator==(const Content&) const = default;
+};
+
+struct Region {
+  MemoryId memory{};
+  Range bytes;
+  Content content;
+};
+
+class Shadow {
+ public:
+  void write(Range bytes, const Content& content) {
+    const Content after = std::prev(starts_.upper_bound(bytes.end))->second;
+    starts_.erase(starts_.lower_bound(bytes.first), starts_.lower_bound(bytes.end));
+    starts_[bytes.first] = content;
+    starts_[bytes.end] = after;
+  }
+
+  bool holds(Range bytes, const Content& content) const {
+    return std::all_of(std::prev(starts_.upper_bound(bytes.first)), starts_.lower_bound(bytes.end),
+                       [&](const auto& entry) { return entry.second == content; });
+  }
+
+ private:
+  std::map<int64_t, Content> starts_ = {{0, {}}};
+};
+
+class Replay {
+ public:
+  Replay(const Program& program, const Plan& plan)
+      : program_(program), plan_(plan), shadows_(plan.memories.size()), next_rows_(program.tasks.size()) {}
+
+  void run() {
+    load_constants();
+    for (const Port& port : program_.inputs) {
+      if (!port.row_axis) write_all(regions_of(port.value, {0, program_.values[port.value].rows}));
+    }
+    int64_t index = 0;
+    for (const Cascade& cascade : plan_.cascades) {
+      for (const Step& step : cascade.steps) {
+        step_ = &step;
+        step_index_ = index++;
+        replay(step);
+      }
+    }
+    step_ = nullptr;
+    for (const Port& port : program_.outputs) require_whole(port.value);
+    for (const Port& port : program_.inputs) {
+      const Value& value = program_.values[port.value];
+      if (port.row_axis) require(next_rows_[value.makers.at(0)] == value.rows, "a streamed row is never asked for");
+      if (!port.row_axis && plan_.preserves_inputs) require_whole(port.value);
+    }
+  }
+
+ private:
+  void require(bool holds, std::string_view fault) const {
+    if (holds) return;
+    const std::string where = step_ ? fmt::format("step {} ('{}', rows {}:{})", step_index_,
+                                                  printable(program_.tasks[step_->task].name), step_->rows.first,
+                                                  step_->rows.end)
+                                    : "the start or the end";
+    fail(Fault::internal, "a bug in snugc: the plan is wrong at {}: {}", where, fault);
+  }
+
+  Region checked(Region region, int64_t alignment_bytes) const {
+    require(region.bytes.first >= 0 && region.bytes.end <= plan_.memories[region.memory].bytes, "out of bounds");
+    require(region.bytes.first % alignment_bytes == 0, "misaligned");
+    return region;
+  }
+
+  const Storage& storage_of(ValueId id) const {
+    require(plan_.storage[id].has_value(), "a value has no storage");
+    const Storage& storage = *plan_.storage[id];
+    require(storage.banding.rows == program_.values[id].rows &&
+                std::ssize(storage.band_offsets_bytes) == storage.banding.count(),
+            "a table has the wrong length");
+    return storage;
+  }
+
+  std::vector<Region> regions_of(ValueId id, Range rows) const {
+    const Value& value = program_.values[id];
+    const Storage& storage = storage_of(id);
+    require(rows.first >= 0 && rows.end <= value.rows, "a row does not exist");
+    const int64_t piece_bytes = value.row_bytes / value.planes;
+    const bool aligned = value.contiguous || piece_bytes % word_bytes == 0;
+    std::vector<Region> regions;
+    for (int64_t band = storage.banding.band_of(rows.first); band <= storage.banding.band_of(rows.end - 1); ++band) {
+      const Range all = storage.banding.rows_of(band);
+      const Range used = intersection(all, rows);
+      require(!aligned || storage.band_offsets_bytes[band] % word_bytes == 0, "misaligned");
+      const int64_t origin = storage.band_offsets_bytes[band] - all.first * piece_bytes;
+      for (int64_t plane = 0; plane < value.planes; ++plane) {
+        const int64_t start = origin + (plane * value.rows + used.first) * piece_bytes;
+        regions.push_back(checked(
+            {storage.memory, {start, start + used.size() * piece_bytes}, {Content::Kind::value, index_of(id), origin}}, 1));
+      }
+    }
+    return regions;
+  }
+
+  void write_all(const std::vector<Region>& regions) {
+    for (const Region& region : regions) shadows_[region.memory].write(region.bytes, region.content);
+  }
+
+  bool holds(const Region& region) const { return shadows_[region.memory].holds(region.bytes, region.content); }
+
+  void require_whole(ValueId id) const {
+    require(storage_of(id).banding.count() == 1, "an input or output is not contiguous");
+    for (const Region& region : regions_of(id, {0, program_.values[id].rows})) {
+      require(is_intact(id, region), "an output, or a preserved input, is not intact");
+    }
+  }
+
+  void load_constants() {
+    int64_t end_bytes = 0;
+    for (const PlacedConstant& constant : plan_.constants) {
+      require(constant.offset_bytes >= end_bytes, "constants overlap");
+      end_bytes = constant.offset_bytes + constant.content.size_bytes();
+      checked({constant_memory, {constant.offset_bytes, end_bytes}}, word_bytes);
+      constants_[constant.offset_bytes] = constant.content.identity();
+    }
+  }
+
+  bool holds_constant(int64_t offset_bytes, const Constant& content) const {
+    const auto found = constants_.find(offset_bytes);
+    return content.empty() || (found != constants_.end() && found->second == content.identity());
+  }
+
+  bool is_intact(ValueId id, const Region& region) const {
+    const std::optional<Constant>& constant = program_.values[id].constant;
+    if (!constant) return holds(region);
+    return region.memory == constant_memory && holds_constant(region.content.origin, *constant);
+  }
+
+  std::vector<Region> inputs_of(const Task& task, Range rows, const Region* overwritable) const {
+    std::vector<Region> all;
+    for (const Operand& operand : task.inputs) {
+      const Value& value = program_.values[operand.value];
+      require(value.row_bytes % operand.row_bytes == 0 || storage_of(operand.value).banding.count() == 1,
+              "a view needs a contiguous value");
+      const Range read = rows_read(operand, value, rows);
+      if (read.empty()) continue;
+      for (const Region& region : regions_of(operand.value, read)) {
+        require(is_intact(operand.value, region), fmt::format("it reads lost rows of '{}'", printable(value.name)));
+        const bool overwritten = overwritable && read == rows && operand.row_bytes == value.row_bytes &&
+                                 region.memory == overwritable->memory && region.bytes == overwritable->bytes;
+        if (!overwritten) all.push_back(region);
+      }
+    }
+    return all;
+  }
+
+  void replay(const Step& step) {
+    const Task& task = program_.tasks[step.task];
+    require(plan_.bindings[step.task].has_value(), "the task has no binding");
+    require(!step.rows.empty() && step.rows.first == next_rows_[step.task], "rows are out of order");
+    require(step.rows.first % task.granule_rows == 0, "it starts within a granule");
+    require((step.action == Step::Action::read_rows) == task.receives_input(), "the action does not suit the task");
+    next_rows_[step.task] = step.rows.end;
+
+    const Range output_rows = {step.rows.first / task.fold, ceil_div(step.rows.end, task.fold)};
+    std::vector<Region> writes = regions_of(task.output, output_rows);
+    require(writes.size() == 1, "the output rows are not adjacent");
+    // Sums count as the value only once their last row is in.
+    Region& output = writes[0];
+    const Content unfinished = {Content::Kind::state, index_of(step.task), -1 - output.bytes.first};
+    require(task.fold == 1 || output_rows.size() == 1, "it accumulates into several rows");
+    require(step.rows.first % task.fold == 0 || holds({output.memory, output.bytes, unfinished}), "its sums are lost");
+    if (step.rows.end % task.fold != 0) output.content = unfinished;
+
+    const Kernel* kernel = kernel_of(program_, plan_, step.task);
+    const std::vector<Region> reads = inputs_of(task, step.rows, kernel && kernel->in_place ? &output : nullptr);
+    if (kernel) add_kernel_regions(step, *kernel, writes);
+    for (auto write = writes.begin(); write != writes.end(); ++write) {
+      const auto overlaps = [&](const Region& other) {
+        return other.memory == write->memory && !intersection(other.bytes, write->bytes).empty();
+      };
+      require(write->memory != constant_memory, "it writes to a read-only memory");
+      require(std::ranges::none_of(reads, overlaps), "it writes over its own input");
+      require(std::none_of(writes.begin(), write, overlaps), "its output, scratch and state overlap");
+    }
+    write_all(writes);
+  }
+
+  void add_kernel_regions(const Step& step, const Kernel& kernel, std::vector<Region>& writes) const {
+    const Binding& binding = *plan_.bindings[step.task];
+    require(holds_constant(binding.weights_offset_bytes, kernel.weights), "its weights are elsewhere");
+    if (kernel.scratch_bytes > 0) {
+      const int64_t start = step.scratch_offset_bytes;
+      writes.push_back(checked({arena_memory, {start, start + kernel.scratch_bytes}}, word_bytes));
+    }
+    if (const int64_t bytes = program_.tasks[step.task].state_bytes; bytes > 0) {
+      const int64_t start = binding.state_offset_bytes;
+      writes.push_back(
+          checked({arena_memory, {start, start + bytes}, {Content::Kind::state, index_of(step.task), start}}, word_bytes));
+      require(step.rows.first == 0 || holds(writes.back()), "its state is lost");
+    }
+  }
+
+  const Program& program_;
+  const Plan& plan_;
+  IdVector<MemoryId, Shadow> shadows_;
+  std::map<int64_t, const void*> constants_;
+  IdVector<TaskId, int64_t> next_rows_;
+  const Step* step_ = nullptr;
+  int64_t step_index_ = 0;
+};
+
+}  // namespace
+
+void verify(const Program& program, const Plan& plan) { Replay(program, plan).run(); }
+
+}  // namespace snugc
