@@ -28,6 +28,7 @@ typedef struct {
   const snug_rows *inputs;
   void *output; /* row `first_row`; the others follow it directly */
   void *scratch;
+  void *state; /* kept from a layer's first call to its last */
   const uint8_t *weights;
   int32_t first_row;
   int32_t row_count;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernels/runtime.h"
 #include "lower/builder.h"
 #include "lower/movement.h"
 #include "lower/rows.h"
@@ -49,6 +50,7 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
                          .preferred_rows = preferred_rows(graph),
                          .values = IdVector<TensorId, std::optional<ValueId>>(graph.tensors.size())};
   Program& program = shared.program;
+  program.calling_convention = runtime_source("common/call");
   const IdVector<TensorId, std::vector<NodeId>> readers = find_readers(graph);
   for (const TensorId tensor : graph.inputs) {
     program.inputs.push_back(lower_input(shared, tensor, readers[tensor], options.stream_inputs));

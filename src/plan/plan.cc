@@ -11,9 +11,15 @@ const Kernel* kernel_of(const Program& program, const Plan& plan, TaskId task) {
   return described.receives_input() ? nullptr : &described.kernels.at(plan.bindings[task].value().kernel);
 }
 
+std::vector<TaskId> running_tasks(const Plan& plan) {
+  std::vector<TaskId> tasks;
+  for (const Cascade& cascade : plan.cascades) tasks.insert(tasks.end(), cascade.tasks.begin(), cascade.tasks.end());
+  return tasks;
+}
+
 int64_t total_cycles(const Plan& plan) {
   int64_t cycles = 0;
-  for (const Cascade& cascade : plan.cascades) cycles += cascade.cycles;
+  for (const std::optional<Binding>& binding : plan.bindings) cycles += binding ? binding->cycles : 0;
   return cycles;
 }
 

@@ -52,6 +52,7 @@ struct Storage {
 // What is settled once for a task that runs.
 struct Binding {
   int kernel = 0;
+  int64_t cycles = 0;  // estimated, for all its steps
   int64_t weights_offset_bytes = 0;
   int64_t state_offset_bytes = 0;
 };
@@ -68,7 +69,6 @@ struct Step {
 struct Cascade {
   std::vector<TaskId> tasks;
   std::vector<Step> steps;
-  int64_t cycles = 0;
 };
 
 // Arena bytes with one lifetime. Time 0 is before the run, step i of the whole plan runs at time
@@ -98,6 +98,7 @@ struct Plan {
   std::vector<Buffer> buffers;
   std::vector<PlacedConstant> constants;  // in order of offset
   bool preserves_inputs = false;
+  bool has_cascades = true;  // false if it was asked to run layer by layer
 };
 
 // Every plan has these two.
@@ -106,6 +107,9 @@ constexpr MemoryId constant_memory{1};
 
 // Null for a task that receives a streamed input.
 const Kernel* kernel_of(const Program& program, const Plan& plan, TaskId task);
+
+// In order. The generated code numbers its tasks by this list.
+std::vector<TaskId> running_tasks(const Plan& plan);
 
 int64_t total_cycles(const Plan& plan);
 

@@ -24,11 +24,9 @@ void place_constants(const Program& program, Plan& plan) {
     }
     return entry->second;
   };
-  for (const Cascade& cascade : plan.cascades) {
-    for (const TaskId task : cascade.tasks) {
-      const Kernel* kernel = kernel_of(program, plan, task);
-      if (kernel) plan.bindings[task]->weights_offset_bytes = place(program.tasks[task].name, kernel->weights);
-    }
+  for (const TaskId task : running_tasks(plan)) {
+    const Kernel* kernel = kernel_of(program, plan, task);
+    if (kernel) plan.bindings[task]->weights_offset_bytes = place(program.tasks[task].name, kernel->weights);
   }
   for (const ValueId id : program.values.ids()) {
     const Value& value = program.values[id];

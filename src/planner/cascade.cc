@@ -207,7 +207,7 @@ CascadeRun run_cascade(const Problem& problem, const Design& design, const Chain
 }
 
 CascadeCost cost_of(const Problem& problem, const Design& design, const CascadeRun& run, int members) {
-  CascadeCost cost{.member_peaks_bytes = std::vector<int64_t>(members)};
+  CascadeCost cost{.member_peaks_bytes = std::vector<int64_t>(members), .member_cycles = std::vector<int64_t>(members)};
   const int call_count = static_cast<int>(run.calls.size());
   std::vector<int64_t> change_bytes(call_count + 1);
   for (int index = 0; index < std::ssize(run.tracks); ++index) {
@@ -247,8 +247,9 @@ CascadeCost cost_of(const Problem& problem, const Design& design, const CascadeR
     int64_t& peak_bytes = cost.member_peaks_bytes[call.member];
     peak_bytes = std::max(peak_bytes, live_bytes + (member.kernel ? member.kernel->scratch_bytes : 0));
     cost.peak_bytes = std::max(cost.peak_bytes, peak_bytes);
-    cost.cycles += member.cycles(call.rows.size());
+    cost.member_cycles[call.member] += member.cycles(call.rows.size());
   }
+  for (const int64_t cycles : cost.member_cycles) cost.cycles += cycles;
   return cost;
 }
 

@@ -46,6 +46,7 @@ CascadeRun run_cascade(const Problem& problem, const Design& design, const Chain
 
 struct CascadeCost {
   std::vector<int64_t> member_peaks_bytes;  // the most of its own bytes alive during each member's calls
+  std::vector<int64_t> member_cycles;
   int64_t peak_bytes = 0;
   int64_t received_bytes = 0;  // of the values that it reads and does not make
   int64_t cycles = 0;

@@ -1,7 +1,6 @@
 #include "planner/planner.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "base/text.h"
 #include "planner/allocate.h"
@@ -11,7 +10,7 @@
 namespace snugc {
 namespace {
 
-constexpr int64_t unlimited = std::numeric_limits<int32_t>::max() * int64_t{1024};
+constexpr int64_t unlimited = int64_t{1} << 48;
 
 // The allocator's goal and effort for a candidate never depend on the budget.
 constexpr int64_t allocator_goal_per_mille = 1005;
@@ -147,6 +146,7 @@ Plan plan_program(const Program& program, const PlanOptions& options) {
   Shortlist list(program, options);
   Plan plan = list.plan(choose(list, options));
   plan.preserves_inputs = options.preserve_inputs || options.external_io;
+  plan.has_cascades = options.cascades;
   return plan;
 }
 

@@ -18,11 +18,12 @@ class Scheduler {
   void add_cascade(const Problem& problem, const Design& design, const Chain& chain, Range positions) {
     const CascadeRun run = run_cascade(problem, design, chain, positions);
     const int members = static_cast<int>(positions.size());
-    Cascade cascade{.cycles = cost_of(problem, design, run, members).cycles};
+    const CascadeCost cost = cost_of(problem, design, run, members);
+    Cascade cascade;
     for (int member = 0; member < members; ++member) {
       const int slot = run.tracks[member].slot;
       cascade.tasks.push_back(problem.maker(design, slot).task);
-      plan_.bindings[cascade.tasks.back()] = Binding{design[slot].kernel};
+      plan_.bindings[cascade.tasks.back()] = Binding{design[slot].kernel, cost.member_cycles[member]};
     }
     add_bands(problem, run);
     add_steps(cascade, run);

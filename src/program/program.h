@@ -80,6 +80,7 @@ struct Program {
   IdVector<TaskId, Task> tasks;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  SourceRef calling_convention;  // declares snug_call, through which every task is called
 
   int64_t rows_of(const Task& task) const { return values[task.output].rows * task.fold; }
 };

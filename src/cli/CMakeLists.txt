@@ -1,0 +1,11 @@
+find_package(CLI11 REQUIRED)
+
+snugc_stage(cli SOURCES analyze_command.cc compile_command.cc USES import compiler)
+
+add_executable(snugc main.cc)
+target_link_libraries(snugc PRIVATE snugc_cli CLI11::CLI11)
+target_compile_definitions(snugc PRIVATE SNUGC_VERSION="${PROJECT_VERSION}")
+# Parsing flags takes no time to run, and a long time to optimise.
+target_compile_options(snugc PRIVATE -O0)
+set_target_properties(snugc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS snugc)

@@ -1,0 +1,103 @@
+// The command line. CLI11 is slow to compile, so this is the only file that sees it.
+#include <CLI/CLI.hpp>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/commands.h"
+
+namespace snugc {
+namespace {
+
+// What the parsed command line asks for.
+using Action = std::function<int()>;
+
+void add_model_flags(CLI::App& command, ModelArguments& model) {
+  CompileOptions& options = model.options;
+  std::vector<std::string> targets;
+  for (const Target& target : built_in_targets()) targets.push_back(target.name);
+
+  command.add_option("MODEL", model.path, "A .tflite file")->required()->type_name("");
+  CLI::Option_group& plan = *command.add_option_group("Plan");
+  plan.add_option_function<std::string>(
+          "--target", [&](const std::string& name) { options.target = find_target(name); },
+          join(targets, ", ") + " (default: host)")
+      ->type_name("NAME");
+  CLI::Option* goal =
+      plan.add_option_function<std::string>(
+              "--optimize",
+              [&](const std::string& name) {
+                options.planning.goal = name == "speed" ? PlanOptions::Goal::speed : PlanOptions::Goal::size;
+              },
+              "size: the fastest plan within 2% of the least RAM (default); speed: the fastest")
+          ->transform(CLI::IsMember({"size", "speed"}, CLI::ignore_case).description(""))
+          ->type_name("GOAL");
+  plan.add_option_function<std::string>(
+          "--ram", [&](const std::string& size) { options.planning.budget_bytes = parse_size_bytes(size); },
+          "The fastest plan that fits, such as 64K; it takes the place of " + goal->get_name())
+      ->type_name("SIZE");
+  plan.add_flag("--stream-input", options.lowering.stream_inputs, "Take inputs row by row, through a callback");
+  plan.add_flag_callback("--no-cascade", [&] { options.planning.cascades = false; }, "Run layer by layer, for comparison");
+  plan.add_option("--dump", model.dumps, "Print a stage: " + join(stage_names(), ", "))
+      ->check(CLI::IsMember(stage_names()).description(""))
+      ->allow_extra_args(false)
+      ->type_name("STAGE");
+}
+
+void add_compile(CLI::App& app, ModelArguments& model, Action& action) {
+  const auto directory = std::make_shared<std::string>();
+  CLI::App& command = *app.add_subcommand("compile", "Write a model as a folder of C99");
+  add_model_flags(command, model);
+  command.add_option("-o,--output", *directory, "The folder to write")->required()->type_name("DIR");
+  command.add_option("--name", model.options.name, "The prefix of files and symbols (default: net)")->type_name("NAME");
+  command.callback([&, directory] { action = [&, directory] { return compile_command(model, *directory); }; });
+}
+
+void add_analyze(CLI::App& app, ModelArguments& model, Action& action) {
+  const auto arguments = std::make_shared<AnalyzeArguments>();
+  CLI::App& command = *app.add_subcommand("analyze", "Print RAM, flash, MACs, and what sets the peak");
+  add_model_flags(command, model);
+  command.add_flag("--json", arguments->json, "Print report.json instead of tables");
+  command.callback([&, arguments] { action = [&, arguments] { return analyze_command(model, *arguments); }; });
+}
+
+int run_command_line(int argc, char** argv) {
+  CLI::App app("Compiles neural networks to C that needs little RAM.", "snugc");
+  app.set_version_flag("--version", "snugc " SNUGC_VERSION);
+  app.require_subcommand(0, 1);
+  ModelArguments model;
+  Action action;
+  add_compile(app, model, action);
+  add_analyze(app, model, action);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    fail(Fault::invalid, "{}\nRun with --help for the commands and their flags.", printable(error.what()));
+  }
+  if (!action) fail(Fault::invalid, "a command is required\n{}", app.help());
+  const int status = action();
+  if (std::fflush(stdout) != 0) fail(Fault::invalid, "cannot write to standard output");
+  return status;
+}
+
+int report_failure(Fault fault, const char* message) {
+  std::fprintf(stderr, "snugc: error: %s\n", message);
+  return static_cast<int>(fault);
+}
+
+}  // namespace
+}  // namespace snugc
+
+int main(int argc, char** argv) {
+  using snugc::Fault;
+  try {
+    return snugc::run_command_line(argc, argv);
+  } catch (const snugc::Error& error) {
+    return snugc::report_failure(error.fault(), error.what());
+  } catch (const std::bad_alloc&) {
+    return snugc::report_failure(Fault::internal, "out of memory");
+  } catch (const std::exception& error) {
+    return snugc::report_failure(Fault::internal, error.what());
+  }
+}

@@ -1,0 +1,50 @@
+// The whole flow, from a graph to a verified plan.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "emit/emit.h"
+#include "graph/graph.h"
+#include "lower/lower.h"
+#include "plan/plan.h"
+#include "planner/planner.h"
+#include "report/report.h"
+
+namespace snugc {
+
+struct CompileOptions {
+  std::string name = "net";
+  Target target = find_target("host");
+  LowerOptions lowering;
+  PlanOptions planning;
+};
+
+struct Compilation {
+  CompileOptions options;
+  Graph imported;
+  Graph graph;  // simplified
+  Program program;
+  Plan plan;
+
+  Module module() const { return {options.name, options.target, graph, program, plan}; }
+};
+
+// Called after each stage, with its name and a way to get its result as text.
+using StageObserver = std::function<void(std::string_view stage, const std::function<std::string()>& text)>;
+const std::vector<std::string>& stage_names();
+
+// Throws Fault::does_not_fit, with the least size that does fit and what sets it.
+Compilation compile(Graph imported, const CompileOptions& options, const StageObserver& observe = {});
+
+Report report_of(const Compilation& compilation);
+
+std::vector<FrontierPoint> frontier_of(Graph imported, const CompileOptions& options);
+
+// Writes the C sources, a CMakeLists.txt and report.json, and returns that report.
+Report write_c(const Compilation& compilation, const std::filesystem::path& directory);
+
+}  // namespace snugc

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "emit/emit.h"
+
+namespace snugc {
+
+// Puts `files` and report.json into a directory, and removes what an earlier report there lists.
+// Nothing changes until all is written. A file that snugc did not generate is never replaced.
+void replace_generated_files(const std::filesystem::path& directory, std::vector<GeneratedFile> files,
+                             const std::string& report_json);
+
+}  // namespace snugc

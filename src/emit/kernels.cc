@@ -1,0 +1,58 @@
+// NAME_kernels.h, NAME_kernels.c and NAME_assembly.S: only the kernels that the plan uses.
+#include <set>
+
+#include "base/text.h"
+#include "emit/parts.h"
+
+namespace snugc {
+namespace {
+
+struct Collector {
+  std::set<std::string> seen;
+  KernelFiles files;
+
+  void add(const Source& source) {
+    if (!seen.insert(source.name).second) return;
+    for (const SourceRef& needed : source.needs) add(*needed);
+    const auto add_part = [&](std::string& file, const std::string& part) {
+      if (!part.empty()) append(file, "\n/* ---- {} ---- */\n\n{}", source.name, part);
+    };
+    add_part(files.header, source.declarations);
+    add_part(files.source, source.definitions);
+    add_part(files.assembly, source.assembly);
+  }
+};
+
+}  // namespace
+
+KernelFiles kernel_files(const Module& module) {
+  Collector collector;
+  collector.add(*module.program.calling_convention);
+  for (const TaskId task : running_tasks(module.plan)) {
+    if (const Kernel* kernel = kernel_of(module.program, module.plan, task)) collector.add(*kernel->source);
+  }
+  KernelFiles& files = collector.files;
+  if (!module.plan.constants.empty()) {
+    append(files.header, R"(
+/* ---- weights ---- */
+
+union snug_weights {{
+  uint8_t bytes[{}];
+  uint32_t alignment;
+}};
+extern const union snug_weights snug_weights;
+)",
+           module.plan.memories[constant_memory].bytes);
+  }
+  files.header = fmt::format("#ifndef SNUG_KERNELS_H_INCLUDED\n#define SNUG_KERNELS_H_INCLUDED\n\n#define SNUG_OFFSET_TYPE {}\n{}\n#endif\n",
+                             offset_type(module).name, files.header);
+
+  const auto finished = [&](const std::string& code, const char* purpose, const std::string& start) {
+    return code.empty() ? code : banner(purpose) + start + with_prefix(code, module.name);
+  };
+  return {finished(files.header, "what the model's own files share", ""),
+          finished(files.source, "the kernels", fmt::format("#include \"{}_kernels.h\"\n", module.name)),
+          finished(files.assembly, "the inner loops of the kernels", "")};
+}
+
+}  // namespace snugc

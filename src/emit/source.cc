@@ -1,0 +1,127 @@
+// NAME.c: the functions of the interface, and the loop that runs the schedule.
+#include <algorithm>
+
+#include "base/text.h"
+#include "emit/parts.h"
+
+namespace snugc {
+namespace {
+
+// The expression for the start of each memory.
+IdVector<MemoryId, std::string> memory_starts(const Module& module) {
+  IdVector<MemoryId, std::string> starts(module.plan.memories.size());
+  const auto name_ports = [&](const std::vector<Port>& ports, const char* field) {
+    for (size_t index = 0; index < ports.size(); ++index) {
+      starts[module.plan.storage[ports[index].value].value().memory] = fmt::format("context->{}[{}]", field, index);
+    }
+  };
+  name_ports(module.program.inputs, "inputs");
+  name_ports(module.program.outputs, "outputs");
+  starts[arena_memory] = "context->arena";
+  starts[constant_memory] = module.plan.constants.empty() ? "NULL" : "snug_weights.bytes";
+  return starts;
+}
+
+std::string init_function(const Module& module) {
+  const IdVector<MemoryId, std::string> starts = memory_starts(module);
+  std::string code = "\nint snug_init(snug_context *context) {\n  if (!context) return SNUG_ERROR_MEMORY;\n";
+  if (module.plan.memories[arena_memory].bytes > 0) {
+    code += "  if (!context->arena || (uintptr_t)context->arena % SNUG_ALIGNMENT) return SNUG_ERROR_MEMORY;\n";
+  }
+  for (const MemoryId id : module.plan.memories.ids()) {
+    if (module.plan.memories[id].kind != Memory::Kind::caller) continue;
+    append(code, "  if (!{0} || (uintptr_t){0} % {1}) return SNUG_ERROR_MEMORY;\n", starts[id], word_bytes);
+  }
+  if (streams_input(module)) code += "  if (!context->read_row) return SNUG_ERROR_READ_ROW;\n";
+  return code + "  return 0;\n}\n";
+}
+
+std::string address_function(const Module& module, const std::vector<Port>& ports, const char* side, const char* qualifier) {
+  const IdVector<MemoryId, std::string> starts = memory_starts(module);
+  std::string cases;
+  for (size_t index = 0; index < ports.size(); ++index) {
+    if (ports[index].row_axis) continue;
+    const Storage& storage = module.plan.storage[ports[index].value].value();
+    append(cases, "    case {}: return ({}uint8_t *){} + {};\n", index, qualifier, starts[storage.memory],
+           storage.band_offsets_bytes.at(0));
+  }
+  return fmt::format(
+      "\n{}void *snug_{}(const snug_context *context, int index) {{\n{}  switch (index) {{\n{}    default: return NULL;\n  }}\n}}\n",
+      qualifier, side, cases.find("context") == std::string::npos ? "  (void)context;\n" : "", cases);
+}
+
+constexpr const char* read_rows_function = R"(
+static int read_rows(const snug_context *context, int input, const snug_call *call, size_t row_bytes) {
+  int status = 0;
+  for (int32_t i = 0; i < call->row_count && status == 0; i++) {
+    status = context->read_row(context->user, input, (int)(call->first_row + i), (uint8_t *)call->output + i * row_bytes);
+  }
+  return status;
+}
+)";
+
+std::string dispatch(const Module& module) {
+  const std::vector<TaskId> tasks = running_tasks(module.plan);
+  const std::vector<Port>& inputs = module.program.inputs;
+  std::string code;
+  for (size_t number = 0; number < tasks.size(); ++number) {
+    if (const Kernel* kernel = kernel_of(module.program, module.plan, tasks[number])) {
+      append(code, "      case {0}: {1}(&params{0}, &call); break;\n", number, kernel->function);
+    } else {
+      const auto input = std::ranges::find(inputs, module.program.tasks[tasks[number]].output, &Port::value) - inputs.begin();
+      append(code, "      case {0}: status = read_rows(context, {1}, &call, SNUG_INPUT{1}_ROW_BYTES); break;\n", number, input);
+    }
+  }
+  return code;
+}
+
+std::string run_function(const Module& module) {
+  if (module.plan.cascades.empty()) return "\nint snug_run(snug_context *context) { return snug_init(context); }\n";
+  std::string memories;
+  for (const std::string& start : memory_starts(module)) {
+    append(memories, "  memories[{}] = {};\n", std::ranges::count(memories, '\n'), start);
+  }
+  const bool has_arena = module.plan.memories[arena_memory].bytes > 0;
+  return fmt::format(R"(
+int snug_run(snug_context *context) {{
+  int status = snug_init(context);
+  if (status != 0) return status;
+
+  const uint8_t *memories[{}];
+{}  snug_call call = {{.memories = memories}};
+  for (const struct step *step = steps; status == 0 && step != steps + sizeof steps / sizeof *steps; step++) {{
+    const struct task *task = &tasks[step->task];
+    call.inputs = task->inputs;
+    call.output = (void *)snug_row_in(memories, &task->output, step->first_row / task->fold);
+{}{}    call.first_row = (int32_t)step->first_row;
+    call.row_count = (int32_t)step->row_count;
+    switch (step->task) {{
+{}      default: break;
+    }}
+#ifdef SNUG_TRACE
+    snug_trace(context, (int)step->task, (int)call.first_row, (int)call.row_count, call.output);
+#endif
+  }}
+  return status;
+}}
+)",
+                     module.plan.memories.size(), memories,
+                     has_arena ? "    call.scratch = (void *)(memories[0] + step->scratch);\n"
+                                 "    call.state = (void *)(memories[0] + task->state);\n"
+                               : "",
+                     module.plan.constants.empty() ? "" : "    call.weights = snug_weights.bytes + task->weights;\n",
+                     dispatch(module));
+}
+
+}  // namespace
+
+std::string api_source(const Module& module) {
+  std::string functions = init_function(module) + address_function(module, module.program.inputs, "input", "") +
+                          address_function(module, module.program.outputs, "output", "const ");
+  if (streams_input(module)) functions += read_rows_function;
+  return banner("the schedule, and the loop that runs it") +
+         fmt::format("#include \"{0}.h\"\n\n#include \"{0}_kernels.h\"\n", module.name) + schedule_tables(module) +
+         with_prefix(functions + run_function(module), module.name);
+}
+
+}  // namespace snugc

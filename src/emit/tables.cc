@@ -1,0 +1,130 @@
+// The schedule as constant data, so that flash does not grow with unrolled calls.
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "emit/parts.h"
+
+namespace snugc {
+namespace {
+
+struct StepTypes {
+  UnsignedType task, row, offset;
+
+  // The fields are declared widest first, so that only the end has padding.
+  int64_t bytes() const {
+    return round_up(task.bytes + 2 * row.bytes + offset.bytes, std::max({task.bytes, row.bytes, offset.bytes}));
+  }
+};
+
+StepTypes step_types(const Module& module) {
+  const std::vector<TaskId> tasks = running_tasks(module.plan);
+  int64_t most_rows = 0;
+  for (const TaskId task : tasks) most_rows = std::max(most_rows, module.program.rows_of(module.program.tasks[task]));
+  return {unsigned_type_for(std::ssize(tasks)), unsigned_type_for(most_rows), offset_type(module)};
+}
+
+// A view of a value as a snug_rows.
+std::string rows_initializer(const Module& module, ValueId id, int64_t row_bytes) {
+  const Storage& storage = module.plan.storage[id].value();
+  Fields fields;
+  if (storage.banding.count() == 1) {
+    fields = {{"start", storage.band_offsets_bytes[0]}, {"row_bytes", row_bytes}};
+  } else {
+    const int64_t ratio = module.program.values[id].row_bytes / row_bytes;
+    fields = {{"bands", fmt::format("bands{}", index_of(id))},
+              {"row_bytes", row_bytes},
+              {"band_rows", storage.banding.band_rows * ratio}};
+    if (storage.banding.skew_rows > 0) fields.emplace_back("skew_rows", storage.banding.skew_rows * ratio);
+  }
+  if (storage.memory != arena_memory) fields.emplace_back("memory", index_of(storage.memory));
+  return braced(fields);
+}
+
+std::string task_tables(const Module& module, TaskId id, size_t number) {
+  const Task& task = module.program.tasks[id];
+  const Storage& storage = module.plan.storage[task.output].value();
+  const Kernel* kernel = kernel_of(module.program, module.plan, id);
+  std::string code;
+  if (storage.banding.count() > 1) {
+    std::vector<std::string> offsets;
+    for (const int64_t offset : storage.band_offsets_bytes) offsets.push_back(std::to_string(offset));
+    append(code, "static const snug_offset bands{}[] = {{\n{}}};\n", index_of(task.output), wrapped(offsets));
+  }
+  if (kernel) {
+    append(code, "static const snug_rows inputs{}[] = {{\n", number);
+    for (const Operand& input : task.inputs) append(code, "    {},\n", rows_initializer(module, input.value, input.row_bytes));
+    std::vector<std::string> fields;
+    for (const Field& field : kernel->parameters) fields.push_back(fmt::format(".{} = {}", field.name, field.value));
+    append(code, "}};\nstatic const {}_params params{} = {{\n{}}};\n", kernel->function, number, wrapped(fields));
+  }
+  return fmt::format("\n/* Task {}: \"{}\", {} */\n{}", number, comment_text(task.name),
+                     kernel ? kernel->name : "streamed in", with_prefix(code, module.name));
+}
+
+std::string task_list(const Module& module, const std::vector<TaskId>& tasks) {
+  std::string code = R"(
+static const struct task {
+  const snug_rows *inputs;
+  snug_rows output;
+  uint32_t fold; /* this many of the task's rows go into each row of its output */
+  uint32_t weights, state;
+} tasks[] = {
+)";
+  for (size_t number = 0; number < tasks.size(); ++number) {
+    const Task& task = module.program.tasks[tasks[number]];
+    const Binding& binding = module.plan.bindings[tasks[number]].value();
+    append(code, "    {{{}, {}, {}, {}, {}}},\n", task.receives_input() ? "NULL" : fmt::format("inputs{}", number),
+           rows_initializer(module, task.output, module.program.values[task.output].row_bytes), task.fold,
+           binding.weights_offset_bytes, binding.state_offset_bytes);
+  }
+  return code + "};\n";
+}
+
+std::string step_list(const Module& module, const std::vector<TaskId>& tasks) {
+  IdVector<TaskId, int> numbers(module.program.tasks.size());
+  for (int number = 0; number < std::ssize(tasks); ++number) numbers[tasks[number]] = number;
+
+  const StepTypes types = step_types(module);
+  std::array<std::pair<UnsignedType, const char*>, 4> fields = {
+      {{types.task, "task"}, {types.row, "first_row"}, {types.row, "row_count"}, {types.offset, "scratch"}}};
+  std::array<int, 4> order = {0, 1, 2, 3};
+  std::ranges::stable_sort(order, {}, [&](int field) { return -fields[field].first.bytes; });
+
+  std::string code = "\nstatic const struct step {\n";
+  for (const int field : order) append(code, "  {} {};\n", fields[field].first.name, fields[field].second);
+  code += "} steps[] = {\n";
+  for (size_t index = 0; index < module.plan.cascades.size(); ++index) {
+    std::vector<std::string> entries;
+    for (const Step& step : module.plan.cascades[index].steps) {
+      const std::array<int64_t, 4> values = {numbers[step.task], step.rows.first, step.rows.size(), step.scratch_offset_bytes};
+      entries.push_back(fmt::format("{{{}, {}, {}, {}}}", values[order[0]], values[order[1]], values[order[2]], values[order[3]]));
+    }
+    append(code, "    /* cascade {} */\n{}", index, wrapped(entries));
+  }
+  return code + "};\n";
+}
+
+}  // namespace
+
+UnsignedType offset_type(const Module& module) { return unsigned_type_for(module.plan.memories[arena_memory].bytes); }
+
+std::string schedule_tables(const Module& module) {
+  const std::vector<TaskId> tasks = running_tasks(module.plan);
+  if (tasks.empty()) return "";
+  std::string text;
+  for (size_t number = 0; number < tasks.size(); ++number) text += task_tables(module, tasks[number], number);
+  return text + with_prefix(task_list(module, tasks) + step_list(module, tasks), module.name);
+}
+
+int64_t table_bytes(const Module& module) {
+  int64_t bytes = 0;
+  const StepTypes types = step_types(module);
+  for (const Cascade& cascade : module.plan.cascades) bytes += std::ssize(cascade.steps) * types.bytes();
+  for (const std::optional<Storage>& storage : module.plan.storage) {
+    if (storage && storage->banding.count() > 1) bytes += storage->banding.count() * types.offset.bytes;
+  }
+  return bytes;
+}
+
+}  // namespace snugc

@@ -1,0 +1,125 @@
+// report.json. Keys may be added; none may change its meaning without a new `format`.
+#include <nlohmann/json.hpp>
+
+#include "report/report.h"
+
+namespace snugc {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int format_version = 1;
+constexpr const char* generator = "snugc";
+
+Json or_null(std::optional<int> value) { return value ? Json(*value) : Json(); }
+
+template <typename Item, typename Describe>
+Json array_of(const std::vector<Item>& items, Describe describe) {
+  Json array = Json::array();
+  for (const Item& item : items) array.push_back(describe(item));
+  return array;
+}
+
+Json output_json(const PortReport& port) {
+  const Tensor& tensor = port.tensor;
+  Json json = {{"name", tensor.name}, {"dtype", name_of(tensor.type)}, {"shape", tensor.shape}, {"bytes", tensor.size_bytes()}};
+  if (tensor.quantization.scales.size() == 1) {
+    json["scale"] = tensor.quantization.scale();
+    json["zero_point"] = tensor.quantization.zero_point;
+  }
+  return json;
+}
+
+Json input_json(const PortReport& port) {
+  Json json = output_json(port);
+  json["row_axis"] = or_null(port.row_axis);
+  if (port.row_axis) json["rows"] = port.rows;
+  return json;
+}
+
+Json memory_json(const MemoryReport& memory) {
+  return {{"name", memory.name},
+          {"writable", memory.writable},
+          {"bytes", memory.bytes},
+          {"live_peak_bytes", memory.live_peak_bytes},
+          {"persistent_bytes", 0},
+          {"read_bytes", memory.read_bytes},
+          {"written_bytes", memory.written_bytes}};
+}
+
+Json operator_json(const OperatorReport& op) {
+  return {{"name", op.name},
+          {"type", op.type},
+          {"output_shape", op.output_shape},
+          {"kernel", op.kernel},
+          {"cascade", or_null(op.cascade)},
+          {"band_rows", op.band_rows},
+          {"macs", op.macs},
+          {"estimated_cycles", op.cycles},
+          {"scratch_bytes", op.scratch_bytes},
+          {"constants_bytes", op.constants_bytes},
+          {"io_bytes", op.io_bytes}};
+}
+
+Json cascade_json(const Report& report, const CascadeReport& cascade) {
+  const std::string& arena = report.memories[0].name;
+  return {{"operators", array_of(cascade.operators, [&](int index) { return report.operators[index].name; })},
+          {"own_bytes", {{arena, cascade.own_bytes}}},
+          {"non_local_bytes", {{arena, cascade.non_local_bytes}}},
+          {"steps", cascade.steps},
+          {"estimated_cycles", cascade.cycles},
+          {"ends_because", cascade.ends_because}};
+}
+
+Json peak_json(const PeakReport& peak) {
+  const auto part_json = [](const PeakPart& part) -> Json {
+    return {{"name", part.name}, {"role", part.role}, {"rows", part.rows}, {"bytes", part.bytes}};
+  };
+  return {{"bytes", peak.bytes},
+          {"operator", or_null(peak.running_operator)},
+          {"parts", array_of(peak.parts, part_json)},
+          {"advice", peak.advice}};
+}
+
+}  // namespace
+
+std::string to_json(const Report& report) {
+  const auto constant_json = [&](const ConstantReport& constant) -> Json {
+    return {{"name", constant.name},
+            {"memory", report.memories.back().name},
+            {"layout", "native"},
+            {"offset", constant.offset_bytes},
+            {"bytes", constant.bytes}};
+  };
+  const Json json = {
+      {"format", format_version},
+      {"generator", generator},
+      {"name", report.name},
+      {"target", report.target},
+      {"inputs", array_of(report.inputs, input_json)},
+      {"outputs", array_of(report.outputs, output_json)},
+      {"memories", array_of(report.memories, memory_json)},
+      {"table_bytes", report.table_bytes},
+      {"layerwise_bytes", report.layerwise_bytes},
+      {"macs", report.macs},
+      {"executed_macs", report.executed_macs},
+      {"estimated_cycles", report.estimated_cycles},
+      {"peak", peak_json(report.peak)},
+      {"operators", array_of(report.operators, operator_json)},
+      {"cascades", array_of(report.cascades, [&](const CascadeReport& cascade) { return cascade_json(report, cascade); })},
+      {"constants", array_of(report.constants, constant_json)},
+      {"files", report.files}};
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+std::optional<std::vector<std::string>> files_listed_in(const std::string& json) {
+  const Json report = Json::parse(json, nullptr, false);
+  if (!report.is_object() || !report.contains("generator") || report["generator"] != generator) return std::nullopt;
+  std::vector<std::string> files;
+  for (const Json& file : report.value("files", Json::array())) {
+    if (file.is_string()) files.push_back(file);
+  }
+  return files;
+}
+
+}  // namespace snugc

@@ -1,0 +1,104 @@
+// The one account of a compilation. Every figure is read off the plan, and names are the model's own.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "emit/emit.h"
+#include "graph/graph.h"
+
+namespace snugc {
+
+struct PortReport {
+  Tensor tensor;
+  std::optional<int> row_axis;
+  int64_t rows = 0;  // if streamed
+};
+
+struct MemoryReport {
+  std::string name;
+  bool writable = false;
+  int64_t bytes = 0;
+  int64_t live_peak_bytes = 0;
+  int64_t read_bytes = 0;
+  int64_t written_bytes = 0;
+};
+
+struct OperatorReport {
+  std::string name;
+  std::string type;
+  Shape output_shape;
+  std::string kernel;
+  std::optional<int> cascade;  // unset only if nothing runs at all
+  int64_t band_rows = 0;       // 0 if it has no step of its own
+  int64_t macs = 0;
+  int64_t cycles = 0;
+  int64_t scratch_bytes = 0;
+  int64_t constants_bytes = 0;
+  int64_t io_bytes = 0;  // of its inputs and outputs, were they whole
+};
+
+struct CascadeReport {
+  std::vector<int> operators;
+  int64_t steps = 0;
+  int64_t cycles = 0;
+  // Both at the cascade's peak. Neither holds any of the other.
+  int64_t own_bytes = 0;
+  int64_t non_local_bytes = 0;
+  std::string ends_because;
+};
+
+struct PeakPart {
+  std::string name;
+  std::string role;  // "input", "output", "rows", "whole", "scratch" or "state"
+  int64_t rows = 0;
+  int64_t all_rows = 0;
+  int64_t bytes = 0;
+};
+
+struct PeakReport {
+  int64_t bytes = 0;
+  std::optional<int> running_operator;  // unset if the peak is before or after the run
+  std::vector<PeakPart> parts;          // the largest first
+  std::vector<std::string> advice;
+};
+
+struct ConstantReport {
+  std::string name;
+  int64_t offset_bytes = 0;
+  int64_t bytes = 0;
+};
+
+struct Report {
+  std::string name;
+  std::string target;
+  std::vector<PortReport> inputs;
+  std::vector<PortReport> outputs;
+  std::vector<MemoryReport> memories;  // the arena, then the constants
+  int64_t table_bytes = 0;
+  int64_t layerwise_bytes = 0;
+  int64_t macs = 0;
+  int64_t executed_macs = 0;
+  int64_t estimated_cycles = 0;
+  std::vector<OperatorReport> operators;  // one for each imported node
+  std::vector<CascadeReport> cascades;
+  PeakReport peak;
+  std::vector<ConstantReport> constants;
+  std::vector<std::string> files;
+};
+
+// `module.graph` is the simplified graph that came from `imported`.
+Report make_report(const Module& module, const Graph& imported, int64_t layerwise_bytes);
+
+std::string to_json(const Report& report);
+
+// The files that an earlier report.json lists, or nothing if snugc did not write it.
+std::optional<std::vector<std::string>> files_listed_in(const std::string& json);
+
+std::string summary_text(const Report& report);
+std::string peak_text(const Report& report);
+std::string full_text(const Report& report);
+
+}  // namespace snugc
