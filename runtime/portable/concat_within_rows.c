@@ -7,7 +7,8 @@ void snug_concat_within_rows(const snug_concat_within_rows_params *p, const snug
     for (int32_t input = 0; input < p->inputs; input++) {
       const int8_t *in = snug_row(call, input, call->first_row + row);
       const size_t run_bytes = call->inputs[input].row_bytes / (uint32_t)p->runs;
-      for (int32_t run = 0; run < p->runs; run++) memcpy(out + run * out_run_bytes, in + run * run_bytes, run_bytes);
+      for (int32_t run = 0; run < p->runs; run++)
+        memcpy(out + run * out_run_bytes, in + run * run_bytes, run_bytes);
       out += run_bytes;
     }
   }

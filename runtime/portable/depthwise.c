@@ -22,7 +22,8 @@ void snug_depthwise(const snug_depthwise_params *p, const snug_call *call) {
             const int8_t *in = line + (columns.origin + tx * x->dilation) * p->in_channels;
             const int8_t *taps = filter + (ty * x->size + tx) * p->out_channels + channel;
             if (copies == 1) {
-              for (int32_t i = 0; i < count; i++) sums[i] += (uint32_t)((in[channel + i] - zero_point) * taps[i]);
+              for (int32_t i = 0; i < count; i++)
+                sums[i] += (uint32_t)((in[channel + i] - zero_point) * taps[i]);
             } else {
               for (int32_t i = 0; i < count; i++) {
                 sums[i] += (uint32_t)((in[(channel + i) / copies] - zero_point) * taps[i]);

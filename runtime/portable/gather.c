@@ -13,7 +13,8 @@ void snug_gather(const snug_gather_params *p, const snug_call *call) {
       if (p->unit_bytes == 1) {
         for (int32_t i = 0; i < length; i++) to[i * to_step] = from[i * from_step];
       } else {
-        for (int32_t i = 0; i < length; i++) memcpy(to + i * to_step, from + i * from_step, (size_t)p->unit_bytes);
+        for (int32_t i = 0; i < length; i++)
+          memcpy(to + i * to_step, from + i * from_step, (size_t)p->unit_bytes);
       }
     }
   }

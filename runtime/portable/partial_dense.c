@@ -6,7 +6,8 @@ void snug_partial_dense(const snug_partial_dense_params *p, const snug_call *cal
   for (int32_t row = call->first_row; row < call->first_row + call->row_count; row++) {
     const int8_t *in = snug_row(call, 0, row);
     for (int32_t i = 0; i < p->outputs; i++) {
-      sums[i] += snug_dot(in, (const int8_t *)call->weights + (i * p->rows + row) * p->row_depth, p->row_depth, 0);
+      sums[i] +=
+          snug_dot(in, (const int8_t *)call->weights + (i * p->rows + row) * p->row_depth, p->row_depth, 0);
     }
   }
 }

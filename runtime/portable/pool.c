@@ -12,7 +12,8 @@ void snug_pool(const snug_pool_params *p, const snug_call *call) {
       const snug_taps columns = snug_taps_at(x, column);
       const int32_t taps = (rows.end - rows.first) * (columns.end - columns.first);
       for (int32_t channel = 0; channel < p->channels; channel += SNUG_POOL_BLOCK) {
-        const int32_t count = p->channels - channel < SNUG_POOL_BLOCK ? p->channels - channel : SNUG_POOL_BLOCK;
+        const int32_t count =
+            p->channels - channel < SNUG_POOL_BLOCK ? p->channels - channel : SNUG_POOL_BLOCK;
         int32_t results[SNUG_POOL_BLOCK];
         for (int32_t i = 0; i < count; i++) results[i] = p->takes_maximum ? INT8_MIN : 0;
         for (int32_t ty = rows.first; ty < rows.end; ty++) {
@@ -22,7 +23,8 @@ void snug_pool(const snug_pool_params *p, const snug_call *call) {
             if (p->takes_maximum) {
               for (int32_t i = 0; i < count; i++) results[i] = in[i] > results[i] ? in[i] : results[i];
             } else {
-              for (int32_t i = 0; i < count; i++) results[i] = (int32_t)((uint32_t)results[i] + (uint32_t)in[i]);
+              for (int32_t i = 0; i < count; i++)
+                results[i] = (int32_t)((uint32_t)results[i] + (uint32_t)in[i]);
             }
           }
         }

@@ -18,7 +18,8 @@ void snug_reduce(const snug_reduce_params *p, const snug_call *call) {
         }
       } else {
         for (int32_t at = 0; at < block_bytes; at += width) {
-          for (int32_t i = 0; i < width; i++) target[i] = (int32_t)((uint32_t)target[i] + (uint32_t)in[at + i]);
+          for (int32_t i = 0; i < width; i++)
+            target[i] = (int32_t)((uint32_t)target[i] + (uint32_t)in[at + i]);
         }
       }
     }

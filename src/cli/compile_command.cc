@@ -16,7 +16,8 @@ Compilation compile_model(const ModelArguments& model, std::FILE* dump_file) {
 int compile_command(const ModelArguments& model, const std::string& directory) {
   const Report report = write_c(compile_model(model), directory);
   if (model.dumps.empty()) {
-    fmt::print("{}Wrote {} files to {}\n", summary_text(report), report.files.size() + 1, printable(directory));
+    fmt::print("{}Wrote {} files to {}\n", summary_text(report), report.files.size() + 1,
+               printable(directory));
   }
   return 0;
 }

@@ -35,8 +35,10 @@ void add_model_flags(CLI::App& command, ModelArguments& model) {
           "--ram", [&](const std::string& size) { options.planning.budget_bytes = parse_size_bytes(size); },
           "The fastest plan that fits, such as 64K; it takes the place of " + goal->get_name())
       ->type_name("SIZE");
-  plan.add_flag("--stream-input", options.lowering.stream_inputs, "Take inputs row by row, through a callback");
-  plan.add_flag_callback("--no-cascade", [&] { options.planning.cascades = false; }, "Run layer by layer, for comparison");
+  plan.add_flag("--stream-input", options.lowering.stream_inputs,
+                "Take inputs row by row, through a callback");
+  plan.add_flag_callback(
+      "--no-cascade", [&] { options.planning.cascades = false; }, "Run layer by layer, for comparison");
   plan.add_option("--dump", model.dumps, "Print a stage: " + join(stage_names(), ", "))
       ->check(CLI::IsMember(stage_names()).description(""))
       ->allow_extra_args(false)
@@ -48,8 +50,10 @@ void add_compile(CLI::App& app, ModelArguments& model, Action& action) {
   CLI::App& command = *app.add_subcommand("compile", "Write a model as a folder of C99");
   add_model_flags(command, model);
   command.add_option("-o,--output", *directory, "The folder to write")->required()->type_name("DIR");
-  command.add_option("--name", model.options.name, "The prefix of files and symbols (default: net)")->type_name("NAME");
-  command.callback([&, directory] { action = [&, directory] { return compile_command(model, *directory); }; });
+  command.add_option("--name", model.options.name, "The prefix of files and symbols (default: net)")
+      ->type_name("NAME");
+  command.callback(
+      [&, directory] { action = [&, directory] { return compile_command(model, *directory); }; });
 }
 
 void add_analyze(CLI::App& app, ModelArguments& model, Action& action) {
@@ -57,7 +61,8 @@ void add_analyze(CLI::App& app, ModelArguments& model, Action& action) {
   CLI::App& command = *app.add_subcommand("analyze", "Print RAM, flash, MACs, and what sets the peak");
   add_model_flags(command, model);
   command.add_flag("--json", arguments->json, "Print report.json instead of tables");
-  command.callback([&, arguments] { action = [&, arguments] { return analyze_command(model, *arguments); }; });
+  command.callback(
+      [&, arguments] { action = [&, arguments] { return analyze_command(model, *arguments); }; });
 }
 
 int run_command_line(int argc, char** argv) {

@@ -18,7 +18,8 @@ void check_fit(const Compilation& result) {
   if (!budget_bytes || arena_bytes <= *budget_bytes) return;
   std::string peak = peak_text(report_of(result));
   peak.pop_back();
-  fail(Fault::does_not_fit, "the model does not fit in {} bytes; the smallest plan found needs {} (--ram {})\n{}",
+  fail(Fault::does_not_fit,
+       "the model does not fit in {} bytes; the smallest plan found needs {} (--ram {})\n{}",
        with_commas(*budget_bytes), with_commas(arena_bytes), arena_bytes, peak);
 }
 
@@ -33,7 +34,7 @@ std::string schedule_source(const Compilation& result) {
 }  // namespace
 
 const std::vector<std::string>& stage_names() {
-  static const std::vector<std::string> names = {"import", "simplify", "lower",  "schedule", "place",
+  static const std::vector<std::string> names = {"import",  "simplify", "lower",  "schedule", "place",
                                                  "buffers", "allocate", "verify", "emit"};
   return names;
 }
@@ -73,7 +74,8 @@ Report report_of(const Compilation& compilation) {
 }
 
 std::vector<FrontierPoint> frontier_of(Graph imported, const CompileOptions& options) {
-  return plan_frontier(lower(simplify(std::move(imported)), options.target, options.lowering), options.planning);
+  return plan_frontier(lower(simplify(std::move(imported)), options.target, options.lowering),
+                       options.planning);
 }
 
 Report write_c(const Compilation& compilation, const std::filesystem::path& directory) {

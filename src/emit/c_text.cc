@@ -11,7 +11,8 @@ std::string comment_text(std::string_view text) {
   for (const char c : text.substr(0, most_bytes)) {
     // A comment could be ended, or a trigraph begun, only by one of these pairs.
     const char before = result.empty() ? '*' : result.back();
-    const bool pairs_up = (before == '*' && c == '/') || (before == '/' && c == '*') || (before == '?' && c == '?');
+    const bool pairs_up =
+        (before == '*' && c == '/') || (before == '/' && c == '*') || (before == '?' && c == '?');
     if (c < ' ' || c > '~' || pairs_up) {
       append(result, "\\x{:02x}", static_cast<unsigned char>(c));
     } else {
@@ -22,10 +23,13 @@ std::string comment_text(std::string_view text) {
 }
 
 std::string with_prefix(std::string code, const std::string& module_name) {
-  return replace_all(replace_all(std::move(code), "SNUG_", to_upper(module_name) + "_"), "snug_", module_name + "_");
+  return replace_all(replace_all(std::move(code), "SNUG_", to_upper(module_name) + "_"), "snug_",
+                     module_name + "_");
 }
 
-std::string banner(std::string_view purpose) { return fmt::format("/* {}: {}. Do not edit. */\n", generated_mark, purpose); }
+std::string banner(std::string_view purpose) {
+  return fmt::format("/* {}: {}. Do not edit. */\n", generated_mark, purpose);
+}
 
 std::string wrapped(const std::vector<std::string>& items, int indent) {
   constexpr size_t most_columns = 110;

@@ -19,8 +19,10 @@ std::string cmake_lists(const Module& module, const std::vector<GeneratedFile>& 
   for (const GeneratedFile& file : files) {
     if (!file.name.ends_with(".h")) sources.push_back(file.name);
   }
-  const bool has_assembly = std::ranges::any_of(sources, [](const std::string& name) { return name.ends_with(".S"); });
-  return fmt::format(R"(# {0}. Do not edit.
+  const bool has_assembly =
+      std::ranges::any_of(sources, [](const std::string& name) { return name.ends_with(".S"); });
+  return fmt::format(
+      R"(# {0}. Do not edit.
 # Use it with add_subdirectory() and target_link_libraries(firmware PRIVATE {1}).
 cmake_minimum_required(VERSION 3.13)
 project({1} LANGUAGES C)
@@ -29,33 +31,37 @@ add_library({1} STATIC {2})
 target_include_directories({1} PUBLIC ${{CMAKE_CURRENT_SOURCE_DIR}})
 target_compile_features({1} PRIVATE c_std_99)
 {3})",
-                     generated_mark, module.name, join(sources, " "),
-                     has_assembly ? fmt::format("# The C compiler assembles it, so that it gets the firmware's CPU flags.\n"
-                                                "set_source_files_properties({}_assembly.S PROPERTIES LANGUAGE C "
-                                                "COMPILE_OPTIONS \"-xassembler-with-cpp\")\n",
-                                                module.name)
-                                  : "");
+      generated_mark, module.name, join(sources, " "),
+      has_assembly ? fmt::format("# The C compiler assembles it, so that it gets the firmware's CPU flags.\n"
+                                 "set_source_files_properties({}_assembly.S PROPERTIES LANGUAGE C "
+                                 "COMPILE_OPTIONS \"-xassembler-with-cpp\")\n",
+                                 module.name)
+                   : "");
 }
 
 }  // namespace
 
 bool streams_input(const Module& module) {
-  return std::ranges::any_of(module.program.inputs, [](const Port& port) { return port.row_axis.has_value(); });
+  return std::ranges::any_of(module.program.inputs,
+                             [](const Port& port) { return port.row_axis.has_value(); });
 }
 
 bool has_external_io(const Module& module) {
-  return std::ranges::any_of(module.plan.memories, [](const Memory& memory) { return memory.kind == Memory::Kind::caller; });
+  return std::ranges::any_of(module.plan.memories,
+                             [](const Memory& memory) { return memory.kind == Memory::Kind::caller; });
 }
 
 void check_module_name(std::string_view name) {
   constexpr size_t most_characters = 64;
   const auto is_allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
-  if (name.empty() || name.size() > most_characters || std::isalpha(static_cast<unsigned char>(name[0])) == 0 ||
-      !std::ranges::all_of(name, is_allowed)) {
-    fail(Fault::invalid, "the name '{}' must be a letter, followed by up to {} letters, digits or underscores",
+  if (name.empty() || name.size() > most_characters ||
+      std::isalpha(static_cast<unsigned char>(name[0])) == 0 || !std::ranges::all_of(name, is_allowed)) {
+    fail(Fault::invalid,
+         "the name '{}' must be a letter, followed by up to {} letters, digits or underscores",
          printable(name), most_characters - 1);
   }
-  if (const std::string upper = to_upper(std::string(name)); upper == "STRING" || upper == "STDINT" || upper == "STDDEF") {
+  if (const std::string upper = to_upper(std::string(name));
+      upper == "STRING" || upper == "STDINT" || upper == "STDDEF") {
     fail(Fault::invalid, "the name '{0}' would hide the C library's {0}.h", name);
   }
 }
@@ -66,10 +72,13 @@ std::vector<GeneratedFile> emit_c(const Module& module) {
   std::vector<GeneratedFile> files = {text_file(module.name + ".h", api_header(module)),
                                       text_file(module.name + ".c", api_source(module)),
                                       text_file(module.name + "_kernels.h", std::move(kernels.header))};
-  if (!kernels.source.empty()) files.push_back(text_file(module.name + "_kernels.c", std::move(kernels.source)));
-  if (!kernels.assembly.empty()) files.push_back(text_file(module.name + "_assembly.S", std::move(kernels.assembly)));
+  if (!kernels.source.empty())
+    files.push_back(text_file(module.name + "_kernels.c", std::move(kernels.source)));
+  if (!kernels.assembly.empty())
+    files.push_back(text_file(module.name + "_assembly.S", std::move(kernels.assembly)));
   if (!module.plan.constants.empty()) {
-    files.push_back({module.name + "_weights.c", [module](std::ostream& out) { write_weights(out, module); }});
+    files.push_back(
+        {module.name + "_weights.c", [module](std::ostream& out) { write_weights(out, module); }});
   }
   files.push_back(text_file("CMakeLists.txt", cmake_lists(module, files)));
   return files;

@@ -5,23 +5,27 @@
 namespace snugc {
 namespace {
 
-std::string c_type(DType type) { return type == DType::float32 ? "float" : fmt::format("{}_t", name_of(type)); }
+std::string c_type(DType type) {
+  return type == DType::float32 ? "float" : fmt::format("{}_t", name_of(type));
+}
 
 std::string port_macros(const Module& module, const Port& port, const std::string& side, size_t index) {
   const Tensor& tensor = module.graph.tensors[port.tensor];
   const std::string macro = fmt::format("SNUG_{}{}", to_upper(side), index);
   std::string code = fmt::format("typedef {} snug_{}{}_type;\n", c_type(tensor.type), side, index);
-  append(code, "#define {}_BYTES {}\n#define {}_RANK {}\n", macro, tensor.size_bytes(), macro, tensor.shape.size());
+  append(code, "#define {}_BYTES {}\n#define {}_RANK {}\n", macro, tensor.size_bytes(), macro,
+         tensor.shape.size());
   if (!tensor.shape.empty()) append(code, "#define {}_SHAPE {{{}}}\n", macro, join(tensor.shape, ", "));
   if (tensor.quantization.scales.size() == 1) {
-    append(code, "#define {}_SCALE {:.8e}f\n#define {}_ZERO_POINT ({})\n", macro, tensor.quantization.scale(), macro,
-           tensor.quantization.zero_point);
+    append(code, "#define {}_SCALE {:.8e}f\n#define {}_ZERO_POINT ({})\n", macro, tensor.quantization.scale(),
+           macro, tensor.quantization.zero_point);
   }
   if (port.row_axis) {
     const Value& value = module.program.values[port.value];
     append(code, "#define {}_ROWS {}\n#define {}_ROW_BYTES {}\n", macro, value.rows, macro, value.row_bytes);
   }
-  return fmt::format("\n/* {} {}: \"{}\" */\n{}", side, index, comment_text(tensor.name), with_prefix(code, module.name));
+  return fmt::format("\n/* {} {}: \"{}\" */\n{}", side, index, comment_text(tensor.name),
+                     with_prefix(code, module.name));
 }
 
 std::string context_type(const Module& module) {
@@ -75,7 +79,8 @@ void snug_trace(const snug_context *context, int task, int first_row, int row_co
 
 std::string api_header(const Module& module) {
   const Program& program = module.program;
-  std::string text = banner(fmt::format("the model's interface, for the target {}", comment_text(module.target.name)));
+  std::string text =
+      banner(fmt::format("the model's interface, for the target {}", comment_text(module.target.name)));
   text += with_prefix(fmt::format(R"(#ifndef SNUG_H_INCLUDED
 #define SNUG_H_INCLUDED
 
@@ -93,8 +98,10 @@ extern "C" {{
                                   module.plan.memories[arena_memory].bytes, memory_alignment_bytes,
                                   program.inputs.size(), program.outputs.size()),
                       module.name);
-  for (size_t i = 0; i < program.inputs.size(); ++i) text += port_macros(module, program.inputs[i], "input", i);
-  for (size_t i = 0; i < program.outputs.size(); ++i) text += port_macros(module, program.outputs[i], "output", i);
+  for (size_t i = 0; i < program.inputs.size(); ++i)
+    text += port_macros(module, program.inputs[i], "input", i);
+  for (size_t i = 0; i < program.outputs.size(); ++i)
+    text += port_macros(module, program.outputs[i], "output", i);
   const char* lifetime = module.plan.preserves_inputs ? "A run leaves it intact." : "A run may overwrite it.";
   return text + with_prefix(context_type(module) + fmt::format(functions, lifetime), module.name);
 }

@@ -44,8 +44,10 @@ extern const union snug_weights snug_weights;
 )",
            module.plan.memories[constant_memory].bytes);
   }
-  files.header = fmt::format("#ifndef SNUG_KERNELS_H_INCLUDED\n#define SNUG_KERNELS_H_INCLUDED\n\n#define SNUG_OFFSET_TYPE {}\n{}\n#endif\n",
-                             offset_type(module).name, files.header);
+  files.header = fmt::format(
+      "#ifndef SNUG_KERNELS_H_INCLUDED\n#define SNUG_KERNELS_H_INCLUDED\n\n#define SNUG_OFFSET_TYPE "
+      "{}\n{}\n#endif\n",
+      offset_type(module).name, files.header);
 
   const auto finished = [&](const std::string& code, const char* purpose, const std::string& start) {
     return code.empty() ? code : banner(purpose) + start + with_prefix(code, module.name);

@@ -12,7 +12,8 @@ IdVector<MemoryId, std::string> memory_starts(const Module& module) {
   IdVector<MemoryId, std::string> starts(module.plan.memories.size());
   const auto name_ports = [&](const std::vector<Port>& ports, const char* field) {
     for (size_t index = 0; index < ports.size(); ++index) {
-      starts[module.plan.storage[ports[index].value].value().memory] = fmt::format("context->{}[{}]", field, index);
+      starts[module.plan.storage[ports[index].value].value().memory] =
+          fmt::format("context->{}[{}]", field, index);
     }
   };
   name_ports(module.program.inputs, "inputs");
@@ -26,7 +27,8 @@ std::string init_function(const Module& module) {
   const IdVector<MemoryId, std::string> starts = memory_starts(module);
   std::string code = "\nint snug_init(snug_context *context) {\n  if (!context) return SNUG_ERROR_MEMORY;\n";
   if (module.plan.memories[arena_memory].bytes > 0) {
-    code += "  if (!context->arena || (uintptr_t)context->arena % SNUG_ALIGNMENT) return SNUG_ERROR_MEMORY;\n";
+    code +=
+        "  if (!context->arena || (uintptr_t)context->arena % SNUG_ALIGNMENT) return SNUG_ERROR_MEMORY;\n";
   }
   for (const MemoryId id : module.plan.memories.ids()) {
     if (module.plan.memories[id].kind != Memory::Kind::caller) continue;
@@ -36,7 +38,8 @@ std::string init_function(const Module& module) {
   return code + "  return 0;\n}\n";
 }
 
-std::string address_function(const Module& module, const std::vector<Port>& ports, const char* side, const char* qualifier) {
+std::string address_function(const Module& module, const std::vector<Port>& ports, const char* side,
+                             const char* qualifier) {
   const IdVector<MemoryId, std::string> starts = memory_starts(module);
   std::string cases;
   for (size_t index = 0; index < ports.size(); ++index) {
@@ -46,7 +49,8 @@ std::string address_function(const Module& module, const std::vector<Port>& port
            storage.band_offsets_bytes.at(0));
   }
   return fmt::format(
-      "\n{}void *snug_{}(const snug_context *context, int index) {{\n{}  switch (index) {{\n{}    default: return NULL;\n  }}\n}}\n",
+      "\n{}void *snug_{}(const snug_context *context, int index) {{\n{}  switch (index) {{\n{}    default: "
+      "return NULL;\n  }}\n}}\n",
       qualifier, side, cases.find("context") == std::string::npos ? "  (void)context;\n" : "", cases);
 }
 
@@ -68,21 +72,26 @@ std::string dispatch(const Module& module) {
     if (const Kernel* kernel = kernel_of(module.program, module.plan, tasks[number])) {
       append(code, "      case {0}: {1}(&params{0}, &call); break;\n", number, kernel->function);
     } else {
-      const auto input = std::ranges::find(inputs, module.program.tasks[tasks[number]].output, &Port::value) - inputs.begin();
-      append(code, "      case {0}: status = read_rows(context, {1}, &call, SNUG_INPUT{1}_ROW_BYTES); break;\n", number, input);
+      const auto input = std::ranges::find(inputs, module.program.tasks[tasks[number]].output, &Port::value) -
+                         inputs.begin();
+      append(code,
+             "      case {0}: status = read_rows(context, {1}, &call, SNUG_INPUT{1}_ROW_BYTES); break;\n",
+             number, input);
     }
   }
   return code;
 }
 
 std::string run_function(const Module& module) {
-  if (module.plan.cascades.empty()) return "\nint snug_run(snug_context *context) { return snug_init(context); }\n";
+  if (module.plan.cascades.empty())
+    return "\nint snug_run(snug_context *context) { return snug_init(context); }\n";
   std::string memories;
   for (const std::string& start : memory_starts(module)) {
     append(memories, "  memories[{}] = {};\n", std::ranges::count(memories, '\n'), start);
   }
   const bool has_arena = module.plan.memories[arena_memory].bytes > 0;
-  return fmt::format(R"(
+  return fmt::format(
+      R"(
 int snug_run(snug_context *context) {{
   int status = snug_init(context);
   if (status != 0) return status;
@@ -105,23 +114,24 @@ int snug_run(snug_context *context) {{
   return status;
 }}
 )",
-                     module.plan.memories.size(), memories,
-                     has_arena ? "    call.scratch = (void *)(memories[0] + step->scratch);\n"
-                                 "    call.state = (void *)(memories[0] + task->state);\n"
-                               : "",
-                     module.plan.constants.empty() ? "" : "    call.weights = snug_weights.bytes + task->weights;\n",
-                     dispatch(module));
+      module.plan.memories.size(), memories,
+      has_arena ? "    call.scratch = (void *)(memories[0] + step->scratch);\n"
+                  "    call.state = (void *)(memories[0] + task->state);\n"
+                : "",
+      module.plan.constants.empty() ? "" : "    call.weights = snug_weights.bytes + task->weights;\n",
+      dispatch(module));
 }
 
 }  // namespace
 
 std::string api_source(const Module& module) {
-  std::string functions = init_function(module) + address_function(module, module.program.inputs, "input", "") +
+  std::string functions = init_function(module) +
+                          address_function(module, module.program.inputs, "input", "") +
                           address_function(module, module.program.outputs, "output", "const ");
   if (streams_input(module)) functions += read_rows_function;
   return banner("the schedule, and the loop that runs it") +
-         fmt::format("#include \"{0}.h\"\n\n#include \"{0}_kernels.h\"\n", module.name) + schedule_tables(module) +
-         with_prefix(functions + run_function(module), module.name);
+         fmt::format("#include \"{0}.h\"\n\n#include \"{0}_kernels.h\"\n", module.name) +
+         schedule_tables(module) + with_prefix(functions + run_function(module), module.name);
 }
 
 }  // namespace snugc

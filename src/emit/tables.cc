@@ -13,14 +13,16 @@ struct StepTypes {
 
   // The fields are declared widest first, so that only the end has padding.
   int64_t bytes() const {
-    return round_up(task.bytes + 2 * row.bytes + offset.bytes, std::max({task.bytes, row.bytes, offset.bytes}));
+    return round_up(task.bytes + 2 * row.bytes + offset.bytes,
+                    std::max({task.bytes, row.bytes, offset.bytes}));
   }
 };
 
 StepTypes step_types(const Module& module) {
   const std::vector<TaskId> tasks = running_tasks(module.plan);
   int64_t most_rows = 0;
-  for (const TaskId task : tasks) most_rows = std::max(most_rows, module.program.rows_of(module.program.tasks[task]));
+  for (const TaskId task : tasks)
+    most_rows = std::max(most_rows, module.program.rows_of(module.program.tasks[task]));
   return {unsigned_type_for(std::ssize(tasks)), unsigned_type_for(most_rows), offset_type(module)};
 }
 
@@ -53,10 +55,13 @@ std::string task_tables(const Module& module, TaskId id, size_t number) {
   }
   if (kernel) {
     append(code, "static const snug_rows inputs{}[] = {{\n", number);
-    for (const Operand& input : task.inputs) append(code, "    {},\n", rows_initializer(module, input.value, input.row_bytes));
+    for (const Operand& input : task.inputs)
+      append(code, "    {},\n", rows_initializer(module, input.value, input.row_bytes));
     std::vector<std::string> fields;
-    for (const Field& field : kernel->parameters) fields.push_back(fmt::format(".{} = {}", field.name, field.value));
-    append(code, "}};\nstatic const {}_params params{} = {{\n{}}};\n", kernel->function, number, wrapped(fields));
+    for (const Field& field : kernel->parameters)
+      fields.push_back(fmt::format(".{} = {}", field.name, field.value));
+    append(code, "}};\nstatic const {}_params params{} = {{\n{}}};\n", kernel->function, number,
+           wrapped(fields));
   }
   return fmt::format("\n/* Task {}: \"{}\", {} */\n{}", number, comment_text(task.name),
                      kernel ? kernel->name : "streamed in", with_prefix(code, module.name));
@@ -74,7 +79,8 @@ static const struct task {
   for (size_t number = 0; number < tasks.size(); ++number) {
     const Task& task = module.program.tasks[tasks[number]];
     const Binding& binding = module.plan.bindings[tasks[number]].value();
-    append(code, "    {{{}, {}, {}, {}, {}}},\n", task.receives_input() ? "NULL" : fmt::format("inputs{}", number),
+    append(code, "    {{{}, {}, {}, {}, {}}},\n",
+           task.receives_input() ? "NULL" : fmt::format("inputs{}", number),
            rows_initializer(module, task.output, module.program.values[task.output].row_bytes), task.fold,
            binding.weights_offset_bytes, binding.state_offset_bytes);
   }
@@ -97,8 +103,10 @@ std::string step_list(const Module& module, const std::vector<TaskId>& tasks) {
   for (size_t index = 0; index < module.plan.cascades.size(); ++index) {
     std::vector<std::string> entries;
     for (const Step& step : module.plan.cascades[index].steps) {
-      const std::array<int64_t, 4> values = {numbers[step.task], step.rows.first, step.rows.size(), step.scratch_offset_bytes};
-      entries.push_back(fmt::format("{{{}, {}, {}, {}}}", values[order[0]], values[order[1]], values[order[2]], values[order[3]]));
+      const std::array<int64_t, 4> values = {numbers[step.task], step.rows.first, step.rows.size(),
+                                             step.scratch_offset_bytes};
+      entries.push_back(fmt::format("{{{}, {}, {}, {}}}", values[order[0]], values[order[1]],
+                                    values[order[2]], values[order[3]]));
     }
     append(code, "    /* cascade {} */\n{}", index, wrapped(entries));
   }
@@ -107,7 +115,9 @@ std::string step_list(const Module& module, const std::vector<TaskId>& tasks) {
 
 }  // namespace
 
-UnsignedType offset_type(const Module& module) { return unsigned_type_for(module.plan.memories[arena_memory].bytes); }
+UnsignedType offset_type(const Module& module) {
+  return unsigned_type_for(module.plan.memories[arena_memory].bytes);
+}
 
 std::string schedule_tables(const Module& module) {
   const std::vector<TaskId> tasks = running_tasks(module.plan);

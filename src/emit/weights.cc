@@ -19,7 +19,8 @@ void write_bytes(std::ostream& out, std::span<const uint8_t> bytes) {
   std::string text;
   for (size_t at = 0; at < bytes.size(); at += line_bytes) {
     text += "    ";
-    for (const uint8_t byte : bytes.subspan(at, std::min<size_t>(line_bytes, bytes.size() - at))) text += numbers[byte];
+    for (const uint8_t byte : bytes.subspan(at, std::min<size_t>(line_bytes, bytes.size() - at)))
+      text += numbers[byte];
     text += '\n';
   }
   out << text;
@@ -29,12 +30,14 @@ void write_bytes(std::ostream& out, std::span<const uint8_t> bytes) {
 
 void write_weights(std::ostream& out, const Module& module) {
   out << banner("the constants, packed for the kernels")
-      << fmt::format("#include \"{0}_kernels.h\"\n\nconst union {0}_weights {0}_weights = {{{{\n", module.name);
+      << fmt::format("#include \"{0}_kernels.h\"\n\nconst union {0}_weights {0}_weights = {{{{\n",
+                     module.name);
   int64_t end_bytes = 0;
   for (const PlacedConstant& constant : module.plan.constants) {
     const int64_t size_bytes = constant.content.size_bytes();
     write_bytes(out, std::vector<uint8_t>(constant.offset_bytes - end_bytes));
-    out << fmt::format("    /* at {}, {} bytes: \"{}\" */\n", constant.offset_bytes, size_bytes, comment_text(constant.name));
+    out << fmt::format("    /* at {}, {} bytes: \"{}\" */\n", constant.offset_bytes, size_bytes,
+                       comment_text(constant.name));
     for (int64_t at = 0; at < size_bytes; at += piece_bytes) {
       write_bytes(out, constant.content.elements<uint8_t>(at, std::min(piece_bytes, size_bytes - at)));
     }

@@ -22,7 +22,8 @@ KernelSet helium_kernels();  // Armv8.1-M, as in Cortex-M55
 
 // The candidates of a tuned set for a layer, or else the portable ones.
 template <typename Layer>
-std::vector<Kernel> select_kernels(const KernelSet& tuned, std::vector<Kernel> (*KernelSet::*kind)(const Layer&),
+std::vector<Kernel> select_kernels(const KernelSet& tuned,
+                                   std::vector<Kernel> (*KernelSet::*kind)(const Layer&),
                                    const Layer& layer) {
   std::vector<Kernel> kernels = tuned.*kind ? (tuned.*kind)(layer) : std::vector<Kernel>();
   return kernels.empty() ? (portable_kernels().*kind)(layer) : kernels;

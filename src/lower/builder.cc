@@ -53,7 +53,8 @@ void Builder::write(int64_t rows, std::vector<Operand> inputs, std::vector<Kerne
                     .kernels = std::move(kernels)});
 }
 
-void Builder::write_through_sums(int64_t rows, int64_t sum_rows, std::vector<Kernel> accumulate, Kernel finish) {
+void Builder::write_through_sums(int64_t rows, int64_t sum_rows, std::vector<Kernel> accumulate,
+                                 Kernel finish) {
   const Operand operand = read_same_rows(0, rows);
   const int64_t row_bytes = element_count(output().shape) / sum_rows * element_bytes(DType::int32);
   const ValueId sums =

@@ -44,12 +44,15 @@ class Builder {
 
   // Sees an input as `rows` equal rows.
   Operand read(int index, int64_t rows, Reach reach);
-  Operand read_same_rows(int index, int64_t rows) { return read(index, rows, [](Range same) { return same; }); }
+  Operand read_same_rows(int index, int64_t rows) {
+    return read(index, rows, [](Range same) { return same; });
+  }
 
   // Adds the task that writes the node's output.
   void write(int64_t rows, std::vector<Operand> inputs, std::vector<Kernel> kernels);
 
-  // Adds a task that folds `rows` rows into `sum_rows` rows of int32, and one that turns those into the output.
+  // Adds a task that folds `rows` rows into `sum_rows` rows of int32, and one that turns those into the
+  // output.
   void write_through_sums(int64_t rows, int64_t sum_rows, std::vector<Kernel> accumulate, Kernel finish);
 
   // The output is the input's bytes.
@@ -57,7 +60,8 @@ class Builder {
 
   // The target's candidates for a layer, or else the portable ones.
   template <typename Layer>
-  std::vector<Kernel> select(std::vector<Kernel> (*KernelSet::*kind)(const Layer&), const Layer& layer) const {
+  std::vector<Kernel> select(std::vector<Kernel> (*KernelSet::*kind)(const Layer&),
+                             const Layer& layer) const {
     return select_kernels(shared_.tuned, kind, layer);
   }
 

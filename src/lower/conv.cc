@@ -18,8 +18,8 @@ ConvLayer image_layer(const Builder& builder, const Op& op) {
 
 void write_image(Builder& builder, const ConvLayer& layer, Reach reach, std::vector<Kernel> kernels) {
   const int64_t images = builder.input().shape[0];
-  builder.write(images * layer.output.height, {builder.read(0, images * layer.input.height, std::move(reach))},
-                std::move(kernels));
+  builder.write(images * layer.output.height,
+                {builder.read(0, images * layer.input.height, std::move(reach))}, std::move(kernels));
 }
 
 // The partial sums leave the input's zero point out, so it goes into the bias.
@@ -37,9 +37,10 @@ std::vector<int32_t> bias_with_zero_point(const ConvLayer& layer) {
 void write_partial_dense(Builder& builder, const ConvLayer& layer, int rows) {
   const int outputs = layer.output.channels;
   const PartialDenseLayer partial{rows, layer.input.channels / rows, outputs, layer.weights};
-  builder.write_through_sums(rows, 1, builder.select(&KernelSet::partial_dense, partial),
-                             rescale_sums_kernel(outputs, channel_records(bias_with_zero_point(layer), layer.multipliers),
-                                                 layer.output_zero_point, layer.clamp));
+  builder.write_through_sums(
+      rows, 1, builder.select(&KernelSet::partial_dense, partial),
+      rescale_sums_kernel(outputs, channel_records(bias_with_zero_point(layer), layer.multipliers),
+                          layer.output_zero_point, layer.clamp));
 }
 
 }  // namespace
@@ -73,7 +74,8 @@ void lower_op(Builder& builder, const DepthwiseConv& op) {
 void lower_op(Builder& builder, const TransposedConv& op) {
   const ConvLayer layer = image_layer(builder, op);
   const Reach reach = [y = layer.window.y](Range rows) {
-    return Range{floor_div(rows.first + y.pad - y.size, y.stride) + 1, floor_div(rows.end - 1 + y.pad, y.stride) + 1};
+    return Range{floor_div(rows.first + y.pad - y.size, y.stride) + 1,
+                 floor_div(rows.end - 1 + y.pad, y.stride) + 1};
   };
   write_image(builder, layer, per_image(layer.input.height, layer.output.height, reach),
               {portable_transposed_conv(layer)});

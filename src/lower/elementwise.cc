@@ -40,7 +40,8 @@ Constant lookup_table(const Builder& builder, int varying) {
 void write_lookup(Builder& builder, int varying) {
   const int64_t rows = builder.flexible_rows(varying);
   const int64_t row_bytes = builder.output().size_bytes() / rows;
-  Kernel kernel = portable_kernel("lookup", {{"row_bytes", row_bytes}}, 5 * row_bytes, lookup_table(builder, varying));
+  Kernel kernel =
+      portable_kernel("lookup", {{"row_bytes", row_bytes}}, 5 * row_bytes, lookup_table(builder, varying));
   kernel.in_place = true;
   builder.write(rows, {builder.read_same_rows(varying, rows)}, {kernel});
 }
@@ -97,12 +98,13 @@ void write_broadcast(Builder& builder, const Binary& op, const Broadcast& broadc
                    {"run_length", run.extent}};
   std::vector<Operand> operands;
   for (const int index : {0, 1}) {
-    fields.emplace_back(index == 0 ? "a" : "b",
-                        braced({{"rows", walk_initializer(rows, index)},
-                                {"runs", walk_initializer(runs, index)},
-                                {"step", run.strides[index]},
-                                {"zero_point", builder.input(index).quantization.zero_point},
-                                {"multiplier", multiplier_initializer(index == 0 ? scaling.first : scaling.second)}}));
+    fields.emplace_back(
+        index == 0 ? "a" : "b",
+        braced({{"rows", walk_initializer(rows, index)},
+                {"runs", walk_initializer(runs, index)},
+                {"step", run.strides[index]},
+                {"zero_point", builder.input(index).quantization.zero_point},
+                {"multiplier", multiplier_initializer(index == 0 ? scaling.first : scaling.second)}}));
     operands.push_back(builder.read(index, extent_of(broadcast.inputs[index], 0, broadcast.row_axes),
                                     [rows, index](Range counts) { return positions(rows, index, counts); }));
   }
@@ -110,7 +112,8 @@ void write_broadcast(Builder& builder, const Binary& op, const Broadcast& broadc
   fields.emplace_back("limits", limits_initializer(builder.output().quantization.zero_point,
                                                    activation_clamp(op.activation, builder.output())));
 
-  Kernel kernel = portable_kernel("binary", fields, 60 + iterations(runs) * (50 + run.extent * combiner.cycles));
+  Kernel kernel =
+      portable_kernel("binary", fields, 60 + iterations(runs) * (50 + run.extent * combiner.cycles));
   kernel.name = fmt::format("portable {}", combiner.name);
   kernel.source = runtime_source(fmt::format("portable/{}", combiner.name));
   kernel.in_place = true;
@@ -131,7 +134,8 @@ void write_same_shape(Builder& builder, const Binary& op) {
     std::vector<Kernel> kernels = builder.select(&KernelSet::add, layer);
     for (Kernel& kernel : kernels) kernel.in_place = true;
     if (!kernels.empty()) {
-      builder.write(rows, {builder.read_same_rows(0, rows), builder.read_same_rows(1, rows)}, std::move(kernels));
+      builder.write(rows, {builder.read_same_rows(0, rows), builder.read_same_rows(1, rows)},
+                    std::move(kernels));
       return;
     }
   }
@@ -173,8 +177,9 @@ void lower_op(Builder& builder, const Convert& /*op*/) {
   } else {
     fields.emplace_back("is_unsigned", is_unsigned);
   }
-  builder.write(rows, {builder.read_same_rows(0, rows)},
-                {portable_kernel(quantizes ? "quantize" : "dequantize", fields, (quantizes ? 30 : 16) * row_elements)});
+  builder.write(
+      rows, {builder.read_same_rows(0, rows)},
+      {portable_kernel(quantizes ? "quantize" : "dequantize", fields, (quantizes ? 30 : 16) * row_elements)});
 }
 
 }  // namespace snugc

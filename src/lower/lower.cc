@@ -24,11 +24,13 @@ KernelSet kernels_for(InstructionSet instructions) {
 Port lower_input(Builder::Shared& shared, TensorId tensor, const std::vector<NodeId>& readers, bool streams) {
   const Graph& graph = shared.graph;
   const Shape& shape = graph.tensors[tensor].shape;
-  const bool planar = !readers.empty() && std::ranges::count(graph.outputs, tensor) == 0 &&
-                      std::ranges::all_of(readers, [&](NodeId id) { return interleaves_planes(graph, graph.nodes[id]); });
+  const bool planar =
+      !readers.empty() && std::ranges::count(graph.outputs, tensor) == 0 &&
+      std::ranges::all_of(readers, [&](NodeId id) { return interleaves_planes(graph, graph.nodes[id]); });
   if (planar) shared.planar_inputs.insert(tensor);
 
-  Port port{tensor, shared.add_value(tensor, planar ? shape[planar_row_axis] : shared.preferred_rows[tensor])};
+  Port port{tensor,
+            shared.add_value(tensor, planar ? shape[planar_row_axis] : shared.preferred_rows[tensor])};
   Value& value = shared.program.values[port.value];
   if (streams && value.rows > 1 && !readers.empty()) {
     const auto first_long_axis = std::ranges::find_if(shape, [](int64_t extent) { return extent > 1; });

@@ -31,7 +31,8 @@ void write_gather(Builder& builder, const Gather& gather) {
   Loops rows;
   Loops runs;
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
-    (axis < gather.row_axes ? rows : runs).push_back({shape[axis], {gather.strides[axis], output_strides[axis]}});
+    (axis < gather.row_axes ? rows : runs)
+        .push_back({shape[axis], {gather.strides[axis], output_strides[axis]}});
   }
   rows = merged(rows);
   runs = merged(runs);
@@ -55,11 +56,13 @@ void write_gather(Builder& builder, const Gather& gather) {
                          {"from_step", run.strides[0]},
                          {"to_step", run.strides[1]}};
   const int64_t run_cycles = 40 + run.extent * (unit_bytes == 1 ? 7 : memcpy_cycles(unit_bytes));
-  builder.write(iterations(rows), {operand}, {portable_kernel("gather", fields, 30 + iterations(runs) * run_cycles)});
+  builder.write(iterations(rows), {operand},
+                {portable_kernel("gather", fields, 30 + iterations(runs) * run_cycles)});
 }
 
 // Output axis i walks input axis order[i].
-void write_reordered(Builder& builder, const std::vector<int>& order, int64_t start, std::vector<int64_t> strides) {
+void write_reordered(Builder& builder, const std::vector<int>& order, int64_t start,
+                     std::vector<int64_t> strides) {
   const Shape& input = builder.input().shape;
   const Shape& output = builder.output().shape;
   const int row_axes = natural_row_axes(output);
@@ -76,7 +79,11 @@ void write_interleaved(Builder& builder) {
   const int64_t element = element_bytes(builder.input().type);
   const int64_t piece = shape[3] * element;
   const bool in_place = builder.source().planes > 1;
-  write_gather(builder, {0, {0, in_place ? piece : piece * shape[1], element, in_place ? piece * shape[2] : piece}, 2, shape[2]});
+  write_gather(builder,
+               {0,
+                {0, in_place ? piece : piece * shape[1], element, in_place ? piece * shape[2] : piece},
+                2,
+                shape[2]});
 }
 
 void write_concat_rows(Builder& builder, int axis, int row_axes) {
@@ -115,7 +122,8 @@ void lower_op(Builder& builder, const Reshape& /*op*/) { builder.alias(); }
 
 void lower_op(Builder& builder, const Transpose& op) {
   if (builder.reads_planes()) return write_interleaved(builder);
-  const std::vector<int64_t> input_strides = strides_of(builder.input().shape, element_bytes(builder.input().type));
+  const std::vector<int64_t> input_strides =
+      strides_of(builder.input().shape, element_bytes(builder.input().type));
   std::vector<int64_t> strides(op.order.size());
   std::ranges::transform(op.order, strides.begin(), [&](int axis) { return input_strides[axis]; });
   write_reordered(builder, op.order, 0, std::move(strides));
@@ -175,7 +183,9 @@ void lower_op(Builder& builder, const Pad& op) {
     }
     return count + row;
   };
-  const Reach reach = [=](Range own) { return Range{input_rows_before(own.first), input_rows_before(own.end)}; };
+  const Reach reach = [=](Range own) {
+    return Range{input_rows_before(own.first), input_rows_before(own.end)};
+  };
   const int64_t row_cycles = 60 + row_bytes / 2 + iterations(runs) * (15 + memcpy_cycles(run_bytes));
   builder.write(rows, {builder.read(0, extent_of(input, 0, row_axes), reach)},
                 {portable_kernel("pad", fields, row_cycles, owned_constant(op.fill))});

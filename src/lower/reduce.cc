@@ -31,7 +31,8 @@ Reduction reduction_over(const Shape& shape, const std::vector<int>& axes, int64
 
   Loops loops;
   const std::vector<int64_t> strides = strides_of(results);
-  for (int axis = row_axes; axis < rank; ++axis) loops.push_back({shape[axis], {results[axis] > 1 ? strides[axis] : 0}});
+  for (int axis = row_axes; axis < rank; ++axis)
+    loops.push_back({shape[axis], {results[axis] > 1 ? strides[axis] : 0}});
   return {extent_of(shape, 0, row_axes), extent_of(results, 0, row_axes), extent_of(results, row_axes, rank),
           element_count(shape) / element_count(results), merged(loops)};
 }
@@ -70,9 +71,11 @@ void lower_op(Builder& builder, const Pool& op) {
       covers(sliding.window.x, sliding.input.width, sliding.output.width) &&
       shape[1] * shape[2] > element_bytes(DType::int32)) {
     const Reduction reduction = reduction_over(shape, {1, 2}, builder.source().rows);
-    const Fields fields = {
-        {"row_sums", reduction.row_results}, {"count", takes_maximum ? 1 : reduction.count}, {"limits", limits}};
-    builder.write_through_sums(reduction.rows, reduction.result_rows, {reduce_kernel(reduction, takes_maximum)},
+    const Fields fields = {{"row_sums", reduction.row_results},
+                           {"count", takes_maximum ? 1 : reduction.count},
+                           {"limits", limits}};
+    builder.write_through_sums(reduction.rows, reduction.result_rows,
+                               {reduce_kernel(reduction, takes_maximum)},
                                portable_kernel("divide_sums", fields, 20 * reduction.row_results));
     return;
   }
@@ -83,8 +86,9 @@ void lower_op(Builder& builder, const Pool& op) {
                          {"limits", limits}};
   builder.write(shape[0] * sliding.output.height,
                 {builder.read(0, shape[0] * sliding.input.height, window_reach(sliding))},
-                {portable_kernel("pool", fields,
-                                 sliding.output.row_bytes() * (7 * taps + 18) + sliding.output.width * (60 + 25 * taps))});
+                {portable_kernel(
+                    "pool", fields,
+                    sliding.output.row_bytes() * (7 * taps + 18) + sliding.output.width * (60 + 25 * taps))});
 }
 
 void lower_op(Builder& builder, const Mean& op) {

@@ -18,16 +18,20 @@ void lower_op(Builder& builder, const Resize& op) {
                          {"out_width", out.width},
                          {"pixel_bytes", pixel_bytes},
                          {"interpolates", interpolates}};
-  const Constant taps = joined_constant({owned_constant(rows), owned_constant(resize_taps(op, in.width, out.width))});
+  const Constant taps =
+      joined_constant({owned_constant(rows), owned_constant(resize_taps(op, in.width, out.width))});
   const Reach reach = [rows](Range own) {
     Range read;
     for (int64_t row = own.first; row < own.end; ++row) {
-      read = hull(read, {std::min(rows[row].low, rows[row].high), std::max(rows[row].low, rows[row].high) + 1});
+      read =
+          hull(read, {std::min(rows[row].low, rows[row].high), std::max(rows[row].low, rows[row].high) + 1});
     }
     return read;
   };
-  builder.write(images * out.height, {builder.read(0, images * in.height, per_image(in.height, out.height, reach))},
-                {portable_kernel("resize", fields, 60 + out.width * (35 + pixel_bytes * (interpolates ? 32 : 1)), taps)});
+  builder.write(images * out.height,
+                {builder.read(0, images * in.height, per_image(in.height, out.height, reach))},
+                {portable_kernel("resize", fields,
+                                 60 + out.width * (35 + pixel_bytes * (interpolates ? 32 : 1)), taps)});
 }
 
 }  // namespace snugc

@@ -21,8 +21,8 @@ int64_t rows_wanted_by(const Graph& graph, const Node& node, const IdVector<Tens
     return input[0] * sliding_of(input, graph.output(node).shape, *window).input.height;
   }
   if (std::holds_alternative<Dense>(node.op)) return element_count(input) / graph.input(node, 1).shape[1];
-  const bool transparent = std::holds_alternative<Reshape>(node.op) || std::holds_alternative<Unary>(node.op) ||
-                           std::holds_alternative<Convert>(node.op);
+  const bool transparent = std::holds_alternative<Reshape>(node.op) ||
+                           std::holds_alternative<Unary>(node.op) || std::holds_alternative<Convert>(node.op);
   return transparent ? preferred[node.outputs[0]] : 1;
 }
 

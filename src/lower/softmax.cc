@@ -13,9 +13,11 @@ void lower_op(Builder& builder, const Softmax& /*op*/) {
   std::vector<int32_t> table(all.begin(), all.end());
   while (!table.empty() && table.back() == 0) table.pop_back();
 
-  const Fields fields = {{"row_vectors", row_bytes / depth}, {"depth", depth}, {"exponentials", table.size()}};
-  builder.write(rows, {builder.read_same_rows(0, rows)},
-                {portable_kernel("softmax", fields, row_bytes / depth * (110 + 60 * depth), owned_constant(table))});
+  const Fields fields = {
+      {"row_vectors", row_bytes / depth}, {"depth", depth}, {"exponentials", table.size()}};
+  builder.write(
+      rows, {builder.read_same_rows(0, rows)},
+      {portable_kernel("softmax", fields, row_bytes / depth * (110 + 60 * depth), owned_constant(table))});
 }
 
 }  // namespace snugc

@@ -16,8 +16,9 @@ int64_t position_at(const Loops& loops, int array, int64_t count) {
 }
 
 bool continues(const Loop& outer, const Loop& inner) {
-  return std::ranges::equal(outer.strides, inner.strides,
-                            [&](int64_t long_stride, int64_t stride) { return long_stride == stride * inner.extent; });
+  return std::ranges::equal(outer.strides, inner.strides, [&](int64_t long_stride, int64_t stride) {
+    return long_stride == stride * inner.extent;
+  });
 }
 
 }  // namespace

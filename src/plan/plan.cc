@@ -13,7 +13,8 @@ const Kernel* kernel_of(const Program& program, const Plan& plan, TaskId task) {
 
 std::vector<TaskId> running_tasks(const Plan& plan) {
   std::vector<TaskId> tasks;
-  for (const Cascade& cascade : plan.cascades) tasks.insert(tasks.end(), cascade.tasks.begin(), cascade.tasks.end());
+  for (const Cascade& cascade : plan.cascades)
+    tasks.insert(tasks.end(), cascade.tasks.begin(), cascade.tasks.end());
   return tasks;
 }
 
@@ -62,8 +63,9 @@ std::string schedule_text(const Program& program, const Plan& plan) {
     for (const Step& step : plan.cascades[index].steps) {
       const Kernel* kernel = kernel_of(program, plan, step.task);
       ++time;
-      append(text, "  {:5}: v{}[{}:{}] by {}; {} bytes live\n", time, index_of(program.tasks[step.task].output),
-             step.rows.first, step.rows.end, kernel ? kernel->name : "read_row", time < live.size() ? live[time] : 0);
+      append(text, "  {:5}: v{}[{}:{}] by {}; {} bytes live\n", time,
+             index_of(program.tasks[step.task].output), step.rows.first, step.rows.end,
+             kernel ? kernel->name : "read_row", time < live.size() ? live[time] : 0);
     }
   }
   return text;

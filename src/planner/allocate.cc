@@ -17,7 +17,8 @@ void place_constants(const Program& program, Plan& plan) {
   int64_t& end_bytes = plan.memories[constant_memory].bytes;
   const auto place = [&](const std::string& name, const Constant& content) -> int64_t {
     if (content.empty()) return 0;
-    const auto [entry, is_new] = offsets_bytes.try_emplace(content.identity(), round_up(end_bytes, word_bytes));
+    const auto [entry, is_new] =
+        offsets_bytes.try_emplace(content.identity(), round_up(end_bytes, word_bytes));
     if (is_new) {
       plan.constants.push_back({name, content, entry->second});
       end_bytes = entry->second + content.size_bytes();
@@ -30,7 +31,8 @@ void place_constants(const Program& program, Plan& plan) {
   }
   for (const ValueId id : program.values.ids()) {
     const Value& value = program.values[id];
-    if (value.constant && plan.storage[id]) plan.storage[id]->band_offsets_bytes = {place(value.name, *value.constant)};
+    if (value.constant && plan.storage[id])
+      plan.storage[id]->band_offsets_bytes = {place(value.name, *value.constant)};
   }
 }
 
@@ -90,7 +92,9 @@ Plan allocate(const Program& program, Plan plan, const Packing& packing, const a
     const int64_t offset_bytes = group_offset_bytes + packing.places[index].offset_bytes;
     switch (buffer.kind) {
       case Buffer::Kind::scratch: step_at[buffer.times.first]->scratch_offset_bytes = offset_bytes; break;
-      case Buffer::Kind::state: plan.bindings[step_at[buffer.times.first]->task]->state_offset_bytes = offset_bytes; break;
+      case Buffer::Kind::state:
+        plan.bindings[step_at[buffer.times.first]->task]->state_offset_bytes = offset_bytes;
+        break;
       case Buffer::Kind::rows: {
         Storage& storage = *plan.storage[buffer.value];
         storage.band_offsets_bytes[storage.banding.band_of(buffer.rows.first)] =

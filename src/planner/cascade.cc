@@ -16,7 +16,8 @@ class Runner {
     const auto add_track = [&](int slot) {
       if (track_of_[slot] >= 0) return;
       track_of_[slot] = static_cast<int>(run_.tracks.size());
-      const bool accumulated = !problem.section.slots[slot].makers.empty() && problem.task(design, slot).fold > 1;
+      const bool accumulated =
+          !problem.section.slots[slot].makers.empty() && problem.task(design, slot).fold > 1;
       run_.tracks.push_back({.slot = slot,
                              .banding = {problem.value(slot).rows, accumulated ? 1 : design[slot].band_rows},
                              .kept = chain.last_reader[slot] >= positions.end});
@@ -60,7 +61,8 @@ class Runner {
       const Banding& banding = run_.tracks[index].banding;
       return banding.rows_of(banding.band_of(row));
     }
-    return {row, std::min(row + design_[run_.tracks[index].slot].band_rows, round_up(row + 1, member.task->fold))};
+    return {row,
+            std::min(row + design_[run_.tracks[index].slot].band_rows, round_up(row + 1, member.task->fold))};
   }
 
   Range read_by(const Member& member, int input, Range rows) const {
@@ -127,7 +129,8 @@ class Runner {
     for (; reads_.size() > first_read; reads_.pop_back()) {
       for (int64_t life = reads_.back().first; life < reads_.back().end; ++life) run_.lives[life].last = now;
     }
-    CascadeRun::Life& written = run_.lives[life_of(index, member.task->fold == 1 ? rows.first : rows.first / member.task->fold)];
+    CascadeRun::Life& written =
+        run_.lives[life_of(index, member.task->fold == 1 ? rows.first : rows.first / member.task->fold)];
     if (written.born < 0) written.born = now;
     written.last = now;
     run_.calls.push_back({index, rows});
@@ -194,7 +197,8 @@ struct MemberCost {
   Range calls;
 
   int64_t cycles(int64_t rows) {
-    if (kernel && rows != priced_rows) price_cycles = kernel->cycles({rows, std::min(rows, adjacent_input_rows)});
+    if (kernel && rows != priced_rows)
+      price_cycles = kernel->cycles({rows, std::min(rows, adjacent_input_rows)});
     priced_rows = rows;
     return step_cycles + price_cycles;
   }
@@ -207,7 +211,8 @@ CascadeRun run_cascade(const Problem& problem, const Design& design, const Chain
 }
 
 CascadeCost cost_of(const Problem& problem, const Design& design, const CascadeRun& run, int members) {
-  CascadeCost cost{.member_peaks_bytes = std::vector<int64_t>(members), .member_cycles = std::vector<int64_t>(members)};
+  CascadeCost cost{.member_peaks_bytes = std::vector<int64_t>(members),
+                   .member_cycles = std::vector<int64_t>(members)};
   const int call_count = static_cast<int>(run.calls.size());
   std::vector<int64_t> change_bytes(call_count + 1);
   for (int index = 0; index < std::ssize(run.tracks); ++index) {

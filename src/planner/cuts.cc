@@ -18,14 +18,16 @@ struct Path {
 
 // `extend` gives the cost of a path after a cascade with some peak. No peak may pass `limit_bytes`.
 template <typename Extend>
-Path cheapest_path(Estimator& estimator, const Design& design, const Chain& chain, int64_t limit_bytes, Extend extend) {
+Path cheapest_path(Estimator& estimator, const Design& design, const Chain& chain, int64_t limit_bytes,
+                   Extend extend) {
   struct Edge {
     double cost;
     int first, end;
     bool measured;
     // Ties go to the edge that gets furthest, which ends the search soonest.
     bool operator<(const Edge& other) const {
-      return std::tie(other.cost, end, measured, other.first) < std::tie(cost, other.end, other.measured, first);
+      return std::tie(other.cost, end, measured, other.first) <
+             std::tie(cost, other.end, other.measured, first);
     }
   };
   const std::vector<int64_t>& crossing = chain.crossing_bytes;
@@ -63,7 +65,8 @@ Design cut_into_cascades(Estimator& estimator, Design design) {
   const Chain chain = chain_of(estimator.problem(), design);
   // Rows that nothing reads are dropped on entry, so a cascade's peak can be below what crosses its start.
   int64_t limit_bytes = estimator.estimate(design).peak_bytes;
-  for (const Range cascade : chain.cascades) limit_bytes = std::max(limit_bytes, chain.crossing_bytes[cascade.first]);
+  for (const Range cascade : chain.cascades)
+    limit_bytes = std::max(limit_bytes, chain.crossing_bytes[cascade.first]);
 
   Path path = cheapest_path(estimator, design, chain, limit_bytes, [](double cost, int64_t peak_bytes) {
     return std::max(cost, static_cast<double>(peak_bytes));

@@ -48,7 +48,8 @@ int64_t allowed_band_rows(const Problem& problem, int slot, int maker, int64_t w
   const Slot& described = problem.section.slots[slot];
   const Task& task = problem.program.tasks[described.makers[maker].task];
   const int64_t rows = task.fold > 1 ? task.fold : problem.value(slot).rows;
-  return std::min(round_up(std::clamp(wanted, std::min(described.least_band_rows, rows), rows), task.granule_rows), rows);
+  return std::min(
+      round_up(std::clamp(wanted, std::min(described.least_band_rows, rows), rows), task.granule_rows), rows);
 }
 
 Design plain_design(const Problem& problem, int64_t band_rows) {
@@ -56,8 +57,9 @@ Design plain_design(const Problem& problem, int64_t band_rows) {
   for (const Slot& slot : problem.section.slots) {
     const int index = static_cast<int>(design.size());
     const int64_t given_rows = std::min(std::max(band_rows, slot.least_band_rows), problem.value(index).rows);
-    design.push_back({.band_rows = slot.makers.empty() ? given_rows : allowed_band_rows(problem, index, 0, band_rows),
-                      .starts_cascade = true});
+    design.push_back(
+        {.band_rows = slot.makers.empty() ? given_rows : allowed_band_rows(problem, index, 0, band_rows),
+         .starts_cascade = true});
   }
   return design;
 }

@@ -28,7 +28,9 @@ struct Problem {
   bool in_place = true;
 
   const Value& value(int slot) const { return program.values[section.slots[slot].value]; }
-  const Maker& maker(const Design& design, int slot) const { return section.slots[slot].makers[design[slot].maker]; }
+  const Maker& maker(const Design& design, int slot) const {
+    return section.slots[slot].makers[design[slot].maker];
+  }
   const Task& task(const Design& design, int slot) const { return program.tasks[maker(design, slot).task]; }
   int64_t arena_bytes(int slot) const { return section.slots[slot].in_arena ? value(slot).size_bytes() : 0; }
 };
@@ -36,9 +38,10 @@ struct Problem {
 // The values that a design really makes, in order. A position is an index into `slots`.
 struct Chain {
   std::vector<int> slots;
-  std::vector<int> last_reader;         // by slot: a position, size() if it outlives the section, or -1
-  std::vector<int64_t> crossing_bytes;  // alive before each position, and at the end, were a cascade to end there
-  std::vector<Range> cascades;          // of positions
+  std::vector<int> last_reader;  // by slot: a position, size() if it outlives the section, or -1
+  std::vector<int64_t>
+      crossing_bytes;           // alive before each position, and at the end, were a cascade to end there
+  std::vector<Range> cascades;  // of positions
 
   int size() const { return static_cast<int>(slots.size()); }
 };

@@ -10,7 +10,8 @@ uint64_t fingerprint(const Problem& problem, const Design& design, const Chain& 
     const Choice& choice = design[slot];
     const uint64_t kept = chain.last_reader[slot] >= positions.end ? 1 : 0;
     hash += (uint64_t(slot) << 48 ^ uint64_t(choice.maker) << 40 ^ uint64_t(choice.kernel) << 32 ^
-             uint64_t(choice.band_rows) << 1 ^ kept) + 1;
+             uint64_t(choice.band_rows) << 1 ^ kept) +
+            1;
     hash *= 0x9e3779b97f4a7c15;
     hash ^= hash >> 29;
     hash *= 0xbf58476d1ce4e5b9;
@@ -30,8 +31,8 @@ uint64_t fingerprint(const Problem& problem, const Design& design, const Chain& 
 CascadeEstimate Estimator::cascade(const Design& design, const Chain& chain, Range positions) {
   const auto [entry, is_new] = costs_.try_emplace(fingerprint(problem_, design, chain, positions));
   if (is_new) {
-    entry->second =
-        cost_of(problem_, design, run_cascade(problem_, design, chain, positions), static_cast<int>(positions.size()));
+    entry->second = cost_of(problem_, design, run_cascade(problem_, design, chain, positions),
+                            static_cast<int>(positions.size()));
   }
   return {&entry->second,
           chain.crossing_bytes[positions.first] - entry->second.received_bytes,

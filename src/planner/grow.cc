@@ -21,9 +21,11 @@ std::vector<Move> moves_from(const Problem& problem, const Design& design, bool 
     for (int maker = 0; maker < std::ssize(described.makers); ++maker) {
       const Task& other = problem.program.tasks[described.makers[maker].task];
       if (maker != now.maker && (now.maker == 0 || (other.recomputes && !task.recomputes))) continue;
-      const int64_t band_rows = maker == now.maker ? now.band_rows : allowed_band_rows(problem, slot, maker, 1);
+      const int64_t band_rows =
+          maker == now.maker ? now.band_rows : allowed_band_rows(problem, slot, maker, 1);
       if (described.shared && band_rows != now.band_rows) continue;
-      for (int kernel = maker == now.maker ? now.kernel + 1 : 0; kernel < std::ssize(other.kernels); ++kernel) {
+      for (int kernel = maker == now.maker ? now.kernel + 1 : 0; kernel < std::ssize(other.kernels);
+           ++kernel) {
         moves.push_back({slot, maker, kernel, band_rows});
       }
     }
@@ -43,8 +45,8 @@ Design after_move(const Problem& problem, Design design, const Move& move) {
   design[move.slot] = {move.maker, move.kernel, move.band_rows, design[move.slot].starts_cascade};
   const int input = problem.maker(design, move.slot).inputs[0];
   if (move.with_input && !problem.section.slots[input].makers.empty()) {
-    design[input].band_rows =
-        allowed_band_rows(problem, input, design[input].maker, std::max(design[input].band_rows, move.band_rows));
+    design[input].band_rows = allowed_band_rows(problem, input, design[input].maker,
+                                                std::max(design[input].band_rows, move.band_rows));
   }
   return design;
 }
@@ -97,7 +99,8 @@ struct Grower {
   }
 
   static int64_t peak_around(const Estimate& estimate, int slot) {
-    const auto own = std::ranges::find_if(estimate.cascades, [&](const auto& cascade) { return slot < cascade.slots.end; });
+    const auto own = std::ranges::find_if(estimate.cascades,
+                                          [&](const auto& cascade) { return slot < cascade.slots.end; });
     return own == estimate.cascades.end() ? 0 : own->peak_bytes();
   }
 

@@ -8,10 +8,12 @@ Placement place(const Program& program, const PlanOptions& options) {
   Placement placement;
   placement.memories.add({"arena", Memory::Kind::arena});
   placement.memories.add({"flash", Memory::Kind::constants});
-  for (const Value& value : program.values) placement.homes.add({value.constant ? constant_memory : arena_memory});
+  for (const Value& value : program.values)
+    placement.homes.add({value.constant ? constant_memory : arena_memory});
 
   const auto leave_with_caller = [&](ValueId value, std::string name) {
-    invariant(placement.homes[value].memory == arena_memory, "an external input or output has a value to itself");
+    invariant(placement.homes[value].memory == arena_memory,
+              "an external input or output has a value to itself");
     placement.homes[value].memory =
         placement.memories.add({std::move(name), Memory::Kind::caller, program.values[value].size_bytes()});
   };

@@ -59,7 +59,8 @@ class Shortlist {
     std::ranges::stable_sort(order, {}, [&](int index) { return candidate(index).peak_bytes; });
     int best = order[0];
     for (const int index : order) {
-      if (candidate(index).peak_bytes < arena_bytes(best) && arena_bytes(index) < arena_bytes(best)) best = index;
+      if (candidate(index).peak_bytes < arena_bytes(best) && arena_bytes(index) < arena_bytes(best))
+        best = index;
     }
     return best;
   }
@@ -80,9 +81,9 @@ class Shortlist {
     Entry& entry = entries_[index];
     if (!entry.solution) {
       const Packing packing = packing_of(program_, schedule(program_, placement_, search_, entry.candidate));
-      entry.solution = alloc::solve(
-          packing.groups, {.goal_bytes = alloc::peak_load_bytes(packing.groups) * allocator_goal_per_mille / 1000,
-                           .effort_steps = allocator_effort_steps});
+      entry.solution = alloc::solve(packing.groups, {.goal_bytes = alloc::peak_load_bytes(packing.groups) *
+                                                                   allocator_goal_per_mille / 1000,
+                                                     .effort_steps = allocator_effort_steps});
     }
     return *entry.solution;
   }
@@ -137,7 +138,8 @@ int choose(Shortlist& list, const PlanOptions& options) {
   add_exact_candidates(list, descent, allowed_bytes);
   const int last = list.size() > 1 ? 1 : 0;
   const bool layers_are_close = list.candidate(last).peak_bytes < allowed_bytes;
-  return *list.fastest_within(layers_are_close ? std::min(allowed_bytes, list.arena_bytes(last)) : allowed_bytes);
+  return *list.fastest_within(layers_are_close ? std::min(allowed_bytes, list.arena_bytes(last))
+                                               : allowed_bytes);
 }
 
 }  // namespace
@@ -168,7 +170,8 @@ int64_t layerwise_bytes(const Program& program, const PlanOptions& options) {
   layerwise.cascades = false;
   const Placement placement = place(program, layerwise);
   Search search(program, placement, layerwise);
-  return std::ranges::max(live_bytes(schedule(program, placement, search, search.uniform(unlimited, false)).buffers));
+  return std::ranges::max(
+      live_bytes(schedule(program, placement, search, search.uniform(unlimited, false)).buffers));
 }
 
 std::string buffers_text(const Program& program, const Plan& plan) {
@@ -176,8 +179,8 @@ std::string buffers_text(const Program& program, const Plan& plan) {
   const Packing packing = packing_of(program, plan);
   for (size_t index = 0; index < packing.groups.size(); ++index) {
     for (const alloc::Piece& piece : packing.groups[index].pieces) {
-      append(text, "{},{},{},{},{},{}\n", index, packing.groups[index].alignment_bytes, piece.first_time, piece.end_time,
-             piece.offset_bytes, piece.size_bytes);
+      append(text, "{},{},{},{},{},{}\n", index, packing.groups[index].alignment_bytes, piece.first_time,
+             piece.end_time, piece.offset_bytes, piece.size_bytes);
     }
   }
   return text;

@@ -38,7 +38,8 @@ class Scheduler {
       }
     }
     for (Buffer& buffer : plan_.buffers) {
-      if (buffer.kind == Buffer::Kind::rows && placement_.homes[buffer.value].outlives_run) buffer.times.end = now_ + 1;
+      if (buffer.kind == Buffer::Kind::rows && placement_.homes[buffer.value].outlives_run)
+        buffer.times.end = now_ + 1;
     }
     return std::move(plan_);
   }
@@ -55,8 +56,10 @@ class Scheduler {
   void add_band(ValueId id, int64_t band, int64_t time) {
     const Range rows = plan_.storage[id]->banding.rows_of(band);
     band_buffers_[id][band] = static_cast<int>(plan_.buffers.size());
-    plan_.buffers.push_back(
-        {.value = id, .rows = rows, .bytes = rows.size() * program_.values[id].row_bytes, .times = {time, time + 1}});
+    plan_.buffers.push_back({.value = id,
+                             .rows = rows,
+                             .bytes = rows.size() * program_.values[id].row_bytes,
+                             .times = {time, time + 1}});
   }
 
   void add_bands(const Problem& problem, const CascadeRun& run) {
@@ -65,7 +68,8 @@ class Scheduler {
       const ValueId id = problem.section.slots[track.slot].value;
       if (!plan_.storage[id]) open(id, track.banding);
       if (placement_.homes[id].memory != arena_memory) continue;
-      invariant(plan_.storage[id]->banding.band_rows == track.banding.band_rows, "cascades agree on a value's bands");
+      invariant(plan_.storage[id]->banding.band_rows == track.banding.band_rows,
+                "cascades agree on a value's bands");
       for (int64_t band = 0; band < track.banding.count(); ++band) {
         const CascadeRun::Life& life = run.lives[track.first_life + band];
         if (life.born >= 0) add_band(id, band, now_ + life.born);
@@ -89,8 +93,11 @@ class Scheduler {
       const Kernel* kernel = kernel_of(program_, plan_, task);
       cascade.steps.push_back({kernel ? Step::Action::compute : Step::Action::read_rows, task, call.rows});
       if (kernel && kernel->scratch_bytes > 0) {
-        plan_.buffers.push_back(
-            {Buffer::Kind::scratch, program_.tasks[task].output, call.rows, kernel->scratch_bytes, {now_, now_ + 1}});
+        plan_.buffers.push_back({Buffer::Kind::scratch,
+                                 program_.tasks[task].output,
+                                 call.rows,
+                                 kernel->scratch_bytes,
+                                 {now_, now_ + 1}});
       }
       times[call.member] = hull(times[call.member], {now_, now_ + 1});
       ++now_;
@@ -111,7 +118,8 @@ class Scheduler {
 
 }  // namespace
 
-Plan schedule(const Program& program, const Placement& placement, const Search& search, const Candidate& candidate) {
+Plan schedule(const Program& program, const Placement& placement, const Search& search,
+              const Candidate& candidate) {
   Scheduler scheduler(program, placement);
   for (size_t index = 0; index < candidate.designs.size(); ++index) {
     const Problem& problem = search.sections()[index].problem();

@@ -35,7 +35,8 @@ int64_t rung_bytes(int64_t least_bytes, int rung) {
 
 Search::Search(const Program& program, const Placement& placement, const PlanOptions& options)
     : cascades_(options.cascades) {
-  for (std::vector<Section>& orders : split_into_sections(program, placement, options.cascades && options.reorder)) {
+  for (std::vector<Section>& orders :
+       split_into_sections(program, placement, options.cascades && options.reorder)) {
     sections_.push_back(leanest_order(program, std::move(orders), options.cascades && options.in_place));
   }
 }
@@ -95,7 +96,8 @@ std::vector<Candidate> Search::climb(const std::vector<Candidate>& descent, int6
       if (!growth.finished) growth = grow(section, std::move(growth), cap_bytes, !cascades_);
       if (restart != previous && restart->designs[index] != previous->designs[index]) {
         Growth rival = grow(section, {restart->designs[index]}, cap_bytes, !cascades_);
-        if (section.estimate(rival.design).cycles < section.estimate(growth.design).cycles) growth = std::move(rival);
+        if (section.estimate(rival.design).cycles < section.estimate(growth.design).cycles)
+          growth = std::move(rival);
       }
       designs.push_back(growth.design);
     }

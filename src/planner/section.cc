@@ -87,7 +87,8 @@ std::vector<ValueId> depth_first_order(const Plain& plain, Range span, bool deep
     if (!span.contains(plain.position[id]) || !seen.insert(id).second) return;
     std::vector<ValueId> inputs;
     for (const Operand& input : plain.maker(id).inputs) inputs.push_back(input.value);
-    std::ranges::stable_sort(inputs, {}, [&](ValueId input) { return plain.depth[input] * (deepest_first ? -1 : 1); });
+    std::ranges::stable_sort(inputs, {},
+                             [&](ValueId input) { return plain.depth[input] * (deepest_first ? -1 : 1); });
     for (const ValueId input : inputs) self(self, input);
     order.push_back(id);
   };
@@ -95,7 +96,8 @@ std::vector<ValueId> depth_first_order(const Plain& plain, Range span, bool deep
   for (int64_t at = span.first; at < span.end; ++at) {
     if (!span.contains(plain.last_reader[plain.order[at]])) results.push_back(plain.order[at]);
   }
-  std::ranges::stable_sort(results, {}, [&](ValueId id) { return plain.depth[id] * (deepest_first ? -1 : 1); });
+  std::ranges::stable_sort(results, {},
+                           [&](ValueId id) { return plain.depth[id] * (deepest_first ? -1 : 1); });
   for (const ValueId id : results) visit(visit, id);
   return order;
 }
@@ -143,7 +145,8 @@ class SectionBuilder {
         maker.demand_order.push_back(static_cast<int>(maker.inputs.size()));
         maker.inputs.push_back(slot_of_.at(input.value));
       }
-      std::ranges::stable_sort(maker.demand_order, {}, [&](int index) { return -plain_.depth[inputs[index].value]; });
+      std::ranges::stable_sort(maker.demand_order, {},
+                               [&](int index) { return -plain_.depth[inputs[index].value]; });
       makers.push_back(std::move(maker));
     }
     if (makers.empty()) return false;
@@ -182,7 +185,8 @@ std::vector<std::vector<Section>> split_into_sections(const Program& program, co
       const auto limit = std::make_reverse_iterator(crossing.begin() + span.first + most_section_tasks);
       span.end = std::min_element(limit, limit + most_section_tasks * 3 / 4).base() - 1 - crossing.begin();
     }
-    std::vector<std::vector<ValueId>> orders = {{plain.order.begin() + span.first, plain.order.begin() + span.end}};
+    std::vector<std::vector<ValueId>> orders = {
+        {plain.order.begin() + span.first, plain.order.begin() + span.end}};
     for (const bool deepest_first : {true, false}) {
       std::vector<ValueId> order = depth_first_order(plain, span, deepest_first);
       if (reorder && std::ranges::find(orders, order) == orders.end()) orders.push_back(std::move(order));

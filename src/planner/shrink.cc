@@ -15,18 +15,22 @@ double excess(const Estimate& estimate, int64_t cap_bytes) {
     const int64_t room_bytes = cap_bytes - cascade.beside_bytes;
     if (cascade.cost->peak_bytes <= room_bytes) continue;
     int64_t sum_bytes = 0;
-    for (const int64_t peak_bytes : cascade.cost->member_peaks_bytes) sum_bytes += std::max<int64_t>(peak_bytes - room_bytes, 0);
-    total += static_cast<double>(cascade.cost->peak_bytes - room_bytes) +
-             static_cast<double>(sum_bytes) / static_cast<double>(4 * cascade.cost->member_peaks_bytes.size());
+    for (const int64_t peak_bytes : cascade.cost->member_peaks_bytes)
+      sum_bytes += std::max<int64_t>(peak_bytes - room_bytes, 0);
+    total +=
+        static_cast<double>(cascade.cost->peak_bytes - room_bytes) +
+        static_cast<double>(sum_bytes) / static_cast<double>(4 * cascade.cost->member_peaks_bytes.size());
   }
   return total;
 }
 
 // Whether a change to this slot can reach a cascade that is over the cap, or its input.
 bool is_near_excess(const Estimate& estimate, int slot, int64_t cap_bytes) {
-  const auto own = std::ranges::find_if(estimate.cascades, [&](const auto& cascade) { return slot < cascade.slots.end; });
+  const auto own =
+      std::ranges::find_if(estimate.cascades, [&](const auto& cascade) { return slot < cascade.slots.end; });
   if (own == estimate.cascades.end()) return false;
-  return own->peak_bytes() > cap_bytes || (own != estimate.cascades.begin() && std::prev(own)->peak_bytes() > cap_bytes);
+  return own->peak_bytes() > cap_bytes ||
+         (own != estimate.cascades.begin() && std::prev(own)->peak_bytes() > cap_bytes);
 }
 
 struct Shrinker {
@@ -51,7 +55,8 @@ struct Shrinker {
         const Estimate after = estimator.estimate(trial);
         if (after.peak_bytes > before.peak_bytes || (!recomputes && after.macs > plain_macs)) continue;
         const double gain = excess_before - excess(after, cap_bytes);
-        const double price = static_cast<double>(std::max(after.cycles - before.cycles, before.cycles / 2000) + 1);
+        const double price =
+            static_cast<double>(std::max(after.cycles - before.cycles, before.cycles / 2000) + 1);
         if (gain >= 1 && gain / price > best_rate) {
           best_rate = gain / price;
           best = std::move(trial);
@@ -97,7 +102,8 @@ Design shrink(Estimator& estimator, Design design, int64_t cap_bytes, bool recom
     design = cut_into_cascades(estimator, *next);
     const Estimate recut = estimator.estimate(design);
     const Estimate kept = estimator.estimate(*next);
-    if (std::pair(recut.peak_bytes, excess(recut, cap_bytes)) > std::pair(kept.peak_bytes, excess(kept, cap_bytes))) {
+    if (std::pair(recut.peak_bytes, excess(recut, cap_bytes)) >
+        std::pair(kept.peak_bytes, excess(kept, cap_bytes))) {
       design = std::move(*next);
     }
   }

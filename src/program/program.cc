@@ -17,7 +17,8 @@ void print_task(std::string& text, const Program& program, const Task& task) {
   if (!task.inputs.empty()) append(text, "; rows {}:{} read", rows.first, rows.end);
   for (const Operand& input : task.inputs) {
     const Range read = rows_read(input, program.values[input.value], rows);
-    append(text, " v{}[{}]", index_of(input.value), read.empty() ? "" : fmt::format("{}:{}", read.first, read.end));
+    append(text, " v{}[{}]", index_of(input.value),
+           read.empty() ? "" : fmt::format("{}:{}", read.first, read.end));
   }
   text += '\n';
   for (const Kernel& kernel : task.kernels) {
@@ -28,13 +29,16 @@ void print_task(std::string& text, const Program& program, const Task& task) {
 
 }  // namespace
 
-int64_t total_macs(const Task& task) { return std::accumulate(task.macs.begin(), task.macs.end(), int64_t{0}); }
+int64_t total_macs(const Task& task) {
+  return std::accumulate(task.macs.begin(), task.macs.end(), int64_t{0});
+}
 
 std::string to_text(const Program& program) {
   std::string text;
   for (const ValueId id : program.values.ids()) {
     const Value& value = program.values[id];
-    append(text, "v{} \"{}\": {} rows of {} bytes", index_of(id), printable(value.name), value.rows, value.row_bytes);
+    append(text, "v{} \"{}\": {} rows of {} bytes", index_of(id), printable(value.name), value.rows,
+           value.row_bytes);
     if (value.planes > 1) append(text, " in {} planes", value.planes);
     text += value.constant ? ", constant\n" : value.contiguous ? ", contiguous\n" : "\n";
     for (const TaskId maker : value.makers) print_task(text, program, program.tasks[maker]);

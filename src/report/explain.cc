@@ -20,7 +20,7 @@ bool has_port(const std::vector<Port>& ports, ValueId value) {
 }
 
 // Whether the first row of the task already needs the last row of a value that has several.
-bool needs_every_row(const Program& program, const Task& task, const Operand& operand) {
+bool needs_every_row(const Program& program, const Operand& operand) {
   const Value& value = program.values[operand.value];
   return !value.constant && value.rows > 1 && rows_read(operand, value, {0, 1}).end == value.rows;
 }
@@ -37,7 +37,7 @@ std::vector<const Task*> readers_of(const Module& module, ValueId value) {
 const Task* reader_of_every_row(const Module& module, ValueId value) {
   for (const Task* task : readers_of(module, value)) {
     for (const Operand& input : task->inputs) {
-      if (input.value == value && needs_every_row(module.program, *task, input)) return task;
+      if (input.value == value && needs_every_row(module.program, input)) return task;
     }
   }
   return nullptr;
@@ -45,25 +45,30 @@ const Task* reader_of_every_row(const Module& module, ValueId value) {
 
 std::optional<std::string> advice_on(const Module& module, ValueId id, const PeakPart& part) {
   const Value& value = module.program.values[id];
-  const std::string subject = fmt::format("'{}' takes {} bytes", shortened(part.name), with_commas(part.bytes));
+  const std::string subject =
+      fmt::format("'{}' takes {} bytes", shortened(part.name), with_commas(part.bytes));
   if (part.role == "input") {
     return fmt::format("The input {}. {}--external-io leaves it in a buffer of yours.", subject,
                        value.rows > 1 ? "--stream-input takes it row by row, and " : "");
   }
-  if (part.role == "output") return fmt::format("The output {}. --external-io writes it to a buffer of yours.", subject);
+  if (part.role == "output")
+    return fmt::format("The output {}. --external-io writes it to a buffer of yours.", subject);
   if (part.role == "scratch" || part.role == "state") return std::nullopt;
   if (const Task* reader = reader_of_every_row(module, id)) {
-    return fmt::format("{}, since {} needs its last row first. Do that on a smaller tensor, or outside the model.",
-                       subject, describe(module, *reader));
+    return fmt::format(
+        "{}, since {} needs its last row first. Do that on a smaller tensor, or outside the model.", subject,
+        describe(module, *reader));
   }
   const std::vector<const Task*> readers = readers_of(module, id);
   if (readers.size() > 1) {
-    return fmt::format("{} while it waits for {}. A shorter skip connection, or fewer channels on it, would shrink it.",
-                       subject, describe(module, *readers.back()));
+    return fmt::format(
+        "{} while it waits for {}. A shorter skip connection, or fewer channels on it, would shrink it.",
+        subject, describe(module, *readers.back()));
   }
   if (part.role == "rows" && !readers.empty()) {
-    return fmt::format("{} as the window of {}. It shrinks with the width, the channels and the kernel's height.",
-                       subject, describe(module, *readers[0]));
+    return fmt::format(
+        "{} as the window of {}. It shrinks with the width, the channels and the kernel's height.", subject,
+        describe(module, *readers[0]));
   }
   return std::nullopt;
 }
@@ -111,7 +116,8 @@ PeakReport explain_peak(const Module& module) {
     part.all_rows = module.program.values[key.first].rows;
     part.role = role_of(module, key.first, key.second, part.rows);
     const bool matters = peak.advice.empty() || part.bytes * 5 >= peak.bytes;
-    if (auto advice = matters ? advice_on(module, key.first, part) : std::nullopt) peak.advice.push_back(*advice);
+    if (auto advice = matters ? advice_on(module, key.first, part) : std::nullopt)
+      peak.advice.push_back(*advice);
     peak.parts.push_back(std::move(part));
   }
   return peak;

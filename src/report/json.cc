@@ -22,7 +22,10 @@ Json array_of(const std::vector<Item>& items, Describe describe) {
 
 Json output_json(const PortReport& port) {
   const Tensor& tensor = port.tensor;
-  Json json = {{"name", tensor.name}, {"dtype", name_of(tensor.type)}, {"shape", tensor.shape}, {"bytes", tensor.size_bytes()}};
+  Json json = {{"name", tensor.name},
+               {"dtype", name_of(tensor.type)},
+               {"shape", tensor.shape},
+               {"bytes", tensor.size_bytes()}};
   if (tensor.quantization.scales.size() == 1) {
     json["scale"] = tensor.quantization.scale();
     json["zero_point"] = tensor.quantization.zero_point;
@@ -106,7 +109,8 @@ std::string to_json(const Report& report) {
       {"estimated_cycles", report.estimated_cycles},
       {"peak", peak_json(report.peak)},
       {"operators", array_of(report.operators, operator_json)},
-      {"cascades", array_of(report.cascades, [&](const CascadeReport& cascade) { return cascade_json(report, cascade); })},
+      {"cascades", array_of(report.cascades,
+                            [&](const CascadeReport& cascade) { return cascade_json(report, cascade); })},
       {"constants", array_of(report.constants, constant_json)},
       {"files", report.files}};
   return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
@@ -114,7 +118,8 @@ std::string to_json(const Report& report) {
 
 std::optional<std::vector<std::string>> files_listed_in(const std::string& json) {
   const Json report = Json::parse(json, nullptr, false);
-  if (!report.is_object() || !report.contains("generator") || report["generator"] != generator) return std::nullopt;
+  if (!report.is_object() || !report.contains("generator") || report["generator"] != generator)
+    return std::nullopt;
   std::vector<std::string> files;
   for (const Json& file : report.value("files", Json::array())) {
     if (file.is_string()) files.push_back(file);

@@ -33,11 +33,12 @@ std::vector<MemoryReport> memory_reports(const Module& module) {
     for (const Step& step : cascade.steps) {
       const Task& task = program.tasks[step.task];
       for (const Operand& input : task.inputs) {
-        reports[plan.storage[input.value].value().memory].read_bytes += input.reach(step.rows).size() *
-            input.row_bytes * program.values[input.value].planes;
+        reports[plan.storage[input.value].value().memory].read_bytes +=
+            input.reach(step.rows).size() * input.row_bytes * program.values[input.value].planes;
       }
       MemoryReport& written = reports[plan.storage[task.output].value().memory];
-      const int64_t output_bytes = ceil_div(step.rows.size(), task.fold) * program.values[task.output].row_bytes;
+      const int64_t output_bytes =
+          ceil_div(step.rows.size(), task.fold) * program.values[task.output].row_bytes;
       written.written_bytes += output_bytes;
       if (step.rows.first % task.fold != 0) written.read_bytes += output_bytes;
       if (const Kernel* kernel = kernel_of(program, plan, step.task)) {
@@ -56,7 +57,8 @@ OperatorReport describe_operator(const Graph& imported, const Node& node) {
                         .macs = count_macs(imported, node)};
   std::set<TensorId> tensors(node.inputs.begin(), node.inputs.end());
   tensors.insert(node.outputs.begin(), node.outputs.end());
-  for (const TensorId id : tensors) report.io_bytes += imported.tensors[id].constant ? 0 : imported.tensors[id].size_bytes();
+  for (const TensorId id : tensors)
+    report.io_bytes += imported.tensors[id].constant ? 0 : imported.tensors[id].size_bytes();
   return report;
 }
 
@@ -101,7 +103,8 @@ std::vector<OperatorReport> operator_reports(const Module& module, const Graph& 
   return operators;
 }
 
-std::vector<CascadeReport> cascade_reports(const Module& module, const std::vector<OperatorReport>& operators) {
+std::vector<CascadeReport> cascade_reports(const Module& module,
+                                           const std::vector<OperatorReport>& operators) {
   const std::vector<int64_t> live = live_bytes(module.plan.buffers);
   // Values that a cascade does not touch cannot change during it, so its peak and theirs coincide.
   IdVector<ValueId, std::vector<const Buffer*>> buffers(module.program.values.size());
@@ -124,7 +127,8 @@ std::vector<CascadeReport> cascade_reports(const Module& module, const std::vect
       for (const Operand& input : module.program.tasks[task].inputs) touched.insert(input.value);
     }
     for (const ValueId value : touched) {
-      for (const Buffer* buffer : buffers[value]) report.own_bytes += buffer->times.contains(peak_time) ? buffer->bytes : 0;
+      for (const Buffer* buffer : buffers[value])
+        report.own_bytes += buffer->times.contains(peak_time) ? buffer->bytes : 0;
     }
     report.non_local_bytes = live_at(peak_time) - report.own_bytes;
     reports.push_back(std::move(report));

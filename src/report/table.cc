@@ -16,7 +16,8 @@ size_t columns_of(const std::string& text) { return std::ranges::count_if(text, 
 std::string aligned_table(std::string_view alignments, const std::vector<std::vector<std::string>>& rows) {
   std::vector<size_t> widths(alignments.size());
   for (const std::vector<std::string>& row : rows) {
-    for (size_t column = 0; column < row.size(); ++column) widths[column] = std::max(widths[column], columns_of(row[column]));
+    for (size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], columns_of(row[column]));
   }
   std::string text;
   for (const std::vector<std::string>& row : rows) {

@@ -18,8 +18,9 @@ std::string ports_text(const Report& report) {
   const auto add = [&](const std::vector<PortReport>& ports, const char* side) {
     for (size_t index = 0; index < ports.size(); ++index) {
       const Tensor& tensor = ports[index].tensor;
-      rows.push_back({fmt::format("{} {}", side, index), shortened(tensor.name), std::string(name_of(tensor.type)),
-                      to_text(tensor.shape), with_commas(tensor.size_bytes()) + " bytes",
+      rows.push_back({fmt::format("{} {}", side, index), shortened(tensor.name),
+                      std::string(name_of(tensor.type)), to_text(tensor.shape),
+                      with_commas(tensor.size_bytes()) + " bytes",
                       ports[index].row_axis ? fmt::format("streamed in {} rows", ports[index].rows) : ""});
     }
   };
@@ -29,11 +30,13 @@ std::string ports_text(const Report& report) {
 }
 
 std::string operators_text(const Report& report) {
-  Rows rows = {{"#", "type", "output", "cascade", "band", "kernel", "MACs", "cycles", "scratch", "constants", "name"}};
+  Rows rows = {
+      {"#", "type", "output", "cascade", "band", "kernel", "MACs", "cycles", "scratch", "constants", "name"}};
   for (const OperatorReport& op : report.operators) {
     rows.push_back({std::to_string(rows.size() - 1), op.type, to_text(op.output_shape),
-                    op.cascade ? std::to_string(*op.cascade) : "", or_blank(op.band_rows), op.kernel, or_blank(op.macs),
-                    or_blank(op.cycles), or_blank(op.scratch_bytes), or_blank(op.constants_bytes), shortened(op.name)});
+                    op.cascade ? std::to_string(*op.cascade) : "", or_blank(op.band_rows), op.kernel,
+                    or_blank(op.macs), or_blank(op.cycles), or_blank(op.scratch_bytes),
+                    or_blank(op.constants_bytes), shortened(op.name)});
   }
   return aligned_table("rllrrlrrrrl", rows);
 }
@@ -43,7 +46,8 @@ std::string runs_text(const std::vector<int>& numbers) {
   std::vector<std::string> runs;
   for (size_t first = 0, last = 0; first < numbers.size(); first = ++last) {
     while (last + 1 < numbers.size() && numbers[last + 1] == numbers[last] + 1) ++last;
-    runs.push_back(first == last ? std::to_string(numbers[first]) : fmt::format("{}-{}", numbers[first], numbers[last]));
+    runs.push_back(first == last ? std::to_string(numbers[first])
+                                 : fmt::format("{}-{}", numbers[first], numbers[last]));
   }
   return join(runs, ", ");
 }
@@ -52,14 +56,16 @@ std::string cascades_text(const Report& report) {
   Rows rows = {{"#", "operators", "steps", "own bytes", "beside it", "ends because"}};
   for (const CascadeReport& cascade : report.cascades) {
     rows.push_back({std::to_string(rows.size() - 1), runs_text(cascade.operators), with_commas(cascade.steps),
-                    with_commas(cascade.own_bytes), with_commas(cascade.non_local_bytes), cascade.ends_because});
+                    with_commas(cascade.own_bytes), with_commas(cascade.non_local_bytes),
+                    cascade.ends_because});
   }
   return aligned_table("rlrrrl", rows);
 }
 
 std::string part_text(const PeakPart& part) {
   if (part.role == "scratch" || part.role == "state") return part.role;
-  const std::string amount = part.rows == part.all_rows ? "whole" : fmt::format("{} of {} rows", part.rows, part.all_rows);
+  const std::string amount =
+      part.rows == part.all_rows ? "whole" : fmt::format("{} of {} rows", part.rows, part.all_rows);
   return part.role == "input" || part.role == "output" ? fmt::format("{}, {}", part.role, amount) : amount;
 }
 
@@ -72,16 +78,18 @@ std::string summary_text(const Report& report) {
   if (arena_bytes > 0 && report.layerwise_bytes > arena_bytes) {
     append(against, ", {:.1f}x as much", ratio(report.layerwise_bytes, arena_bytes));
   }
-  const std::string repeated = report.executed_macs > report.macs
-                                   ? fmt::format("{:.2f}x as many are executed, to save RAM", ratio(report.executed_macs, report.macs))
-                                   : "none repeated";
+  const std::string repeated =
+      report.executed_macs > report.macs
+          ? fmt::format("{:.2f}x as many are executed, to save RAM", ratio(report.executed_macs, report.macs))
+          : "none repeated";
   return fmt::format("{} for {}\n", report.name, printable(report.target)) +
          aligned_table("lrll", {{"RAM", with_commas(arena_bytes), "bytes", against},
                                 {"Flash", with_commas(constant_bytes + report.table_bytes), "bytes",
-                                 fmt::format("constants {}, schedule {}; code comes on top", with_commas(constant_bytes),
-                                             with_commas(report.table_bytes))},
+                                 fmt::format("constants {}, schedule {}; code comes on top",
+                                             with_commas(constant_bytes), with_commas(report.table_bytes))},
                                 {"Work", with_commas(report.macs), "MACs", repeated},
-                                {"Time", with_commas(report.estimated_cycles), "cycles", "estimated, at one instruction a cycle"}});
+                                {"Time", with_commas(report.estimated_cycles), "cycles",
+                                 "estimated, at one instruction a cycle"}});
 }
 
 std::string peak_text(const Report& report) {
@@ -99,15 +107,16 @@ std::string peak_text(const Report& report) {
     rows.push_back({with_commas(part.bytes), part_text(part), shortened(part.name)});
     other_bytes -= part.bytes;
   }
-  if (other_bytes > 0) rows.push_back({with_commas(other_bytes), fmt::format("{} more", peak.parts.size() - most_parts)});
+  if (other_bytes > 0)
+    rows.push_back({with_commas(other_bytes), fmt::format("{} more", peak.parts.size() - most_parts)});
   text += "\n" + aligned_table("rll", rows);
   for (const std::string& advice : peak.advice) append(text, "  {}\n", advice);
   return text;
 }
 
 std::string full_text(const Report& report) {
-  return fmt::format("{}\n{}\n{}\nCascades\n{}\nOperators\n{}", summary_text(report), ports_text(report), peak_text(report),
-                     cascades_text(report), operators_text(report));
+  return fmt::format("{}\n{}\n{}\nCascades\n{}\nOperators\n{}", summary_text(report), ports_text(report),
+                     peak_text(report), cascades_text(report), operators_text(report));
 }
 
 }  // namespace snugc

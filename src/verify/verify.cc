@@ -65,7 +65,8 @@ class Replay {
     for (const Port& port : program_.outputs) require_whole(port.value);
     for (const Port& port : program_.inputs) {
       const Value& value = program_.values[port.value];
-      if (port.row_axis) require(next_rows_[value.makers.at(0)] == value.rows, "a streamed row is never asked for");
+      if (port.row_axis)
+        require(next_rows_[value.makers.at(0)] == value.rows, "a streamed row is never asked for");
       if (!port.row_axis && plan_.preserves_inputs) require_whole(port.value);
     }
   }
@@ -73,15 +74,16 @@ class Replay {
  private:
   void require(bool holds, std::string_view fault) const {
     if (holds) return;
-    const std::string where = step_ ? fmt::format("step {} ('{}', rows {}:{})", step_index_,
-                                                  printable(program_.tasks[step_->task].name), step_->rows.first,
-                                                  step_->rows.end)
-                                    : "the start or the end";
+    const std::string where =
+        step_ ? fmt::format("step {} ('{}', rows {}:{})", step_index_,
+                            printable(program_.tasks[step_->task].name), step_->rows.first, step_->rows.end)
+              : "the start or the end";
     fail(Fault::internal, "a bug in snugc: the plan is wrong at {}: {}", where, fault);
   }
 
   Region checked(Region region, int64_t alignment_bytes) const {
-    require(region.bytes.first >= 0 && region.bytes.end <= plan_.memories[region.memory].bytes, "out of bounds");
+    require(region.bytes.first >= 0 && region.bytes.end <= plan_.memories[region.memory].bytes,
+            "out of bounds");
     require(region.bytes.first % alignment_bytes == 0, "misaligned");
     return region;
   }
@@ -102,15 +104,18 @@ class Replay {
     const int64_t piece_bytes = value.row_bytes / value.planes;
     const bool aligned = value.contiguous || piece_bytes % word_bytes == 0;
     std::vector<Region> regions;
-    for (int64_t band = storage.banding.band_of(rows.first); band <= storage.banding.band_of(rows.end - 1); ++band) {
+    for (int64_t band = storage.banding.band_of(rows.first); band <= storage.banding.band_of(rows.end - 1);
+         ++band) {
       const Range all = storage.banding.rows_of(band);
       const Range used = intersection(all, rows);
       require(!aligned || storage.band_offsets_bytes[band] % word_bytes == 0, "misaligned");
       const int64_t origin = storage.band_offsets_bytes[band] - all.first * piece_bytes;
       for (int64_t plane = 0; plane < value.planes; ++plane) {
         const int64_t start = origin + (plane * value.rows + used.first) * piece_bytes;
-        regions.push_back(checked(
-            {storage.memory, {start, start + used.size() * piece_bytes}, {Content::Kind::value, index_of(id), origin}}, 1));
+        regions.push_back(checked({storage.memory,
+                                   {start, start + used.size() * piece_bytes},
+                                   {Content::Kind::value, index_of(id), origin}},
+                                  1));
       }
     }
     return regions;
@@ -120,7 +125,9 @@ class Replay {
     for (const Region& region : regions) shadows_[region.memory].write(region.bytes, region.content);
   }
 
-  bool holds(const Region& region) const { return shadows_[region.memory].holds(region.bytes, region.content); }
+  bool holds(const Region& region) const {
+    return shadows_[region.memory].holds(region.bytes, region.content);
+  }
 
   void require_whole(ValueId id) const {
     require(storage_of(id).banding.count() == 1, "an input or output is not contiguous");
@@ -159,7 +166,8 @@ class Replay {
       const Range read = rows_read(operand, value, rows);
       if (read.empty()) continue;
       for (const Region& region : regions_of(operand.value, read)) {
-        require(is_intact(operand.value, region), fmt::format("it reads lost rows of '{}'", printable(value.name)));
+        require(is_intact(operand.value, region),
+                fmt::format("it reads lost rows of '{}'", printable(value.name)));
         const bool overwritten = overwritable && read == rows && operand.row_bytes == value.row_bytes &&
                                  region.memory == overwritable->memory && region.bytes == overwritable->bytes;
         if (!overwritten) all.push_back(region);
@@ -173,7 +181,8 @@ class Replay {
     require(plan_.bindings[step.task].has_value(), "the task has no binding");
     require(!step.rows.empty() && step.rows.first == next_rows_[step.task], "rows are out of order");
     require(step.rows.first % task.granule_rows == 0, "it starts within a granule");
-    require((step.action == Step::Action::read_rows) == task.receives_input(), "the action does not suit the task");
+    require((step.action == Step::Action::read_rows) == task.receives_input(),
+            "the action does not suit the task");
     next_rows_[step.task] = step.rows.end;
 
     const Range output_rows = {step.rows.first / task.fold, ceil_div(step.rows.end, task.fold)};
@@ -183,11 +192,13 @@ class Replay {
     Region& output = writes[0];
     const Content unfinished = {Content::Kind::state, index_of(step.task), -1 - output.bytes.first};
     require(task.fold == 1 || output_rows.size() == 1, "it accumulates into several rows");
-    require(step.rows.first % task.fold == 0 || holds({output.memory, output.bytes, unfinished}), "its sums are lost");
+    require(step.rows.first % task.fold == 0 || holds({output.memory, output.bytes, unfinished}),
+            "its sums are lost");
     if (step.rows.end % task.fold != 0) output.content = unfinished;
 
     const Kernel* kernel = kernel_of(program_, plan_, step.task);
-    const std::vector<Region> reads = inputs_of(task, step.rows, kernel && kernel->in_place ? &output : nullptr);
+    const std::vector<Region> reads =
+        inputs_of(task, step.rows, kernel && kernel->in_place ? &output : nullptr);
     if (kernel) add_kernel_regions(step, *kernel, writes);
     for (auto write = writes.begin(); write != writes.end(); ++write) {
       const auto overlaps = [&](const Region& other) {
@@ -210,7 +221,8 @@ class Replay {
     if (const int64_t bytes = program_.tasks[step.task].state_bytes; bytes > 0) {
       const int64_t start = binding.state_offset_bytes;
       writes.push_back(
-          checked({arena_memory, {start, start + bytes}, {Content::Kind::state, index_of(step.task), start}}, word_bytes));
+          checked({arena_memory, {start, start + bytes}, {Content::Kind::state, index_of(step.task), start}},
+                  word_bytes));
       require(step.rows.first == 0 || holds(writes.back()), "its state is lost");
     }
   }

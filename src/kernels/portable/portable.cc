@@ -12,7 +12,8 @@ constexpr int channel_record_bytes = 12;
 constexpr int64_t call_cycles = 30;
 constexpr int64_t finish_channel_cycles = 40;
 
-Kernel window_kernel(const std::string& name, const ConvLayer& layer, const Fields& more, int64_t output_cycles) {
+Kernel window_kernel(const std::string& name, const ConvLayer& layer, const Fields& more,
+                     int64_t output_cycles) {
   Fields fields = {{"window", window_initializer(layer)},
                    {"in_channels", layer.input.channels},
                    {"out_channels", layer.output.channels}};
@@ -29,7 +30,8 @@ int64_t taps_of(const ConvLayer& layer) { return int64_t{layer.window.y.size} * 
 
 std::vector<Kernel> conv(const ConvLayer& layer) {
   const int64_t depth = taps_of(layer) * layer.input.channels / layer.groups;
-  return {window_kernel("conv", layer, {{"groups", layer.groups}}, 6 * depth + int64_t{14} * layer.window.y.size)};
+  return {window_kernel("conv", layer, {{"groups", layer.groups}},
+                        6 * depth + int64_t{14} * layer.window.y.size)};
 }
 
 std::vector<Kernel> depthwise(const ConvLayer& layer) {
@@ -46,13 +48,13 @@ std::vector<Kernel> add(const AddLayer& layer) {
   const std::optional<LinearAdd> form = find_linear_add(layer);
   if (!form) return {};
   Kernel kernel = portable_kernel("linear_add",
-                          {{"row_bytes", layer.row_bytes},
-                           {"first", form->first},
-                           {"second", form->second},
-                           {"offset", form->offset},
-                           {"shift", form->shift},
-                           {"limits", limits_initializer(0, layer.clamp)}},
-                          14 * layer.row_bytes);
+                                  {{"row_bytes", layer.row_bytes},
+                                   {"first", form->first},
+                                   {"second", form->second},
+                                   {"offset", form->offset},
+                                   {"shift", form->shift},
+                                   {"limits", limits_initializer(0, layer.clamp)}},
+                                  14 * layer.row_bytes);
   kernel.in_place = true;
   return {kernel};
 }
@@ -75,17 +77,19 @@ std::string limits_initializer(int32_t zero_point, Clamp clamp) {
 Constant channel_records(const std::vector<int32_t>& bias, const std::vector<Multiplier>& multipliers) {
   std::vector<int32_t> records;
   for (size_t channel = 0; channel < bias.size(); ++channel) {
-    records.insert(records.end(), {bias[channel], multipliers[channel].fraction, multipliers[channel].exponent});
+    records.insert(records.end(),
+                   {bias[channel], multipliers[channel].fraction, multipliers[channel].exponent});
   }
   return owned_constant(records);
 }
 
 Kernel rescale_sums_kernel(int64_t row_sums, const Constant& records, int32_t zero_point, Clamp clamp) {
-  return portable_kernel("rescale_sums",
-                         {{"row_sums", row_sums},
-                          {"record_step_bytes", records.size_bytes() > channel_record_bytes ? channel_record_bytes : 0},
-                          {"limits", limits_initializer(zero_point, clamp)}},
-                         finish_channel_cycles * row_sums, records);
+  return portable_kernel(
+      "rescale_sums",
+      {{"row_sums", row_sums},
+       {"record_step_bytes", records.size_bytes() > channel_record_bytes ? channel_record_bytes : 0},
+       {"limits", limits_initializer(zero_point, clamp)}},
+      finish_channel_cycles * row_sums, records);
 }
 
 Kernel portable_transposed_conv(const ConvLayer& layer) {
