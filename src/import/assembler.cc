@@ -43,9 +43,10 @@ void Assembler::attempt(const std::string& what, const std::function<void()>& st
 
 Graph Assembler::finish(std::vector<TensorId> inputs, std::vector<TensorId> outputs) && {
   if (!refusals_.empty()) {
-    fail(Fault::unsupported, "{} of the model {} unsupported:\n  {}",
+    fail(Fault::unsupported, "{} of the model {} unsupported:\n  {}\n{}",
          refusals_.size() == 1 ? "one part" : fmt::format("{} parts", refusals_.size()),
-         refusals_.size() == 1 ? "is" : "are", join(refusals_, "\n  "));
+         refusals_.size() == 1 ? "is" : "are", join(refusals_, "\n  "),
+         "snugc takes models with full int8 quantisation; docs/operators.md lists their operators.");
   }
   graph_.inputs = std::move(inputs);
   graph_.outputs = std::move(outputs);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <limits>
 
 #include "base/error.h"
 #include "ops/ops.h"
@@ -60,15 +59,13 @@ Constant negated_bias(const Constant& source, const NegativeChannels& negative) 
 
 bool needs_positive_scales(const Tensor& weights) {
   return weights.type == DType::int8 && weights.constant &&
-         std::ranges::any_of(weights.quantization.scales, [](float scale) { return scale <= 0; });
+         std::ranges::any_of(weights.quantization.scales, [](float scale) { return scale < 0; });
 }
 
 LayerConstants with_positive_scales(LayerConstants layer) {
   auto& [weights, bias] = layer;
   std::vector<float> signed_scales = weights.quantization.scales;
-  // The least float makes a multiplier of 0, as a scale of 0 does.
-  for (float& scale : weights.quantization.scales)
-    scale = std::max(std::abs(scale), std::numeric_limits<float>::denorm_min());
+  for (float& scale : weights.quantization.scales) scale = std::abs(scale);
   check_tensor(weights);
 
   const NegativeChannels negative(weights, std::move(signed_scales));

@@ -1,6 +1,6 @@
-// Folding a batch normalisation into quantised weights can leave a channel with a negative scale, or with
-// 0. Negating that channel's scale, weights and bias gives the same products, and so the same output, bit
-// for bit. No later stage needs to know.
+// Folding a batch normalisation into quantised weights can leave a channel with a negative scale.
+// Negating that channel's scale, weights and bias gives the same products, and so the same output, bit for
+// bit. No later stage needs to know.
 #pragma once
 
 #include <optional>
@@ -14,7 +14,7 @@ struct LayerConstants {
   std::optional<Tensor> bias;
 };
 
-// Whether these are int8 constants with a scale that is not positive. They need not have been checked.
+// Whether these are int8 constants with a negative scale. They need not have been checked.
 bool needs_positive_scales(const Tensor& weights);
 
 LayerConstants with_positive_scales(LayerConstants layer);

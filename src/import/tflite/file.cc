@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <limits>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -161,8 +162,11 @@ Tensor read_tensor(const File& file, TensorId id) {
   if (table.sparsity() != nullptr) refuse(tensor, "is sparse");
   if (table.external_buffer() != 0) refuse(tensor, "has its data in another file");
   tensor.quantization = read_quantization(tensor, table.quantization());
-  if (const std::span<const uint8_t> data = read_data(file, id); !data.empty())
+  if (const std::span<const uint8_t> data = read_data(file, id); !data.empty()) {
     tensor.constant = view_constant({data, file.bytes.owner});
+    // Converters give a constant of zeros the scale 0. The least float makes the same multiplier, 0.
+    std::ranges::replace(tensor.quantization.scales, 0.0F, std::numeric_limits<float>::denorm_min());
+  }
   return tensor;
 }
 

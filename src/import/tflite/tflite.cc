@@ -88,7 +88,9 @@ std::vector<bool> find_needed(const File& file) {
 
 std::string describe(const File& file, int index) {
   const Operation& operation = file.operations[index];
-  const std::string name = operation.outputs.empty() ? "" : read_name(file, operation.outputs[0]);
+  const std::string names = operation.outputs.empty() ? "" : read_name(file, operation.outputs[0]);
+  // The converter joins the names of everything that it fused, to hundreds of letters.
+  const std::string name = names.substr(0, names.find(';'));
   return fmt::format("operator {}, {}{}", index, operation.type,
                      name.empty() ? "" : " '" + printable(name) + "'");
 }

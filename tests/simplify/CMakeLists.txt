@@ -1,0 +1,1 @@
+snugc_test(simplify SOURCES simplify_test.cc USES simplify test_support)
