@@ -36,6 +36,8 @@ void Assembler::attempt(const std::string& what, const std::function<void()>& st
   try {
     step();
   } catch (const Error& error) {
+    // A refused part leaves its results' shapes unknown, so what follows may only seem to be invalid.
+    if (error.fault() == Fault::invalid && !refusals_.empty()) return;
     if (error.fault() != Fault::unsupported) fail(error.fault(), "{}: {}", what, error.what());
     refusals_.push_back(fmt::format("{}: {}", what, error.what()));
   }

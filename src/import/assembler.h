@@ -23,7 +23,8 @@ class Assembler {
   bool make_constant(TensorId id);
 
   // Runs `step`, which imports the part of the model called `what`. If that is unsupported, the reason
-  // is kept for finish(), and importing goes on. Any other error is passed on, with `what` before it.
+  // is kept for finish(), and importing goes on. Any other error is passed on, with `what` before it,
+  // unless an earlier refusal could be its cause.
   void attempt(const std::string& what, const std::function<void()>& step);
 
   // Throws Fault::unsupported if any attempt was.

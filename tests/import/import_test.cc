@@ -60,6 +60,7 @@ Bytes varied_model() {
   x = m.apply(FULLY_CONNECTED, {flatten(m, x), m.tensor({{2, 12}, INT8, Bytes(24, 1)}), -1}, {{1, 2}});
   x = m.apply(SOFTMAX, {x}, {.shape = {1, 2}, .scales = {1.0F / 256}, .zero_points = {-128}});
   m.options(schema::CreateSoftmaxOptions(m.builder, 1));
+  for (ModelWriter::TensorEntry& tensor : m.tensors) tensor.free_shape.assign(tensor.shape.size(), -1);
   return m.bytes({x});
 }
 
@@ -127,6 +128,24 @@ TEST(Import, ListsEverythingUnsupportedAtOnce) {
                          "  operator 8, ADD: tensor 'h' is a variable, which keeps state between runs\n"
                          "  operator 9, builtin 999: snugc has no such operator",
                          m, outputs));
+}
+
+TEST(Import, InfersAShapeThatOnlyShapeReads) {
+  ModelWriter m;
+  const int x = m.input({{6}});
+  const ModelWriter::TensorEntry lost{.shape = {1, 1}, .free_shape = {-1, -1}};
+  const int shape = m.apply(SHAPE, {m.apply(RESHAPE, {x, m.integers({2, -1})}, lost)}, {{2}, INT32});
+  const Graph graph = import_bytes(m.bytes({m.apply(RESHAPE, {x, shape}, lost)}));
+  EXPECT_EQ(graph.nodes.size(), 1);
+  EXPECT_THAT(graph.tensors[graph.outputs[0]].shape, ElementsAre(2, 3));
+}
+
+TEST(Import, BlamesTheRefusalThatLeftAShapeUnknown) {
+  ModelWriter m;
+  const int tiled = m.apply(TILE, {m.input({{2}}), m.integers({3})}, {.shape = {1}, .free_shape = {-1}});
+  const int y = m.apply(RESHAPE, {tiled, m.integers({2, 3})}, {{2, 3}});
+  EXPECT_TRUE(
+      is_refused(Fault::unsupported, "one part of the model is unsupported:\n  operator 0, TILE", m, {y}));
 }
 
 TEST(Import, MakesWeightScalesPositive) {

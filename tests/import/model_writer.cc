@@ -36,7 +36,7 @@ std::vector<uint8_t> ModelWriter::bytes(const std::vector<int32_t>& outputs) {
     const auto sparsity = entry.is_sparse ? schema::CreateUnread(builder) : 0;
     tensor_tables.push_back(schema::CreateTensorDirect(builder, &entry.shape, entry.type, buffer,
                                                        entry.name.c_str(), quantization, entry.is_variable,
-                                                       sparsity));
+                                                       sparsity, &entry.free_shape));
   }
 
   std::vector<flatbuffers::Offset<schema::Opcode>> opcodes;

@@ -22,6 +22,7 @@ class ModelWriter {
     std::string name;
     std::vector<float> scales{0.5F};
     std::vector<int64_t> zero_points{0};
+    std::vector<int32_t> free_shape;
     bool is_variable = false;
     bool is_sparse = false;
     // Where the data is, for a buffer outside the FlatBuffer.

@@ -70,7 +70,9 @@ def conv(m, x=None):
     size, pixels, options = window(m, x, dilated=True)
     channels = groups * m.between(1, 9)
     parameters = maybe_without_bias(m, weights_and_bias(m, x, (channels, *size, x.shape[3] // groups)))
-    return m.apply("CONV_2D", [x, *parameters], m.tensor((x.shape[0], *pixels, channels)), "Conv2D", **options)
+    return m.apply(
+        "CONV_2D", [x, *parameters], m.tensor((x.shape[0], *pixels, channels)), "Conv2D", **options
+    )
 
 
 def depthwise_conv(m, x=None):
@@ -95,7 +97,9 @@ def transposed_conv(m):
     weights, *bias = maybe_without_bias(m, weights_and_bias(m, x, (y.shape[3], *size, x.shape[3])))
     options = {"padding": padding, "strideH": stride[0], "strideW": stride[1]}
     inputs = [m.integers(y.shape), weights, x, *bias]
-    return m.apply("TRANSPOSE_CONV", inputs, y, "TransposeConv", fusedActivationFunction=activation(m), **options)
+    return m.apply(
+        "TRANSPOSE_CONV", inputs, y, "TransposeConv", fusedActivationFunction=activation(m), **options
+    )
 
 
 def dense(m, x=None):
@@ -130,7 +134,11 @@ def binary(name, options, m):
 
 def unary(name, m, **output):
     x = m.input((2, 700), scale=m.near(0.05, 12))
-    y = m.like(x, x.shape) if name == "RELU6" else m.tensor(x.shape, **({"scale": m.near(x.scale, 3)} | output))
+    y = (
+        m.like(x, x.shape)
+        if name == "RELU6"
+        else m.tensor(x.shape, **({"scale": m.near(x.scale, 3)} | output))
+    )
     return m.apply(name, [x], y, "LeakyRelu" if name == "LEAKY_RELU" else None, alpha=m.rng.uniform(-1, 2))
 
 
@@ -245,7 +253,9 @@ def split_sizes(m):
     parts = [m.like(x, replaced(shape, axis, size)) for size in sizes]
     if m.coin():
         sizes[m.between(0, len(sizes) - 1)] = -1
-    return m.apply("SPLIT_V", [x, m.integers(sizes), m.integers(spelled)], parts, "SplitV", numSplits=len(sizes))
+    return m.apply(
+        "SPLIT_V", [x, m.integers(sizes), m.integers(spelled)], parts, "SplitV", numSplits=len(sizes)
+    )
 
 
 def unpack(m):
@@ -257,7 +267,10 @@ def unpack(m):
 
 def pack(m):
     x = any_input(m)
-    parts = [x, *(m.pick(m.input, m.constant)(x.shape, x.dtype, **x.quantization) for _ in range(m.between(0, 3)))]
+    parts = [
+        x,
+        *(m.pick(m.input, m.constant)(x.shape, x.dtype, **x.quantization) for _ in range(m.between(0, 3))),
+    ]
     axis, spelled = axis_of(m, len(x.shape) + 1)
     y = m.like(x, (*x.shape[:axis], len(parts), *x.shape[axis:]))
     return m.apply("PACK", parts, y, "Pack", valuesCount=len(parts), axis=spelled)

@@ -25,7 +25,16 @@ def run_tflm(model_bytes, inputs, output_count):
 def assert_snugc_gives(expected, model_bytes, inputs, executor, directory):
     directory.mkdir()
     (directory / "model.tflite").write_bytes(model_bytes)
-    command = [SNUGC, "run", directory / "model.tflite", "-o", directory / "out", "--executor", executor, "-i"]
+    command = [
+        SNUGC,
+        "run",
+        directory / "model.tflite",
+        "-o",
+        directory / "out",
+        "--executor",
+        executor,
+        "-i",
+    ]
     for index, values in enumerate(inputs):
         command.append(directory / f"input{index}.npy")
         np.save(command[-1], values)
@@ -36,14 +45,15 @@ def assert_snugc_gives(expected, model_bytes, inputs, executor, directory):
         np.testing.assert_array_equal(actual, values, err_msg=f"output {index} in {directory}", strict=True)
 
 
-def compare(name, seed, executor, directory):
+def compare(name, seed, executor, directory, forget_shapes=False):
     """Returns the number of distinct values in the model's outputs."""
     model = Model([seed, *name.encode()])
     outputs = as_list(MODELS[name](model))
-    model_bytes = model.to_bytes(outputs)
     inputs = [model.values(tensor.shape, tensor.dtype) for tensor in model.inputs]
-    expected = run_tflm(model_bytes, inputs, len(outputs))
-    assert_snugc_gives(expected, model_bytes, inputs, executor, directory / f"seed{seed}")
+    expected = run_tflm(model.to_bytes(outputs), inputs, len(outputs))
+    if forget_shapes:
+        model.forget_shapes()
+    assert_snugc_gives(expected, model.to_bytes(outputs), inputs, executor, directory / f"seed{seed}")
     return len(np.unique(np.concatenate([values.ravel() for values in expected])))
 
 
@@ -51,6 +61,12 @@ def compare(name, seed, executor, directory):
 def test_interpreter(name, tmp_path):
     distinct = [compare(name, seed, "interpreter", tmp_path) for seed in range(SEEDS)]
     assert np.median(distinct) > 3, "outputs that are saturated or constant show little"
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_free_axes_are_inferred(name, tmp_path):
+    for seed in range(SEEDS // 3):
+        compare(name, seed, "interpreter", tmp_path, forget_shapes=True)
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -65,7 +65,9 @@ class Model:
         if dtype.itemsize == 1:
             scale = self.near(0.03, 2) if scale is None else scale
             if zero_point is None:
-                zero_point = self.pick(-128, 0, *self.rng.integers(-60, 60, 6)) + (128 if dtype == "uint8" else 0)
+                zero_point = self.pick(-128, 0, *self.rng.integers(-60, 60, 6)) + (
+                    128 if dtype == "uint8" else 0
+                )
         if scale is not None:
             table.quantization = schema.QuantizationParametersT()
             table.quantization.scale = np.atleast_1d(np.float32(scale))
@@ -109,6 +111,13 @@ class Model:
         self.file.operatorCodes.append(code)
         self.graph.operators.append(operator)
         return outputs
+
+    def forget_shapes(self):
+        """Stores 1 for each axis of each result and marks it free, as the converter does when it loses track."""
+        for operator in self.graph.operators:
+            for index in operator.outputs:
+                table = self.graph.tensors[index]
+                table.shape, table.shapeSignature = [1] * len(table.shape), [-1] * len(table.shape)
 
     def to_bytes(self, outputs):
         self.graph.inputs = [tensor.index for tensor in self.inputs]

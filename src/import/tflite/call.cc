@@ -94,9 +94,24 @@ std::vector<int64_t> Call::integers(int index, std::string_view role, size_t cou
   return values;
 }
 
-void Call::expect_shape(TensorId output, const Shape& expected) const {
-  if (shape(output) != expected)
-    fail(Fault::invalid, "its output is {} but should be {}", to_text(shape(output)), to_text(expected));
+TensorId Call::infer_output(const Shape& inferred, int index) const {
+  const TensorId id = output(index);
+  Tensor result = tensor(id);
+  const Shape free_shape = read_integers(file_.tensors[id]->free_shape());
+  if (free_shape.size() != result.shape.size() || inferred.size() != result.shape.size()) return id;
+  for (size_t axis = 0; axis < inferred.size(); ++axis) {
+    if (free_shape[axis] < 0) result.shape[axis] = inferred[axis];
+  }
+  check_tensor(result);
+  assembler_.tensor(id) = std::move(result);
+  return id;
+}
+
+TensorId Call::expect_output(const Shape& expected, int index) const {
+  const TensorId id = infer_output(expected, index);
+  if (shape(id) != expected)
+    fail(Fault::invalid, "its output is {} but should be {}", to_text(shape(id)), to_text(expected));
+  return id;
 }
 
 void Call::emit(Operator op, std::vector<TensorId> inputs, TensorId output) const {

@@ -66,8 +66,11 @@ class Call {
   std::vector<int64_t> integers(int index, std::string_view role) const;
   std::vector<int64_t> integers(int index, std::string_view role, size_t count) const;
 
-  // The file states every shape, so one that contradicts the operands shows a damaged model.
-  void expect_shape(TensorId output, const Shape& expected) const;
+  // When a model's batch is free, the converter may lose track of other axes too, and store 1 for them.
+  // This returns the output, with each axis that the file leaves free taken from `inferred`.
+  TensorId infer_output(const Shape& inferred, int index = 0) const;
+  // The same, and the other axes must agree.
+  TensorId expect_output(const Shape& expected, int index = 0) const;
 
   void emit(Operator op, std::vector<TensorId> inputs, TensorId output) const;
   // For a step on the way to `goal`: a new tensor like it, but of another shape.

@@ -149,9 +149,11 @@ File read_structure(const SharedBytes& bytes) {
 
 std::string read_name(const File& file, TensorId id) { return text_of(file.tensors[id]->name()); }
 
-Shape read_shape(const File& file, TensorId id) {
-  const std::vector<int32_t> extents = values_of(file.tensors[id]->shape());
-  return {extents.begin(), extents.end()};
+Shape read_shape(const File& file, TensorId id) { return read_integers(file.tensors[id]->shape()); }
+
+std::vector<int64_t> read_integers(const flatbuffers::Vector<int32_t>* vector) {
+  const std::vector<int32_t> values = values_of(vector);
+  return {values.begin(), values.end()};
 }
 
 Tensor read_tensor(const File& file, TensorId id) {

@@ -38,6 +38,7 @@ File read_structure(const SharedBytes& bytes);
 
 std::string read_name(const File& file, TensorId id);
 Shape read_shape(const File& file, TensorId id);
+std::vector<int64_t> read_integers(const flatbuffers::Vector<int32_t>* vector);
 // Not yet checked. A variable, a sparse tensor and the like are unsupported.
 Tensor read_tensor(const File& file, TensorId id);
 

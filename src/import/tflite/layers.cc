@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "import/tflite/translators.h"
+#include "ops/strided.h"
 
 namespace snugc::tflite {
 namespace {
@@ -44,22 +45,28 @@ int64_t place_axis(WindowAxis& axis, schema::Padding padding, int64_t extent) {
 }
 
 // Completes a window that steps over the first input to make the output.
-Window place_window(const Call& call, Window window, schema::Padding padding) {
-  const Shape input = image_shape(call, call.input(0)), output = image_shape(call, call.output());
-  call.expect_shape(call.output(), {input[0], place_axis(window.y, padding, input[1]),
-                                    place_axis(window.x, padding, input[2]), output[3]});
+Window place_window(const Call& call, Window window, schema::Padding padding, int64_t channels) {
+  const Shape input = image_shape(call, call.input(0));
+  call.expect_output(
+      {input[0], place_axis(window.y, padding, input[1]), place_axis(window.x, padding, input[2]), channels});
   return window;
 }
 
 template <typename Op, typename Options>
-void translate_convolution(const Call& call) {
+void translate_convolution(const Call& call, int channel_axis) {
   const auto& options = call.options<Options>();
   const std::vector<TensorId> inputs = call.layer_inputs(0, 1, 2);
   const Shape weights = image_shape(call, inputs[1]);
   const Window window{{static_cast<int>(weights[1]), options.stride_y(), options.dilation_y()},
                       {static_cast<int>(weights[2]), options.stride_x(), options.dilation_x()}};
-  const Op op{place_window(call, window, options.padding()), to_activation(options.activation())};
+  const Op op{place_window(call, window, options.padding(), weights[channel_axis]),
+              to_activation(options.activation())};
   call.emit(op, inputs, call.output());
+}
+
+void emit_elementwise(const Call& call, const Operator& op) {
+  const TensorId input = call.input(0);
+  call.emit(op, {input}, call.infer_output(call.shape(input)));
 }
 
 schema::Fused fused_in(const Call& call, Binary::Kind kind) {
@@ -73,17 +80,17 @@ schema::Fused fused_in(const Call& call, Binary::Kind kind) {
 
 }  // namespace
 
-void translate_conv(const Call& call) { translate_convolution<Conv, schema::ConvOptions>(call); }
+void translate_conv(const Call& call) { translate_convolution<Conv, schema::ConvOptions>(call, 0); }
 
 void translate_depthwise_conv(const Call& call) {
-  translate_convolution<DepthwiseConv, schema::DepthwiseOptions>(call);
+  translate_convolution<DepthwiseConv, schema::DepthwiseOptions>(call, 3);
 }
 
 void translate_transposed_conv(const Call& call) {
   const auto& options = call.options<schema::TransposedConvOptions>();
   const std::vector<TensorId> inputs = call.layer_inputs(2, 1, 3);
-  const Shape weights = image_shape(call, inputs[1]), output = image_shape(call, call.output());
-  call.expect_shape(call.output(), call.integers(0, "output shape", 4));
+  const Shape weights = image_shape(call, inputs[1]);
+  const Shape output = call.shape(call.expect_output(call.integers(0, "output shape", 4)));
   // It is padded as the convolution that would take its output back to its input.
   Window window{{static_cast<int>(weights[1]), options.stride_y()},
                 {static_cast<int>(weights[2]), options.stride_x()}};
@@ -97,13 +104,23 @@ void translate_dense(const Call& call) {
   const auto& options = call.options<schema::DenseOptions>();
   if (options.shuffled_weights() != 0) fail(Fault::unsupported, "its weights are shuffled");
   const Dense op{to_activation(options.activation())};
-  call.emit(op, call.layer_inputs(0, 1, 2), call.output());
+  const std::vector<TensorId> inputs = call.layer_inputs(0, 1, 2);
+  // The output either keeps the input's leading axes, or is a list of vectors.
+  Shape shape = call.shape(inputs[0]);
+  if (const Shape weights = call.shape(inputs[1]); weights.size() == 2) {
+    if (call.shape(call.output()).size() <= 2 || shape.empty())
+      shape = {element_count(shape) / weights[1], 0};
+    shape.back() = weights[0];
+  }
+  call.emit(op, inputs, call.infer_output(shape));
 }
 
 void translate_pool(const Call& call, Pool::Kind kind) {
   const auto& options = call.options<schema::PoolOptions>();
   const Window window{{options.size_y(), options.stride_y()}, {options.size_x(), options.stride_x()}};
-  const Pool op{kind, place_window(call, window, options.padding()), to_activation(options.activation())};
+  const int64_t channels = image_shape(call, call.input(0))[3];
+  const Pool op{kind, place_window(call, window, options.padding(), channels),
+                to_activation(options.activation())};
   call.emit(op, {call.input(0)}, call.output());
 }
 
@@ -112,31 +129,35 @@ void translate_binary(const Call& call, Binary::Kind kind) {
   const DType type = call.tensor(call.output()).type;
   if ((type == DType::int32 || type == DType::int64) && op.activation == Activation::none)
     return fold_binary(call, kind);
-  call.emit(op, {call.input(0), call.input(1)}, call.output());
+  const TensorId a = call.input(0), b = call.input(1);
+  call.emit(op, {a, b}, call.infer_output(broadcast_shape(call.shape(a), call.shape(b)).value_or(Shape{})));
 }
 
 void translate_unary(const Call& call, Unary::Kind kind) {
   const float alpha = kind == Unary::Kind::leaky_relu ? call.options<schema::LeakyReluOptions>().alpha() : 0;
-  call.emit(Unary{kind, alpha}, {call.input(0)}, call.output());
+  emit_elementwise(call, Unary{kind, alpha});
 }
 
-void translate_convert(const Call& call) { call.emit(Convert{}, {call.input(0)}, call.output()); }
+void translate_convert(const Call& call) { emit_elementwise(call, Convert{}); }
 
 void translate_softmax(const Call& call) {
-  call.emit(Softmax{call.options<schema::SoftmaxOptions>().beta()}, {call.input(0)}, call.output());
+  emit_elementwise(call, Softmax{call.options<schema::SoftmaxOptions>().beta()});
 }
 
 void translate_mean(const Call& call) {
-  const size_t rank = call.shape(call.input(0)).size();
+  Shape shape = call.shape(call.input(0));
   std::set<int> axes;
-  for (const int64_t axis : call.integers(1, "list of axes")) axes.insert(resolve_axis(axis, rank));
-  call.emit(Mean{{axes.begin(), axes.end()}}, {call.input(0)}, call.output());
+  for (const int64_t axis : call.integers(1, "list of axes")) axes.insert(resolve_axis(axis, shape.size()));
+  const bool keeps_axes = call.shape(call.output()).size() == shape.size();
+  for (const int axis : axes) shape[axis] = keeps_axes ? 1 : 0;
+  std::erase(shape, 0);
+  call.emit(Mean{{axes.begin(), axes.end()}}, {call.input(0)}, call.infer_output(shape));
 }
 
 void translate_resize(const Call& call, Resize::Kind kind) {
   const Shape input = image_shape(call, call.input(0));
   const std::vector<int64_t> size = call.integers(1, "size", 2);
-  call.expect_shape(call.output(), {input[0], size[0], size[1], input[3]});
+  call.expect_output({input[0], size[0], size[1], input[3]});
   const auto with = [&](const auto& options) {
     call.emit(Resize{kind, options.align_corners(), options.half_pixel_centers()}, {call.input(0)},
               call.output());

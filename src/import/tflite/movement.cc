@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "import/tflite/translators.h"
+#include "ops/strided.h"
 
 namespace snugc::tflite {
 namespace {
@@ -43,8 +44,7 @@ void emit_parts(const Call& call, TensorId input, int axis, const std::vector<in
     part.shape[axis] = sizes[i];
     Shape expected = part.shape;
     if (!keep_axis) expected.erase(expected.begin() + axis);
-    call.expect_shape(call.output(i), expected);
-    emit_selection(call, part, input, call.output(i));
+    emit_selection(call, part, input, call.expect_output(expected, i));
     part.slice.first[axis] += sizes[i];
   }
 }
@@ -73,18 +73,38 @@ void take_subscript(Selection& selection, const Subscript& subscript, int64_t ex
 
 }  // namespace
 
-// The output's shape says it all, provided that it does not depend on data.
 void translate_reshape(const Call& call) {
-  if (call.has_input(1)) call.integers(1, call.code() == schema::Builtin::RESHAPE ? "new shape" : "axis");
-  call.emit(Reshape{}, {call.input(0)}, call.output());
+  const TensorId input = call.input(0);
+  Shape shape = call.has_input(1) ? call.integers(1, "new shape")
+                                  : read_integers(call.options<schema::ReshapeOptions>().shape());
+  int64_t rest = element_count(call.shape(input));
+  for (const int64_t extent : shape) rest /= std::max<int64_t>(extent, 1);
+  std::ranges::replace(shape, -1, rest);
+  call.emit(Reshape{}, {input}, call.infer_output(shape));
+}
+
+void translate_squeeze(const Call& call) {
+  const TensorId input = call.input(0);
+  Shape shape = call.shape(input);
+  const std::vector<int64_t> axes = read_integers(call.options<schema::SqueezeOptions>().axes());
+  for (const int64_t axis : axes) shape[resolve_axis(axis, shape.size())] = 0;
+  std::erase(shape, axes.empty() ? 1 : 0);
+  call.emit(Reshape{}, {input}, call.infer_output(shape));
+}
+
+void translate_expand(const Call& call) {
+  const TensorId input = call.input(0);
+  Shape shape = call.shape(input);
+  shape.insert(shape.begin() + resolve_axis(call.integers(1, "axis", 1)[0], shape.size() + 1), 1);
+  call.emit(Reshape{}, {input}, call.infer_output(shape));
 }
 
 void translate_transpose(const Call& call) {
-  const size_t rank = call.shape(call.input(0)).size();
+  const Shape shape = call.shape(call.input(0));
   Transpose transpose;
-  for (const int64_t axis : call.integers(1, "order of axes", rank))
-    transpose.order.push_back(resolve_axis(axis, rank));
-  call.emit(transpose, {call.input(0)}, call.output());
+  for (const int64_t axis : call.integers(1, "order of axes", shape.size()))
+    transpose.order.push_back(resolve_axis(axis, shape.size()));
+  call.emit(transpose, {call.input(0)}, call.infer_output(transposed_view(shape, transpose).shape));
 }
 
 void translate_slice(const Call& call) {
@@ -94,8 +114,7 @@ void translate_slice(const Call& call) {
   Selection selection;
   for (size_t axis = 0; axis < shape.size(); ++axis)
     selection.take(begin[axis], size[axis] == -1 ? shape[axis] - begin[axis] : size[axis]);
-  call.expect_shape(call.output(), selection.shape);
-  emit_selection(call, selection, call.input(0), call.output());
+  emit_selection(call, selection, call.input(0), call.expect_output(selection.shape));
 }
 
 void translate_strided_slice(const Call& call) {
@@ -140,8 +159,7 @@ void translate_strided_slice(const Call& call) {
     }
   }
   if (ellipses == 0) take_whole_axes();
-  call.expect_shape(call.output(), result);
-  emit_selection(call, selection, call.input(0), call.output());
+  emit_selection(call, selection, call.input(0), call.expect_output(result));
 }
 
 void translate_split(const Call& call) {
@@ -174,9 +192,8 @@ void translate_pad(const Call& call) {
     pad.before.push_back(widths[2 * axis]);
     shape[axis] += widths[2 * axis] + widths[2 * axis + 1];
   }
-  call.expect_shape(call.output(), shape);
 
-  const Tensor output = call.tensor(call.output());
+  const Tensor output = call.tensor(call.expect_output(shape));
   if (call.has_input(2)) {
     const Tensor fill = call.tensor(call.parameter(2));
     if (!fill.constant) fail(Fault::unsupported, "its fill is not constant");
@@ -195,24 +212,30 @@ void translate_pad(const Call& call) {
 void translate_concat(const Call& call) {
   const auto& options = call.options<schema::ConcatOptions>();
   if (options.activation() != schema::Fused::NONE) fail(Fault::unsupported, "it has a fused activation");
-  std::vector<TensorId> inputs(call.input_count());
-  for (int i = 0; i < call.input_count(); ++i) inputs[i] = call.input(i);
-  call.emit(Concat{resolve_axis(options.axis(), call.shape(call.output()).size())}, inputs, call.output());
+  std::vector<TensorId> inputs{call.input(0)};
+  Shape shape = call.shape(inputs[0]);
+  const int axis = resolve_axis(options.axis(), shape.size());
+  for (int i = 1; i < call.input_count(); ++i) {
+    const Shape part = call.shape(inputs.emplace_back(call.input(i)));
+    shape[axis] += part[resolve_axis(axis, part.size())];
+  }
+  call.emit(Concat{axis}, inputs, call.infer_output(shape));
 }
 
 void translate_pack(const Call& call) {
-  Shape shape = call.shape(call.output());
-  const int axis = resolve_axis(call.options<schema::PackOptions>().axis(), shape.size());
+  const Shape each = call.shape(call.input(0));
+  const int axis = resolve_axis(call.options<schema::PackOptions>().axis(), each.size() + 1);
+  Shape shape = each;
+  shape.insert(shape.begin() + axis, call.input_count());
+  const TensorId output = call.expect_output(shape);
   shape[axis] = 1;
   std::vector<TensorId> parts(call.input_count());
   for (int i = 0; i < call.input_count(); ++i) {
-    Shape stacked = call.shape(call.input(i));
-    stacked.insert(stacked.begin() + std::min<int64_t>(axis, std::ssize(stacked)), call.input_count());
-    call.expect_shape(call.output(), stacked);
-    parts[i] = call.add_intermediate(call.output(), shape);
+    if (call.shape(call.input(i)) != each) fail(Fault::invalid, "its input {} is not {}", i, to_text(each));
+    parts[i] = call.add_intermediate(output, shape);
     call.emit(Reshape{}, {call.input(i)}, parts[i]);
   }
-  call.emit(Concat{axis}, parts, call.output());
+  call.emit(Concat{axis}, parts, output);
 }
 
 }  // namespace snugc::tflite

@@ -19,7 +19,7 @@ void translate(const Call& call) {
     case CONV_2D: return translate_conv(call);
     case DEPTHWISE_CONV_2D: return translate_depthwise_conv(call);
     case DEQUANTIZE: return translate_convert(call);
-    case EXPAND_DIMS: return translate_reshape(call);
+    case EXPAND_DIMS: return translate_expand(call);
     case FULLY_CONNECTED: return translate_dense(call);
     case GATHER: return fold_gather(call);
     case HARD_SWISH: return translate_unary(call, Unary::Kind::hard_swish);
@@ -46,7 +46,7 @@ void translate(const Call& call) {
     case SOFTMAX: return translate_softmax(call);
     case SPLIT: return translate_split(call);
     case SPLIT_V: return translate_split_sizes(call);
-    case SQUEEZE: return translate_reshape(call);
+    case SQUEEZE: return translate_squeeze(call);
     case STRIDED_SLICE: return translate_strided_slice(call);
     case SUB: return translate_binary(call, Binary::Kind::sub);
     case TANH: return translate_unary(call, Unary::Kind::tanh);
@@ -55,6 +55,10 @@ void translate(const Call& call) {
     case UNPACK: return translate_unpack(call);
     default: fail(Fault::unsupported, "snugc has no such operator");
   }
+}
+
+bool has_free_axes(const File& file, TensorId id) {
+  return std::ranges::count(read_integers(file.tensors[id]->free_shape()), -1) > 0;
 }
 
 // An operation without outputs works through state. It counts only if `with_effects`.
@@ -68,9 +72,11 @@ std::vector<bool> find_needed(const File& file, bool with_effects) {
         operation.outputs.empty()
             ? with_effects
             : std::ranges::any_of(operation.outputs, [&](TensorId id) -> bool { return wanted[id]; });
-    if (!needed[index] || operation.code == schema::Builtin::SHAPE) continue;
+    if (!needed[index]) continue;
     for (const TensorId id : operation.inputs) {
-      if (id != omitted) wanted[id] = true;
+      if (id == omitted) continue;
+      // A shape that the file states needs no operation. One with free axes is inferred from them.
+      if (operation.code != schema::Builtin::SHAPE || has_free_axes(file, id)) wanted[id] = true;
     }
   }
   return needed;

@@ -20,6 +20,8 @@ void translate_resize(const Call& call, Resize::Kind kind);
 
 // movement.cc
 void translate_reshape(const Call& call);
+void translate_squeeze(const Call& call);
+void translate_expand(const Call& call);
 void translate_transpose(const Call& call);
 void translate_slice(const Call& call);
 void translate_strided_slice(const Call& call);
