@@ -1,0 +1,51 @@
+/* Presents one model to the harness. snugc writes a copy for each, with the model's name as the prefix,
+ * after the model's header and the macros PORTS, EXTERNAL_IO, PRESERVES_INPUTS and TRACED_TASKS. */
+#include "harness.h"
+
+static harness_port ports[] = {PORTS};
+static snug_context context;
+
+static int init(void *arena) {
+  context.arena = arena;
+  context.read_row = harness_read_row;
+  context.user = ports;
+#if EXTERNAL_IO && SNUG_INPUT_COUNT > 0
+  for (int i = 0; i < SNUG_INPUT_COUNT; i++) context.inputs[i] = ports[i].buffer;
+#endif
+#if EXTERNAL_IO
+  for (int i = 0; i < SNUG_OUTPUT_COUNT; i++) context.outputs[i] = ports[SNUG_INPUT_COUNT + i].buffer;
+#endif
+  return snug_init(&context);
+}
+
+static void *input(int index) { return snug_input(&context, index); }
+static const void *output(int index) { return snug_output(&context, index); }
+static void run(void *status) { *(int *)status = snug_run(&context); }
+
+#ifdef SNUG_TRACE
+void snug_trace(const snug_context *traced, int task, int first_row, int row_count, const void *rows) {
+  /* A task that accumulates finishes a row of its output once in `fold` rows of its own. */
+  static const struct {
+    size_t row_bytes;
+    int fold;
+  } tasks[] = {TRACED_TASKS};
+  const int first = first_row / tasks[task].fold;
+  const int end = (first_row + row_count) / tasks[task].fold;
+  harness_trace(task, first, end - first, rows, tasks[task].row_bytes);
+  (void)traced;
+}
+#endif
+
+const harness_model snug_harness_model = {
+    .arena_bytes = SNUG_ARENA_BYTES,
+    .alignment = SNUG_ALIGNMENT,
+    .input_count = SNUG_INPUT_COUNT,
+    .output_count = SNUG_OUTPUT_COUNT,
+    .ports = ports,
+    .external_io = EXTERNAL_IO,
+    .preserves_inputs = PRESERVES_INPUTS,
+    .init = init,
+    .input = input,
+    .output = output,
+    .run = run,
+};

@@ -1,0 +1,246 @@
+#include "run/executable.h"
+
+#include <algorithm>
+#include <cstring>
+#include <sstream>
+
+#include "base/embedded.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "emit/c_text.h"
+#include "run/process.h"
+
+namespace snugc {
+
+std::span<const EmbeddedFile> harness_files();
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* image_name = "image";
+constexpr int32_t end_of_trace = -1;
+
+bool has_external_io(const Plan& plan) {
+  return std::ranges::count(plan.memories, Memory::Kind::caller, &Memory::kind) > 0;
+}
+
+// What other programs print may quote a model's names.
+std::string printable_lines(const std::string& text) {
+  std::istringstream lines(text);
+  std::string result;
+  for (std::string line; std::getline(lines, line);) append(result, "\n{}", printable(line));
+  return result;
+}
+
+// ---- Building ----
+
+void check_fits(const Compilation& model, const Board& board) {
+  constexpr int64_t guard_bytes = 1024;  // no less than the harness puts around a buffer
+  int64_t ram_bytes = 0;
+  for (const Memory& memory : model.plan.memories) {
+    if (memory.kind != Memory::Kind::constants) ram_bytes += memory.bytes + guard_bytes;
+  }
+  for (const Port& port : model.program.inputs) {
+    const bool is_copied = port.row_axis || model.plan.preserves_inputs || has_external_io(model.plan);
+    if (is_copied) ram_bytes += model.program.values[port.value].size_bytes() + guard_bytes;
+  }
+  const auto check = [&](const char* memory, int64_t needed_bytes, int64_t bytes) {
+    if (needed_bytes <= bytes) return;
+    fail(Fault::does_not_fit,
+         "the model is too large for QEMU's board {}: it needs {} bytes of {} there, and the board has {}; "
+         "--target host runs it on this machine",
+         board.name, with_commas(needed_bytes), memory, with_commas(bytes));
+  };
+  check("RAM", ram_bytes, board.free_ram_bytes);
+  check("flash", model.plan.memories[constant_memory].bytes, board.flash_bytes);
+}
+
+std::string adapter_source(const Module& module) {
+  const Program& program = module.program;
+  std::string ports;
+  for (size_t i = 0; i < program.inputs.size(); ++i) {
+    append(ports, "{{.bytes = SNUG_INPUT{}_BYTES, .rows = {}}}, ", i,
+           program.inputs[i].row_axis ? fmt::format("SNUG_INPUT{}_ROWS", i) : "0");
+  }
+  for (size_t i = 0; i < program.outputs.size(); ++i) append(ports, "{{.bytes = SNUG_OUTPUT{}_BYTES}}, ", i);
+  std::string tasks;
+  for (const TaskId id : running_tasks(module.plan)) {
+    const Value& output = program.values[program.tasks[id].output];
+    append(tasks, "{{{}, {}}}, ", output.tensor ? output.row_bytes : 0, program.tasks[id].fold);
+  }
+  const std::string code = fmt::format(
+      "#define PORTS {}\n#define EXTERNAL_IO {:d}\n#define PRESERVES_INPUTS {:d}\n#define TRACED_TASKS "
+      "{}\n{}",
+      ports, has_external_io(module.plan), module.plan.preserves_inputs, tasks.empty() ? "{0, 1}" : tasks,
+      std::ranges::find(harness_files(), "adapter.c", &EmbeddedFile::path)->text);
+  return fmt::format("#include \"{}.h\"\n{}", module.name, with_prefix(code, module.name));
+}
+
+// Returns the compiler's arguments for these files.
+std::vector<std::string> write_sources(std::span<const Compilation> models, bool on_board, bool trace,
+                                       const fs::path& directory) {
+  for (const EmbeddedFile& file : harness_files()) write_file(directory / file.path, file.text);
+  std::vector<std::string> arguments = {"harness.c", on_board ? "board.c" : "host.c", "models.c"};
+  std::string declarations;
+  std::string list;
+  for (size_t index = 0; index < models.size(); ++index) {
+    Module module = models[index].module();
+    module.name = fmt::format("net{}", index);
+    std::vector<GeneratedFile> files = emit_c(module);
+    files.push_back({module.name + "_adapter.c", [&](std::ostream& out) { out << adapter_source(module); }});
+    for (const GeneratedFile& file : files) {
+      std::ostringstream text;
+      file.write(text);
+      write_file(directory / file.name, text.view());
+      if (file.name.ends_with(".c") || file.name.ends_with(".S")) arguments.push_back(file.name);
+    }
+    if (trace) arguments.push_back(fmt::format("-D{}_TRACE", to_upper(module.name)));
+    append(declarations, "extern const harness_model {}_harness_model;\n", module.name);
+    append(list, "&{}_harness_model, ", module.name);
+  }
+  write_file(directory / "models.c",
+             fmt::format("#include \"harness.h\"\n{}const harness_model *const harness_models[] = {{{}}};\n",
+                         declarations, list));
+  return arguments;
+}
+
+void build(std::span<const Compilation> models, const BuildOptions& options,
+           const std::optional<Board>& board, const fs::path& directory) {
+  std::vector<std::string> command = compiler_command(board);
+  const auto add = [&](const std::vector<std::string>& words) {
+    command.insert(command.end(), words.begin(), words.end());
+  };
+  add({"-std=c99", "-O2", "-pipe", "-o", image_name});
+  if (options.strict) add({"-Wall", "-Wextra", "-Wpedantic", "-Werror"});
+  if (options.sanitize && !board) {
+    // The sanitizers' fixed addresses can clash with a position-independent program's random ones.
+    add({"-O1", "-g1", "-fno-pie", "-no-pie", "-fsanitize=address,undefined", "-fno-sanitize-recover=all",
+         "-DHARNESS_SANITIZED"});
+  }
+  add(write_sources(models, board.has_value(), options.trace, directory));
+  add(options.flags);
+  add({"-lm"});
+
+  const ProcessResult result = run_process(command, directory);
+  if (result.failure.empty()) return;
+  const std::string output = printable_lines(result.output);
+  if (board && output.find("region `FLASH' overflowed") != std::string::npos) {
+    fail(Fault::does_not_fit, "the model is too large for the flash of QEMU's board {}:{}", board->name,
+         output);
+  }
+  if (const std::string advice = missing_library_advice(board, output); !advice.empty()) {
+    fail(Fault::invalid, "{}{}", advice, output);
+  }
+  fail(Fault::internal, "{} could not build the generated C ({}){}", printable(command[0]), result.failure,
+       output);
+}
+
+// ---- Running. harness/harness.c describes the two files. ----
+
+// A streamed row is the slice at one index of the row axis, so it has a piece for each index of those before.
+void append_input(std::string& job, const Compilation& model, const Port& port, const Bytes& bytes) {
+  const Tensor& tensor = model.graph.tensors[port.tensor];
+  invariant(std::ssize(bytes) == tensor.size_bytes(), "an input has its tensor's size");
+  const int64_t rows = port.row_axis ? model.program.values[port.value].rows : 1;
+  const int64_t planes =
+      element_count({tensor.shape.begin(), tensor.shape.begin() + port.row_axis.value_or(0)});
+  const int64_t piece_bytes = tensor.size_bytes() / planes / rows;
+  for (int64_t row = 0; row < rows; ++row) {
+    for (int64_t plane = 0; plane < planes; ++plane) {
+      const auto piece = bytes.begin() + (plane * rows + row) * piece_bytes;
+      job.append(piece, piece + piece_bytes);
+    }
+  }
+}
+
+std::string job_file(const Compilation& model, int number, const std::vector<std::vector<Bytes>>& runs) {
+  const int32_t header[] = {number, static_cast<int32_t>(runs.size())};
+  std::string job(reinterpret_cast<const char*>(header), sizeof header);
+  for (const std::vector<Bytes>& inputs : runs) {
+    invariant(inputs.size() == model.program.inputs.size(), "a run has all of the model's inputs");
+    for (size_t i = 0; i < inputs.size(); ++i) append_input(job, model, model.program.inputs[i], inputs[i]);
+  }
+  return job;
+}
+
+struct ResultReader {
+  std::span<const uint8_t> rest;
+
+  Bytes bytes(int64_t count) {
+    invariant(count >= 0 && count <= std::ssize(rest), "the harness writes all of its results");
+    Bytes taken(rest.begin(), rest.begin() + count);
+    rest = rest.subspan(count);
+    return taken;
+  }
+
+  template <typename T>
+  T number() {
+    T value{};
+    std::memcpy(&value, bytes(sizeof value).data(), sizeof value);
+    return value;
+  }
+};
+
+RunResult read_result(ResultReader& reader, const Compilation& model) {
+  const Program& program = model.program;
+  const std::vector<TaskId> tasks = running_tasks(model.plan);
+  RunResult result;
+  for (auto number = reader.number<int32_t>(); number != end_of_trace; number = reader.number<int32_t>()) {
+    const TaskId task = tasks.at(number);
+    const int64_t first_row = reader.number<int32_t>();
+    const int64_t row_count = reader.number<int32_t>();
+    result.trace.push_back({task,
+                            {first_row, first_row + row_count},
+                            reader.bytes(row_count * program.values[program.tasks[task].output].row_bytes)});
+  }
+  result.cost = RunCost{reader.number<int64_t>(), reader.number<int64_t>()};
+  for (const Port& port : program.outputs) {
+    result.outputs.push_back(reader.bytes(model.graph.tensors[port.tensor].size_bytes()));
+  }
+  return result;
+}
+
+}  // namespace
+
+Executable::Executable(std::span<const Compilation> models, BuildOptions options)
+    : models_(models), options_(std::move(options)) {
+  invariant(!models.empty(), "an executable has a model");
+  board_ = board_for(options_.machine.value_or(models[0].options.target));
+  if (board_) {
+    for (const Compilation& model : models) check_fits(model, *board_);
+    command_ = emulator_command(*board_);
+    command_.emplace_back(image_name);
+  } else {
+    command_.push_back(fs::absolute(directory_.path() / image_name).string());
+  }
+  build(models, options_, board_, directory_.path());
+}
+
+Executable::Executable(const Compilation& model, BuildOptions options)
+    : Executable(std::span(&model, 1), std::move(options)) {}
+
+RunResult Executable::run(const std::vector<Bytes>& inputs, int model) const {
+  return std::move(run_each({inputs}, model).front());
+}
+
+std::vector<RunResult> Executable::run_each(const std::vector<std::vector<Bytes>>& runs, int model) const {
+  invariant(model >= 0 && model < std::ssize(models_), "the executable has this model");
+  write_file(directory_.path() / "job.bin", job_file(models_[model], model, runs));
+  const ProcessResult process = run_process(command_, directory_.path());
+  if (!process.failure.empty()) {
+    fail(Fault::internal, "the generated C failed on {} ({}){}",
+         board_ ? "QEMU's board " + board_->name : "this machine", process.failure,
+         printable_lines(process.output));
+  }
+  const SharedBytes file = map_file(directory_.path() / "results.bin");
+  ResultReader reader{file.bytes};
+  std::vector<RunResult> results(runs.size());
+  for (RunResult& result : results) {
+    result = read_result(reader, models_[model]);
+    if (!board_ || options_.trace) result.cost.reset();
+  }
+  return results;
+}
+
+}  // namespace snugc

@@ -1,0 +1,75 @@
+// Builds generated C with the harness, and runs it: on this machine, or under QEMU for a Cortex-M target.
+//
+//   const Executable executable(compilation, {.strict = true, .sanitize = true});
+//   EXPECT_EQ(executable.run(inputs).outputs, interpret(graph, inputs));
+//
+// The harness fails a run that leaves its arena or its buffers, asks for rows out of order, or changes an
+// input that the plan preserves. That, like a crash, throws Fault::internal with all that was printed.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+#include "compiler/compiler.h"
+#include "ops/ops.h"
+#include "run/machine.h"
+
+namespace snugc {
+
+struct BuildOptions {
+  bool strict = false;    // -Wall -Wextra -Wpedantic -Werror
+  bool sanitize = false;  // AddressSanitizer and UBSan; a board has only the guards
+  bool trace = false;     // fills RunResult::trace
+  // They come last, so "-O0" makes a quicker build.
+  std::vector<std::string> flags;
+  // Runs where this target does, rather than where the first model's does.
+  std::optional<Target> machine;
+};
+
+// Of one call of the model's run function, with the callback that copies streamed rows.
+struct RunCost {
+  int64_t instructions = 0;  // under emulation: not cycles
+  int64_t stack_bytes = 0;
+};
+
+// Rows of a task's output, as they were just after the step that finished them.
+struct TracedRows {
+  TaskId task{};
+  Range rows;
+  Bytes bytes;
+};
+
+struct RunResult {
+  std::vector<Bytes> outputs;
+  std::optional<RunCost> cost;    // on a board, unless it is traced
+  std::vector<TracedRows> trace;  // in order, for the tasks whose output is a tensor
+};
+
+class Executable {
+ public:
+  // Several models in one program build much faster than each alone. Their names need not differ. They must
+  // outlive the executable.
+  explicit Executable(std::span<const Compilation> models, BuildOptions options = {});
+  explicit Executable(const Compilation& model, BuildOptions options = {});
+  explicit Executable(Compilation&& model, BuildOptions options = {}) = delete;
+
+  // Inputs are in the model's own layout, streamed or not.
+  RunResult run(const std::vector<Bytes>& inputs, int model = 0) const;
+  // Consecutive runs after one init, in one process.
+  std::vector<RunResult> run_each(const std::vector<std::vector<Bytes>>& runs, int model = 0) const;
+
+  const std::optional<Board>& board() const { return board_; }
+
+ private:
+  std::span<const Compilation> models_;
+  BuildOptions options_;
+  std::optional<Board> board_;
+  std::vector<std::string> command_;
+  TemporaryDirectory directory_;
+};
+
+}  // namespace snugc

@@ -1,0 +1,83 @@
+#include "run/machine.h"
+
+#include <cstdlib>
+#include <sstream>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "run/process.h"
+
+namespace snugc {
+namespace {
+
+// As in the linker scripts.
+constexpr int64_t flash_bytes = 16 << 20;
+constexpr int64_t free_ram_bytes = (4096 - 64 - 32) << 10;
+
+std::string required_program(const std::string& name, std::string_view role, std::string_view remedy) {
+  const std::optional<std::filesystem::path> path = find_program(name);
+  if (!path) fail(Fault::invalid, "cannot find the {} '{}'; {}", role, printable(name), remedy);
+  return path->string();
+}
+
+std::vector<std::string> host_compiler_command() {
+  const char* chosen = std::getenv("CC");
+  std::istringstream words(chosen != nullptr ? chosen : "");
+  std::vector<std::string> command;
+  for (std::string word; words >> word;) command.push_back(word);
+  if (command.empty()) command.emplace_back("cc");
+  command[0] =
+      required_program(command[0], "C compiler", "install the Debian package gcc, or name another in $CC");
+  return command;
+}
+
+}  // namespace
+
+std::optional<Board> board_for(const Target& target) {
+  switch (target.instructions) {
+    case InstructionSet::dsp:
+      return Board{"mps2-an386", {"-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16"}, flash_bytes, free_ram_bytes};
+    case InstructionSet::helium:
+      return Board{"mps3-an547", {"-mcpu=cortex-m55"}, flash_bytes, free_ram_bytes};
+    case InstructionSet::portable: break;
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> compiler_command(const std::optional<Board>& board) {
+  if (!board) return host_compiler_command();
+  std::vector<std::string> command = {
+      required_program("arm-none-eabi-gcc", "Arm compiler",
+                       "install the Debian packages gcc-arm-none-eabi and libnewlib-arm-none-eabi"),
+      "-mthumb", "-mfloat-abi=hard", "-nostartfiles", "-T" + board->name + ".ld"};
+  command.insert(command.end(), board->cpu_flags.begin(), board->cpu_flags.end());
+  return command;
+}
+
+std::vector<std::string> emulator_command(const Board& board) {
+  return {required_program("qemu-system-arm", "emulator", "install the Debian package qemu-system-arm"),
+          "-M",
+          board.name,
+          "-display",
+          "none",
+          "-monitor",
+          "none",
+          "-serial",
+          "null",  //
+          "-icount",
+          "shift=7,align=off,sleep=off",
+          "-semihosting-config",
+          "enable=on,target=native",
+          "-kernel"};
+}
+
+std::string missing_library_advice(const std::optional<Board>& board, const std::string& compiler_output) {
+  for (const char* sign : {"string.h: No such", "stdint.h: No such", "cannot find -l"}) {
+    if (compiler_output.find(sign) == std::string::npos) continue;
+    return fmt::format("the compiler has no C library; install the Debian package {}",
+                       board ? "libnewlib-arm-none-eabi" : "libc6-dev");
+  }
+  return "";
+}
+
+}  // namespace snugc

@@ -1,0 +1,30 @@
+// Where generated C runs: this machine, or a board under QEMU.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "program/target.h"
+
+namespace snugc {
+
+struct Board {
+  std::string name;  // QEMU's, and that of the linker script
+  std::vector<std::string> cpu_flags;
+  int64_t flash_bytes = 0;
+  int64_t free_ram_bytes = 0;  // beside the stack and the harness's own data
+};
+
+// None for a target that runs on this machine.
+std::optional<Board> board_for(const Target& target);
+
+// The starts of commands. Each throws Fault::invalid, naming the package, if the program is missing.
+std::vector<std::string> compiler_command(const std::optional<Board>& board);
+std::vector<std::string> emulator_command(const Board& board);
+
+// What to install, if a compiler's output shows that it lacks a library; else empty.
+std::string missing_library_advice(const std::optional<Board>& board, const std::string& compiler_output);
+
+}  // namespace snugc

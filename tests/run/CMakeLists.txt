@@ -1,0 +1,1 @@
+snugc_test(run SOURCES executable_test.cc USES run test_support)
