@@ -1,0 +1,38 @@
+// The CSV format of MiniMalloc. docs/allocator.md describes it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "alloc/alloc.h"
+#include "base/integers.h"
+
+namespace snugc::alloc {
+
+// A time during which a buffer holds only some of its own bytes, or none.
+struct Gap {
+  Range time;
+  std::optional<Range> window_bytes;
+};
+
+struct Buffer {
+  std::string id;
+  Range life;
+  int64_t size_bytes = 0;
+  int64_t alignment_bytes = 1;
+  std::vector<Gap> gaps;  // in order, apart, and within the life
+  std::optional<int64_t> hint;
+  std::optional<int64_t> fixed_offset_bytes;
+};
+
+// Fails with Fault::invalid, naming the line and the cause.
+std::vector<Buffer> read_csv(std::string_view text);
+
+std::string write_csv(const std::vector<Buffer>& buffers, const std::vector<int64_t>& offsets_bytes);
+
+std::vector<Group> to_groups(const std::vector<Buffer>& buffers);
+
+}  // namespace snugc::alloc
