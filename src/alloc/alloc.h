@@ -50,7 +50,18 @@ int64_t peak_load_bytes(const std::vector<Group>& groups);
 // groups collide.
 Solution solve(const std::vector<Group>& groups, const Options& options);
 
-// Says what is wrong with a solution, if anything is. It shares no code with the searches.
+struct Collision {
+  size_t earlier_group = 0;
+  size_t later_group = 0;
+  int64_t address = 0;
+  int64_t time = 0;
+};
+
+// The first time at which two groups hold one byte. No offset may be negative.
+std::optional<Collision> find_collision(const std::vector<Group>& groups,
+                                        const std::vector<int64_t>& offsets_bytes);
+
+// Says what is wrong with a solution, if anything is. Neither check shares code with the searches.
 std::optional<std::string> find_fault(const std::vector<Group>& groups, const Solution& solution);
 
 }  // namespace snugc::alloc

@@ -108,7 +108,8 @@ class Row {
         !std::all_of(fields.begin() + header_.width, fields.end(), std::mem_fn(&std::string::empty))) {
       refuse(fmt::format("the header has {} fields, and this row has {}", header_.width, fields.size()));
     }
-    Buffer buffer{.id = std::string(text("id")),
+    Buffer buffer{.line = record_.line,
+                  .id = std::string(text("id")),
                   .life = {required("lower"), required("upper") + header_.end_adjustment},
                   .size_bytes = required("size"),
                   .alignment_bytes = number("alignment").value_or(1),
@@ -202,6 +203,18 @@ class Row {
   const Record& record_;
 };
 
+void check_fixed_offsets(std::vector<Buffer> buffers) {
+  std::erase_if(buffers, [](const Buffer& buffer) { return !buffer.fixed_offset_bytes; });
+  std::vector<int64_t> offsets_bytes(buffers.size());
+  std::ranges::transform(buffers, offsets_bytes.begin(),
+                         [](const Buffer& b) { return b.fixed_offset_bytes.value_or(0); });
+  if (const std::optional<Collision> collision = find_collision(to_groups(buffers), offsets_bytes)) {
+    fail(Fault::invalid, "line {}: its offset and that of line {} both take byte {} at time {}",
+         buffers[collision->later_group].line, buffers[collision->earlier_group].line, collision->address,
+         collision->time);
+  }
+}
+
 std::string to_text(const Gap& gap) {
   std::string text = fmt::format("{}-{}", gap.time.first, gap.time.end);
   if (gap.window_bytes) append(text, "@{}:{}", gap.window_bytes->first, gap.window_bytes->end);
@@ -227,6 +240,7 @@ std::vector<Buffer> read_csv(std::string_view text) {
            record->line);
     }
   }
+  check_fixed_offsets(buffers);
   return buffers;
 }
 

@@ -19,6 +19,7 @@ struct Gap {
 };
 
 struct Buffer {
+  int64_t line = 0;
   std::string id;
   Range life;
   int64_t size_bytes = 0;

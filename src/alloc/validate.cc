@@ -18,8 +18,18 @@ struct Placed {
   size_t group = 0;
 };
 
+}  // namespace
+
 // Replays the births in order, remembering for each address who holds it and until when.
-std::optional<std::string> find_collision(std::vector<Placed> placed) {
+std::optional<Collision> find_collision(const std::vector<Group>& groups,
+                                        const std::vector<int64_t>& offsets_bytes) {
+  std::vector<Placed> placed;
+  for (size_t group = 0; group < groups.size(); ++group) {
+    for (Piece piece : groups[group].pieces) {
+      piece.offset_bytes += offsets_bytes[group];
+      if (piece.first_time < piece.end_time) placed.push_back({piece, group});
+    }
+  }
   std::ranges::stable_sort(placed, {}, [](const Placed& p) { return p.piece.first_time; });
   std::map<int64_t, Tenant> tenants = {{0, {}}};
   const auto boundary = [&](int64_t address) {
@@ -31,8 +41,7 @@ std::optional<std::string> find_collision(std::vector<Placed> placed) {
     for (auto run = first; run != last;) {
       Tenant& tenant = run->second;
       if (tenant.group != group && tenant.end_time > piece.first_time) {
-        return fmt::format("groups {} and {} both hold byte {} at time {}", tenant.group, group, run->first,
-                           piece.first_time);
+        return Collision{tenant.group, group, run->first, piece.first_time};
       }
       tenant = {group, std::max(tenant.end_time, piece.end_time)};
       const bool continues = run != first && std::prev(run)->second.end_time == tenant.end_time;
@@ -42,13 +51,10 @@ std::optional<std::string> find_collision(std::vector<Placed> placed) {
   return std::nullopt;
 }
 
-}  // namespace
-
 std::optional<std::string> find_fault(const std::vector<Group>& groups, const Solution& solution) {
   if (solution.offsets_bytes.size() != groups.size()) {
     return fmt::format("{} offsets for {} groups", solution.offsets_bytes.size(), groups.size());
   }
-  std::vector<Placed> placed;
   for (size_t index = 0; index < groups.size(); ++index) {
     const Group& group = groups[index];
     const int64_t offset = solution.offsets_bytes[index];
@@ -59,15 +65,16 @@ std::optional<std::string> find_fault(const std::vector<Group>& groups, const So
     if (group.fixed_offset_bytes.value_or(offset) != offset) {
       return fmt::format("group {} has left its fixed offset for {}", index, offset);
     }
-    for (Piece piece : group.pieces) {
-      piece.offset_bytes += offset;
-      if (piece.offset_bytes + piece.size_bytes > solution.height_bytes) {
+    for (const Piece& piece : group.pieces) {
+      if (offset + piece.offset_bytes + piece.size_bytes > solution.height_bytes) {
         return fmt::format("group {} ends above the height of {}", index, solution.height_bytes);
       }
-      if (piece.first_time < piece.end_time) placed.push_back({piece, index});
     }
   }
-  return find_collision(std::move(placed));
+  const std::optional<Collision> collision = find_collision(groups, solution.offsets_bytes);
+  if (!collision) return std::nullopt;
+  return fmt::format("groups {} and {} both hold byte {} at time {}", collision->earlier_group,
+                     collision->later_group, collision->address, collision->time);
 }
 
 }  // namespace snugc::alloc

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdio>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,5 +26,13 @@ struct AnalyzeArguments {
   bool json = false;
 };
 int analyze_command(const ModelArguments& model, const AnalyzeArguments& arguments);
+
+struct AllocArguments {
+  std::string path;
+  std::string output_path;
+  std::optional<int64_t> capacity_bytes;
+  std::optional<double> timeout_seconds;
+};
+int alloc_command(const AllocArguments& arguments);
 
 }  // namespace snugc

@@ -65,6 +65,28 @@ void add_analyze(CLI::App& app, ModelArguments& model, Action& action) {
       [&, arguments] { action = [&, arguments] { return analyze_command(model, *arguments); }; });
 }
 
+void add_alloc(CLI::App& app, Action& action) {
+  const auto arguments = std::make_shared<AllocArguments>();
+  CLI::App& command = *app.add_subcommand("alloc", "Give offsets to the buffers in a MiniMalloc CSV file");
+  command.add_option("BUFFERS", arguments->path, "A CSV file with the columns id, lower, upper and size")
+      ->required()
+      ->type_name("");
+  command.add_option("-o,--output", arguments->output_path, "The CSV file to write")
+      ->required()
+      ->type_name("FILE");
+  command
+      .add_option_function<std::string>(
+          "--capacity",
+          [arguments](const std::string& size) { arguments->capacity_bytes = parse_size_bytes(size); },
+          "Stop at the first placement that fits, such as 64K (default: the lowest that it can find)")
+      ->type_name("SIZE");
+  command
+      .add_option("--timeout", arguments->timeout_seconds,
+                  "How long to search (default: a fixed amount of work, about 10 s)")
+      ->type_name("SECONDS");
+  command.callback([&, arguments] { action = [arguments] { return alloc_command(*arguments); }; });
+}
+
 int run_command_line(int argc, char** argv) {
   CLI::App app("Compiles neural networks to C that needs little RAM.", "snugc");
   app.set_version_flag("--version", "snugc " SNUGC_VERSION);
@@ -73,6 +95,7 @@ int run_command_line(int argc, char** argv) {
   Action action;
   add_compile(app, model, action);
   add_analyze(app, model, action);
+  add_alloc(app, action);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

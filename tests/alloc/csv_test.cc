@@ -64,6 +64,11 @@ TEST(Csv, AnEmptyOffsetLeavesABufferFree) {
             "id,lower,upper,size,offset\na,0,1,8,6\nb,0,1,4,2\n");
 }
 
+TEST(Csv, NamesTheLinesWhoseOffsetsCollide) {
+  EXPECT_EQ(refusal("id,lower,upper,size,offset\na,0,4,8,0\nb,0,4,8,\nc,3,5,4,6\n"),
+            "line 4: its offset and that of line 2 both take byte 6 at time 3");
+}
+
 TEST(Csv, NamesTheFaultOfAHeader) {
   EXPECT_EQ(refusal("a,0,3,8\n"), "no line names the columns; start the file with id,lower,upper,size");
   EXPECT_EQ(refusal("\nid,lower,upper\n"),

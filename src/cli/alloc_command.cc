@@ -1,0 +1,71 @@
+#include <chrono>
+#include <limits>
+
+#include "alloc/alloc.h"
+#include "alloc/csv.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "cli/commands.h"
+
+namespace snugc {
+namespace {
+
+constexpr int64_t default_effort_steps = 1'000'000'000;
+
+alloc::Options options_for(const AllocArguments& arguments) {
+  alloc::Options options{.goal_bytes = arguments.capacity_bytes.value_or(0),
+                         .effort_steps = default_effort_steps};
+  if (!arguments.timeout_seconds) return options;
+  const std::chrono::duration<double> timeout(*arguments.timeout_seconds);
+  if (!(timeout.count() >= 0)) fail(Fault::invalid, "--timeout takes a number of seconds, 0 or more");
+  options.effort_steps = std::numeric_limits<int64_t>::max();
+  options.should_stop = [timeout, start = std::chrono::steady_clock::now()] {
+    return std::chrono::steady_clock::now() - start >= timeout;
+  };
+  return options;
+}
+
+std::vector<alloc::Buffer> read_buffers(const std::string& path) {
+  const std::string text = read_file(path);
+  try {
+    return alloc::read_csv(text);
+  } catch (const Error& error) {
+    fail(error.fault(), "{}: {}", printable(path), error.what());
+  }
+}
+
+std::string height_text(const alloc::Solution& solution) {
+  return fmt::format("{} bytes ({})", with_commas(solution.height_bytes),
+                     solution.proved_optimal
+                         ? "proved optimal"
+                         : "at least " + with_commas(solution.lower_bound_bytes) + " are needed");
+}
+
+}  // namespace
+
+int alloc_command(const AllocArguments& arguments) {
+  const alloc::Options options = options_for(arguments);
+  const std::vector<alloc::Buffer> buffers = read_buffers(arguments.path);
+  const std::vector<alloc::Group> groups = alloc::to_groups(buffers);
+  const alloc::Solution solution = alloc::solve(groups, options);
+  if (const auto fault = alloc::find_fault(groups, solution)) fail_invariant(*fault);
+
+  const int64_t capacity_bytes = arguments.capacity_bytes.value_or(solution.height_bytes);
+  if (solution.lower_bound_bytes > capacity_bytes) {
+    fail(Fault::does_not_fit, "the buffers cannot fit {} bytes; the least height found is {}",
+         with_commas(capacity_bytes), height_text(solution));
+  }
+  if (solution.height_bytes > capacity_bytes) {
+    fail(Fault::does_not_fit,
+         "found no placement within {} bytes, but a longer --timeout may; the least height found is {}",
+         with_commas(capacity_bytes), height_text(solution));
+  }
+  write_file(arguments.output_path, alloc::write_csv(buffers, solution.offsets_bytes));
+  fmt::print("Placed {} {} in {}\nWrote {}\n", with_commas(std::ssize(buffers)),
+             buffers.size() == 1 ? "buffer" : "buffers", height_text(solution),
+             printable(arguments.output_path));
+  return 0;
+}
+
+}  // namespace snugc
