@@ -118,11 +118,11 @@
 .macro snug_conv_finish min, max, vectors:vararg
     mov r0, #.Lzero_point
   .if .Ltiles == 2
-    snug_rescale_sums .Lby_shifts, weights, r0, q2, q3, q0
-    snug_rescale_sums .Lby_shifts, next_weights, r0, q2, q3, q1
+    snug_rescale_vectors .Lby_shifts, weights, r0, q2, q3, q0
+    snug_rescale_vectors .Lby_shifts, next_weights, r0, q2, q3, q1
     mov weights, next_weights
   .else
-    snug_rescale_sums .Lby_shifts, weights, r0, q2, q3, \vectors
+    snug_rescale_vectors .Lby_shifts, weights, r0, q2, q3, \vectors
   .endif
   .irp vector, \vectors
     vqmovnb.s32 \vector, \vector

@@ -174,7 +174,7 @@ snug_begin \name
     .endif
   .endif
   .irp sums, q0, q1, q2, q3
-    snug_rescale_sums \by_shifts, weights, zero, q4, q5, \sums
+    snug_rescale_vectors \by_shifts, weights, zero, q4, q5, \sums
   .endr
     vqmovnb.s32 q0, q0
     vqmovnt.s32 q0, q2

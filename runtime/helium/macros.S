@@ -61,7 +61,7 @@
 /* Rescales vectors of sums that belong to the same four channels, and adds the zero point. Reads at
  * `from` either two vectors of factors, where the compiler has shown that a second multiply rounds
  * as the reference's shift does, or else a left shift, a factor and a right shift. */
-.macro snug_rescale_sums by_shifts, from, zero_point, factor, spare, sums:vararg
+.macro snug_rescale_vectors by_shifts, from, zero_point, factor, spare, sums:vararg
   .if \by_shifts
     vldrw.32 \factor, [\from], #16
     .irp sum, \sums

@@ -1,8 +1,8 @@
 #include "helium/patches.h"
 
 void snug_helium_patches(const snug_helium_patches_params *p, const snug_call *call) {
-  const snug_walk *walk = &p->walk;
-  const int32_t height = walk->window.y.size, width = walk->window.x.size;
+  const snug_scan *scan = &p->scan;
+  const int32_t height = scan->window.y.size, width = scan->window.x.size;
   const int8_t **inputs = (const int8_t **)call->scratch;
   int8_t *patches = (int8_t *)(inputs + height);
   int8_t *output = (int8_t *)call->output;
@@ -10,9 +10,9 @@ void snug_helium_patches(const snug_helium_patches_params *p, const snug_call *c
 
   for (int32_t done = 0; done < call->row_count;) {
     const snug_strip strip =
-        snug_strip_at(walk, call, call->first_row + done, call->row_count - done, inputs);
-    for (const snug_stretch *stretch = walk->stretches; stretch->pixels; ++stretch) {
-      const int32_t skipped_bytes = (strip.first_tap * width + stretch->first_tap) * walk->input_pixel_bytes;
+        snug_strip_at(scan, call, call->first_row + done, call->row_count - done, inputs);
+    for (const snug_stretch *stretch = scan->stretches; stretch->pixels; ++stretch) {
+      const int32_t skipped_bytes = (strip.first_tap * width + stretch->first_tap) * scan->input_pixel_bytes;
       const int32_t taps = strip.taps * stretch->taps;
       int32_t offset = stretch->offset_bytes, left = stretch->pixels * strip.rows;
       do {
@@ -21,14 +21,14 @@ void snug_helium_patches(const snug_helium_patches_params *p, const snug_call *c
         if (taps < height * width) memset(patch, p->input_zero_point, (size_t)(pixels * p->patch_bytes));
         if (taps) {
           p->copy(inputs + strip.first_tap, patch + skipped_bytes, offset, pixels, strip.taps,
-                  stretch->taps * walk->input_pixel_bytes);
+                  stretch->taps * scan->input_pixel_bytes);
         }
-        offset += pixels * walk->step_bytes;
+        offset += pixels * scan->step_bytes;
         left -= pixels;
         held += pixels;
         if (held == p->capacity) {
           p->routine(patches, output, call->weights, held);
-          output += held * walk->output_pixel_bytes;
+          output += held * scan->output_pixel_bytes;
           held = 0;
         }
       } while (left > 0);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "helium/routine.h"
-#include "helium/walk.h"
+#include "helium/scan.h"
 
 /* Copies `bytes` bytes at `offset_bytes` in each of `rows` input rows into a patch, for `pixels` pixels. */
 typedef void snug_copier(const int8_t *const *inputs, int8_t *patches, int32_t offset_bytes, int32_t pixels,
@@ -12,7 +12,7 @@ typedef void snug_copier(const int8_t *const *inputs, int8_t *patches, int32_t o
 typedef struct {
   snug_routine *routine;
   snug_copier *copy;
-  snug_walk walk;
+  snug_scan scan;
   int32_t patch_bytes;
   int32_t capacity; /* patches in scratch, where they follow a pointer for each row of the window */
   int32_t input_zero_point;

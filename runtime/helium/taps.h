@@ -1,7 +1,7 @@
 #pragma once
 
 #include "helium/routine.h"
-#include "helium/walk.h"
+#include "helium/scan.h"
 
 /* After the row pointers of a strip, writes a pointer for each tap. The last row of taps takes whole vectors.
  */
@@ -14,7 +14,7 @@ typedef struct {
   snug_routine *routine;
   snug_table_filler *fill;
   snug_slices slices;
-  snug_walk walk;
+  snug_scan scan;
   int32_t padding_offset; /* of that run, in the weights */
   int32_t padded_pixels;  /* the longest stretch that it serves */
   int32_t uses_scratch;   /* for the pointers, if they are more than a 7x7 window needs */

@@ -20,7 +20,8 @@ Kernel add_kernel(const AddLayer& layer, std::string name, std::string routine,
           .parameters = {{"routine", std::move(routine)}, {"row_bytes", layer.row_bytes}},
           .source = runtime_source("helium/add"),
           .weights = owned_constant(constants),
-          .cycles = cycles};
+          .cycles = cycles,
+          .in_place = true};
 }
 
 }  // namespace

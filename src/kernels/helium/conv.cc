@@ -9,9 +9,9 @@
 #include "base/integers.h"
 #include "base/text.h"
 #include "kernels/helium/helium.h"
+#include "kernels/helium/scan.h"
 #include "kernels/helium/taps.h"
 #include "kernels/helium/tiles.h"
-#include "kernels/helium/walk.h"
 
 namespace snugc::helium {
 namespace {
@@ -84,7 +84,7 @@ Kernel pointwise_kernel(const ConvLayer& layer) {
           .cycles = cycles};
 }
 
-Kernel in_place_kernel(const ConvLayer& layer) {
+Kernel direct_kernel(const ConvLayer& layer) {
   Tiling tiling = group_tiling(layer);
   tiling.taps = taps_of(layer);
   return taps_kernel("helium conv", layer,
@@ -114,15 +114,15 @@ int64_t patch_capacity(const ConvLayer& layer, const Tiling& tiling, int64_t scr
 
 std::function<int64_t(CallShape)> patch_cycles(const ConvLayer& layer, const Tiling& tiling,
                                                int64_t capacity) {
-  return [walk = Walk(layer), tiling, capacity, taps = taps_of(layer), channels = layer.input.channels,
+  return [scan = Scan(layer), tiling, capacity, taps = taps_of(layer), channels = layer.input.channels,
           width = layer.output.width](CallShape call) {
     const int64_t pixels = call.rows * width;
     const auto multiply = [&](int64_t patches) {
       return patches ? 12 + tile_instructions(tiling, patches) : 0;
     };
     const int64_t products = pixels / capacity * multiply(capacity) + multiply(pixels % capacity);
-    double total = 30 + walk.strip_instructions(call) + static_cast<double>(products);
-    for (const Stretches& kind : walk.stretches(call)) {
+    double total = 30 + scan.strip_instructions(call) + static_cast<double>(products);
+    for (const Stretches& kind : scan.stretches(call)) {
       const auto length = static_cast<double>(kind.pixels);
       const double parts = 1 + (length - 1) / static_cast<double>(capacity);
       const auto copies =
@@ -146,7 +146,7 @@ Kernel patch_kernel(const ConvLayer& layer, const Tiling& tiling, const Constant
           .function = "snug_helium_patches",
           .parameters = {{"routine", routine.name},
                          {"copy", copy.name},
-                         {"walk", walk_initializer(layer)},
+                         {"scan", scan_initializer(layer)},
                          {"patch_bytes", tiling.input_step_bytes},
                          {"capacity", capacity},
                          {"input_zero_point", layer.input_zero_point}},
@@ -166,7 +166,7 @@ bool is_clearly_faster(const Kernel& kernel, const Kernel& other, const ConvLaye
 
 std::vector<Kernel> conv_kernels(const ConvLayer& layer) {
   if (is_pointwise(layer)) return {pointwise_kernel(layer)};
-  std::vector<Kernel> kernels = {in_place_kernel(layer)};
+  std::vector<Kernel> kernels = {direct_kernel(layer)};
   const bool has_unbroken_rows =
       layer.groups == 1 && (layer.window.x.dilation == 1 || layer.window.x.size == 1);
   if (!has_unbroken_rows) return kernels;

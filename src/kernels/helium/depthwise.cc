@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "kernels/helium/helium.h"
 #include "kernels/helium/rescaling.h"
+#include "kernels/helium/scan.h"
 #include "kernels/helium/taps.h"
-#include "kernels/helium/walk.h"
 
 namespace snugc::helium {
 namespace {

@@ -12,7 +12,7 @@ namespace snugc::helium {
 using Lanes = std::array<int, 4>;
 constexpr int unused_lane = -1;
 
-// How a routine turns sums into outputs, as snug_rescale_sums and snug_clamp_bytes do it.
+// How a routine turns sums into outputs, as snug_rescale_vectors and snug_clamp_bytes do it.
 struct Rescaling {
   bool by_shifts = false;
   int32_t zero_point = 0;

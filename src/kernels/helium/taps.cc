@@ -5,7 +5,7 @@
 
 #include "base/integers.h"
 #include "base/text.h"
-#include "kernels/helium/walk.h"
+#include "kernels/helium/scan.h"
 
 namespace snugc::helium {
 namespace {
@@ -36,12 +36,12 @@ Kernel taps_kernel(std::string name, const ConvLayer& layer, const TapsRoutine& 
   const int64_t padded_pixels =
       round_up(std::max<int64_t>(usual_padding_bytes / step_bytes(layer), 1), routine.pixels_at_once);
 
-  const auto cycles = [=, walk = Walk(layer), slices = routine.slices.count,
+  const auto cycles = [=, scan = Scan(layer), slices = routine.slices.count,
                        instructions = routine.instructions](CallShape call) {
     const int64_t table = 5 + ceil_div(width, 4) * (12 + 6 * height);
     const auto part = [&](int64_t pixels) { return pixels ? 30 + table + instructions(pixels) : 0; };
-    double slice = 20 + walk.strip_instructions(call);
-    for (const Stretches& kind : walk.stretches(call)) {
+    double slice = 20 + scan.strip_instructions(call);
+    for (const Stretches& kind : scan.stretches(call)) {
       const int64_t longest = kind.rows < height || kind.columns < width ? padded_pixels : kind.pixels;
       slice += kind.count *
                static_cast<double>(22 + kind.pixels / longest * part(longest) + part(kind.pixels % longest));
@@ -53,7 +53,7 @@ Kernel taps_kernel(std::string name, const ConvLayer& layer, const TapsRoutine& 
           .parameters = {{"routine", routine.routine.name},
                          {"fill", fill.name},
                          {"slices", slices_initializer(routine.slices)},
-                         {"walk", walk_initializer(layer)},
+                         {"scan", scan_initializer(layer)},
                          {"padding_offset", routine.weights.size_bytes()},
                          {"padded_pixels", padded_pixels},
                          {"uses_scratch", uses_scratch}},

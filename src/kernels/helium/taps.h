@@ -18,7 +18,7 @@ struct TapsRoutine {
   std::function<int64_t(int64_t pixels)> instructions;  // of one call
 };
 
-// The kernel that walks the image with it: runtime/helium/taps.c.
+// The kernel that scans the image with it: runtime/helium/taps.c.
 Kernel taps_kernel(std::string name, const ConvLayer& layer, const TapsRoutine& routine);
 
 }  // namespace snugc::helium

@@ -1,4 +1,4 @@
-#include "kernels/helium/walk.h"
+#include "kernels/helium/scan.h"
 
 #include <algorithm>
 #include <cmath>
@@ -69,7 +69,7 @@ bool is_padded(const Sliding& sliding) {
          !has_all_taps(column_runs(sliding), sliding.window.x);
 }
 
-std::string walk_initializer(const Sliding& sliding) {
+std::string scan_initializer(const Sliding& sliding) {
   return braced({{"window", window_initializer(sliding)},
                  {"stretches", stretches_initializer(sliding)},
                  {"input_pixel_bytes", sliding.input.channels},
@@ -78,7 +78,7 @@ std::string walk_initializer(const Sliding& sliding) {
                  {"is_signal", is_signal(sliding)}});
 }
 
-Walk::Walk(const Sliding& sliding) : sliding_(sliding) {
+Scan::Scan(const Sliding& sliding) : sliding_(sliding) {
   // Ordered so that rows with all their taps come last.
   std::map<int, double> row_shares;
   for (const auto& [outputs, taps] : row_runs(sliding)) {
@@ -92,14 +92,14 @@ Walk::Walk(const Sliding& sliding) : sliding_(sliding) {
   }
 }
 
-double Walk::strips(CallShape call) const {
+double Scan::strips(CallShape call) const {
   if (!is_signal(sliding_)) return static_cast<double>(call.rows);
   double count = 0;
   for (const Stretches& kind : stretches(call)) count += kind.count;
   return count;
 }
 
-std::vector<Stretches> Walk::stretches(CallShape call) const {
+std::vector<Stretches> Scan::stretches(CallShape call) const {
   std::vector<Stretches> all = in_one_row_;
   for (Stretches& kind : all) kind.count *= static_cast<double>(call.rows);
   const WindowAxis& y = sliding_.window.y;
@@ -125,7 +125,7 @@ std::vector<Stretches> Walk::stretches(CallShape call) const {
   return all;
 }
 
-double Walk::strip_instructions(CallShape call) const {
+double Scan::strip_instructions(CallShape call) const {
   const bool is_banded = call.adjacent_input_rows < sliding_.input.height;
   return strips(call) * (75 + sliding_.window.y.size * (is_banded ? 24 : 16));
 }

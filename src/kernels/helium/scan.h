@@ -1,4 +1,4 @@
-// The compiler's side of runtime/helium/walk.h.
+// The compiler's side of runtime/helium/scan.h.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@ int64_t step_bytes(const Sliding& sliding);
 // Whether any tap of any output falls outside the image.
 bool is_padded(const Sliding& sliding);
 
-std::string walk_initializer(const Sliding& sliding);
+std::string scan_initializer(const Sliding& sliding);
 
 // Stretches of one kind in a call. Counts are averages over the places where the call could start.
 struct Stretches {
@@ -26,9 +26,9 @@ struct Stretches {
 };
 
 // What a driver meets on its way through a layer, for estimates.
-class Walk {
+class Scan {
  public:
-  explicit Walk(const Sliding& sliding);
+  explicit Scan(const Sliding& sliding);
 
   std::vector<Stretches> stretches(CallShape call) const;
   // The instructions that finding the input rows takes.
