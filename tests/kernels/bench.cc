@@ -1,0 +1,137 @@
+#include "bench.h"
+
+#include <algorithm>
+#include <set>
+#include <sstream>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+
+namespace snugc {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Files {
+  std::string declarations = "#pragma once\n";
+  std::string definitions = "#include \"kernels.h\"\n";
+  std::string assembly;
+  std::string calls = "#include \"bench.h\"\n";
+  std::string trials;
+  std::string data;
+  std::set<std::string> sources;
+
+  void add(const Source& source) {
+    if (!sources.insert(source.name).second) return;
+    for (const SourceRef& needed : source.needs) add(*needed);
+    declarations += source.declarations;
+    definitions += source.definitions;
+    assembly += source.assembly;
+  }
+
+  template <typename T>
+  size_t store(const std::vector<T>& values) {
+    const size_t offset = data.size();
+    data.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
+    return offset;
+  }
+};
+
+std::string input_initializer(Files& files, const TrialInput& input, int64_t rows) {
+  std::vector<int32_t> reach;
+  for (int64_t row = 0; row < rows; ++row) {
+    const Range read = input.reach({row, row + 1});
+    reach.push_back(read.empty() ? 0 : static_cast<int32_t>(read.first));
+    reach.push_back(read.empty() ? 0 : static_cast<int32_t>(read.end));
+  }
+  return braced({{"bytes_at", files.store(input.bytes)},
+                 {"rows", std::ssize(input.bytes) / input.row_bytes},
+                 {"row_bytes", input.row_bytes},
+                 {"reach_at", files.store(reach)}});
+}
+
+void add_trial(Files& files, const Trial& trial, size_t index) {
+  const Kernel& kernel = trial.kernel;
+  files.add(*kernel.source);
+  append(files.calls,
+         "static const {0}_params params_{1} = {2};\n"
+         "static void kernel_{1}(void *call) {{ {0}(&params_{1}, (const snug_call *)call); }}\n",
+         kernel.function, index, braced(kernel.parameters));
+  std::vector<std::string> inputs;
+  inputs.reserve(trial.inputs.size());
+  for (const TrialInput& input : trial.inputs) inputs.push_back(input_initializer(files, input, trial.rows));
+  const size_t weights_at = files.store(kernel.weights.elements<uint8_t>());
+  const size_t expected_at = files.store(trial.expected);
+  for (const Calling& calling : trial.callings) {
+    append(files.trials, "{},\n",
+           braced({{"kernel", fmt::format("kernel_{}", index)},
+                   {"weights_at", weights_at},
+                   {"weight_bytes", kernel.weights.size_bytes()},
+                   {"scratch_bytes", kernel.scratch_bytes},
+                   {"input_count", inputs.size()},
+                   {"inputs", "{" + join(inputs, ", ") + "}"},
+                   {"expected_at", expected_at},
+                   {"rows", trial.rows},
+                   {"output_row_bytes", std::ssize(trial.expected) / (trial.accumulates ? 1 : trial.rows)},
+                   {"accumulates", trial.accumulates},
+                   {"call_rows", calling.call_rows},
+                   {"band_rows", calling.band_rows},
+                   {"skew_rows", calling.skew_rows},
+                   {"overwritten_input", calling.overwritten_input.value_or(-1)}}));
+  }
+}
+
+void write_sources(const std::vector<Trial>& trials, const fs::path& directory) {
+  Files files;
+  for (size_t index = 0; index < trials.size(); ++index) add_trial(files, trials[index], index);
+  append(files.calls,
+         "const bench_trial bench_trials[] = {{\n{}}};\n"
+         "const uint32_t bench_trial_count = sizeof bench_trials / sizeof *bench_trials;\n",
+         files.trials);
+  write_file(directory / "kernels.h", files.declarations);
+  write_file(directory / "kernels.c", files.definitions);
+  write_file(directory / "assembly.S", files.assembly);
+  write_file(directory / "trials.c", files.calls);
+  write_file(directory / "data.bin", files.data);
+  write_file(directory / "data.S",
+             ".section .rodata\n.global bench_data\nbench_data: .incbin \"data.bin\"\n");
+}
+
+Outcome expected_outcome(const Trial& trial, const Calling& calling) {
+  const TrialInput& input = trial.inputs.front();
+  const int64_t adjacent_rows =
+      calling.band_rows ? calling.band_rows : std::ssize(input.bytes) / input.row_bytes;
+  Outcome outcome{fmt::format("{} [{}; calls of {} rows, bands of {}{}]", trial.name, trial.kernel.name,
+                              calling.call_rows, adjacent_rows,
+                              calling.overwritten_input ? ", in place" : "")};
+  for (int64_t row = 0; row < trial.rows; row += calling.call_rows) {
+    outcome.estimated_instructions +=
+        trial.kernel.cycles({std::min(calling.call_rows, trial.rows - row), adjacent_rows});
+  }
+  return outcome;
+}
+
+}  // namespace
+
+std::vector<Outcome> run_trials(const std::vector<Trial>& trials, const Toolchain& toolchain) {
+  const TemporaryDirectory directory;
+  write_sources(trials, directory.path());
+  std::istringstream printed(build_and_run(directory.path(), toolchain));
+  std::vector<Outcome> outcomes;
+  for (const Trial& trial : trials) {
+    for (const Calling& calling : trial.callings) {
+      Outcome outcome = expected_outcome(trial, calling);
+      if (!(printed >> outcome.wrong_bytes >> outcome.instructions >> outcome.stack_bytes)) {
+        printed.clear();
+        std::string rest;
+        std::getline(printed, rest, '\0');
+        fail(Fault::internal, "{} did not finish:\n{}", outcome.name, rest);
+      }
+      outcomes.push_back(std::move(outcome));
+    }
+  }
+  return outcomes;
+}
+
+}  // namespace snugc

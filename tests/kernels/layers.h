@@ -1,0 +1,29 @@
+// The layers of the kernel sweep. Each graph holds many, and each layer has inputs of its own.
+// To cover a new tile or path, add its sizes to a list in layers.cc: every target then runs them.
+#pragma once
+
+#include <vector>
+
+#include "graph/graph.h"
+#include "kernels/layers.h"
+
+namespace snugc {
+
+Graph pointwise_layers();
+Graph conv_layers();
+Graph depthwise_layers();
+Graph signal_layers();
+Graph add_layers();
+
+// Weights of -128, and biases, multipliers and clamps far from the usual ones.
+Graph extreme_layers();
+
+// Sums on and beside the points where rounding turns, for every shift.
+Graph tie_layers();
+
+// Shapes from the inside of real networks, large enough for estimates to matter.
+Graph typical_layers();
+
+std::vector<PartialDenseLayer> partial_dense_layers();
+
+}  // namespace snugc

@@ -1,0 +1,169 @@
+// Every candidate kernel of every target, called in several ways, against the interpreter.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <map>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "bench.h"
+#include "kernels/kernel_set.h"
+#include "layers.h"
+#include "lower/lower.h"
+#include "ops/interpreter.h"
+#include "support/graph_builder.h"
+
+namespace snugc {
+namespace {
+
+// Row by row as at a plan's peak; all at once; and in calls that straddle bands.
+std::vector<Calling> usual_callings(int64_t rows) {
+  if (rows == 1) return {{}};
+  return {{.call_rows = 1, .band_rows = 1},
+          {.call_rows = rows},
+          {.call_rows = 3, .band_rows = 5, .skew_rows = 2},
+          {.call_rows = 8, .band_rows = 12}};
+}
+
+std::map<TensorId, Bytes> every_tensor(const Graph& graph) {
+  std::map<TensorId, Bytes> tensors;
+  const std::vector<Bytes> inputs = random_inputs(graph, 1);
+  for (size_t index = 0; index < inputs.size(); ++index) tensors[graph.inputs[index]] = inputs[index];
+  interpret(graph, inputs, [&](TensorId id, const Bytes& bytes) { tensors[id] = bytes; });
+  return tensors;
+}
+
+std::vector<Trial> trials_of(const Graph& graph, const std::string& target) {
+  const std::map<TensorId, Bytes> tensors = every_tensor(graph);
+  const Program program = lower(graph, find_target(target), {});
+  std::vector<Trial> trials;
+  for (const Task& task : program.tasks) {
+    const TensorId output = program.values[task.output].tensor.value();
+    Trial trial{
+        .name = graph.tensors[output].name, .expected = tensors.at(output), .rows = program.rows_of(task)};
+    for (const Operand& input : task.inputs) {
+      trial.inputs.push_back(
+          {tensors.at(program.values[input.value].tensor.value()), input.row_bytes, input.reach});
+    }
+    for (const Kernel& kernel : task.kernels) {
+      trial.kernel = kernel;
+      trial.callings = usual_callings(trial.rows);
+      for (int index = 0; kernel.in_place && index < std::ssize(trial.inputs); ++index) {
+        trial.callings.push_back({.call_rows = 1, .band_rows = 1, .overwritten_input = index});
+        trial.callings.push_back({.call_rows = 4, .overwritten_input = index});
+      }
+      trials.push_back(trial);
+    }
+  }
+  return trials;
+}
+
+// The interpreter has no partial sums, so these are worked out here.
+std::vector<Trial> partial_dense_trials(const std::string& target) {
+  const KernelSet tuned = target == "cortex-m55"  ? helium_kernels()
+                          : target == "cortex-m4" ? dsp_kernels()
+                                                  : KernelSet{};
+  Random random(2);
+  std::vector<Trial> trials;
+  for (const PartialDenseLayer& layer : partial_dense_layers()) {
+    Bytes input(int64_t{layer.rows} * layer.row_depth);
+    for (uint8_t& byte : input) byte = random.one_in(4) ? 0x80 : random.below(256);
+    const auto weights = layer.weights.elements<int8_t>();
+    std::vector<int32_t> sums(layer.outputs);
+    for (size_t at = 0; at < weights.size(); ++at) {
+      sums[at / input.size()] += weights[at] * static_cast<int8_t>(input[at % input.size()]);
+    }
+    for (const Kernel& kernel : select_kernels(tuned, &KernelSet::partial_dense, layer)) {
+      trials.push_back(
+          {.name = fmt::format("partial dense {}x{} to {}", layer.rows, layer.row_depth, layer.outputs),
+           .kernel = kernel,
+           .inputs = {{input, layer.row_depth, [](Range same) { return same; }}},
+           .expected = owned_constant(sums).elements<uint8_t>(),
+           .rows = layer.rows,
+           .accumulates = true,
+           .callings = usual_callings(layer.rows)});
+    }
+  }
+  return trials;
+}
+
+// Half of the 1 KiB that a model may use. The rest belongs to the loop that calls the kernels.
+constexpr int64_t most_stack_bytes = 512;
+
+void expect_exact(const std::vector<Trial>& trials, const Toolchain& toolchain) {
+  const std::vector<Outcome> outcomes = run_trials(trials, toolchain);
+  ASSERT_FALSE(outcomes.empty());
+  for (const Outcome& outcome : outcomes) {
+    EXPECT_EQ(outcome.wrong_bytes, 0) << outcome.name;
+    if (toolchain.optimization == "-O2") {
+      EXPECT_LE(outcome.stack_bytes, most_stack_bytes) << outcome.name;
+    }
+  }
+}
+
+class Sweep : public testing::TestWithParam<std::string> {
+ protected:
+  static void sweep(const Graph& graph) { expect_exact(trials_of(graph, GetParam()), {GetParam()}); }
+};
+
+TEST_P(Sweep, Pointwise) { sweep(pointwise_layers()); }
+TEST_P(Sweep, Conv) { sweep(conv_layers()); }
+TEST_P(Sweep, Depthwise) { sweep(depthwise_layers()); }
+TEST_P(Sweep, Signals) { sweep(signal_layers()); }
+TEST_P(Sweep, Add) { sweep(add_layers()); }
+TEST_P(Sweep, Extremes) { sweep(extreme_layers()); }
+TEST_P(Sweep, Ties) { sweep(tie_layers()); }
+TEST_P(Sweep, PartialDense) { expect_exact(partial_dense_trials(GetParam()), {GetParam()}); }
+
+TEST_P(Sweep, CatchesAReadBeyondTheWeights) {
+  Trial trial = partial_dense_trials(GetParam()).back();
+  Bytes weights = trial.kernel.weights.elements<uint8_t>();
+  weights.resize(weights.size() - 32);
+  trial.kernel.weights = owned_constant(std::move(weights));
+  EXPECT_THAT([&] { run_trials({trial}, {GetParam()}); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("did not finish")));
+}
+
+class Tuned : public testing::TestWithParam<std::string> {};
+
+TEST_P(Tuned, BuildsWithBothCompilersAtEitherEndOfOptimisation) {
+  std::vector<Trial> trials = {partial_dense_trials(GetParam()).back()};
+  for (const Graph& graph : {extreme_layers(), add_layers()}) {
+    for (Trial& trial : trials_of(graph, GetParam())) trials.push_back(std::move(trial));
+  }
+  for (Trial& trial : trials) trial.callings.resize(1);
+  for (const bool uses_clang : {false, true}) {
+    for (const char* optimization : {"-O0", "-O3"}) {
+      SCOPED_TRACE(fmt::format("{} {}", uses_clang ? "clang" : "GCC", optimization));
+      expect_exact(trials, {GetParam(), uses_clang, optimization});
+    }
+  }
+}
+
+TEST_P(Tuned, EstimatesTheInstructionsOfTypicalLayers) {
+  for (const Outcome& outcome : run_trials(trials_of(typical_layers(), GetParam()), {GetParam()})) {
+    EXPECT_EQ(outcome.wrong_bytes, 0) << outcome.name;
+    const auto measured = static_cast<double>(outcome.instructions);
+    EXPECT_NEAR(static_cast<double>(outcome.estimated_instructions), measured, 0.1 * measured)
+        << outcome.name;
+  }
+}
+
+TEST_P(Tuned, OffersOrdinaryLayersALeanKernel) {
+  for (const Graph& graph : {pointwise_layers(), typical_layers()}) {
+    for (const Task& task : lower(graph, find_target(GetParam()), {}).tasks) {
+      const Node& node = graph.nodes[task.nodes.front()];
+      EXPECT_LE(task.kernels.front().scratch_bytes, 256) << graph.output(node).name;
+    }
+  }
+}
+
+std::string target_name(const testing::TestParamInfo<std::string>& info) {
+  return replace_all(info.param, "-", "_");
+}
+
+INSTANTIATE_TEST_SUITE_P(Kernels, Sweep, testing::Values("portable", "cortex-m4", "cortex-m55"), target_name);
+INSTANTIATE_TEST_SUITE_P(Kernels, Tuned, testing::Values("cortex-m4", "cortex-m55"), target_name);
+
+}  // namespace
+}  // namespace snugc

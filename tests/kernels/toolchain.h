@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace snugc {
+
+struct Toolchain {
+  std::string target;  // "portable" runs on this machine under AddressSanitizer, and the others under QEMU
+  bool uses_clang = false;
+  std::string optimization = "-O2";
+};
+
+// Builds the sources in `directory` with the bench, runs them, and returns all that they print.
+std::string build_and_run(const std::filesystem::path& directory, const Toolchain& toolchain);
+
+}  // namespace snugc
