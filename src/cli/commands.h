@@ -1,6 +1,7 @@
 // The commands, as plain functions of plain arguments. Each returns its exit code or throws an Error.
 #pragma once
 
+#include <cstdint>
 #include <cstdio>
 #include <optional>
 #include <string>
@@ -17,7 +18,8 @@ struct ModelArguments {
   std::vector<std::string> dumps;
 };
 
-// Imports and compiles, and prints the stages that `dumps` names to `dump_file`.
+// Each prints the stages that `dumps` names to `dump_file`. The second imports the model first.
+Compilation compile_graph(Graph imported, const ModelArguments& model, std::FILE* dump_file = stdout);
 Compilation compile_model(const ModelArguments& model, std::FILE* dump_file = stdout);
 
 int compile_command(const ModelArguments& model, const std::string& directory);
@@ -34,5 +36,19 @@ struct AllocArguments {
   std::optional<double> timeout_seconds;
 };
 int alloc_command(const AllocArguments& arguments);
+
+struct RunArguments {
+  std::vector<std::string> inputs;
+  std::string directory;
+  bool interpret = false;  // rather than run the generated C
+};
+int run_command(const ModelArguments& model, const RunArguments& arguments);
+
+struct ValidateArguments {
+  std::vector<std::string> inputs;
+  std::vector<std::string> expected;
+  uint32_t seed = 1;  // of the inputs, when none are given
+};
+int validate_command(const ModelArguments& model, const ValidateArguments& arguments);
 
 }  // namespace snugc

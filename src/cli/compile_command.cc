@@ -6,11 +6,15 @@
 
 namespace snugc {
 
-Compilation compile_model(const ModelArguments& model, std::FILE* dump_file) {
-  return compile(import_model(model.path), model.options,
+Compilation compile_graph(Graph imported, const ModelArguments& model, std::FILE* dump_file) {
+  return compile(std::move(imported), model.options,
                  [&](std::string_view stage, const std::function<std::string()>& text) {
                    if (std::ranges::count(model.dumps, stage) > 0) fmt::print(dump_file, "{}", text());
                  });
+}
+
+Compilation compile_model(const ModelArguments& model, std::FILE* dump_file) {
+  return compile_graph(import_model(model.path), model, dump_file);
 }
 
 int compile_command(const ModelArguments& model, const std::string& directory) {

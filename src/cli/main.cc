@@ -87,6 +87,43 @@ void add_alloc(CLI::App& app, Action& action) {
   command.callback([&, arguments] { action = [arguments] { return alloc_command(*arguments); }; });
 }
 
+CLI::Option* add_inputs(CLI::App& command, std::vector<std::string>& paths) {
+  return command.add_option("-i,--input", paths, "A file for each input, in order")->type_name("IN.npy");
+}
+
+void add_run(CLI::App& app, ModelArguments& model, Action& action) {
+  const auto arguments = std::make_shared<RunArguments>();
+  CLI::App& command = *app.add_subcommand("run", "Run a model on .npy files, here or under QEMU");
+  add_model_flags(command, model);
+  add_inputs(command, arguments->inputs);
+  command.add_option("-o,--output", arguments->directory, "The folder for output0.npy, ...")
+      ->required()
+      ->type_name("DIR");
+  command
+      .add_option_function<std::string>(
+          "--executor",
+          [arguments](const std::string& name) { arguments->interpret = name == "interpreter"; },
+          "aot: the generated C (default); interpreter: the reference, which needs no plan")
+      ->transform(CLI::IsMember({"aot", "interpreter"}, CLI::ignore_case).description(""))
+      ->type_name("NAME");
+  command.callback([&, arguments] { action = [&, arguments] { return run_command(model, *arguments); }; });
+}
+
+void add_validate(CLI::App& app, ModelArguments& model, Action& action) {
+  const auto arguments = std::make_shared<ValidateArguments>();
+  CLI::App& command =
+      *app.add_subcommand("validate", "Compare the generated C with the interpreter, or with given outputs");
+  add_model_flags(command, model);
+  CLI::Option* inputs = add_inputs(command, arguments->inputs);
+  command.add_option("--expect", arguments->expected, "A file for each output, in order")
+      ->type_name("OUT.npy");
+  command.add_option("--seed", arguments->seed, "Of the random inputs that are used without -i (default: 1)")
+      ->excludes(inputs)
+      ->type_name("N");
+  command.callback(
+      [&, arguments] { action = [&, arguments] { return validate_command(model, *arguments); }; });
+}
+
 int run_command_line(int argc, char** argv) {
   CLI::App app("Compiles neural networks to C that needs little RAM.", "snugc");
   app.set_version_flag("--version", "snugc " SNUGC_VERSION);
@@ -95,6 +132,8 @@ int run_command_line(int argc, char** argv) {
   Action action;
   add_compile(app, model, action);
   add_analyze(app, model, action);
+  add_run(app, model, action);
+  add_validate(app, model, action);
   add_alloc(app, action);
   try {
     app.parse(argc, argv);

@@ -1,0 +1,110 @@
+#include "run/tensor_files.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "run/npy.h"
+#include "run/values.h"
+
+namespace snugc {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool shape_suits(const Shape& given, const Shape& wanted) {
+  return given == wanted ||
+         (!wanted.empty() && wanted[0] == 1 && given == Shape(wanted.begin() + 1, wanted.end()));
+}
+
+std::string quantization_advice(const Array& given, const Tensor& wanted) {
+  const Quantization& quantization = wanted.quantization;
+  if (!given.type.starts_with("float") || wanted.type == DType::float32 || quantization.scales.size() != 1)
+    return "";
+  return fmt::format("; a real x is stored as round(x / {}) {} {}", quantization.scale(),
+                     quantization.zero_point < 0 ? '-' : '+', std::abs(quantization.zero_point));
+}
+
+Bytes read_tensor(const std::string& path, const Tensor& tensor, const std::string& role) {
+  const SharedBytes file = map_file(path);
+  Array array;
+  try {
+    array = parse_npy(file.bytes);
+  } catch (const Error& error) {
+    fail(Fault::invalid, "cannot read {}: {}", printable(path), error.what());
+  }
+  if (array.type != name_of(tensor.type) || !shape_suits(array.shape, tensor.shape)) {
+    fail(Fault::invalid, "{} holds {} {}, but {} is {}{}", printable(path), array.type, to_text(array.shape),
+         role, describe(tensor), quantization_advice(array, tensor));
+  }
+  return std::move(array.bytes);
+}
+
+fs::path output_name(size_t index) { return fmt::format("output{}.npy", index); }
+
+std::vector<fs::path> stale_outputs(const fs::path& directory, size_t count) {
+  std::vector<fs::path> stale;
+  for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
+    const std::string name = entry.path().filename().string();
+    if (!name.starts_with("output")) continue;
+    const size_t index = std::strtoul(name.c_str() + std::string_view("output").size(), nullptr, 10);
+    if (index >= count && name == output_name(index) && is_own_npy(entry.path()))
+      stale.push_back(entry.path());
+  }
+  return stale;
+}
+
+std::vector<fs::path> replace_outputs(const fs::path& directory, const Graph& graph,
+                                      const std::vector<Bytes>& outputs) {
+  fs::path existing = fs::absolute(directory);
+  while (!fs::exists(existing)) existing = existing.parent_path();
+  if (!fs::is_directory(existing)) {
+    fail(Fault::invalid, "cannot write in {}: {} is not a directory", printable(directory.string()),
+         printable(existing.string()));
+  }
+  const TemporaryDirectory drafts(existing);
+  std::vector<fs::path> paths;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const fs::path& path = paths.emplace_back(directory / output_name(i));
+    if (fs::exists(fs::symlink_status(path)) && !is_own_npy(path)) {
+      fail(Fault::invalid,
+           "{} was not written by snugc and would be lost; move it, or choose another directory",
+           printable(path.string()));
+    }
+    write_file(drafts.path() / output_name(i), npy_file(graph.tensors[graph.outputs.at(i)], outputs[i]));
+  }
+  fs::create_directories(directory);
+  const std::vector<fs::path> stale = stale_outputs(directory, outputs.size());
+  for (const fs::path& path : paths) fs::rename(drafts.path() / path.filename(), path);
+  for (const fs::path& path : stale) fs::remove(path);
+  return paths;
+}
+
+}  // namespace
+
+std::vector<Bytes> read_tensors(const std::vector<std::string>& paths, const Graph& graph,
+                                const std::vector<TensorId>& tensors, std::string_view role) {
+  if (paths.size() != tensors.size()) {
+    std::string list;
+    for (size_t i = 0; i < tensors.size(); ++i)
+      append(list, "\n  {} {} is {}", role, i, describe(graph.tensors[tensors[i]]));
+    fail(Fault::invalid, "the model has {}, but {} given{}", counted(std::ssize(tensors), role),
+         counted(std::ssize(paths), "file") + (paths.size() == 1 ? " was" : " were"), list);
+  }
+  std::vector<Bytes> values;
+  values.reserve(paths.size());
+  for (size_t i = 0; i < paths.size(); ++i) {
+    values.push_back(read_tensor(paths[i], graph.tensors[tensors[i]], fmt::format("{} {}", role, i)));
+  }
+  return values;
+}
+
+std::vector<fs::path> write_outputs(const fs::path& directory, const Graph& graph,
+                                    const std::vector<Bytes>& outputs) {
+  try {
+    return replace_outputs(directory, graph, outputs);
+  } catch (const fs::filesystem_error& error) {
+    fail(Fault::invalid, "cannot write in '{}': {}", printable(directory.string()), error.code().message());
+  }
+}
+
+}  // namespace snugc

@@ -1,0 +1,162 @@
+#include "run/validate.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/text.h"
+#include "ops/interpreter.h"
+#include "run/executable.h"
+#include "run/values.h"
+
+namespace snugc {
+namespace {
+
+// Some consecutive bytes of a tensor, as the C made them.
+struct Piece {
+  int64_t offset_bytes = 0;
+  std::span<const uint8_t> bytes;
+};
+
+std::optional<Difference> compare(const Graph& graph, TensorId id, const std::vector<Piece>& pieces,
+                                  const Bytes& reference, double tolerance = 0) {
+  const DType type = graph.tensors[id].type;
+  Difference difference{id};
+  for (const Piece& piece : pieces) {
+    const std::span<const uint8_t> expected = std::span(reference).subspan(piece.offset_bytes);
+    const int64_t count = std::ssize(piece.bytes) / element_bytes(type);
+    difference.compared += count;
+    for (int64_t index = 0; index < count; ++index) {
+      if (same_element(type, piece.bytes, expected, index, tolerance) || difference.count++ > 0) continue;
+      difference.first = piece.offset_bytes / element_bytes(type) + index;
+      difference.actual = element_text(type, piece.bytes, index);
+      difference.expected = element_text(type, expected, index);
+    }
+  }
+  return difference.count > 0 ? std::optional(difference) : std::nullopt;
+}
+
+// What the C made of each tensor: once for each task that makes it, and once more if it is an output.
+struct Version {
+  std::optional<TaskId> task;
+  std::vector<Piece> pieces;
+};
+
+std::multimap<TensorId, Version> versions_of(const Compilation& model, const RunResult& result) {
+  const Program& program = model.program;
+  std::map<TaskId, std::vector<Piece>> by_task;
+  for (const TracedRows& traced : result.trace) {
+    const Value& value = program.values[program.tasks[traced.task].output];
+    by_task[traced.task].push_back({traced.rows.first * value.row_bytes, traced.bytes});
+  }
+  std::multimap<TensorId, Version> versions;
+  for (auto& [task, pieces] : by_task) {
+    if (const std::optional<TensorId> tensor = program.values[program.tasks[task].output].tensor) {
+      versions.insert({*tensor, {task, std::move(pieces)}});
+    }
+  }
+  for (size_t i = 0; i < result.outputs.size(); ++i) {
+    versions.insert({model.imported.outputs[i], {std::nullopt, {{0, result.outputs[i]}}}});
+  }
+  return versions;
+}
+
+std::optional<NodeId> writer_of(const Graph& graph, TensorId tensor) {
+  for (const NodeId id : graph.nodes.ids()) {
+    if (std::ranges::count(graph.nodes[id].outputs, tensor) > 0) return id;
+  }
+  return std::nullopt;
+}
+
+std::vector<NodeId> fused_with_writer(const Compilation& model, TaskId task, TensorId tensor) {
+  std::set<NodeId> origins;
+  for (const NodeId node : model.program.tasks[task].nodes) {
+    origins.insert(model.graph.nodes[node].origins.begin(), model.graph.nodes[node].origins.end());
+  }
+  if (const std::optional<NodeId> writer = writer_of(model.imported, tensor)) origins.erase(*writer);
+  return {origins.begin(), origins.end()};
+}
+
+std::string operator_text(const Graph& graph, NodeId id) {
+  const Node& node = graph.nodes[id];
+  return fmt::format("operator {}, {} \"{}\"", index_of(id), type_name(graph, node), printable(node.name));
+}
+
+std::string writer_text(const Graph& graph, TensorId tensor) {
+  const std::optional<NodeId> writer = writer_of(graph, tensor);
+  return writer ? operator_text(graph, *writer) : "no operator";
+}
+
+std::string difference_text(const Graph& graph, const Difference& difference, std::string_view reference) {
+  const Tensor& tensor = graph.tensors[difference.tensor];
+  return fmt::format("  {} of {} differ{} in {}\n  the first is at {}: the C gives {}, {} {}\n",
+                     with_commas(difference.count), counted(difference.compared, "element"),
+                     difference.count == 1 ? "s" : "", describe(tensor),
+                     position_text(tensor.shape, difference.first), difference.actual, reference,
+                     difference.expected);
+}
+
+}  // namespace
+
+Validation validate(const Compilation& model, const std::vector<Bytes>& inputs,
+                    const std::vector<Bytes>& expected) {
+  const Graph& graph = model.imported;
+  const RunResult result = Executable(model, {.trace = true}).run(inputs);
+  const std::multimap<TensorId, Version> versions = versions_of(model, result);
+
+  Validation validation{.has_expected = !expected.empty()};
+  std::set<TensorId> compared;
+  const auto check = [&](TensorId tensor, const Bytes& reference) {
+    const auto [first, end] = versions.equal_range(tensor);
+    if (first == end || !compared.insert(tensor).second) return;
+    for (auto entry = first; entry != end && !validation.from_interpreter; ++entry) {
+      const Version& version = entry->second;
+      validation.from_interpreter = compare(graph, tensor, version.pieces, reference);
+      if (validation.from_interpreter && version.task)
+        validation.fused = fused_with_writer(model, *version.task, tensor);
+    }
+  };
+  const std::vector<Bytes> reference = interpret(graph, inputs, check);
+
+  for (size_t i = 0; i < graph.outputs.size(); ++i) {
+    const TensorId tensor = graph.outputs[i];
+    const std::vector<Piece> whole = {{0, result.outputs[i]}};
+    check(tensor, reference[i]);  // for an output that no operator writes
+    if (compare(graph, tensor, whole, reference[i])) validation.outputs_match_interpreter = false;
+    if (expected.empty()) continue;
+    const double tolerance =
+        expected_float_tolerance * largest_magnitude(graph.tensors[tensor].type, expected.at(i));
+    if (const std::optional<Difference> difference = compare(graph, tensor, whole, expected[i], tolerance)) {
+      validation.from_expected.push_back(*difference);
+    }
+  }
+  validation.tensors_compared = std::ssize(compared);
+  return validation;
+}
+
+std::string to_text(const Validation& validation, const Graph& imported) {
+  std::string text;
+  for (const Difference& difference : validation.from_expected) {
+    append(text, "Output {} differs from the expected one. It is written by {}.\n{}",
+           std::ranges::find(imported.outputs, difference.tensor) - imported.outputs.begin(),
+           writer_text(imported, difference.tensor), difference_text(imported, difference, "the file has"));
+  }
+  if (validation.has_expected && validation.from_expected.empty()) {
+    text += "The generated C gives the expected outputs.\n";
+  }
+  if (!validation.from_interpreter) {
+    append(text, "The generated C agrees with the interpreter on {}.\n",
+           counted(validation.tensors_compared, "tensor") + ", the outputs among them");
+    return text;
+  }
+  append(text, "The generated C differs from the interpreter, first at {}.\n{}",
+         writer_text(imported, validation.from_interpreter->tensor),
+         difference_text(imported, *validation.from_interpreter, "the interpreter"));
+  for (const NodeId id : validation.fused)
+    append(text, "  the same kernel computes {}\n", operator_text(imported, id));
+  if (validation.outputs_match_interpreter)
+    text += "  with these inputs, the difference does not reach the outputs\n";
+  return text;
+}
+
+}  // namespace snugc

@@ -1,0 +1,131 @@
+#include "run/values.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <random>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace snugc {
+namespace {
+
+template <typename T>
+T load(std::span<const uint8_t> bytes, int64_t index) {
+  T value{};
+  std::memcpy(&value, &bytes[index * sizeof value], sizeof value);
+  return value;
+}
+
+template <typename Use>
+auto with_element(DType type, std::span<const uint8_t> bytes, int64_t index, Use use) {
+  switch (type) {
+    case DType::int8: return use(int{load<int8_t>(bytes, index)});
+    case DType::uint8: return use(int{load<uint8_t>(bytes, index)});
+    case DType::int16: return use(load<int16_t>(bytes, index));
+    case DType::int32: return use(load<int32_t>(bytes, index));
+    case DType::int64: return use(load<int64_t>(bytes, index));
+    case DType::float32: return use(load<float>(bytes, index));
+  }
+  fail_invariant("an element has a known type");
+}
+
+double element(DType type, std::span<const uint8_t> bytes, int64_t index) {
+  return with_element(type, bytes, index, [](auto value) { return static_cast<double>(value); });
+}
+
+struct Interval {
+  float least = -1;
+  float most = 1;
+};
+
+// Values far outside it would all saturate, and values well inside it would all round alike.
+Interval float_range(const Graph& graph, TensorId input) {
+  for (const Node& node : graph.nodes) {
+    if (std::ranges::count(node.inputs, input) == 0) continue;
+    const Tensor& output = graph.output(node);
+    if (output.type == DType::float32) return float_range(graph, node.outputs[0]);
+    if (output.quantization.scales.size() != 1) continue;
+    const int64_t steps = int64_t{1} << (8 * std::min(element_bytes(output.type), 4));
+    const int64_t first = (output.type == DType::uint8 ? 0 : -steps / 2) - output.quantization.zero_point;
+    const float scale = output.quantization.scale();
+    return {scale * static_cast<float>(first - 1), scale * static_cast<float>(first + steps)};
+  }
+  return {};
+}
+
+}  // namespace
+
+std::vector<Bytes> seeded_inputs(const Graph& graph, uint64_t seed) {
+  std::mt19937_64 random(seed);  // its bits are the same with every library; the distributions are not
+  std::vector<Bytes> inputs;
+  for (const TensorId id : graph.inputs) {
+    Bytes& bytes = inputs.emplace_back(graph.tensors[id].size_bytes());
+    if (graph.tensors[id].type != DType::float32) {
+      std::ranges::generate(bytes, [&] { return static_cast<uint8_t>(random()); });
+      continue;
+    }
+    const Interval range = float_range(graph, id);
+    for (size_t offset = 0; offset < bytes.size(); offset += sizeof(float)) {
+      const float value =
+          range.least + (range.most - range.least) * static_cast<float>(random() >> 40) / 0x1p24F;
+      std::memcpy(&bytes[offset], &value, sizeof value);
+    }
+  }
+  return inputs;
+}
+
+bool same_element(DType type, std::span<const uint8_t> a, std::span<const uint8_t> b, int64_t index,
+                  double tolerance) {
+  if (type != DType::float32) {
+    const int64_t bytes = element_bytes(type);
+    return std::memcmp(&a[index * bytes], &b[index * bytes], bytes) == 0;
+  }
+  const double x = element(type, a, index);
+  const double y = element(type, b, index);
+  return x == y || std::abs(x - y) <= tolerance || (std::isnan(x) && std::isnan(y));
+}
+
+double largest_magnitude(DType type, std::span<const uint8_t> bytes) {
+  double largest = 0;
+  for (int64_t index = 0; index < std::ssize(bytes) / element_bytes(type); ++index) {
+    if (const double value = element(type, bytes, index); std::isfinite(value))
+      largest = std::max(largest, std::abs(value));
+  }
+  return largest;
+}
+
+std::string element_text(DType type, std::span<const uint8_t> bytes, int64_t index) {
+  return with_element(type, bytes, index, [](auto value) { return fmt::format("{}", value); });
+}
+
+std::string position_text(const Shape& shape, int64_t index) {
+  Shape position(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0; index /= shape[axis]) position[axis] = index % shape[axis];
+  return fmt::format("[{}]", join(position, ", "));
+}
+
+std::string describe(const Tensor& tensor) {
+  return fmt::format("{} {} \"{}\"", name_of(tensor.type), to_text(tensor.shape), printable(tensor.name));
+}
+
+std::string counted(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+std::string preview(const Tensor& tensor, const Bytes& bytes) {
+  const int64_t count = element_count(tensor.shape);
+  const int64_t shown = std::min<int64_t>(count, tensor.type == DType::float32 ? 4 : 12);
+  std::vector<std::string> first;
+  int64_t largest = 0;
+  for (int64_t index = 0; index < count; ++index) {
+    if (index < shown) first.push_back(element_text(tensor.type, bytes, index));
+    if (element(tensor.type, bytes, index) > element(tensor.type, bytes, largest)) largest = index;
+  }
+  if (shown < count) first.emplace_back("...");
+  if (count == 1) return first[0];
+  return fmt::format("{}; largest at {}", join(first, " "), position_text(tensor.shape, largest));
+}
+
+}  // namespace snugc

@@ -1,0 +1,34 @@
+// A tensor's elements: made up, compared, and put into words.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "graph/graph.h"
+#include "ops/ops.h"
+
+namespace snugc {
+
+// Integers take every value. Floats cover the range of what quantises them, or else [-1, 1].
+std::vector<Bytes> seeded_inputs(const Graph& graph, uint64_t seed);
+
+// Whether element `index` is the same in both. Floats may differ by `tolerance`, and any NaN equals any
+// other.
+bool same_element(DType type, std::span<const uint8_t> a, std::span<const uint8_t> b, int64_t index,
+                  double tolerance);
+
+// The largest magnitude of a finite element.
+double largest_magnitude(DType type, std::span<const uint8_t> bytes);
+
+std::string element_text(DType type, std::span<const uint8_t> bytes, int64_t index);
+std::string position_text(const Shape& shape, int64_t index);  // "[0, 3, 1]"
+std::string describe(const Tensor& tensor);                    // int8 1x10 "scores"
+std::string counted(int64_t count, std::string_view noun);     // "1 input", "2 inputs"
+
+// The first few elements, and where the largest is.
+std::string preview(const Tensor& tensor, const Bytes& bytes);
+
+}  // namespace snugc
