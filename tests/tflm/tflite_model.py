@@ -113,7 +113,7 @@ class Model:
         return outputs
 
     def forget_shapes(self):
-        """Stores 1 for each axis of each result and marks it free, as the converter does when it loses track."""
+        """Stores 1 for each axis of each result and marks it free, as the converter may."""
         for operator in self.graph.operators:
             for index in operator.outputs:
                 table = self.graph.tensors[index]
