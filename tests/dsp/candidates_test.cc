@@ -50,6 +50,12 @@ TEST(DspCandidates, DenseAndDepthwiseNeedNoScratch) {
   EXPECT_EQ(dsp_kernels().depthwise(square_layer(9, 8, 16, {5, 2, 1, 2}, 8)).at(0).scratch_bytes, 0);
 }
 
+TEST(DspCandidates, AnAddWithNoLinearFormUsesTables) {
+  const AddLayer layer = {.row_bytes = 8,
+                          .scaling = {to_multiplier(0.5), to_multiplier(1 / 3.0), to_multiplier(0x1.8p-20)}};
+  EXPECT_EQ(dsp_kernels().add(layer).at(0).name, "dsp add by tables");
+}
+
 TEST(DspCandidates, PackedWeightsDoNotDependOnTheImage) {
   const auto bytes = [](const std::vector<Kernel>& kernels) {
     return kernels.at(0).weights.elements<uint8_t>();

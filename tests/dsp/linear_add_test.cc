@@ -68,6 +68,10 @@ TEST(LinearAdd, TiesRoundAwayFromZero) {
   EXPECT_EQ(form ? wrong_pairs(layer, *form) : -1, 0);
 }
 
+TEST(LinearAdd, TiesThatRoundEitherWayHaveNoForm) {
+  EXPECT_FALSE(find_linear_add(layer_with_scales(3, 2, 4)));
+}
+
 TEST(LinearAdd, SlopesBeyondThirtyTwoBitsHaveNoForm) {
   EXPECT_FALSE(find_linear_add(layer_with_scales(1, 1, 1e-8)));
 }

@@ -138,6 +138,7 @@ Graph pointwise_layers() {
   layers.conv({1, 2, 3, 256}, 96);  // more weights than a cache holds
   layers.conv({1, 2, 3, 4100}, 4);  // offsets beyond any immediate
   layers.conv({1, 2, 3, 4}, 4100);
+  layers.conv({1, 2, 3, 70}, 35);  // a ragged tile in a second block of kept sums
   for (const int depth : {3, 16, 72}) {
     layers.conv({2, 5, 7, depth}, 8, {.stride = {2, 2}});
     layers.conv({1, 4, 6, depth}, 5, {.stride = {1, 3}});
@@ -164,6 +165,10 @@ Graph conv_layers() {
   for (const int depth : {1, 3, 16}) layers.conv({1, 3, 45, depth}, 4, {.size = {3, 3}});
   layers.conv({1, 3, 4, 16}, 132, {.size = {3, 3}});
   layers.conv({1, 9, 9, 3}, 8, {.size = {7, 7}, .stride = {2, 2}});
+  layers.conv({1, 5, 5, 3}, 19, {.size = {5, 5}});   // patches of unequal size, for two blocks
+  layers.conv({1, 18, 3, 1}, 4, {.size = {17, 2}});  // one patch of many rows
+  layers.conv({1, 3, 5, 18}, 34, {.size = {3, 3}});  // chunks that start inside ragged taps
+  layers.conv({1, 3, 3, 36}, 10, {.size = {3, 3}}, 2);
   layers.conv({1, 4, 5, 32}, 8, {.size = {3, 3}}, 2);
   layers.conv({2, 4, 5, 9}, 15, {.size = {3, 2}, .stride = {1, 2}}, 3);
   return layers.finish();
@@ -183,6 +188,9 @@ Graph depthwise_layers() {
     layers.depthwise({1, 4, random.between(1, 9), channels}, {.size = {3, 3}, .stride = {2, 2}});
   }
   for (const int channels : {3, 8, 16}) layers.depthwise({1, 3, 45, channels}, {.size = {3, 3}});
+  layers.depthwise({1, 3, 8, 700}, {.size = {3, 3}});                      // offsets beyond any immediate
+  layers.depthwise({1, 2, 30, 3}, {.size = {2, 11}});                      // more taps than registers
+  layers.depthwise({1, 3, 30, 3}, {.size = {3, 3}, .dilation = {1, 12}});  // padding wider than a strip
   for (const int multiplier : {2, 3, 4, 8}) {
     for (const int channels : {1, 3, 8, 10}) {
       layers.depthwise({1, 7, 7, channels}, windows()[random.below(std::ssize(windows()))], multiplier);
@@ -223,13 +231,20 @@ Graph add_layers() {
     layers.binary(layers.random.pick({Binary::Kind::add, Binary::Kind::sub}), {1, 7, 3, channels},
                   layers.random.pick({Activation::none, Activation::relu, Activation::relu_n1_to_1}));
   }
-  // Scales that are powers of two give ties of both signs, which no linear form rounds away from zero.
+  // Scales that are powers of two give ties of both signs.
   Graph graph = layers.finish();
   for (int index = 0; index < graph.nodes.size(); index += 3) {
     const Node& node = graph.nodes[NodeId{index}];
     graph.tensors[node.inputs[0]].quantization.scales = {0x1p-5F};
     graph.tensors[node.inputs[1]].quantization.scales = {0x1p-6F};
     graph.tensors[node.outputs[0]].quantization.scales = {0x1p-4F};
+  }
+  // Scales of 3 and 2 into 4 give ties that round either way, which no linear form can follow.
+  for (int index = 1; index < graph.nodes.size(); index += 3) {
+    const Node& node = graph.nodes[NodeId{index}];
+    graph.tensors[node.inputs[0]].quantization.scales = {0x3p-6F};
+    graph.tensors[node.inputs[1]].quantization.scales = {0x2p-6F};
+    graph.tensors[node.outputs[0]].quantization.scales = {0x4p-6F};
   }
   return graph;
 }

@@ -17,12 +17,6 @@ struct Line {
   int right = 0;
 };
 
-// The least and the greatest sum of a channel, without its bias.
-struct Extremes {
-  int64_t least = 0;
-  int64_t most = 0;
-};
-
 bool fits(int64_t value) { return std::in_range<int32_t>(value); }
 
 bool stays_in_32_bits(const Line& line, Extremes sums) {
@@ -34,7 +28,10 @@ bool stays_in_32_bits(const Line& line, Extremes sums) {
   });
 }
 
-std::optional<Line> plan_channel(const ConvLayer& layer, Multiplier multiplier, int64_t bias, Extremes sums) {
+std::optional<Line> plan_channel(const ChannelSums& channel, int32_t zero_point, Clamp clamp) {
+  const Multiplier multiplier = channel.multiplier;
+  const int64_t bias = channel.bias;
+  const Extremes sums = channel.extremes;
   const int left = std::max(multiplier.exponent, 0);
   const int right = std::max(-multiplier.exponent, 0);
   const auto wraps = [&](int64_t sum) {
@@ -42,19 +39,17 @@ std::optional<Line> plan_channel(const ConvLayer& layer, Multiplier multiplier, 
   };
   if (multiplier.fraction != 0 && (wraps(sums.least) || wraps(sums.most))) return std::nullopt;
 
-  const int64_t offset = clamp_offset(layer.clamp);
+  const int64_t offset = clamp_offset(clamp);
   const auto result = [&](int64_t sum) {
-    const int64_t value =
-        int64_t{rescale(static_cast<int32_t>(sum + bias), multiplier)} + layer.output_zero_point;
-    return std::clamp<int64_t>(value, layer.clamp.min, layer.clamp.max) + offset;
+    const int64_t value = int64_t{rescale(static_cast<int32_t>(sum + bias), multiplier)} + zero_point;
+    return std::clamp<int64_t>(value, clamp.min, clamp.max) + offset;
   };
   const int64_t highest = result(sums.most);
   const int64_t steps = highest - result(sums.least);
   if (steps == 0) return Line{.addend = 2 * highest + 1, .right = 1};
 
   const int64_t unit = int64_t{1} << right;
-  const Line line = {bias, multiplier.fraction, (layer.output_zero_point + offset) * unit + unit / 2, left,
-                     right};
+  const Line line = {bias, multiplier.fraction, (zero_point + offset) * unit + unit / 2, left, right};
   if (stays_in_32_bits(line, sums)) return line;
   if (steps > 1) return std::nullopt;
 
@@ -79,14 +74,10 @@ std::string RescaleForm::name_suffix() const {
   return suffix;
 }
 
-std::optional<Rescale> plan_rescale(const ConvLayer& layer, std::span<const WeightTotals> totals) {
-  Rescale plan = {
-      .form = {.rounds_negatives = layer.clamp.min < layer.output_zero_point, .clamp = layer.clamp}};
-  for (size_t channel = 0; channel < totals.size(); ++channel) {
-    const auto [positive, negative] = totals[channel];
-    const int64_t bias = layer.bias[channel] - layer.input_zero_point * (positive + negative);
-    const Extremes sums = {127 * negative - 128 * positive, 127 * positive - 128 * negative};
-    const std::optional<Line> line = plan_channel(layer, layer.multipliers[channel], bias, sums);
+std::optional<Rescale> plan_rescale(std::span<const ChannelSums> channels, int32_t zero_point, Clamp clamp) {
+  Rescale plan = {.form = {.rounds_negatives = clamp.min < zero_point, .clamp = clamp}};
+  for (const ChannelSums& channel : channels) {
+    const std::optional<Line> line = plan_channel(channel, zero_point, clamp);
     if (!line) return std::nullopt;
     plan.form.shifts_left |= line->left > 0 || (line->right == 0 && plan.form.rounds_negatives);
     plan.channels.push_back(
@@ -95,6 +86,17 @@ std::optional<Rescale> plan_rescale(const ConvLayer& layer, std::span<const Weig
          static_cast<uint32_t>(line->right | line->left << 8) | (line->right ? 1U << 31 : 0)});
   }
   return plan;
+}
+
+std::optional<Rescale> plan_rescale(const ConvLayer& layer, std::span<const WeightTotals> totals) {
+  std::vector<ChannelSums> channels(totals.size());
+  for (size_t channel = 0; channel < totals.size(); ++channel) {
+    const auto [positive, negative] = totals[channel];
+    channels[channel] = {layer.multipliers[channel],
+                         layer.bias[channel] - layer.input_zero_point * (positive + negative),
+                         {127 * negative - 128 * positive, 127 * positive - 128 * negative}};
+  }
+  return plan_rescale(channels, layer.output_zero_point, layer.clamp);
 }
 
 void name_rescale_registers(Routine& routine, int first) {

@@ -9,6 +9,7 @@
 // proves for each channel that nothing overflows.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -54,8 +55,22 @@ struct WeightTotals {
   }
 };
 
-// For sums of weights times stored inputs, with padding read as the zero point. Fails only if
-// some channel can come within a factor of two of overflowing in the reference.
+// The least and the greatest sum of a channel, without its bias.
+struct Extremes {
+  int64_t least = 0;
+  int64_t most = 0;
+};
+
+struct ChannelSums {
+  Multiplier multiplier;
+  int64_t bias = 0;
+  Extremes extremes;
+};
+
+// Fails only if some channel can come within a factor of two of overflowing in the reference.
+std::optional<Rescale> plan_rescale(std::span<const ChannelSums> channels, int32_t zero_point, Clamp clamp);
+
+// For sums of weights times stored inputs, with padding read as the zero point.
 std::optional<Rescale> plan_rescale(const ConvLayer& layer, std::span<const WeightTotals> totals);
 
 // Gives the names bias, fraction, addend and shifts to four registers from `first` on.
