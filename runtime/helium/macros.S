@@ -18,11 +18,11 @@
     .size \name, . - \name
 .endm
 
-/* to = value, for any value below 2^31. */
+/* to = value, modulo 2^32. */
 .macro snug_set to, value
     movw \to, #((\value) & 0xffff)
   .if (\value) >> 16
-    movt \to, #((\value) >> 16)
+    movt \to, #(((\value) >> 16) & 0xffff)
   .endif
 .endm
 

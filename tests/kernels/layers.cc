@@ -83,7 +83,8 @@ const std::vector<LayerOptions>& windows() {
       {.size = {3, 3}, .dilation = {2, 3}},
       {.size = {3, 3}, .stride = {1, 2}, .pads = Pads{4, 5, 3, 4}},  // some outputs have no taps
       {.size = {1, 1}, .pads = Pads{1, 2, 0, 1}},
-      {.size = {2, 2}, .stride = {3, 3}},  // some inputs have no readers
+      {.size = {2, 2}, .stride = {3, 3}},                                // some inputs have no readers
+      {.size = {3, 2}, .stride = {9, 12}, .pads = Pads{1, 25, 20, 30}},  // strides beyond the image
       {.size = {1, 5}},
       {.size = {4, 1}, .stride = {2, 1}},
       {.size = {2, 5}, .stride = {2, 1}, .dilation = {3, 1}},
@@ -141,6 +142,8 @@ Graph pointwise_layers() {
   layers.conv({1, 2, 3, 70}, 35);  // a ragged tile in a second block of kept sums
   for (const int depth : {3, 16, 72}) {
     layers.conv({2, 5, 7, depth}, 8, {.stride = {2, 2}});
+    layers.conv({3, 1, 1, depth}, 4, {.stride = {2, 2}});
+    layers.conv({2, 4, 1, depth}, 4, {.stride = {1, 2}});
     layers.conv({1, 4, 6, depth}, 5, {.stride = {1, 3}});
     layers.conv({2, 7, 3, depth}, 4, {.stride = {2, 1}});
     layers.conv({1, 3, 3, int64_t{2} * depth}, 10, {}, 2);
@@ -211,6 +214,7 @@ Graph signal_layers() {
       {.size = {1, 2}, .dilation = {1, 4}, .pads = Pads{0, 4, 0, 0}},
       {.size = {1, 5}, .stride = {1, 2}},
       {.size = {1, 4}, .stride = {1, 3}, .pads = Pads{0, 6, 0, 7}},
+      {.size = {1, 3}, .stride = {1, 50}, .pads = Pads{0, 100, 0, 100}},
       {.size = {1, 10}},
       {.size = {1, 31}},
   };
@@ -228,16 +232,18 @@ Graph add_layers() {
   Layers layers;
   for (const int channels : {1, 2, 3, 4, 5, 7, 8, 15, 16, 17, 33, 100}) {
     layers.binary(Binary::Kind::add, {1, 9, 1, channels}, Activation::none);
-    layers.binary(layers.random.pick({Binary::Kind::add, Binary::Kind::sub}), {1, 7, 3, channels},
+    layers.binary(Binary::Kind::sub, {1, 7, 3, channels},
                   layers.random.pick({Activation::none, Activation::relu, Activation::relu_n1_to_1}));
   }
-  // Scales that are powers of two give ties of both signs.
+  // These scales give ties that round either way, so no linear form fits.
   Graph graph = layers.finish();
   for (int index = 0; index < graph.nodes.size(); index += 3) {
     const Node& node = graph.nodes[NodeId{index}];
-    graph.tensors[node.inputs[0]].quantization.scales = {0x1p-5F};
-    graph.tensors[node.inputs[1]].quantization.scales = {0x1p-6F};
-    graph.tensors[node.outputs[0]].quantization.scales = {0x1p-4F};
+    graph.tensors[node.inputs[0]].quantization.scales = {3};
+    graph.tensors[node.inputs[1]].quantization.scales = {2};
+    graph.tensors[node.outputs[0]].quantization.scales = {4};
+    graph.tensors[node.outputs[0]].quantization.zero_point = 5;
+    std::get<Binary>(graph.nodes[NodeId{index}].op).activation = Activation::none;
   }
   // Scales of 3 and 2 into 4 give ties that round either way, which no linear form can follow.
   for (int index = 1; index < graph.nodes.size(); index += 3) {
@@ -292,25 +298,28 @@ Graph extreme_layers() {
 }
 
 Graph tie_layers() {
-  // Kernels choose how to round by a layer's largest shift.
+  // Kernels choose how to round by a layer's largest shift and by its clamp. Their errors grow with the
+  // result, which gets furthest from a zero point at either end.
   constexpr std::array largest_shifts{1, 8, 11, 12, 13, 22};
-  constexpr std::array halves{-255, -201, -3, -1, 1, 199};
+  constexpr std::array<std::pair<Activation, int32_t>, 3> endings{
+      {{Activation::none, 127}, {Activation::none, -128}, {Activation::relu, 3}}};
+  constexpr std::array halves{-509, -201, -3, -1, 1, 507};
   constexpr int channels = 4 * 5 * static_cast<int>(halves.size());
   GraphBuilder builder;
   std::vector<TensorId> outputs;
-  for (size_t index = 0; index < largest_shifts.size(); ++index) {
-    for (const Activation activation : {Activation::none, Activation::relu}) {
-      outputs.push_back(builder.conv(builder.input({1, 2, 3, 4}), channels, {.activation = activation}));
-      outputs.push_back(
-          builder.depthwise(builder.input({1, 2, 3, channels}), {.size = {3, 3}, .activation = activation}));
-    }
+  for (size_t index = 0; index < largest_shifts.size() * endings.size(); ++index) {
+    const Activation activation = endings[index % endings.size()].first;
+    outputs.push_back(builder.conv(builder.input({1, 1, 3, 4}), channels, {.activation = activation}));
+    outputs.push_back(
+        builder.depthwise(builder.input({1, 1, 3, channels}), {.size = {3, 3}, .activation = activation}));
   }
   Graph graph = builder.finish(outputs);
   for (int index = 0; index < graph.nodes.size(); ++index) {
-    const int largest_shift = largest_shifts[index / 4];
+    const int largest_shift = largest_shifts[index / 2 / endings.size()];
     Tensor& output = graph.tensors[outputs[index]];
-    output.name = fmt::format("ties up to a shift of {}", largest_shift);
-    output.quantization.zero_point = index / 4 % 2 == 0 ? 127 : 3;
+    output.quantization.zero_point = endings[index / 2 % endings.size()].second;
+    output.name =
+        fmt::format("ties up to a shift of {}, zero point {}", largest_shift, output.quantization.zero_point);
     rewrite_layers(graph, {index, index + 1}, [&](auto& weights, auto& biases, auto& multipliers) {
       std::ranges::fill(weights, 0);
       for (int channel = 0; channel < channels; ++channel) {

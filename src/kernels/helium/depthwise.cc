@@ -30,7 +30,7 @@ int fold_of(const ConvLayer& layer) {
   const int64_t channels = layer.output.channels;
   if (step_bytes(layer) != layer.input.channels) return 1;
   int fold = 1;
-  while (8 * fold * channels < 7 * round_up(fold * channels, vector_bytes)) ++fold;
+  while (8 * channels * fold < 7 * round_up(fold * channels, vector_bytes)) ++fold;
   return fold;
 }
 

@@ -51,7 +51,7 @@ std::string stretches_initializer(const Sliding& sliding) {
   const WindowAxis& x = sliding.window.x;
   std::string text = "(const snug_stretch[]){";
   for (const auto& [outputs, taps] : column_runs(sliding)) {
-    const int64_t column = outputs.first * x.stride - x.pad + taps.first * x.dilation;
+    const int64_t column = taps.empty() ? 0 : outputs.first * x.stride - x.pad + taps.first * x.dilation;
     append(text, "{{{}, {}, {}, {}}}, ", outputs.size(), taps.first, taps.size(),
            column * sliding.input.channels);
   }
@@ -61,7 +61,10 @@ std::string stretches_initializer(const Sliding& sliding) {
 }  // namespace
 
 int64_t step_bytes(const Sliding& sliding) {
-  return int64_t{sliding.input.channels} * (is_signal(sliding) ? sliding.window.y : sliding.window.x).stride;
+  // With a stride beyond the image, no stretch of two pixels has a tap in it, so any step will do.
+  const int stride = is_signal(sliding) ? std::min(sliding.window.y.stride, sliding.input.height)
+                                        : std::min(sliding.window.x.stride, sliding.input.width);
+  return int64_t{sliding.input.channels} * stride;
 }
 
 bool is_padded(const Sliding& sliding) {

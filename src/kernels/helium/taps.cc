@@ -43,8 +43,8 @@ Kernel taps_kernel(std::string name, const ConvLayer& layer, const TapsRoutine& 
     double slice = 20 + scan.strip_instructions(call);
     for (const Stretches& kind : scan.stretches(call)) {
       const int64_t longest = kind.rows < height || kind.columns < width ? padded_pixels : kind.pixels;
-      slice += kind.count *
-               static_cast<double>(22 + kind.pixels / longest * part(longest) + part(kind.pixels % longest));
+      const int64_t stretch = 22 + kind.pixels / longest * part(longest) + part(kind.pixels % longest);
+      slice += kind.count * static_cast<double>(stretch);
     }
     return 25 + std::llround(slices * slice);
   };
