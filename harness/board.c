@@ -118,6 +118,7 @@ platform_cost platform_measure(void (*function)(void *), void *argument) {
 
 /* ---- Reset and faults. No interrupt is ever enabled, so any exception is a failure. ---- */
 
+/* NOLINTNEXTLINE(performance-no-int-to-ptr): a register is known by its address */
 #define REGISTER(address) (*(volatile uint32_t *)(address))
 #define CFSR REGISTER(0xE000ED28)
 #define CPACR REGISTER(0xE000ED88)
