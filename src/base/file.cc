@@ -28,6 +28,14 @@ struct Descriptor {
   }
 };
 
+std::filesystem::path temporary_parent() {
+  std::error_code error;
+  std::filesystem::path parent = std::filesystem::temp_directory_path(error);
+  if (error)
+    fail(Fault::invalid, "there is no place for temporary files; check $TMPDIR: {}", error.message());
+  return parent;
+}
+
 }  // namespace
 
 SharedBytes map_file(const std::filesystem::path& path) {
@@ -60,6 +68,8 @@ void write_file(const std::filesystem::path& path, std::string_view content) {
     fail_file("write", path, std::strerror(cause));
   }
 }
+
+TemporaryDirectory::TemporaryDirectory() : TemporaryDirectory(temporary_parent()) {}
 
 TemporaryDirectory::TemporaryDirectory(const std::filesystem::path& parent) {
   std::string name = (parent / ".snugc-XXXXXX").string();

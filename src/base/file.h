@@ -24,7 +24,8 @@ void write_file(const std::filesystem::path& path, std::string_view content);
 // A new, empty directory that is removed, with its content, at the end of the scope.
 class TemporaryDirectory {
  public:
-  explicit TemporaryDirectory(const std::filesystem::path& parent = std::filesystem::temp_directory_path());
+  TemporaryDirectory();  // in $TMPDIR or /tmp
+  explicit TemporaryDirectory(const std::filesystem::path& parent);
   TemporaryDirectory(const TemporaryDirectory&) = delete;
   TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
   ~TemporaryDirectory();

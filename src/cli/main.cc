@@ -45,11 +45,18 @@ void add_model_flags(CLI::App& command, ModelArguments& model) {
       ->type_name("STAGE");
 }
 
+void add_output_folder(CLI::App& command, std::string& directory, const std::string& help) {
+  command.add_option("-o,--output", directory, help)
+      ->required()
+      ->check([](const std::string& path) { return path.empty() ? "the folder's name is empty" : ""; })
+      ->type_name("DIR");
+}
+
 void add_compile(CLI::App& app, ModelArguments& model, Action& action) {
   const auto directory = std::make_shared<std::string>();
   CLI::App& command = *app.add_subcommand("compile", "Write a model as a folder of C99");
   add_model_flags(command, model);
-  command.add_option("-o,--output", *directory, "The folder to write")->required()->type_name("DIR");
+  add_output_folder(command, *directory, "The folder to write");
   command.add_option("--name", model.options.name, "The prefix of files and symbols (default: net)")
       ->type_name("NAME");
   command.callback(
@@ -96,9 +103,7 @@ void add_run(CLI::App& app, ModelArguments& model, Action& action) {
   CLI::App& command = *app.add_subcommand("run", "Run a model on .npy files, here or under QEMU");
   add_model_flags(command, model);
   add_inputs(command, arguments->inputs);
-  command.add_option("-o,--output", arguments->directory, "The folder for output0.npy, ...")
-      ->required()
-      ->type_name("DIR");
+  add_output_folder(command, arguments->directory, "The folder for output0.npy, ...");
   command
       .add_option_function<std::string>(
           "--executor",

@@ -60,9 +60,14 @@ void check_module_name(std::string_view name) {
          "the name '{}' must be a letter, followed by up to {} letters, digits or underscores",
          printable(name), most_characters - 1);
   }
-  if (const std::string upper = to_upper(std::string(name));
-      upper == "STRING" || upper == "STDINT" || upper == "STDDEF") {
+  // What the generated code includes, and what glibc and newlib include from there.
+  for (const char* header : {"STDDEF", "STDINT", "STRING", "FEATURES", "STRINGS", "NEWLIB"}) {
+    if (to_upper(std::string(name)) != header) continue;
     fail(Fault::invalid, "the name '{0}' would hide the C library's {0}.h", name);
+  }
+  for (const char* target :
+       {"all", "clean", "help", "install", "preinstall", "edit_cache", "rebuild_cache"}) {
+    if (name == target) fail(Fault::invalid, "the name '{}' is that of a target of CMake's own", name);
   }
 }
 

@@ -25,12 +25,15 @@ bool has_external_io(const Plan& plan) {
   return std::ranges::count(plan.memories, Memory::Kind::caller, &Memory::kind) > 0;
 }
 
-// What other programs print may quote a model's names.
+// The start of what another program printed, which may quote a model's names.
 std::string printable_lines(const std::string& text) {
+  constexpr int most_lines = 30;
   std::istringstream lines(text);
   std::string result;
-  for (std::string line; std::getline(lines, line);) append(result, "\n{}", printable(line));
-  return result;
+  std::string line;
+  for (int count = 0; count < most_lines && std::getline(lines, line); ++count)
+    append(result, "\n{}", printable(line));
+  return std::getline(lines, line) ? result + "\n..." : result;
 }
 
 // ---- Building ----
@@ -125,11 +128,11 @@ void build(std::span<const Compilation> models, const BuildOptions& options,
   const ProcessResult result = run_process(command, directory);
   if (result.failure.empty()) return;
   const std::string output = printable_lines(result.output);
-  if (board && output.find("region `FLASH' overflowed") != std::string::npos) {
+  if (board && result.output.find("region `FLASH' overflowed") != std::string::npos) {
     fail(Fault::does_not_fit, "the model is too large for the flash of QEMU's board {}:{}", board->name,
          output);
   }
-  if (const std::string advice = missing_library_advice(board, output); !advice.empty()) {
+  if (const std::string advice = missing_library_advice(board, result.output); !advice.empty()) {
     fail(Fault::invalid, "{}{}", advice, output);
   }
   fail(Fault::internal, "{} could not build the generated C ({}){}", printable(command[0]), result.failure,

@@ -4,7 +4,7 @@
 //   EXPECT_EQ(executable.run(inputs).outputs, interpret(graph, inputs));
 //
 // The harness fails a run that leaves its arena or its buffers, asks for rows out of order, or changes an
-// input that the plan preserves. That, like a crash, throws Fault::internal with all that was printed.
+// input that the plan preserves. That, like a crash, throws Fault::internal with what was printed.
 #pragma once
 
 #include <cstdint>

@@ -72,7 +72,7 @@ std::vector<std::string> emulator_command(const Board& board) {
 }
 
 std::string missing_library_advice(const std::optional<Board>& board, const std::string& compiler_output) {
-  for (const char* sign : {"string.h: No such", "stdint.h: No such", "cannot find -l"}) {
+  for (const char* sign : {".h: No such file", ".h' file not found", "no include path", "cannot find -l"}) {
     if (compiler_output.find(sign) == std::string::npos) continue;
     return fmt::format("the compiler has no C library; install the Debian package {}",
                        board ? "libnewlib-arm-none-eabi" : "libc6-dev");

@@ -33,6 +33,7 @@ bool is_program(const fs::path& path) {
 #ifdef __linux__
   prctl(PR_SET_PDEATHSIG, SIGKILL);  // an emulator must not outlive a snugc that is killed
 #endif
+  setenv("LC_ALL", "C", 1);  // callers look for words in the output
   const int nothing = open("/dev/null", O_RDONLY);
   if (dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
       dup2(output, STDERR_FILENO) >= 0 && chdir(directory) == 0) {
