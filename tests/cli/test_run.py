@@ -1,0 +1,175 @@
+"""snugc run and snugc validate."""
+
+import os
+import re
+import shutil
+
+import numpy as np
+import pytest
+from command_line import DIGITS, SEVEN, contents, copying_model, saved, snugc, tflm_output
+
+INTERPRET = ["--executor", "interpreter"]
+
+
+@pytest.fixture(scope="module")
+def scores():
+    return tflm_output(DIGITS, np.load(SEVEN))
+
+
+@pytest.mark.parametrize("flags", [[], ["--stream-input", "--target", "portable"], INTERPRET])
+def test_a_run_gives_what_tflm_gives(flags, scores, tmp_path):
+    out = tmp_path / "a folder's $name"
+    printed = snugc("run", DIGITS, "-i", SEVEN, "-o", out, *flags, env=os.environ | {"TMPDIR": str(tmp_path)})
+    np.testing.assert_array_equal(np.load(out / "output0.npy"), scores, strict=True)
+    assert printed.endswith(f"{' '.join(map(str, scores[0]))}; largest at [0, 7]\n")
+    assert contents(tmp_path).keys() == {out.name, f"{out.name}/output0.npy"}
+
+
+@pytest.mark.parametrize(("target", "board"), [("cortex-m4", "mps2-an386"), ("cortex-m55", "mps3-an547")])
+def test_a_run_on_a_board_counts_instructions(target, board, scores, tmp_path):
+    command = ["run", DIGITS, "-i", SEVEN, "-o", tmp_path, "--target", target]
+    printed = snugc(*command)
+    np.testing.assert_array_equal(np.load(tmp_path / "output0.npy"), scores, strict=True)
+    cost = re.search(
+        rf"([\d,]+) instructions on QEMU's {board} .*not cycles.* ([\d,]+) bytes of stack", printed
+    )
+    instructions, stack_bytes = (int(number.replace(",", "")) for number in cost.groups())
+    # The model has 1.5 million MACs, and no instruction does more than 16.
+    assert 1_500_000 / 16 < instructions < 1_500_000 * 4
+    assert 0 < stack_bytes <= 1024
+    assert snugc(*command) == printed
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "float32"])
+def test_every_form_of_npy_means_the_same(dtype, tmp_path):
+    model = copying_model(tmp_path / "copy.tflite", (1, 2, 3, 4), dtype)
+    values = np.arange(24, dtype=dtype).reshape(1, 2, 3, 4)
+    swapped = values.astype(values.dtype.newbyteorder(">"))
+    forms = [
+        (values, 1),
+        (values, 2),
+        (values, 3),
+        (values[0], 1),
+        (swapped, 1),
+        (np.asfortranarray(swapped), 1),
+    ]
+    for array, version in forms:
+        with (tmp_path / "in.npy").open("wb") as file:
+            np.lib.format.write_array(file, array, (version, 0))
+        snugc("run", model, "-i", tmp_path / "in.npy", "-o", tmp_path, *INTERPRET)
+        np.testing.assert_array_equal(np.load(tmp_path / "output0.npy"), values.ravel(), strict=True)
+
+
+def test_a_wrong_input_is_told_what_is_expected(tmp_path):
+    frame = np.load(SEVEN)
+    (tmp_path / "cut.npy").write_bytes(SEVEN.read_bytes()[:-1])
+    frame.tofile(tmp_path / "raw.npy")
+    np.savez(tmp_path / "zipped.npz", frame)
+    wanted = "input 0 is int8 1x64x64x1"
+    cases = [
+        ([], ["has 1 input, but 0 files", wanted]),
+        ([SEVEN, SEVEN], ["has 1 input, but 2 files", wanted]),
+        ([saved(tmp_path / "flat.npy", frame.ravel())], ["flat.npy holds int8 4096", wanted]),
+        ([saved(tmp_path / "chw.npy", frame.reshape(1, 1, 64, 64))], ["holds int8 1x1x64x64", wanted]),
+        ([saved(tmp_path / "two.npy", np.concatenate([frame, frame]))], ["holds int8 2x64x64x1", wanted]),
+        ([saved(tmp_path / "unsigned.npy", frame.view(np.uint8))], ["holds uint8", wanted]),
+        (
+            [saved(tmp_path / "real.npy", frame / 255)],
+            ["holds float64", wanted, "round(x / 0.003921569) - 128"],
+        ),
+        ([tmp_path / "cut.npy"], ["cut.npy: it is truncated", "takes 4,096 bytes, and 4,095"]),
+        ([tmp_path / "raw.npy"], ["not a .npy file"]),
+        ([tmp_path / "zipped.npz"], ["not a .npy file"]),
+        ([tmp_path / "absent.npy"], ["absent.npy: No such file"]),
+    ]
+    for paths, parts in cases:
+        message = snugc("run", DIGITS, "-o", tmp_path / "out", *(["-i", *paths] if paths else []), status=2)
+        for part in parts:
+            assert part in message
+    assert not (tmp_path / "out").exists()
+
+
+def test_outputs_keep_their_order_and_stale_ones_go(tmp_path):
+    out = tmp_path / "out"
+    inputs = [saved(tmp_path / f"in{i}.npy", np.full(4, i, np.int8)) for i in range(3)]
+    snugc("run", copying_model(tmp_path / "three.tflite", (4,), count=3), "-i", *inputs, "-o", out)
+    assert [np.load(out / f"output{i}.npy").tolist() for i in range(3)] == [[i] * 4 for i in range(3)]
+
+    saved(out / "output5.npy", np.zeros(4, np.int8))
+    shutil.copy(out / "output1.npy", out / "output1.kept.npy")
+    before = contents(out)
+    snugc("run", DIGITS, "-i", *inputs, "-o", out, status=2)
+    assert contents(out) == before
+    snugc("run", DIGITS, "-i", SEVEN, "-o", out, *INTERPRET)
+    assert contents(out).keys() == {"output0.npy", "output1.kept.npy", "output5.npy"}
+
+
+def test_an_array_of_the_users_is_never_replaced(tmp_path):
+    saved(tmp_path / "output0.npy", np.zeros((1, 10), np.int8))
+    before = contents(tmp_path)
+    assert "would be lost" in snugc("run", DIGITS, "-i", SEVEN, "-o", tmp_path, *INTERPRET, status=2)
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize(
+    ("target", "installed", "package"),
+    [
+        ("host", [], "package gcc,"),
+        ("cortex-m4", ["qemu-system-arm"], "packages gcc-arm-none-eabi"),
+        ("cortex-m55", ["arm-none-eabi-gcc"], "package qemu-system-arm"),
+    ],
+)
+def test_a_missing_tool_names_its_package(target, installed, package, tmp_path):
+    for program in installed:
+        (tmp_path / program).symlink_to(shutil.which(program))
+    command = ["run", DIGITS, "-i", SEVEN, "-o", tmp_path / "out", "--target", target]
+    assert package in snugc(*command, status=2, env={"PATH": str(tmp_path)})
+    assert not (tmp_path / "out").exists()
+    snugc(*command, *INTERPRET, env={"PATH": str(tmp_path)})
+
+
+def test_cc_chooses_the_compiler(scores, tmp_path):
+    command = ["run", DIGITS, "-i", SEVEN, "-o", tmp_path]
+    assert "'no-such-cc'" in snugc(*command, status=2, env=os.environ | {"CC": "no-such-cc"})
+    assert "libc6-dev" in snugc(*command, status=2, env=os.environ | {"CC": "gcc -nostdinc"})
+    assert "could not build" in snugc(*command, status=70, env=os.environ | {"CC": "false"})
+    assert contents(tmp_path) == {}
+    snugc(*command, env=os.environ | {"CC": "clang -Werror"})
+    np.testing.assert_array_equal(np.load(tmp_path / "output0.npy"), scores)
+
+
+def test_a_temporary_directory_that_does_not_exist(tmp_path):
+    assert "TMPDIR" in snugc(
+        "validate", DIGITS, status=2, env=os.environ | {"TMPDIR": str(tmp_path / "absent")}
+    )
+
+
+def test_a_model_too_large_for_the_board(tmp_path):
+    large = copying_model(tmp_path / "large.tflite", (1, 2048, 2048, 1))
+    assert "too large for QEMU's board mps2-an386" in snugc(
+        "validate", large, "--target", "cortex-m4", status=4
+    )
+
+
+@pytest.mark.parametrize(
+    "plan", [[], ["--stream-input", "--target", "cortex-m4"], ["--target", "cortex-m55"]]
+)
+def test_validate_compares_every_operator(plan):
+    assert "agrees with the interpreter on 21 tensors" in snugc("validate", DIGITS, "--seed", 5, *plan)
+
+
+def test_validate_against_expected_outputs(scores, tmp_path):
+    command = ["validate", DIGITS, "-i", SEVEN, "--expect", saved(tmp_path / "scores.npy", scores)]
+    assert "gives the expected outputs" in snugc(*command)
+
+    wrong = scores.copy()
+    wrong[0, [3, 8]] += 1
+    saved(tmp_path / "scores.npy", wrong)
+    printed = snugc(*command, status=1)
+    assert "written by operator 20, softmax" in printed
+    assert "2 of 10 elements differ" in printed
+    assert f"at [0, 3]: the C gives {scores[0, 3]}, the file has {wrong[0, 3]}" in printed
+    assert "agrees with the interpreter" in printed
+
+    saved(tmp_path / "scores.npy", scores[:, :5])
+    assert "output 0 is int8 1x10" in snugc(*command, status=2)
