@@ -16,6 +16,8 @@
 namespace snugc::alloc {
 namespace {
 
+constexpr int64_t dead_ends_per_attempt = 50;
+
 // 1 1 2 1 1 2 4 1 1 2 ...: mostly short attempts, and yet some of every length.
 int64_t luby(uint64_t index) {
   while (!std::has_single_bit(index + 1)) index -= std::bit_floor(index) - 1;
@@ -294,6 +296,9 @@ class Attempt {
 
 }  // namespace
 
+// The search recurses once for each item, and each node looks at every block.
+bool ExactSearch::suits(const Problem& problem) { return problem.blocks.size() <= 4000; }
+
 ExactSearch::ExactSearch(const Problem& problem) : problem_(problem), blame_(problem.load_bytes.size(), 1) {
   int64_t cells = 0;
   for (const Block& block : problem.blocks) cells += block.end_section - block.first_section;
@@ -304,16 +309,16 @@ void ExactSearch::attempt(Best& best, Effort& effort) {
   std::vector<double> blame_before(blame_.size() + 1);
   std::partial_sum(blame_.begin(), blame_.end(), blame_before.begin() + 1);
   std::vector<double> priority;
-  const int mode = random_.below(4);
+  const int64_t kind = random_.below(4);
   for (const Item& item : problem_.items) {
-    double blame = blame_before[item.end_section] - blame_before[item.first_section];
-    if (mode == 2) blame = item.end_section - item.first_section;
-    if (mode == 3) blame = double(item.end_section - item.first_section) * item.extent_bytes;
-    priority.push_back(blame * (1 + random_.fraction() * 0.5));
+    const double life = item.end_section - item.first_section;
+    const double area = life * static_cast<double>(item.extent_bytes);
+    const double blame = blame_before[item.end_section] - blame_before[item.first_section];
+    priority.push_back((kind == 0 ? life : kind == 1 ? area : blame) * (1 + random_.fraction() / 2));
   }
   // Every other attempt aims at the goal: a tight height prunes more, and can be easier than a loose one.
   const int64_t height_bytes = best.target_bytes(attempts_ % 2 == 0 ? 0 : 1 - random_.fraction() * 0.5);
-  const int64_t dead_ends = 50 * luby(1 + attempts_++ / 2);
+  const int64_t dead_ends = dead_ends_per_attempt * luby(1 + attempts_++ / 2);
 
   Attempt attempt(problem_, height_bytes, std::move(priority), dead_ends, blame_, effort);
   if (attempt.search()) {

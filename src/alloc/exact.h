@@ -11,8 +11,7 @@ namespace snugc::alloc {
 // A complete search, in short attempts that learn from each other where the problem is hard.
 class ExactSearch {
  public:
-  // The search recurses once for each item, and each node looks at every block.
-  static constexpr size_t most_blocks = 4000;
+  static bool suits(const Problem& problem);
 
   explicit ExactSearch(const Problem& problem);
 

@@ -46,6 +46,8 @@ struct Problem {
 
   int item_count() const { return static_cast<int>(items.size()); }
   int section_count() const { return static_cast<int>(load_bytes.size()); }
+  // More than a short chain of pieces: a contiguous tensor, say.
+  bool is_large_group(int item) const { return blocks_of(item).size() > 3; }
   std::span<const Block> blocks_of(int item) const {
     return {blocks.data() + items[item].first_block, blocks.data() + items[item].end_block};
   }

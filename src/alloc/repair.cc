@@ -5,14 +5,36 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+
+#include "alloc/occupancy.h"
 
 namespace snugc::alloc {
 namespace {
 
 constexpr int64_t most_obstacles = 2'000'000;
 constexpr int64_t steps_per_attempt = 200'000;
+// For the deepest press; a shallow one gets a tenth of this.
+constexpr double most_patience_steps = 15e6;
 
 }  // namespace
+
+// The obstacles of any one item must fit the total.
+bool RepairSearch::suits(const Problem& problem) {
+  std::vector<int64_t> born_before(problem.load_bytes.size() + 1);
+  std::vector<int64_t> dead_by(problem.load_bytes.size() + 1);
+  for (const Block& block : problem.blocks) {
+    ++born_before[block.first_section + 1];
+    ++dead_by[block.end_section];
+  }
+  std::partial_sum(born_before.begin(), born_before.end(), born_before.begin());
+  std::partial_sum(dead_by.begin(), dead_by.end(), dead_by.begin());
+  std::vector<int64_t> meetings(problem.items.size());
+  for (const Block& block : problem.blocks) {
+    meetings[block.item] += born_before[block.end_section] - dead_by[block.first_section];
+  }
+  return std::ranges::all_of(meetings, [](int64_t count) { return count <= most_obstacles; });
+}
 
 RepairSearch::RepairSearch(const Problem& problem)
     : problem_(problem),
@@ -35,11 +57,28 @@ void RepairSearch::attempt(Best& best, Effort& effort) {
   if (suspects_.empty()) best.offer(offsets_);
 }
 
+// Lets items fall, lowest first, which gathers the free space at the top. Large groups stay.
+void RepairSearch::drop(Effort& effort) {
+  const auto stays = [&](int item) {
+    return problem_.items[item].fixed_offset_bytes || problem_.is_large_group(item);
+  };
+  std::vector<int> items(offsets_.size());
+  std::iota(items.begin(), items.end(), 0);
+  std::ranges::stable_sort(items, {}, [&](int item) { return stays(item) ? -1 : offsets_[item]; });
+  Occupancy occupancy(problem_);
+  for (const int item : items) offsets_[item] = occupancy.place(item, stays(item) ? offsets_[item] : 0);
+  effort.spend(60 * std::ssize(problem_.blocks));
+}
+
 void RepairSearch::press(const Best& best, Effort& effort) {
   offsets_ = best.offsets();
-  height_bytes_ = best.target_bytes(0.8 - 0.4 * random_.fraction());
-  touch_cost_bytes_ = static_cast<double>(height_bytes_) * 0.01;
-  patience_steps_ = 30'000'000;
+  drop(effort);
+  // Most presses are shallow, but only a deep one shakes a placement out of its pattern.
+  const double chance = random_.fraction();
+  const double depth = chance * chance;
+  height_bytes_ = best.target_bytes(1 - 0.7 * depth);
+  patience_steps_ = static_cast<int64_t>(most_patience_steps * (0.1 + depth));
+  touch_cost_bytes_ = static_cast<double>(height_bytes_) / 100;
   suspects_.clear();
   suspected_.assign(suspected_.size(), false);
   for (int item = 0; item < problem_.item_count(); ++item) {

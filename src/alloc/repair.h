@@ -12,6 +12,8 @@ namespace snugc::alloc {
 // Presses the best placement into a lower height, then moves items until none collide.
 class RepairSearch {
  public:
+  static bool suits(const Problem& problem);
+
   explicit RepairSearch(const Problem& problem);
 
   // Works for a few milliseconds; the next call goes on from there.
@@ -34,6 +36,7 @@ class RepairSearch {
     double cost = 0;
   };
 
+  void drop(Effort& effort);
   void press(const Best& best, Effort& effort);
   void suspect(int item);
   void settle(int item, Effort& effort);
@@ -51,7 +54,6 @@ class RepairSearch {
   int64_t height_bytes_ = 0;
   double touch_cost_bytes_ = 0;  // what any collision costs, on top of its depth
   int64_t patience_steps_ = 0;
-  int64_t failures_ = 0;
   std::vector<int> suspects_;  // of two items that collide, at least one is here
   std::vector<bool> suspected_;
 

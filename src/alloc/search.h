@@ -22,7 +22,6 @@ class Effort {
       : steps_(steps), should_stop_(std::move(should_stop)) {}
 
   int64_t spent() const { return spent_; }
-  int64_t left() const { return steps_ - spent_; }
   bool exhausted() const { return spent_ >= steps_; }
 
   void spend(int64_t steps) {

@@ -16,10 +16,16 @@
 #include <optional>
 
 #include "alloc/first_fit.h"
+#include "alloc/mirror.h"
 #include "alloc/occupancy.h"
 
 namespace snugc::alloc {
 namespace {
+
+// A series ends after this many attempts without a gain.
+constexpr int patience_attempts = 15;
+// Anchored blocks are listed in each section of their lives.
+constexpr int64_t most_anchored_entries = 8'000'000;
 
 struct Shape {
   double filled = 0;  // the share of its bounding box that an item's blocks fill
@@ -39,20 +45,20 @@ Shape shape_of(const Problem& problem, int index) {
   return {area / extent / (item.end_section - item.first_section), moment / area / extent};
 }
 
-// A whole tensor that grows or shrinks belongs at an edge, and a floor cannot describe the space under it.
+// A large group that grows or shrinks belongs at an edge, and a floor cannot describe the space under it.
 bool needs_anchor(const Problem& problem, int index) {
-  const auto blocks = problem.blocks_of(index);
-  if (problem.items[index].fixed_offset_bytes || blocks.empty()) return true;
-  return blocks.size() > 3 && shape_of(problem, index).filled < 0.9;
+  if (problem.items[index].fixed_offset_bytes || problem.blocks_of(index).empty()) return true;
+  return problem.is_large_group(index) && shape_of(problem, index).filled < 0.9;
 }
 
 class Builder {
  public:
   Builder(const Problem& problem, const SkylineSearch::Style& style, const std::vector<int>& loose,
-          Effort& effort)
+          int64_t height_bytes, Effort& effort)
       : problem_(problem),
         style_(style),
         effort_(effort),
+        per_height_(1 / static_cast<double>(height_bytes)),
         offsets_(problem.items.size()),
         floor_bytes_(problem.load_bytes.size()),
         waiting_bytes_(problem.load_bytes),
@@ -75,13 +81,12 @@ class Builder {
   void anchor(const std::vector<int>& items, int64_t target_bytes) {
     if (items.empty()) return;
     Occupancy occupancy(problem_);
-    int64_t ceiling_bytes = target_bytes;
     for (const int index : items) {
       const Item& item = problem_.items[index];
       int64_t from = item.fixed_offset_bytes.value_or(0);
-      if (style_.hangs_groups && !item.fixed_offset_bytes && item.end_section > 0 &&
-          shape_of(problem_, index).centre > 0.5) {
-        from = ceiling_bytes = std::max<int64_t>(item.highest_offset_bytes(ceiling_bytes), 0);
+      const bool free = !item.fixed_offset_bytes && !problem_.blocks_of(index).empty();
+      if (style_.hangs_groups && free && shape_of(problem_, index).centre > 0.5) {
+        from = target_bytes = std::max<int64_t>(item.highest_offset_bytes(target_bytes), 0);
       }
       offsets_[index] = occupancy.place(index, from);
       for (const Block& block : problem_.blocks_of(index)) {
@@ -164,11 +169,10 @@ class Builder {
   // Returns the number of items placed.
   int fill_valley(int first, int end, int64_t wall_bytes) {
     const int64_t level = floor_bytes_[first];
-    const double per_byte = 1 / static_cast<double>(problem_.lower_bound_bytes);
     int64_t lowest_ceiling = unbounded;
     pressure_before_[first] = 0;
     for (int section = first; section < end; ++section) {
-      double fullness = static_cast<double>(level + waiting_bytes_[section]) * per_byte;
+      double fullness = static_cast<double>(level + waiting_bytes_[section]) * per_height_;
       for (int power = 0; power < style_.squarings; ++power) fullness *= fullness;
       pressure_before_[section + 1] = pressure_before_[section] + fullness * style_.section_weights[section];
       lowest_ceiling = std::min(lowest_ceiling, ceiling_bytes(section));
@@ -224,6 +228,7 @@ class Builder {
   const Problem& problem_;
   const SkylineSearch::Style& style_;
   Effort& effort_;
+  double per_height_;
   Offsets offsets_;
 
   // Per section.
@@ -240,20 +245,31 @@ class Builder {
 
 }  // namespace
 
-SkylineSearch::SkylineSearch(const Problem& problem) : problem_(problem) {
+bool SkylineSearch::suits(const Problem& problem) {
+  int64_t entries = 0;
+  for (int item = 0; item < problem.item_count(); ++item) {
+    if (!needs_anchor(problem, item)) continue;
+    for (const Block& block : problem.blocks_of(item)) entries += block.end_section - block.first_section;
+  }
+  return entries <= most_anchored_entries;
+}
+
+SkylineSearch::SkylineSearch(const Problem& problem) : problem_(problem), mirror_(mirror_of(problem)) {
   for (const int item : sorted_items(problem, Order::largest)) {
     (needs_anchor(problem, item) ? anchored_ : loose_).push_back(item);
   }
   std::ranges::stable_sort(loose_, {}, [&](int item) { return problem.items[item].first_section; });
 }
 
+// The first series has the style that is most often best; later ones are drawn by chance.
 void SkylineSearch::start_series() {
   if (series_++ > 0) {
     style_.favours_long_lives = random_.fraction() < 0.6;
     style_.favours_large_sizes = random_.fraction() < 0.5;
     style_.hangs_groups = random_.fraction() < 0.8;
-    style_.squarings = 2 + random_.below(3);
-    style_.item_growth = random_.below(2) * 0.4;
+    style_.mirrored = mirror_ && series_ % 2 == 0;
+    style_.squarings = 2 + static_cast<int>(random_.below(3));
+    style_.item_growth = random_.fraction() < 0.5 ? 0 : 0.4;
   }
   style_.section_weights.assign(problem_.load_bytes.size(), 1);
   style_.item_weights.clear();
@@ -262,39 +278,42 @@ void SkylineSearch::start_series() {
     style_.item_weights.push_back(style_.favours_large_sizes ? size : std::sqrt(size));
   }
   series_height_bytes_ = unbounded;
+  patience_ = patience_attempts;
 }
 
 void SkylineSearch::attempt(Best& best, Effort& effort) {
-  if (patience_-- == 0) start_series();
-  Builder builder(problem_, style_, loose_, effort);
+  if (patience_ == 0) start_series();
+  const Problem& problem = style_.mirrored && mirror_ ? *mirror_ : problem_;
+  Builder builder(problem, style_, loose_, best.height_bytes(), effort);
   builder.anchor(anchored_,
-                 best.target_bytes(series_height_bytes_ == unbounded ? 0 : 0.7 * random_.fraction()));
+                 best.target_bytes(series_height_bytes_ == unbounded ? 0 : 0.9 * random_.fraction()));
   const std::optional<Offsets> offsets = builder.build();
-  if (!offsets) {
-    patience_ = 0;
-    return;
-  }
-  const int64_t height_bytes = best.offer(*offsets);
-  if (height_bytes < series_height_bytes_) {
-    series_height_bytes_ = height_bytes;
-    patience_ = 25;
-  }
-  if (best.good_enough()) return;
+  if (!offsets) return;
 
-  const int64_t target_bytes = best.target_bytes(0.7);
-  std::vector<int64_t> excess_bytes(problem_.load_bytes.size());
-  for (const Block& block : problem_.blocks) {
-    const int64_t excess = (*offsets)[block.item] + block.offset_bytes + block.size_bytes - target_bytes;
-    if (excess <= 0) continue;
-    style_.item_weights[block.item] *=
-        1 + style_.item_growth * random_.fraction() / problem_.blocks_of(block.item).size();
-    for (int section = block.first_section; section < block.end_section; ++section) {
-      excess_bytes[section] = std::max(excess_bytes[section], excess);
+  const int64_t height_bytes = best.offer(style_.mirrored ? turn_back(problem, *offsets) : *offsets);
+  patience_ = height_bytes < series_height_bytes_ ? patience_attempts : patience_ - 1;
+  series_height_bytes_ = std::min(series_height_bytes_, height_bytes);
+  if (!best.good_enough()) learn(problem, *offsets, best.target_bytes(0.5));
+}
+
+// Sections and items that ended above the target weigh more from now on.
+void SkylineSearch::learn(const Problem& problem, const Offsets& offsets, int64_t target_bytes) {
+  std::vector<double> excess_bytes(problem.load_bytes.size());
+  double most_excess_bytes = 1;
+  for (int index = 0; index < problem.item_count(); ++index) {
+    if (offsets[index] + problem.items[index].extent_bytes <= target_bytes) continue;
+    style_.item_weights[index] *= 1 + style_.item_growth * random_.fraction();
+    for (const Block& block : problem.blocks_of(index)) {
+      const auto excess =
+          static_cast<double>(offsets[index] + block.offset_bytes + block.size_bytes - target_bytes);
+      most_excess_bytes = std::max(most_excess_bytes, excess);
+      for (int section = block.first_section; section < block.end_section; ++section) {
+        excess_bytes[section] = std::max(excess_bytes[section], excess);
+      }
     }
   }
-  for (int section = 0; section < problem_.section_count(); ++section) {
-    style_.section_weights[section] *= 1 + 0.3 * static_cast<double>(excess_bytes[section]) /
-                                               static_cast<double>(height_bytes - target_bytes);
+  for (int section = 0; section < problem.section_count(); ++section) {
+    style_.section_weights[section] *= 1 + 0.5 * excess_bytes[section] / most_excess_bytes;
   }
 }
 
