@@ -316,8 +316,8 @@ void ExactSearch::attempt(Best& best, Effort& effort) {
     const double blame = blame_before[item.end_section] - blame_before[item.first_section];
     priority.push_back((kind == 0 ? life : kind == 1 ? area : blame) * (1 + random_.fraction() / 2));
   }
-  // Every other attempt aims at the goal: a tight height prunes more, and can be easier than a loose one.
-  const int64_t height_bytes = best.target_bytes(attempts_ % 2 == 0 ? 0 : 1 - random_.fraction() * 0.5);
+  // Most attempts aim at the goal: a tight height prunes more, and can be easier than a loose one.
+  const int64_t height_bytes = best.target_bytes(attempts_ % 4 != 1 ? 0 : 1 - random_.fraction() * 0.5);
   const int64_t dead_ends = dead_ends_per_attempt * luby(1 + attempts_++ / 2);
 
   Attempt attempt(problem_, height_bytes, std::move(priority), dead_ends, blame_, effort);

@@ -73,9 +73,8 @@ void RepairSearch::drop(Effort& effort) {
 void RepairSearch::press(const Best& best, Effort& effort) {
   offsets_ = best.offsets();
   drop(effort);
-  // Most presses are shallow, but only a deep one shakes a placement out of its pattern.
-  const double chance = random_.fraction();
-  const double depth = chance * chance;
+  // A shallow press is quick, but only a deep one shakes a placement out of its pattern.
+  const double depth = random_.fraction();
   height_bytes_ = best.target_bytes(1 - 0.7 * depth);
   patience_steps_ = static_cast<int64_t>(most_patience_steps * (0.1 + depth));
   touch_cost_bytes_ = static_cast<double>(height_bytes_) / 100;

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
+#include <limits>
 #include <map>
 #include <set>
 
@@ -61,6 +62,50 @@ TEST(Solve, RefusesFixedGroupsThatCollide) {
   groups[0].fixed_offset_bytes = 0;
   groups[1].fixed_offset_bytes = 7;
   EXPECT_THROW(solve(groups, {}), Error);
+}
+
+TEST(Solve, SearchingPacksACascadeWithinOnePercent) {
+  const std::vector<Group> groups = row_cascade(40);
+  const int64_t goal_bytes = peak_load_bytes(groups) * 101 / 100;
+  EXPECT_GT(solve(groups, {}).height_bytes, goal_bytes);
+  const Solution solution = solve(groups, {.goal_bytes = goal_bytes, .effort_steps = 200'000'000});
+  EXPECT_LE(solution.height_bytes, goal_bytes);
+  EXPECT_EQ(find_fault(groups, solution), std::nullopt);
+}
+
+TEST(Solve, PutsACutSquareTogether) {
+  const std::vector<Group> groups = cut_square(100, 20);
+  EXPECT_GT(solve(groups, {}).height_bytes, 100);
+  const Solution solution = solve(groups, {.effort_steps = 200'000'000});
+  EXPECT_EQ(solution.height_bytes, 100);
+  EXPECT_EQ(find_fault(groups, solution), std::nullopt);
+}
+
+TEST(Solve, ProvesAnOptimumAboveTheLoad) {
+  const Solution solution =
+      solve({buffer(0, 1, 3, 4), buffer(0, 1, 3, 4), buffer(0, 1, 2)}, {.effort_steps = 10'000'000});
+  EXPECT_EQ(solution.height_bytes, 9);
+  EXPECT_TRUE(solution.proved_optimal);
+}
+
+TEST(Solve, TakesTheSameCourseEveryTime) {
+  const std::vector<Group> groups = row_cascade(40);
+  const Options options{.effort_steps = 5'000'000};
+  EXPECT_EQ(solve(groups, options).offsets_bytes, solve(groups, options).offsets_bytes);
+}
+
+TEST(Solve, StopsWhenAsked) {
+  const std::vector<Group> groups = row_cascade(40);
+  int questions = 0;
+  const Solution solution =
+      solve(groups, {.effort_steps = 1'000'000'000, .should_stop = [&] { return ++questions > 0; }});
+  EXPECT_EQ(questions, 1);
+  EXPECT_EQ(solution.height_bytes, solve(groups, {}).height_bytes);
+  EXPECT_FALSE(solution.proved_optimal);
+}
+
+TEST(Solve, AnyPlacementMeetsTheHighestGoal) {
+  EXPECT_EQ(solve({buffer(0, 1, 8)}, {.goal_bytes = std::numeric_limits<int64_t>::max()}).height_bytes, 8);
 }
 
 TEST(Solve, ReclaimsALongInputRowByRow) {
