@@ -203,6 +203,17 @@ class Row {
   const Record& record_;
 };
 
+void check_for_total(const std::vector<Buffer>& buffers) {
+  if (buffers.size() < 3 || to_upper(buffers.back().id).find("TOTAL") == std::string::npos) return;
+  int64_t sum_bytes = 0;
+  for (const Buffer& buffer : buffers) sum_bytes += buffer.size_bytes;
+  if (sum_bytes == 2 * buffers.back().size_bytes) {
+    fail(Fault::invalid,
+         "line {}: this row is the total of the others; remove it, or rename it if it is a buffer",
+         buffers.back().line);
+  }
+}
+
 void check_fixed_offsets(std::vector<Buffer> buffers) {
   std::erase_if(buffers, [](const Buffer& buffer) { return !buffer.fixed_offset_bytes; });
   std::vector<int64_t> offsets_bytes(buffers.size());
@@ -240,6 +251,7 @@ std::vector<Buffer> read_csv(std::string_view text) {
            record->line);
     }
   }
+  check_for_total(buffers);
   check_fixed_offsets(buffers);
   return buffers;
 }

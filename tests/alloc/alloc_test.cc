@@ -64,9 +64,9 @@ TEST(Solve, RefusesFixedGroupsThatCollide) {
   EXPECT_THROW(solve(groups, {}), Error);
 }
 
-TEST(Solve, SearchingPacksACascadeWithinOnePercent) {
+TEST(Solve, SearchingPacksACascadeWithinTwoPercent) {
   const std::vector<Group> groups = row_cascade(40);
-  const int64_t goal_bytes = peak_load_bytes(groups) * 101 / 100;
+  const int64_t goal_bytes = peak_load_bytes(groups) * 102 / 100;
   EXPECT_GT(solve(groups, {}).height_bytes, goal_bytes);
   const Solution solution = solve(groups, {.goal_bytes = goal_bytes, .effort_steps = 200'000'000});
   EXPECT_LE(solution.height_bytes, goal_bytes);

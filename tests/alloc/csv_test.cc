@@ -69,6 +69,13 @@ TEST(Csv, NamesTheLinesWhoseOffsetsCollide) {
             "line 4: its offset and that of line 2 both take byte 6 at time 3");
 }
 
+TEST(Csv, RefusesARowOfTotals) {
+  const std::string rows = "id,lower,upper,size\na,0,4,8\nb,1,5,4\n";
+  EXPECT_EQ(refusal(rows + "Total,1,9,12\n"),
+            "line 4: this row is the total of the others; remove it, or rename it if it is a buffer");
+  EXPECT_EQ(refusal(rows + "total,1,9,4\n"), "accepted");
+}
+
 TEST(Csv, NamesTheFaultOfAHeader) {
   EXPECT_EQ(refusal("a,0,3,8\n"), "no line names the columns; start the file with id,lower,upper,size");
   EXPECT_EQ(refusal("\nid,lower,upper\n"),

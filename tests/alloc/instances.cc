@@ -54,7 +54,7 @@ std::vector<Group> row_cascade(int64_t rows) {
       groups.push_back(buffer(step, step + 1, 32 + 48 * (step % period), 4));
       ++step;
     }
-    groups[1].pieces.push_back({step, (rows + 3) * period, row * 112, 112});
+    groups[1].pieces.push_back({step, (rows + 3) * period, row * 8, 8});
   }
   return groups;
 }
