@@ -26,6 +26,7 @@ int compile_command(const ModelArguments& model, const std::string& directory);
 
 struct AnalyzeArguments {
   bool json = false;
+  bool frontier = false;
 };
 int analyze_command(const ModelArguments& model, const AnalyzeArguments& arguments);
 

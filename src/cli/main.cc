@@ -1,5 +1,6 @@
 // The command line. CLI11 is slow to compile, so this is the only file that sees it.
 #include <CLI/CLI.hpp>
+#include <ranges>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -39,6 +40,23 @@ void add_model_flags(CLI::App& command, ModelArguments& model) {
                 "Take inputs row by row, through a callback");
   plan.add_flag_callback(
       "--no-cascade", [&] { options.planning.cascades = false; }, "Run layer by layer, for comparison");
+  plan.add_flag("--preserve-input", options.planning.preserve_inputs, "Leave inputs intact");
+  plan.add_flag("--external-io", options.planning.external_io,
+                "Keep inputs and outputs in the caller's buffers, outside the arena");
+  const std::map<std::string, bool*> savings = {{"fusion", &options.lowering.fuse},
+                                                {"in-place", &options.planning.in_place},
+                                                {"reordering", &options.planning.reorder},
+                                                {"recomputation", &options.lowering.recompute},
+                                                {"column-tiles", &options.lowering.column_tiles}};
+  plan.add_option_function<std::vector<std::string>>(
+          "--disable",
+          [savings](const std::vector<std::string>& names) {
+            for (const std::string& name : names) *savings.at(name) = false;
+          },
+          "Do without a saving: " + join(std::views::keys(savings), ", "))
+      ->check(CLI::IsMember(savings).description(""))
+      ->allow_extra_args(false)
+      ->type_name("SAVING");
   plan.add_option("--dump", model.dumps, "Print a stage: " + join(stage_names(), ", "))
       ->check(CLI::IsMember(stage_names()).description(""))
       ->allow_extra_args(false)
@@ -68,6 +86,8 @@ void add_analyze(CLI::App& app, ModelArguments& model, Action& action) {
   CLI::App& command = *app.add_subcommand("analyze", "Print RAM, flash, MACs, and what sets the peak");
   add_model_flags(command, model);
   command.add_flag("--json", arguments->json, "Print report.json instead of tables");
+  command.add_flag("--frontier", arguments->frontier,
+                   "Print RAM against time, from the smallest plan to the fastest");
   command.callback(
       [&, arguments] { action = [&, arguments] { return analyze_command(model, *arguments); }; });
 }

@@ -12,6 +12,15 @@
 namespace snugc {
 namespace {
 
+// Only a budget can make the planner repeat arithmetic, so without one it is not offered the chance.
+LowerOptions lowering_for(const CompileOptions& options, bool has_budget) {
+  LowerOptions lowering = options.lowering;
+  lowering.separate_outputs = options.planning.external_io;
+  lowering.fuse = lowering.fuse && options.planning.cascades;
+  lowering.recompute = lowering.recompute && options.planning.cascades && has_budget;
+  return lowering;
+}
+
 void check_fit(const Compilation& result) {
   const std::optional<int64_t> budget_bytes = result.options.planning.budget_bytes;
   const int64_t arena_bytes = result.plan.memories[arena_memory].bytes;
@@ -21,6 +30,18 @@ void check_fit(const Compilation& result) {
   fail(Fault::does_not_fit,
        "the model does not fit in {} bytes; the smallest plan found needs {} (--ram {})\n{}",
        with_commas(*budget_bytes), with_commas(arena_bytes), arena_bytes, peak);
+}
+
+std::optional<IoCost> io_cost_of(const Compilation& result) {
+  const PlanOptions& planning = result.options.planning;
+  if (!planning.preserve_inputs && !planning.external_io) return std::nullopt;
+  PlanOptions without = planning;
+  without.preserve_inputs = without.external_io = false;
+  IoCost cost{planning.external_io ? "--external-io" : "--preserve-input",
+              least_live_bytes(result.program, planning), least_live_bytes(result.program, without)};
+  for (const Memory& memory : result.plan.memories)
+    cost.external_bytes += memory.kind == Memory::Kind::caller ? memory.bytes : 0;
+  return cost;
 }
 
 std::string schedule_source(const Compilation& result) {
@@ -50,7 +71,8 @@ Compilation compile(Graph imported, const CompileOptions& options, const StageOb
   result.graph = simplify(result.imported);
   show("simplify", [&] { return to_text(result.graph); });
 
-  result.program = lower(result.graph, options.target, options.lowering);
+  const bool may_recompute = options.planning.budget_bytes || options.planning.random_seed;
+  result.program = lower(result.graph, options.target, lowering_for(options, may_recompute));
   show("lower", [&] { return to_text(result.program); });
 
   result.plan = plan_program(result.program, options.planning);
@@ -69,12 +91,14 @@ Compilation compile(Graph imported, const CompileOptions& options, const StageOb
 Report report_of(const Compilation& compilation) {
   Report report = make_report(compilation.module(), compilation.imported,
                               layerwise_bytes(compilation.program, compilation.options.planning));
+  report.io_cost = io_cost_of(compilation);
   for (const GeneratedFile& file : emit_c(compilation.module())) report.files.push_back(file.name);
   return report;
 }
 
-std::vector<FrontierPoint> frontier_of(Graph imported, const CompileOptions& options) {
-  return plan_frontier(lower(simplify(std::move(imported)), options.target, options.lowering),
+std::vector<FrontierPoint> frontier_of(const Compilation& compilation) {
+  const CompileOptions& options = compilation.options;
+  return plan_frontier(lower(compilation.graph, options.target, lowering_for(options, true)),
                        options.planning);
 }
 

@@ -42,7 +42,8 @@ Compilation compile(Graph imported, const CompileOptions& options, const StageOb
 
 Report report_of(const Compilation& compilation);
 
-std::vector<FrontierPoint> frontier_of(Graph imported, const CompileOptions& options);
+// The plans that budgets would give for the same model and options.
+std::vector<FrontierPoint> frontier_of(const Compilation& compilation);
 
 // Writes the C sources, a CMakeLists.txt and report.json, and returns that report.
 Report write_c(const Compilation& compilation, const std::filesystem::path& directory);

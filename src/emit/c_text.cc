@@ -35,7 +35,17 @@ std::string wrapped(const std::vector<std::string>& items, int indent) {
   constexpr size_t most_columns = 110;
   std::string text;
   size_t line_start = 0;
-  for (const std::string& item : items) {
+  // An item that is too long for a line is broken at its own commas.
+  std::vector<std::string_view> pieces;
+  for (std::string_view item : items) {
+    const bool fits = indent + item.size() < most_columns;
+    for (size_t comma = 0; !fits && (comma = item.find(", ")) != std::string_view::npos;
+         item.remove_prefix(comma + 2)) {
+      pieces.push_back(item.substr(0, comma));
+    }
+    pieces.push_back(item);
+  }
+  for (const std::string_view item : pieces) {
     if (text.empty() || text.size() - line_start + item.size() + 2 > most_columns) {
       if (!text.empty()) text += '\n';
       line_start = text.size();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "ops/ops.h"
 
 namespace snugc {
@@ -22,10 +23,10 @@ ValueId Builder::Shared::add_value(TensorId tensor, int64_t rows) {
   return id;
 }
 
-void Builder::Shared::add_task(Task task) {
+TaskId Builder::Shared::add_task(Task task) {
   std::ranges::stable_sort(task.kernels, {}, &Kernel::scratch_bytes);
   const ValueId output = task.output;
-  program.values[output].makers.push_back(program.tasks.add(std::move(task)));
+  return program.values[output].makers.emplace_back(program.tasks.add(std::move(task)));
 }
 
 int64_t Builder::flexible_rows(int index, int64_t unit) {
@@ -44,13 +45,15 @@ Operand Builder::read(int index, int64_t rows, Reach reach) {
   return {id, row_bytes, std::move(reach)};
 }
 
-void Builder::write(int64_t rows, std::vector<Operand> inputs, std::vector<Kernel> kernels) {
-  shared_.add_task({.name = node.name,
-                    .nodes = {id_},
-                    .inputs = std::move(inputs),
-                    .output = shared_.add_value(node.outputs[0], rows),
-                    .macs = {count_macs(graph, node)},
-                    .kernels = std::move(kernels)});
+TaskId Builder::write(int64_t rows, std::vector<Operand> inputs, std::vector<Kernel> kernels) {
+  const std::optional<ValueId> known = shared_.values[node.outputs[0]];
+  invariant(!known || shared_.program.values[*known].rows == rows, "a value's makers agree on its rows");
+  return shared_.add_task({.name = node.name,
+                           .nodes = {id_},
+                           .inputs = std::move(inputs),
+                           .output = known ? *known : shared_.add_value(node.outputs[0], rows),
+                           .macs = count_macs(graph, node),
+                           .kernels = std::move(kernels)});
 }
 
 void Builder::write_through_sums(int64_t rows, int64_t sum_rows, std::vector<Kernel> accumulate,
@@ -64,13 +67,13 @@ void Builder::write_through_sums(int64_t rows, int64_t sum_rows, std::vector<Ker
                     .inputs = {operand},
                     .output = sums,
                     .fold = rows / sum_rows,
-                    .macs = {count_macs(graph, node)},
+                    .macs = count_macs(graph, node),
                     .kernels = std::move(accumulate)});
   shared_.add_task({.name = node.name,
                     .nodes = {id_},
                     .inputs = {{sums, row_bytes, operand.reach}},
                     .output = shared_.add_value(node.outputs[0], sum_rows),
-                    .macs = {0},
+
                     .kernels = {std::move(finish)}});
 }
 

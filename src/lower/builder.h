@@ -1,6 +1,7 @@
 // What the lowering of every operator works with.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <vector>
@@ -22,11 +23,12 @@ class Builder {
     IdVector<TensorId, std::optional<ValueId>> values;
     // Inputs whose rows cut across their planes. Only a transpose to channels-last reads them.
     std::set<TensorId> planar_inputs;
+    std::map<TaskId, ConvLayer> convolutions;
 
     // A constant gets its value when it is first read.
     ValueId value_of(TensorId tensor);
     ValueId add_value(TensorId tensor, int64_t rows);
-    void add_task(Task task);
+    TaskId add_task(Task task);
   };
 
   Builder(Shared& shared, NodeId id) : graph(shared.graph), node(graph.nodes[id]), shared_(shared), id_(id) {}
@@ -48,12 +50,15 @@ class Builder {
     return read(index, rows, [](Range same) { return same; });
   }
 
-  // Adds the task that writes the node's output.
-  void write(int64_t rows, std::vector<Operand> inputs, std::vector<Kernel> kernels);
+  // Adds the task that writes the node's output. If that has a maker already, it gains another.
+  TaskId write(int64_t rows, std::vector<Operand> inputs, std::vector<Kernel> kernels);
 
   // Adds a task that folds `rows` rows into `sum_rows` rows of int32, and one that turns those into the
   // output.
   void write_through_sums(int64_t rows, int64_t sum_rows, std::vector<Kernel> accumulate, Kernel finish);
+
+  // Makes a task a candidate for fusion.
+  void note_convolution(TaskId task, const ConvLayer& layer) { shared_.convolutions.emplace(task, layer); }
 
   // The output is the input's bytes.
   void alias() { shared_.values[node.outputs[0]] = shared_.value_of(node.inputs[0]); }

@@ -16,10 +16,10 @@ ConvLayer image_layer(const Builder& builder, const Op& op) {
                     sliding_of(builder.input().shape, builder.output().shape, op.window), op.activation);
 }
 
-void write_image(Builder& builder, const ConvLayer& layer, Reach reach, std::vector<Kernel> kernels) {
+TaskId write_image(Builder& builder, const ConvLayer& layer, Reach reach, std::vector<Kernel> kernels) {
   const int64_t images = builder.input().shape[0];
-  builder.write(images * layer.output.height,
-                {builder.read(0, images * layer.input.height, std::move(reach))}, std::move(kernels));
+  return builder.write(images * layer.output.height,
+                       {builder.read(0, images * layer.input.height, std::move(reach))}, std::move(kernels));
 }
 
 // The partial sums leave the input's zero point out, so it goes into the bias.
@@ -63,12 +63,14 @@ ConvLayer conv_layer(const Graph& graph, const Node& node, const Sliding& slidin
 
 void lower_op(Builder& builder, const Conv& op) {
   const ConvLayer layer = image_layer(builder, op);
-  write_image(builder, layer, window_reach(layer), builder.select(&KernelSet::conv, layer));
+  builder.note_convolution(
+      write_image(builder, layer, window_reach(layer), builder.select(&KernelSet::conv, layer)), layer);
 }
 
 void lower_op(Builder& builder, const DepthwiseConv& op) {
   const ConvLayer layer = image_layer(builder, op);
-  write_image(builder, layer, window_reach(layer), builder.select(&KernelSet::depthwise, layer));
+  builder.note_convolution(
+      write_image(builder, layer, window_reach(layer), builder.select(&KernelSet::depthwise, layer)), layer);
 }
 
 void lower_op(Builder& builder, const TransposedConv& op) {

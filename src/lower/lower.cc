@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "kernels/runtime.h"
+#include "lower/alternatives.h"
 #include "lower/builder.h"
 #include "lower/movement.h"
 #include "lower/rows.h"
+#include "lower/strips.h"
 
 namespace snugc {
 namespace {
@@ -44,27 +46,80 @@ Port lower_input(Builder::Shared& shared, TensorId tensor, const std::vector<Nod
   return port;
 }
 
+void lower_node(Builder::Shared& shared, NodeId id) {
+  Builder builder(shared, id);
+  std::visit([&](const auto& op) { lower_op(builder, op); }, builder.node.op);
+}
+
+ValueId copy_of(Builder::Shared& shared, ValueId original, TensorId tensor) {
+  const Value& source = shared.program.values[original];
+  const Value value{.name = shared.graph.tensors[tensor].name,
+                    .tensor = tensor,
+                    .rows = source.rows,
+                    .row_bytes = source.row_bytes};
+  const ValueId copy = shared.program.values.add(value);
+  shared.add_task({.name = value.name + " (copy)",
+                   .inputs = {{original, value.row_bytes, [](Range same) { return same; }}},
+                   .output = copy,
+                   .kernels = {copy_kernel(value.row_bytes)}});
+  return copy;
+}
+
+Port lower_output(Builder::Shared& shared, TensorId tensor, bool separate) {
+  const Program& program = shared.program;
+  ValueId id = shared.value_of(tensor);
+  const bool is_shared = program.values[id].constant ||
+                         std::ranges::count(program.inputs, id, &Port::value) > 0 ||
+                         std::ranges::count(program.outputs, id, &Port::value) > 0;
+  if (separate && is_shared) id = copy_of(shared, id, tensor);
+  shared.program.values[id].contiguous = true;
+  return {tensor, id};
+}
+
+void offer_strips(Builder::Shared& shared, const StripedRegion& region) {
+  Program& program = shared.program;
+  const ValueId result = shared.value_of(region.result);
+  if (program.values[result].rows != natural_rows(shared.graph.tensors[region.result].shape)) return;
+  for (size_t index = 0; index < region.nodes.size(); ++index) {
+    const int first_task = program.tasks.size();
+    lower_node(shared, region.nodes[index]);
+    for (int added = first_task; added < program.tasks.size(); ++added) {
+      Task& task = program.tasks[TaskId{added}];
+      task.nodes = {region.originals[index]};
+      task.recomputes = true;
+      if (task.output == result) continue;
+      program.values[task.output].serves = result;
+      program.values[task.output].tensor.reset();
+    }
+  }
+}
+
 }  // namespace
 
 Program lower(const Graph& graph, const Target& target, const LowerOptions& options) {
-  Builder::Shared shared{.graph = graph,
+  // A streamed row is gone before the second strip could read it.
+  const bool stripes = options.recompute && options.column_tiles && !options.stream_inputs;
+  Graph extended = graph;
+  const std::vector<StripedRegion> regions =
+      stripes ? add_striped_regions(extended) : std::vector<StripedRegion>();
+
+  Builder::Shared shared{.graph = extended,
                          .tuned = kernels_for(target.instructions),
-                         .preferred_rows = preferred_rows(graph),
-                         .values = IdVector<TensorId, std::optional<ValueId>>(graph.tensors.size())};
+                         .preferred_rows = preferred_rows(extended),
+                         .values = IdVector<TensorId, std::optional<ValueId>>(extended.tensors.size())};
   Program& program = shared.program;
   program.calling_convention = runtime_source("common/call");
   const IdVector<TensorId, std::vector<NodeId>> readers = find_readers(graph);
   for (const TensorId tensor : graph.inputs) {
     program.inputs.push_back(lower_input(shared, tensor, readers[tensor], options.stream_inputs));
   }
-  for (const NodeId id : graph.nodes.ids()) {
-    Builder builder(shared, id);
-    std::visit([&](const auto& op) { lower_op(builder, op); }, builder.node.op);
-  }
-  for (const TensorId tensor : graph.outputs) {
-    program.outputs.push_back({tensor, shared.value_of(tensor)});
-    program.values[program.outputs.back().value].contiguous = true;
-  }
+  for (const NodeId id : graph.nodes.ids()) lower_node(shared, id);
+  for (const TensorId tensor : graph.outputs)
+    program.outputs.push_back(lower_output(shared, tensor, options.separate_outputs));
+
+  if (options.fuse) offer_fusions(shared, options.recompute);
+  if (options.recompute) offer_remakes(shared);
+  for (const StripedRegion& region : regions) offer_strips(shared, region);
   return std::move(program);
 }
 

@@ -9,6 +9,13 @@ namespace snugc {
 struct LowerOptions {
   // Inputs that have rows arrive one row at a time, through a task of their own.
   bool stream_inputs = false;
+  // Every output gets bytes of its own, even one that is an input, a constant or another output.
+  bool separate_outputs = false;
+
+  // The alternatives to offer the planner. Without `recompute`, none repeats arithmetic.
+  bool fuse = true;
+  bool recompute = true;
+  bool column_tiles = true;
 };
 
 // Takes a simplified graph.

@@ -37,7 +37,7 @@ int64_t executed_macs(const Program& program, const Plan& plan) {
   int64_t macs = 0;
   for (const TaskId id : program.tasks.ids()) {
     const int64_t rows = program.rows_of(program.tasks[id]);
-    const int64_t all = total_macs(program.tasks[id]);
+    const int64_t all = program.tasks[id].macs;
     macs += made[id] == 0 ? 0 : all - all / rows * (rows - made[id]);
   }
   return macs;

@@ -101,6 +101,13 @@ struct Plan {
   bool has_cascades = true;  // false if it was asked to run layer by layer
 };
 
+// A plan in brief, for comparing it with others.
+struct FrontierPoint {
+  int64_t arena_bytes = 0;
+  int64_t cycles = 0;
+  int64_t executed_macs = 0;
+};
+
 // Every plan has these two.
 constexpr MemoryId arena_memory{0};
 constexpr MemoryId constant_memory{1};

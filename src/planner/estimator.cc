@@ -47,7 +47,7 @@ Estimate Estimator::estimate(const Design& design) {
     result.peak_bytes = std::max(result.peak_bytes, result.cascades.back().peak_bytes());
     result.cycles += result.cascades.back().cost->cycles;
   }
-  for (const int slot : chain.slots) result.macs += total_macs(problem_.task(design, slot));
+  for (const int slot : chain.slots) result.macs += problem_.task(design, slot).macs;
   return result;
 }
 

@@ -18,8 +18,9 @@ struct PlanOptions {
   bool in_place = true;
   bool reorder = true;
 
-  // For tests: no search, and every band of this height.
+  // For tests, in place of the search: every band of one height, or every choice at random.
   std::optional<int64_t> band_rows;
+  std::optional<uint64_t> random_seed;
 };
 
 }  // namespace snugc

@@ -118,8 +118,9 @@ void add_all_candidates(Shortlist& list, const PlanOptions& options, int64_t eno
 }
 
 int choose(Shortlist& list, const PlanOptions& options) {
-  if (options.band_rows) {
-    list.add({list.search().uniform(*options.band_rows, options.cascades)});
+  if (options.band_rows || options.random_seed) {
+    list.add({options.band_rows ? list.search().uniform(*options.band_rows, options.cascades)
+                                : list.search().random(*options.random_seed)});
     return 0;
   }
   if (options.budget_bytes) {
@@ -172,6 +173,11 @@ int64_t layerwise_bytes(const Program& program, const PlanOptions& options) {
   Search search(program, placement, layerwise);
   return std::ranges::max(
       live_bytes(schedule(program, placement, search, search.uniform(unlimited, false)).buffers));
+}
+
+int64_t least_live_bytes(const Program& program, const PlanOptions& options) {
+  Search search(program, place(program, options), options);
+  return exact_descent(search, options).back().peak_bytes;
 }
 
 std::string buffers_text(const Program& program, const Plan& plan) {

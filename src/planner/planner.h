@@ -15,17 +15,14 @@ namespace snugc {
 // one. If none fits the budget, the result is the smallest, for the caller to explain.
 Plan plan_program(const Program& program, const PlanOptions& options);
 
-struct FrontierPoint {
-  int64_t arena_bytes = 0;
-  int64_t cycles = 0;
-  int64_t executed_macs = 0;
-};
-
 // From the least RAM to the fastest plan. A budget of a point's size gives that point.
 std::vector<FrontierPoint> plan_frontier(const Program& program, const PlanOptions& options);
 
 // The most bytes alive when operators run one at a time on whole tensors.
 int64_t layerwise_bytes(const Program& program, const PlanOptions& options);
+
+// The fewest bytes alive at once in any plan found that repeats no arithmetic.
+int64_t least_live_bytes(const Program& program, const PlanOptions& options);
 
 // The allocator's problem for a plan, as CSV: a line for each piece of each rigid group.
 std::string buffers_text(const Program& program, const Plan& plan);

@@ -1,6 +1,7 @@
 #include "planner/search.h"
 
 #include <algorithm>
+#include <random>
 
 #include "planner/cuts.h"
 #include "planner/grow.h"
@@ -56,6 +57,25 @@ Candidate Search::uniform(int64_t band_rows, bool cascades) {
   for (Estimator& section : sections_) {
     const Design design = plain_design(section.problem(), band_rows);
     designs.push_back(cascades ? cut_into_cascades(section, design) : design);
+  }
+  return priced(std::move(designs));
+}
+
+Candidate Search::random(uint64_t seed) {
+  std::mt19937_64 generator(seed);
+  const auto below = [&](size_t end) { return static_cast<int>(generator() % std::max<size_t>(end, 1)); };
+  std::vector<Design> designs;
+  for (const Estimator& section : sections_) {
+    const Problem& problem = section.problem();
+    Design& design = designs.emplace_back(plain_design(problem, 1));
+    for (int slot = 0; slot < std::ssize(design); ++slot) {
+      if (problem.section.slots[slot].makers.empty() || problem.section.slots[slot].shared) continue;
+      Choice& choice = design[slot];
+      choice.maker = below(problem.section.slots[slot].makers.size());
+      choice.kernel = below(problem.task(design, slot).kernels.size());
+      choice.band_rows = allowed_band_rows(problem, slot, choice.maker, 1 + below(1 + below(8)));
+      choice.starts_cascade = below(4) == 0;
+    }
   }
   return priced(std::move(designs));
 }

@@ -29,6 +29,8 @@ class Search {
   // Every band of one height, with the cuts that suit it if `cascades` is set.
   Candidate uniform(int64_t band_rows, bool cascades);
 
+  Candidate random(uint64_t seed);
+
   // Ever leaner candidates, starting with `first`.
   std::vector<Candidate> descend(Candidate first, bool recomputes);
 

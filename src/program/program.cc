@@ -1,7 +1,5 @@
 #include "program/program.h"
 
-#include <numeric>
-
 #include "base/text.h"
 
 namespace snugc {
@@ -28,10 +26,6 @@ void print_task(std::string& text, const Program& program, const Task& task) {
 }
 
 }  // namespace
-
-int64_t total_macs(const Task& task) {
-  return std::accumulate(task.macs.begin(), task.macs.end(), int64_t{0});
-}
 
 std::string to_text(const Program& program) {
   std::string text;

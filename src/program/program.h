@@ -50,7 +50,7 @@ struct Operand {
 
 struct Task {
   std::string name;
-  std::vector<NodeId> nodes;  // what it computes, in the simplified graph
+  std::vector<NodeId> nodes;  // what it computes, in the simplified graph; none if it only moves a port
   std::vector<Operand> inputs;
   ValueId output;
   // Above 1, the task accumulates: this many of its rows go into each row of the output.
@@ -59,8 +59,8 @@ struct Task {
   int64_t granule_rows = 1;
   // Kept for the task from its first call to its last.
   int64_t state_bytes = 0;
-  std::vector<int64_t> macs;  // performed for each of `nodes`
-  bool recomputes = false;    // it performs some arithmetic more than once
+  int64_t macs = 0;
+  bool recomputes = false;  // it performs some arithmetic more than once
   // The candidates, least scratch first. A task that receives a streamed input has none.
   std::vector<Kernel> kernels;
 
@@ -92,8 +92,6 @@ inline Range rows_read(const Operand& operand, const Value& value, Range task_ro
   if (view.empty() || operand.row_bytes == row_bytes) return view;
   return {view.first * operand.row_bytes / row_bytes, ceil_div(view.end * operand.row_bytes, row_bytes)};
 }
-
-int64_t total_macs(const Task& task);
 
 std::string to_text(const Program& program);
 

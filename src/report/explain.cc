@@ -11,6 +11,7 @@ namespace snugc {
 namespace {
 
 std::string describe(const Module& module, const Task& task) {
+  if (task.nodes.empty()) return "the copy to an output";
   return fmt::format("operator {} ({})", principal_operator(module, task),
                      type_name(module.graph, module.graph.nodes[task.nodes.back()]));
 }
@@ -98,7 +99,8 @@ PeakReport explain_peak(const Module& module) {
   const std::vector<int64_t> live = live_bytes(module.plan.buffers);
   const int64_t time = std::ranges::max_element(live) - live.begin();
   PeakReport peak{.bytes = live[time]};
-  if (const Step* step = step_at(module.plan, time); step && step->action == Step::Action::compute) {
+  if (const Step* step = step_at(module.plan, time);
+      step && !module.program.tasks[step->task].nodes.empty()) {
     peak.running_operator = principal_operator(module, module.program.tasks[step->task]);
   }
 

@@ -94,7 +94,7 @@ std::string to_json(const Report& report) {
             {"offset", constant.offset_bytes},
             {"bytes", constant.bytes}};
   };
-  const Json json = {
+  Json json = {
       {"format", format_version},
       {"generator", generator},
       {"name", report.name},
@@ -113,6 +113,17 @@ std::string to_json(const Report& report) {
                             [&](const CascadeReport& cascade) { return cascade_json(report, cascade); })},
       {"constants", array_of(report.constants, constant_json)},
       {"files", report.files}};
+  if (const std::optional<IoCost>& cost = report.io_cost) {
+    json["io_cost"] = {{"flag", cost->flag},
+                       {"least_bytes_with", cost->least_bytes_with},
+                       {"least_bytes_without", cost->least_bytes_without},
+                       {"external_bytes", cost->external_bytes}};
+  }
+  for (const FrontierPoint& point : report.frontier) {
+    json["frontier"].push_back({{"bytes", point.arena_bytes},
+                                {"estimated_cycles", point.cycles},
+                                {"executed_macs", point.executed_macs}});
+  }
   return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 

@@ -66,7 +66,7 @@ OperatorReport describe_operator(const Graph& imported, const Node& node) {
 void add_task(const Module& module, TaskId id, int cascade, std::vector<OperatorReport>& operators) {
   const Task& task = module.program.tasks[id];
   const Kernel* kernel = kernel_of(module.program, module.plan, id);
-  if (kernel == nullptr) return;
+  if (task.nodes.empty()) return;
   const int principal = principal_operator(module, task);
   for (const NodeId node : task.nodes) {
     for (const NodeId origin : module.graph.nodes[node].origins) {
@@ -89,7 +89,7 @@ std::vector<OperatorReport> operator_reports(const Module& module, const Graph& 
     const Cascade& cascade = module.plan.cascades[index];
     for (const TaskId task : cascade.tasks) add_task(module, task, index, operators);
     for (const Step& step : cascade.steps) {
-      if (step.action != Step::Action::compute) continue;
+      if (module.program.tasks[step.task].nodes.empty()) continue;
       OperatorReport& report = operators[principal_operator(module, module.program.tasks[step.task])];
       report.band_rows = std::max(report.band_rows, step.rows.size());
     }

@@ -71,6 +71,14 @@ struct ConstantReport {
   int64_t bytes = 0;
 };
 
+// What a flag that changes where inputs and outputs live does to the least bytes alive at once.
+struct IoCost {
+  std::string flag;
+  int64_t least_bytes_with = 0;
+  int64_t least_bytes_without = 0;
+  int64_t external_bytes = 0;  // in the caller's buffers
+};
+
 struct Report {
   std::string name;
   std::string target;
@@ -87,6 +95,8 @@ struct Report {
   PeakReport peak;
   std::vector<ConstantReport> constants;
   std::vector<std::string> files;
+  std::optional<IoCost> io_cost;
+  std::vector<FrontierPoint> frontier;  // only if asked for
 };
 
 // `module.graph` is the simplified graph that came from `imported`.
@@ -99,6 +109,7 @@ std::optional<std::vector<std::string>> files_listed_in(const std::string& json)
 
 std::string summary_text(const Report& report);
 std::string peak_text(const Report& report);
+std::string frontier_text(const Report& report);
 std::string full_text(const Report& report);
 
 }  // namespace snugc

@@ -69,6 +69,18 @@ std::string part_text(const PeakPart& part) {
   return part.role == "input" || part.role == "output" ? fmt::format("{}, {}", part.role, amount) : amount;
 }
 
+std::string io_cost_text(const Report& report) {
+  if (!report.io_cost) return "";
+  const IoCost& cost = *report.io_cost;
+  const int64_t change_bytes = cost.least_bytes_with - cost.least_bytes_without;
+  return fmt::format("  {} {} {} bytes of the least arena ({} without it){}\n", cost.flag,
+                     change_bytes < 0 ? "saves" : "costs", with_commas(std::abs(change_bytes)),
+                     with_commas(cost.least_bytes_without),
+                     cost.external_bytes > 0
+                         ? fmt::format(", and needs {} bytes of yours", with_commas(cost.external_bytes))
+                         : "");
+}
+
 }  // namespace
 
 std::string summary_text(const Report& report) {
@@ -89,7 +101,8 @@ std::string summary_text(const Report& report) {
                                              with_commas(constant_bytes), with_commas(report.table_bytes))},
                                 {"Work", with_commas(report.macs), "MACs", repeated},
                                 {"Time", with_commas(report.estimated_cycles), "cycles",
-                                 "estimated, at one instruction a cycle"}});
+                                 "estimated, at one instruction a cycle"}}) +
+         io_cost_text(report);
 }
 
 std::string peak_text(const Report& report) {
@@ -112,6 +125,21 @@ std::string peak_text(const Report& report) {
   text += "\n" + aligned_table("rll", rows);
   for (const std::string& advice : peak.advice) append(text, "  {}\n", advice);
   return text;
+}
+
+std::string frontier_text(const Report& report) {
+  constexpr int64_t bar_columns = 30;
+  Rows rows = {{"--ram", "cycles", "time", "MACs"}};
+  for (const FrontierPoint& point : report.frontier) {
+    const int64_t fastest_cycles = std::max<int64_t>(report.frontier.back().cycles, 1);
+    rows.push_back(
+        {std::to_string(point.arena_bytes), with_commas(point.cycles),
+         fmt::format("{:.2f}x", ratio(point.cycles, fastest_cycles)),
+         fmt::format("{:.2f}x", report.macs == 0 ? 1 : ratio(point.executed_macs, report.macs)),
+         std::string(bar_columns * point.cycles / std::max<int64_t>(report.frontier.front().cycles, 1),
+                     '#')});
+  }
+  return "Frontier\n" + aligned_table("rrrrl", rows);
 }
 
 std::string full_text(const Report& report) {
