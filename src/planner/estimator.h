@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <unordered_map>
 #include <vector>
@@ -22,6 +23,12 @@ struct Estimate {
   int64_t peak_bytes = 0;
   int64_t cycles = 0;
   int64_t macs = 0;
+
+  // Of a slot that is made.
+  auto cascade_of(int slot) const {
+    return std::ranges::partition_point(cascades,
+                                        [&](const auto& cascade) { return cascade.slots.end <= slot; });
+  }
 };
 
 // Prices designs. The search tries many that differ in one cascade, so each cascade is run only once.

@@ -90,18 +90,12 @@ struct Grower {
     }
     if (after.peak_bytes > std::max(cap_bytes, current.peak_bytes) ||
         bytes_above(after, cap_bytes) > bytes_above(current, cap_bytes)) {
-      growth.needed_bytes[move] = peak_around(after, move.slot);
+      growth.needed_bytes[move] = after.cascade_of(move.slot)->peak_bytes();
       growth.finished = false;
       return std::nullopt;
     }
     const int64_t added_bytes = bytes_above(after, 0) - bytes_above(current, 0);
     return static_cast<double>(gain) / static_cast<double>(std::max<int64_t>(added_bytes, 1));
-  }
-
-  static int64_t peak_around(const Estimate& estimate, int slot) {
-    const auto own = std::ranges::find_if(estimate.cascades,
-                                          [&](const auto& cascade) { return slot < cascade.slots.end; });
-    return own == estimate.cascades.end() ? 0 : own->peak_bytes();
   }
 
   bool improve(bool kernels_only) {
@@ -115,7 +109,8 @@ struct Grower {
     offers.resize((offers.size() + 1) / 2);
     const Design offered_on = growth.design;
     for (const auto& [rate, move] : offers) {
-      if (growth.design[move.slot] != offered_on[move.slot] || !rate_of(move)) continue;
+      const bool still_made = chain_of(estimator.problem(), growth.design).last_reader[move.slot] >= 0;
+      if (!still_made || growth.design[move.slot] != offered_on[move.slot] || !rate_of(move)) continue;
       growth.design = after_move(estimator.problem(), std::move(growth.design), move);
       current = estimator.estimate(growth.design);
     }

@@ -28,7 +28,8 @@ int64_t rung_bytes(int64_t least_bytes, int rung) {
   constexpr int first_percents[] = {75, 90, 96, 100};
   if (rung < std::ssize(first_percents)) return least_bytes * first_percents[rung] / 100;
   int64_t bytes = least_bytes;
-  for (int step = 0; step <= rung - std::ssize(first_percents); ++step) bytes += bytes * (3 + step) / 200 + 1;
+  for (int step = 0; step <= rung - std::ssize(first_percents); ++step)
+    bytes += bytes * std::max(3, step / 4) / 200 + 1;
   return bytes;
 }
 

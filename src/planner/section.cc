@@ -1,6 +1,7 @@
 #include "planner/section.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <numeric>
 #include <set>
@@ -102,6 +103,47 @@ std::vector<ValueId> depth_first_order(const Plain& plain, Range span, bool deep
   return order;
 }
 
+// Of the values that can be made, always the one that adds the fewest live bytes.
+std::vector<ValueId> greedy_order(const Plain& plain, Range span) {
+  std::vector<ValueId> waiting(plain.order.begin() + span.first, plain.order.begin() + span.end);
+  std::map<ValueId, std::set<ValueId>> inputs;
+  std::map<ValueId, int> readers_left;
+  for (const ValueId id : waiting) {
+    for (const Operand& input : plain.maker(id).inputs)
+      readers_left[input.value] += inputs[id].insert(input.value).second ? 1 : 0;
+  }
+  std::set<ValueId> unmade(waiting.begin(), waiting.end());
+  const auto added_bytes = [&](ValueId id) {
+    int64_t bytes = plain.arena_bytes(id);
+    for (const ValueId input : inputs[id]) {
+      if (unmade.contains(input)) return std::numeric_limits<int64_t>::max();
+      if (readers_left[input] == 1 && plain.last_reader[input] < span.end) bytes -= plain.arena_bytes(input);
+    }
+    return bytes;
+  };
+  std::vector<ValueId> order;
+  while (!waiting.empty()) {
+    const auto next = std::ranges::min_element(waiting, {}, added_bytes);
+    for (const ValueId input : inputs[*next]) --readers_left[input];
+    unmade.erase(*next);
+    order.push_back(*next);
+    waiting.erase(next);
+  }
+  return order;
+}
+
+std::vector<std::vector<ValueId>> orders_to_try(const Plain& plain, Range span, bool reorder) {
+  std::vector<std::vector<ValueId>> orders = {
+      {plain.order.begin() + span.first, plain.order.begin() + span.end}};
+  if (!reorder) return orders;
+  for (const std::vector<ValueId>& order :
+       {depth_first_order(plain, span, true), depth_first_order(plain, span, false),
+        greedy_order(plain, span)}) {
+    if (std::ranges::find(orders, order) == orders.end()) orders.push_back(order);
+  }
+  return orders;
+}
+
 class SectionBuilder {
  public:
   SectionBuilder(const Plain& plain, Range span) : plain_(plain), span_(span) {}
@@ -185,14 +227,8 @@ std::vector<std::vector<Section>> split_into_sections(const Program& program, co
       const auto limit = std::make_reverse_iterator(crossing.begin() + span.first + most_section_tasks);
       span.end = std::min_element(limit, limit + most_section_tasks * 3 / 4).base() - 1 - crossing.begin();
     }
-    std::vector<std::vector<ValueId>> orders = {
-        {plain.order.begin() + span.first, plain.order.begin() + span.end}};
-    for (const bool deepest_first : {true, false}) {
-      std::vector<ValueId> order = depth_first_order(plain, span, deepest_first);
-      if (reorder && std::ranges::find(orders, order) == orders.end()) orders.push_back(std::move(order));
-    }
     sections.emplace_back();
-    for (const std::vector<ValueId>& order : orders) {
+    for (const std::vector<ValueId>& order : orders_to_try(plain, span, reorder)) {
       sections.back().push_back(SectionBuilder(plain, span).build(order, crossing[span.first]));
     }
   }

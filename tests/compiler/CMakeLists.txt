@@ -1,0 +1,1 @@
+snugc_test(compiler SOURCES differential_test.cc USES run test_support)

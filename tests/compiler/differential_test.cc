@@ -1,0 +1,127 @@
+// The promise itself: generated C gives the interpreter's bytes, whatever the plan, in an arena of
+// exactly the reported size that starts full of junk. SNUGC_FIRST_SEED moves every test to other graphs.
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <set>
+
+#include "base/text.h"
+#include "ops/interpreter.h"
+#include "run/executable.h"
+#include "support/networks.h"
+#include "support/random_graph.h"
+
+namespace snugc {
+namespace {
+
+uint64_t first_seed() {
+  const char* text = std::getenv("SNUGC_FIRST_SEED");
+  return text == nullptr ? 0 : std::strtoull(text, nullptr, 10);
+}
+
+// Compilations that are built as one program.
+class Batch {
+ public:
+  explicit Batch(const char* target) : target_(find_target(target)) {}
+
+  const Compilation& add(const Graph& graph, uint64_t seed, CompileOptions options, const std::string& plan) {
+    labels_.push_back(fmt::format("seed {}, {}", seed, plan));
+    SCOPED_TRACE(labels_.back());
+    options.target = target_;
+    seeds_.push_back(seed);
+    return compilations_.emplace_back(compile(graph, options));
+  }
+
+  void expect_exact() const {
+    const Executable executable(compilations_, {.strict = true, .sanitize = true, .flags = {"-O0"}});
+    for (int index = 0; index < std::ssize(compilations_); ++index) {
+      const Graph& graph = compilations_[index].imported;
+      SCOPED_TRACE(labels_[index] + "\n" + to_text(graph));
+      const std::vector<Bytes> inputs = random_inputs(graph, seeds_[index]);
+      RunResult result;
+      ASSERT_NO_THROW(result = executable.run(inputs, index));
+      ASSERT_TRUE(result.outputs == interpret(graph, inputs));
+    }
+  }
+
+ private:
+  Target target_;
+  std::vector<Compilation> compilations_;
+  std::vector<std::string> labels_;
+  std::vector<uint64_t> seeds_;
+};
+
+// Goes through every way of passing inputs and outputs.
+CompileOptions interface_for(uint64_t seed) {
+  CompileOptions options;
+  options.lowering.stream_inputs = seed % 2 == 1;
+  options.planning.preserve_inputs = seed % 5 == 3;
+  options.planning.external_io = seed % 7 == 4;
+  return options;
+}
+
+int64_t tallest_task_rows(const Compilation& compilation) {
+  int64_t rows = 1;
+  for (const Task& task : compilation.program.tasks) rows = std::max(rows, compilation.program.rows_of(task));
+  return rows;
+}
+
+TEST(GeneratedC, EqualsTheInterpreterAtEveryBandHeight) {
+  Batch batch("portable");
+  for (uint64_t seed = first_seed(); seed < first_seed() + 8; ++seed) {
+    const Graph graph = random_graph(seed);
+    CompileOptions options = interface_for(seed);
+    for (int64_t rows = 1, tallest = 1; rows <= tallest; ++rows) {
+      options.planning.band_rows = rows;
+      tallest = tallest_task_rows(batch.add(graph, seed, options, fmt::format("bands of {}", rows)));
+    }
+  }
+  batch.expect_exact();
+}
+
+TEST(GeneratedC, EqualsTheInterpreterUnderEveryGoal) {
+  Batch batch("portable");
+  for (uint64_t seed = first_seed() + 100; seed < first_seed() + 190; ++seed) {
+    CompileOptions options = interface_for(seed);
+    options.planning.goal = seed % 3 == 1 ? PlanOptions::Goal::speed : PlanOptions::Goal::size;
+    options.planning.cascades = seed % 9 != 2;
+    batch.add(random_graph(seed), seed, options, "searched");
+  }
+  batch.expect_exact();
+}
+
+class OnEveryTarget : public testing::TestWithParam<const char*> {};
+
+TEST_P(OnEveryTarget, RandomPlansOfRandomGraphsAreExact) {
+  Batch batch(GetParam());
+  for (uint64_t seed = first_seed() + 200; seed < first_seed() + 240; ++seed) {
+    CompileOptions options = interface_for(seed);
+    options.planning.random_seed = seed;
+    batch.add(random_graph(seed), seed, options, "random plan");
+  }
+  batch.expect_exact();
+}
+
+TEST_P(OnEveryTarget, FusedRemadeAndStripedLayersAreExact) {
+  Batch batch(GetParam());
+  std::set<std::string> seen;
+  for (uint64_t seed = first_seed() + 300; seed < first_seed() + 340; ++seed) {
+    CompileOptions options = interface_for(seed * seed / 3);
+    options.planning.random_seed = seed;
+    const Compilation& compilation = batch.add(random_image_network(seed), seed, options, "random plan");
+    for (const TaskId id : running_tasks(compilation.plan)) {
+      const Task& task = compilation.program.tasks[id];
+      const Value& output = compilation.program.values[task.output];
+      if (task.nodes.size() > 1) seen.insert(task.recomputes ? "recomputed halo" : "saved rows");
+      if (output.serves) seen.insert(output.tensor ? "remade value" : "strip");
+    }
+  }
+  EXPECT_EQ(seen, (std::set<std::string>{"recomputed halo", "remade value", "saved rows", "strip"}));
+  batch.expect_exact();
+}
+
+INSTANTIATE_TEST_SUITE_P(GeneratedC, OnEveryTarget, testing::Values("portable", "cortex-m4", "cortex-m55"),
+                         [](const auto& test) { return replace_all(test.param, "-", "_"); });
+
+}  // namespace
+}  // namespace snugc

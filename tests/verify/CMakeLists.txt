@@ -1,0 +1,1 @@
+snugc_test(verify SOURCES verify_test.cc USES compiler test_support)
