@@ -21,9 +21,7 @@ include(cmake/stage.cmake)
 set(stages base graph ops import simplify program kernels lower alloc plan planner verify emit report
            compiler run cli)
 foreach(stage IN LISTS stages)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${stage}/CMakeLists.txt)
-    add_subdirectory(src/${stage})
-  endif()
+  add_subdirectory(src/${stage})
 endforeach()
 
 if(SNUGC_TESTS)

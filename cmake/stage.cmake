@@ -1,13 +1,15 @@
-# snugc_stage(NAME SOURCES file... [USES stage...])
+# snugc_stage(NAME [USES stage...])
 #
-# Declares the library snugc_NAME. Its headers are reached through an include directory that holds
-# that stage alone, so including a stage that USES does not lead to fails to compile.
+# Declares the library snugc_NAME, from the sources below this folder. Its headers are reached through an
+# include directory that holds that stage alone, so including a stage that USES does not lead to fails to compile.
 function(snugc_stage name)
-  cmake_parse_arguments(arg "" "" "SOURCES;USES" ${ARGN})
+  cmake_parse_arguments(arg "" "" "USES" ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   set(headers ${PROJECT_BINARY_DIR}/include/snugc_${name})
   file(MAKE_DIRECTORY ${headers})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${headers}/${name} SYMBOLIC)
-  add_library(snugc_${name} STATIC ${arg_SOURCES})
+  add_library(snugc_${name} STATIC ${sources})
   target_include_directories(snugc_${name} PUBLIC ${headers})
   foreach(used IN LISTS arg_USES)
     if(NOT TARGET snugc_${used})

@@ -1,2 +1,1 @@
-snugc_stage(alloc SOURCES alloc.cc clashes.cc csv.cc exact.cc first_fit.cc mirror.cc occupancy.cc portfolio.cc
-                          problem.cc records.cc repair.cc skyline.cc split.cc validate.cc USES base)
+snugc_stage(alloc USES base)

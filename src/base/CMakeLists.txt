@@ -1,5 +1,5 @@
 find_package(fmt REQUIRED)
 get_target_property(fmt_headers fmt::fmt INTERFACE_INCLUDE_DIRECTORIES)
 
-snugc_stage(base SOURCES error.cc file.cc fmt.cc text.cc)
+snugc_stage(base)
 target_include_directories(snugc_base SYSTEM PUBLIC ${fmt_headers})

@@ -1,7 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-snugc_stage(cli SOURCES alloc_command.cc analyze_command.cc compile_command.cc run_command.cc validate_command.cc
-            USES import compiler run)
+snugc_stage(cli USES import compiler run)
 
 add_executable(snugc main.cc)
 target_link_libraries(snugc PRIVATE snugc_cli CLI11::CLI11)

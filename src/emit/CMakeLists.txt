@@ -1,1 +1,1 @@
-snugc_stage(emit SOURCES c_text.cc emit.cc header.cc kernels.cc source.cc tables.cc weights.cc USES plan)
+snugc_stage(emit USES plan)

@@ -6,6 +6,7 @@ namespace snugc {
 namespace {
 
 std::string c_type(DType type) {
+  if (type == DType::boolean) return "uint8_t";
   return type == DType::float32 ? "float" : fmt::format("{}_t", name_of(type));
 }
 

@@ -1,1 +1,1 @@
-snugc_stage(graph SOURCES constant.cc graph.cc USES base)
+snugc_stage(graph USES base)

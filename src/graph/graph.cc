@@ -1,5 +1,7 @@
 #include "graph/graph.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -8,7 +10,8 @@ namespace snugc {
 int element_bytes(DType type) {
   switch (type) {
     case DType::int8:
-    case DType::uint8: return 1;
+    case DType::uint8:
+    case DType::boolean: return 1;
     case DType::int16: return 2;
     case DType::int32:
     case DType::float32: return 4;
@@ -25,6 +28,7 @@ std::string_view name_of(DType type) {
     case DType::int32: return "int32";
     case DType::int64: return "int64";
     case DType::float32: return "float32";
+    case DType::boolean: return "bool";
   }
   fail_invariant("a type is known");
 }
@@ -36,6 +40,11 @@ int64_t element_count(const Shape& shape) {
 }
 
 std::string to_text(const Shape& shape) { return shape.empty() ? "scalar" : join(shape, "x"); }
+
+bool is_result(const Graph& graph, TensorId tensor) {
+  return std::ranges::count(graph.outputs, tensor) > 0 ||
+         std::ranges::count(graph.states, tensor, &State::after) > 0;
+}
 
 IdVector<TensorId, std::vector<NodeId>> find_readers(const Graph& graph) {
   IdVector<TensorId, std::vector<NodeId>> readers(graph.tensors.size());

@@ -16,7 +16,7 @@ namespace snugc {
 enum class TensorId : int {};
 enum class NodeId : int {};
 
-enum class DType { int8, uint8, int16, int32, int64, float32 };
+enum class DType { int8, uint8, int16, int32, int64, float32, boolean };
 
 int element_bytes(DType type);
 std::string_view name_of(DType type);
@@ -32,8 +32,10 @@ struct Quantization {
   std::vector<float> scales;
   int32_t zero_point = 0;
   int axis = 0;
+  std::vector<int32_t> zero_points;  // of a constant whose channels differ in theirs; else empty
 
   float scale(int64_t channel = 0) const { return scales.at(scales.size() == 1 ? 0 : channel); }
+  int32_t zero(int64_t channel) const { return zero_points.empty() ? zero_point : zero_points.at(channel); }
   bool operator==(const Quantization&) const = default;
 };
 
@@ -56,6 +58,14 @@ struct Node {
   std::vector<NodeId> origins;
 };
 
+// A tensor that carries over from one run to the next. Nodes read `before` as they would an input, and
+// the next run finds there what this one made of `after`.
+struct State {
+  TensorId before;
+  TensorId after;
+  Constant initial;
+};
+
 // Nodes are in an order that can run. Passes keep tensor ids, so an id means the same tensor in the
 // imported graph and in every graph made from it.
 struct Graph {
@@ -63,10 +73,14 @@ struct Graph {
   IdVector<NodeId, Node> nodes;
   std::vector<TensorId> inputs;
   std::vector<TensorId> outputs;
+  std::vector<State> states;
 
   const Tensor& input(const Node& node, int index = 0) const { return tensors[node.inputs.at(index)]; }
   const Tensor& output(const Node& node, int index = 0) const { return tensors[node.outputs.at(index)]; }
 };
+
+// Whether the tensor is wanted after the run: as an output, or as the next run's state.
+bool is_result(const Graph& graph, TensorId tensor);
 
 // The nodes that read each tensor, in order, once per use.
 IdVector<TensorId, std::vector<NodeId>> find_readers(const Graph& graph);

@@ -3,10 +3,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <string>
 #include <variant>
 #include <vector>
 
 namespace snugc {
+
+struct Graph;
 
 enum class Activation { none, relu, relu6, relu_n1_to_1 };
 
@@ -27,7 +31,8 @@ struct Window {
   WindowAxis x;
 };
 
-// Inputs: image, weights [out, y, x, in / groups], and optionally a bias.
+// Inputs: image, weights [out, y, x, in / groups], and optionally a bias. Weights and biases are
+// constants. Activations are int8, int16 or float32. Weights are int8, or float32 for float32 activations.
 struct Conv {
   Window window;
   Activation activation = Activation::none;
@@ -39,7 +44,7 @@ struct DepthwiseConv {
   Activation activation = Activation::none;
 };
 
-// As Conv with the window turned round: input index i adds to outputs i * stride - pad + tap.
+// As Conv with the window turned round: input index i adds to outputs i * stride - pad + tap * dilation.
 struct TransposedConv {
   Window window;
   Activation activation = Activation::none;
@@ -50,37 +55,104 @@ struct Dense {
   Activation activation = Activation::none;
 };
 
+// [..., m, k] by [..., k, n], where the leading axes broadcast. A transposed input has its last two swapped.
+struct MatMul {
+  bool transposes_first = false;
+  bool transposes_second = false;
+};
+
 struct Pool {
-  enum class Kind { average, max };
+  enum class Kind { average, max, l2 };
   Kind kind = Kind::max;
   Window window;
   Activation activation = Activation::none;
 };
 
-// Two inputs, broadcast as in NumPy. The second input of prelu is the slope.
+// Two inputs of one type, broadcast as in NumPy. The second input of prelu is the slope.
 struct Binary {
-  enum class Kind { add, sub, mul, minimum, maximum, prelu };
+  // clang-format off
+  enum class Kind {
+    add, sub, mul, minimum, maximum, prelu, div, pow, squared_difference, floor_div,
+    floor_mod,      // has the divisor's sign
+    truncated_mod,  // has the dividend's sign
+    // These give booleans.
+    equal, not_equal, less, less_equal, greater, greater_equal, logical_and, logical_or, logical_xor,
+  };
+  // clang-format on
   Kind kind = Kind::add;
   Activation activation = Activation::none;
 };
 
 struct Unary {
-  enum class Kind { relu, relu6, leaky_relu, logistic, tanh, hard_swish };
+  // clang-format off
+  enum class Kind {
+    relu, relu6,
+    leaky_relu,    // x < 0 ? alpha * x : x
+    logistic, tanh, hard_swish,
+    clip,          // to [alpha, beta], which may be infinite
+    hard_sigmoid,  // alpha * x + beta, clipped to [0, 1]
+    elu,           // x < 0 ? alpha * (exp(x) - 1) : x
+    gelu, gelu_tanh, softplus, erf, exp, log, sqrt, rsqrt, reciprocal, square, sin, cos,
+    abs, negate, sign, ceil, floor,
+    round,         // ties to even
+    logical_not,
+  };
+  // clang-format on
   Kind kind = Kind::relu;
-  float alpha = 0;  // the slope of leaky_relu
+  float alpha = 0;
+  float beta = 0;
 };
 
+// Inputs: int8 or uint8 values, and a constant table of 256, indexed by a value's byte.
+struct Lookup {};
+
+// Inputs: a boolean, the value where it holds, and the value where it does not; all three broadcast.
+struct Select {};
+
 // Quantises, dequantises or requantises, as the two tensors' types say.
-struct Convert {};
+struct Convert {
+  bool ties_to_even = false;  // when it quantises floats; otherwise ties go away from zero
+};
+
+// Converts stored values as C does, whatever their quantisation.
+struct Cast {};
 
 // Along the last axis.
 struct Softmax {
   float beta = 1;
+  bool logarithm = false;
 };
 
-// The output may have any shape with the right number of elements.
+// Along the last axis. Inputs: values; then, for layer and rms, optionally a scale and a bias, each as long
+// as that axis.
+struct Normalize {
+  enum class Kind { layer, rms, l2 };
+  Kind kind = Kind::layer;
+  float epsilon = 0;  // added to the mean square; for l2, the least norm
+};
+
+// The output may have any shape with the right number of elements, as may those of the next two.
 struct Mean {
   std::vector<int> axes;  // ascending, distinct, not negative
+};
+
+struct Reduce {
+  enum class Kind { sum, product, maximum, minimum };  // the last two take booleans too
+  Kind kind = Kind::sum;
+  std::vector<int> axes;  // as Mean's
+};
+
+// The index of the largest or least value along an axis, as int32 or int64.
+struct ArgExtreme {
+  bool largest = true;
+  int axis = 0;
+  bool last_of_equals = false;
+};
+
+struct CumulativeSum {
+  int axis = 0;
+  bool exclusive = false;
+  bool reverse = false;
 };
 
 struct Resize {
@@ -88,6 +160,10 @@ struct Resize {
   Kind kind = Kind::nearest;
   bool align_corners = false;
   bool half_pixel_centers = false;
+  // If given, these take the place of the two flags: where in the input each output row and column lies.
+  // They never fall, stay within the input, and are whole numbers for nearest.
+  std::vector<float> row_positions;
+  std::vector<float> column_positions;
 };
 
 struct Reshape {};
@@ -103,16 +179,83 @@ struct Slice {
   std::vector<int64_t> step;
 };
 
+// To the output's shape, as in NumPy.
+struct Broadcast {};
+
 struct Pad {
+  enum class Mode { constant, reflect, symmetric, edge, wrap };  // as in NumPy
   std::vector<int64_t> before;
-  std::vector<uint8_t> fill;  // the bytes of one element
+  std::vector<uint8_t> fill;  // the bytes of one element; for a constant border alone
+  Mode mode = Mode::constant;
 };
 
 struct Concat {
   int axis = 0;  // not negative
 };
 
-using Operator = std::variant<Conv, DepthwiseConv, TransposedConv, Dense, Pool, Binary, Unary, Convert,
-                              Softmax, Mean, Resize, Reshape, Transpose, Slice, Pad, Concat>;
+// Inputs: values, and int32 or int64 indices. Both share their first `batch_axes` axes. Here and in the next
+// two, a negative index counts from the end, and one that is still outside is moved to the nearer end.
+struct Gather {
+  int axis = 0;
+  int batch_axes = 0;
+};
+
+// Inputs: values, and indices whose last axis holds one index for each of the values' leading axes.
+struct GatherNd {};
+
+// Inputs: values, indices as GatherNd's, and what replaces the parts that they name.
+struct ScatterNd {};
+
+// Inputs: values, a block that replaces part of them, and its first index on each axis, moved so that it
+// fits.
+struct UpdateSlice {};
+
+// A layer that runs along a sequence. Inputs:
+//   0  [time, batch, in]
+//   1  weights on that, [gates * units, in]; an LSTM's gates are input, forget, cell and output, and a GRU's
+//      are update, reset and candidate
+//   2  weights on the hidden state, [gates * units, units]
+//   3  biases [gates * units]
+//   4  the hidden state [batch, units]
+//   5  for an LSTM its cell state [batch, units], and for a GRU the biases that go with input 2
+// Outputs: the hidden state after each step, [time, batch, units]; and for an LSTM the last cell state.
+struct Recurrent {
+  enum class Kind { lstm, gru, rnn };
+  Kind kind = Kind::lstm;
+  Unary::Kind activation = Unary::Kind::tanh;  // of the cell or the candidate
+  float cell_clip = 0;                         // of an LSTM's cell state; 0 for none
+  bool resets_after_product = false;           // a GRU as PyTorch and Keras define it
+};
+
+// Inputs: [batch, in]; feature weights [filters, in]; time weights [filters, memory]; the history
+// [batch, filters * memory]; and optionally a bias [filters / rank]. Outputs: the result and the new history.
+struct Svdf {
+  int rank = 1;
+  Activation activation = Activation::none;
+};
+
+// Inputs: one boolean, and then the inputs of both branches. The outputs are those of the branch that runs.
+struct If {
+  std::shared_ptr<const Graph> then_branch;
+  std::shared_ptr<const Graph> else_branch;
+};
+
+// While `condition` gives true for them, `body` replaces the values that began as the inputs. Both graphs
+// take every input; the body gives as many as the node has outputs, and the remaining inputs never change.
+struct While {
+  std::shared_ptr<const Graph> condition;
+  std::shared_ptr<const Graph> body;
+};
+
+// A function that the user supplies.
+struct Custom {
+  std::string name;              // as in the model: any bytes
+  std::vector<uint8_t> options;  // likewise
+};
+
+using Operator = std::variant<Conv, DepthwiseConv, TransposedConv, Dense, MatMul, Pool, Binary, Unary, Lookup,
+                              Select, Convert, Cast, Softmax, Normalize, Mean, Reduce, ArgExtreme,
+                              CumulativeSum, Resize, Reshape, Transpose, Slice, Broadcast, Pad, Concat,
+                              Gather, GatherNd, ScatterNd, UpdateSlice, Recurrent, Svdf, If, While, Custom>;
 
 }  // namespace snugc

@@ -10,8 +10,6 @@ add_custom_command(
   COMMENT "Compiling the TFLite schema"
   VERBATIM)
 
-snugc_stage(import
-  SOURCES assembler.cc import.cc signs.cc tflite/call.cc tflite/file.cc tflite/layers.cc
-          tflite/movement.cc tflite/shapes.cc tflite/tflite.cc ${generated}/tflite_schema_generated.h
-  USES ops)
+snugc_stage(import USES ops)
 target_include_directories(snugc_import SYSTEM PRIVATE ${generated} ${FLATBUFFERS_INCLUDE_DIR})
+target_sources(snugc_import PRIVATE ${generated}/tflite_schema_generated.h)

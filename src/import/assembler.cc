@@ -22,7 +22,7 @@ void Assembler::add_node(Node node) {
   for (const TensorId id : node.inputs) {
     if (const std::optional<Constant>& value = value_of(id)) values.push_back(*value);
   }
-  if (values.size() == node.inputs.size())
+  if (values.size() == node.inputs.size() && can_fold(node))
     folded_[node.outputs[0]] = fold_node(graph_, node, std::move(values));
   graph_.nodes.add(std::move(node));
 }

@@ -1,4 +1,1 @@
-snugc_stage(lower
-  SOURCES alternatives.cc builder.cc conv.cc elementwise.cc lower.cc movement.cc reduce.cc resize.cc rows.cc
-          softmax.cc strips.cc walk.cc
-  USES kernels)
+snugc_stage(lower USES kernels)

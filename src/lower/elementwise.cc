@@ -63,19 +63,20 @@ Combiner combiner_of(Binary::Kind kind) {
     case Binary::Kind::minimum: return {"minimum", 14};
     case Binary::Kind::maximum: return {"maximum", 14};
     case Binary::Kind::prelu: return {"prelu", 42};
+    default: break;
   }
   fail_invariant("a binary operator is known");
 }
 
 // Shapes of one rank, whose first `row_axes` axes count rows.
-struct Broadcast {
+struct Shapes {
   Shape output;
   std::array<Shape, 2> inputs;
   int row_axes = 0;
 };
 
 // With each input's strides, or 0 where it is broadcast.
-Loops loops_over(const Broadcast& broadcast, int first_axis, int end_axis) {
+Loops loops_over(const Shapes& broadcast, int first_axis, int end_axis) {
   Loops loops;
   for (int axis = first_axis; axis < end_axis; ++axis) {
     loops.push_back({broadcast.output[axis], {}});
@@ -86,7 +87,7 @@ Loops loops_over(const Broadcast& broadcast, int first_axis, int end_axis) {
   return merged(loops);
 }
 
-void write_broadcast(Builder& builder, const Binary& op, const Broadcast& broadcast) {
+void write_broadcast(Builder& builder, const Binary& op, const Shapes& broadcast) {
   const BinaryScaling scaling = binary_scaling(builder.graph, builder.node);
   const Loops rows = loops_over(broadcast, 0, broadcast.row_axes);
   Loops runs = loops_over(broadcast, broadcast.row_axes, static_cast<int>(broadcast.output.size()));
@@ -149,7 +150,7 @@ std::string float_literal(float value) { return fmt::format("{:a}f", value); }
 
 void lower_op(Builder& builder, const Binary& op) {
   const Shape& shape = builder.output().shape;
-  Broadcast broadcast{shape, {builder.input(0).shape, builder.input(1).shape}, natural_row_axes(shape)};
+  Shapes broadcast{shape, {builder.input(0).shape, builder.input(1).shape}, natural_row_axes(shape)};
   for (const int index : {0, 1}) {
     Shape& input = broadcast.inputs[index];
     if (builder.input(index).constant && element_count(input) == 1) return write_lookup(builder, 1 - index);

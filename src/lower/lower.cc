@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "base/error.h"
 #include "kernels/runtime.h"
 #include "lower/alternatives.h"
 #include "lower/builder.h"
 #include "lower/movement.h"
 #include "lower/rows.h"
 #include "lower/strips.h"
+#include "ops/ops.h"
 
 namespace snugc {
 namespace {
@@ -48,7 +50,12 @@ Port lower_input(Builder::Shared& shared, TensorId tensor, const std::vector<Nod
 
 void lower_node(Builder::Shared& shared, NodeId id) {
   Builder builder(shared, id);
-  std::visit([&](const auto& op) { lower_op(builder, op); }, builder.node.op);
+  std::visit(
+      [&](const auto& op) {
+        if constexpr (requires { lower_op(builder, op); }) return lower_op(builder, op);
+        fail(Fault::unsupported, "snugc has no kernel for {}", type_name(builder.graph, builder.node));
+      },
+      builder.node.op);
 }
 
 ValueId copy_of(Builder::Shared& shared, ValueId original, TensorId tensor) {

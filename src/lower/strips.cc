@@ -165,7 +165,7 @@ std::vector<std::vector<NodeId>> narrowing_prefixes(const Graph& graph) {
       prefixes.push_back(prefix);
       worthwhile_bytes = bytes * 2 / 3;
     }
-    if (std::ranges::count(graph.outputs, node.outputs[0]) > 0) break;
+    if (is_result(graph, node.outputs[0])) break;
     open_until = std::max(open_until, index_of(readers[node.outputs[0]].back()));
   }
   if (prefixes.size() > most_results) prefixes.erase(prefixes.begin(), prefixes.end() - most_results);

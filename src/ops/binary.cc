@@ -37,8 +37,7 @@ BinaryScaling binary_scaling(const Graph& graph, const Node& node) {
     case Kind::sub: return sum_scaling<float>(a, b, output);
     case Kind::mul: return {.output = to_multiplier(double{a} * b / output)};
     case Kind::prelu: return {to_multiplier(double{a} / output), to_multiplier(double{a} * b / output)};
-    case Kind::minimum:
-    case Kind::maximum: break;
+    default: break;
   }
   return {};
 }

@@ -32,13 +32,16 @@ template <typename... Args>
 }
 
 void check_quantization(const Tensor& tensor) {
-  const auto& [scales, zero_point, axis] = tensor.quantization;
+  const auto& [scales, zero_point, axis, zero_points] = tensor.quantization;
   for (const float scale : scales) {
     if (!std::isfinite(scale) || scale <= 0)
       fail_tensor(Fault::invalid, tensor, "has the scale {}, which is not a positive number", scale);
   }
   if (!zero_points_of(tensor.type).contains(zero_point))
     fail_tensor(Fault::invalid, tensor, "is {} and has the zero point {}", name_of(tensor.type), zero_point);
+  if (!zero_points.empty() && zero_points.size() != scales.size())
+    fail_tensor(Fault::invalid, tensor, "has {} zero points for {} scales", zero_points.size(),
+                scales.size());
   if (scales.size() > 1 &&
       (!Range{0, std::ssize(tensor.shape)}.contains(axis) || tensor.shape[axis] != std::ssize(scales))) {
     fail_tensor(Fault::invalid, tensor, "is {} and has {} scales along axis {}", to_text(tensor.shape),

@@ -80,6 +80,11 @@ Constant recipe_for(const Graph& graph, const Node& node, std::vector<Constant> 
 
 }  // namespace
 
+bool can_fold(const Node& node) {
+  return node.outputs.size() == 1 && !std::holds_alternative<Custom>(node.op) &&
+         !std::holds_alternative<If>(node.op) && !std::holds_alternative<While>(node.op);
+}
+
 Constant fold_node(const Graph& graph, const Node& node, std::vector<Constant> inputs) {
   Constant recipe = recipe_for(graph, node, std::move(inputs));
   if (recipe.description().size() > longest_description) return owned_constant(recipe.elements<uint8_t>());
@@ -90,6 +95,7 @@ void drop_unused_nodes(Graph& graph) {
   IdVector<TensorId, bool> needed(graph.tensors.size());
   const auto need = [&](TensorId id) { needed[id] = !graph.tensors[id].constant; };
   std::ranges::for_each(graph.outputs, need);
+  std::ranges::for_each(graph.states, need, &State::after);
   std::vector<Node> kept;
   for (int index = graph.nodes.size(); index-- > 0;) {
     Node& node = graph.nodes[NodeId{index}];

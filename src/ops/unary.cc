@@ -83,6 +83,7 @@ uint8_t activate(const Unary& unary, int32_t stored, const Tensor& input, const 
     case Kind::relu6: return saturate(stored, activation_clamp(Activation::relu6, input));
     case Kind::logistic: return saturate(sigmoid(fixed_logistic, x, input_scale, 8, -128));
     case Kind::tanh: return saturate(sigmoid(fixed_tanh, x, input_scale, 7, 0));
+    default: break;
   }
   fail_invariant("an activation is known");
 }

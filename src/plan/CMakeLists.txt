@@ -1,1 +1,1 @@
-snugc_stage(plan SOURCES plan.cc USES program)
+snugc_stage(plan USES program)

@@ -1,1 +1,1 @@
-snugc_stage(program SOURCES kernel.cc program.cc target.cc USES graph)
+snugc_stage(program USES graph)

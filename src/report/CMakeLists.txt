@@ -1,4 +1,4 @@
 find_package(nlohmann_json REQUIRED)
 
-snugc_stage(report SOURCES explain.cc json.cc report.cc table.cc text.cc USES emit ops)
+snugc_stage(report USES emit ops)
 target_link_libraries(snugc_report PRIVATE nlohmann_json::nlohmann_json)

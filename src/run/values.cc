@@ -22,6 +22,7 @@ template <typename Use>
 auto with_element(DType type, std::span<const uint8_t> bytes, int64_t index, Use use) {
   switch (type) {
     case DType::int8: return use(int{load<int8_t>(bytes, index)});
+    case DType::boolean:
     case DType::uint8: return use(int{load<uint8_t>(bytes, index)});
     case DType::int16: return use(load<int16_t>(bytes, index));
     case DType::int32: return use(load<int32_t>(bytes, index));

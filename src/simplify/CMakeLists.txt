@@ -1,1 +1,1 @@
-snugc_stage(simplify SOURCES activations.cc identities.cc pads.cc simplify.cc USES ops)
+snugc_stage(simplify USES ops)

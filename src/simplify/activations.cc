@@ -11,10 +11,11 @@ namespace {
 Activation* activation_of(Operator& op) {
   using enum Binary::Kind;
   const auto* binary = std::get_if<Binary>(&op);
+  if (std::holds_alternative<Svdf>(op)) return nullptr;
   if (binary != nullptr && binary->kind != add && binary->kind != sub && binary->kind != mul) return nullptr;
   return std::visit(
       []([[maybe_unused]] auto& alternative) -> Activation* {
-        if constexpr (requires { alternative.activation; }) return &alternative.activation;
+        if constexpr (requires { alternative.activation = Activation::none; }) return &alternative.activation;
         return nullptr;
       },
       op);
@@ -48,7 +49,7 @@ void fuse_activations(Graph& graph) {
     Activation* activation = activation_of(node.op);
     while (activation != nullptr) {
       const TensorId between = node.outputs[0];
-      if (readers[between].size() != 1 || std::ranges::count(graph.outputs, between) > 0) break;
+      if (readers[between].size() != 1 || is_result(graph, between)) break;
       Node& reader = graph.nodes[readers[between][0]];
       const std::optional<Clamp> clamp = clamp_of(graph, reader);
       if (!clamp) break;

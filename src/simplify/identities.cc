@@ -11,6 +11,7 @@ struct KeepsOrder {
   const Shape& input;
   const Shape& output;
 
+  bool operator()(const Broadcast&) const { return true; }
   bool operator()(const Pad&) const { return true; }
   bool operator()(const Concat&) const { return true; }
 
@@ -41,6 +42,7 @@ struct KeepsOrder {
 
 void replace_identities(Graph& graph) {
   for (Node& node : graph.nodes) {
+    if (node.inputs.empty()) continue;
     const Shape &input = graph.input(node).shape, &output = graph.output(node).shape;
     if (element_count(input) == element_count(output) && std::visit(KeepsOrder{input, output}, node.op))
       node.op = Reshape{};

@@ -14,7 +14,7 @@ void fold_constants(Graph& graph) {
     for (const TensorId id : node.inputs) {
       if (const std::optional<Constant>& constant = graph.tensors[id].constant) inputs.push_back(*constant);
     }
-    if (inputs.size() == node.inputs.size())
+    if (inputs.size() == node.inputs.size() && can_fold(node))
       graph.tensors[node.outputs[0]].constant = fold_node(graph, node, std::move(inputs));
   }
 }

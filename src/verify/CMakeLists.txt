@@ -1,1 +1,1 @@
-snugc_stage(verify SOURCES verify.cc USES plan)
+snugc_stage(verify USES plan)

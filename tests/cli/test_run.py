@@ -155,7 +155,8 @@ def test_a_model_too_large_for_the_board(tmp_path):
     "plan", [[], ["--stream-input", "--target", "cortex-m4"], ["--target", "cortex-m55"]]
 )
 def test_validate_compares_every_operator(plan):
-    assert "agrees with the interpreter on 21 tensors" in snugc("validate", DIGITS, "--seed", 5, *plan)
+    unfused = snugc("validate", DIGITS, "--seed", 5, "--disable", "fusion", *plan)
+    assert "agrees with the interpreter on 21 tensors" in unfused
 
 
 def test_validate_against_expected_outputs(scores, tmp_path):

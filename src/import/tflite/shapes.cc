@@ -23,7 +23,7 @@ int64_t apply(Binary::Kind kind, int64_t a, int64_t b) {
     case Binary::Kind::mul: return a * b;
     case Binary::Kind::minimum: return std::min(a, b);
     case Binary::Kind::maximum: return std::max(a, b);
-    case Binary::Kind::prelu: break;
+    default: break;
   }
   fail(Fault::unsupported, "its inputs are not int8");
 }
