@@ -4,58 +4,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "import/tflite/translators.h"
+#include "import/tflite/builtins.h"
 
 namespace snugc::tflite {
 namespace {
-
-void translate(const Call& call) {
-  using enum schema::Builtin;
-  switch (call.code()) {
-    case ADD: return translate_binary(call, Binary::Kind::add);
-    case AVERAGE_POOL_2D: return translate_pool(call, Pool::Kind::average);
-    case CAST: return fold_cast(call);
-    case CONCATENATION: return translate_concat(call);
-    case CONV_2D: return translate_conv(call);
-    case DEPTHWISE_CONV_2D: return translate_depthwise_conv(call);
-    case DEQUANTIZE: return translate_convert(call);
-    case EXPAND_DIMS: return translate_expand(call);
-    case FULLY_CONNECTED: return translate_dense(call);
-    case GATHER: return fold_gather(call);
-    case HARD_SWISH: return translate_unary(call, Unary::Kind::hard_swish);
-    case LEAKY_RELU: return translate_unary(call, Unary::Kind::leaky_relu);
-    case LOGISTIC: return translate_unary(call, Unary::Kind::logistic);
-    case MAXIMUM: return translate_binary(call, Binary::Kind::maximum);
-    case MAX_POOL_2D: return translate_pool(call, Pool::Kind::max);
-    case MEAN: return translate_mean(call);
-    case MINIMUM: return translate_binary(call, Binary::Kind::minimum);
-    case MUL: return translate_binary(call, Binary::Kind::mul);
-    case PACK: return translate_pack(call);
-    case PAD:
-    case PADV2: return translate_pad(call);
-    case PRELU: return translate_binary(call, Binary::Kind::prelu);
-    case QUANTIZE: return translate_convert(call);
-    case REDUCE_PROD: return fold_product(call);
-    case RELU: return translate_unary(call, Unary::Kind::relu);
-    case RELU6: return translate_unary(call, Unary::Kind::relu6);
-    case RESHAPE: return translate_reshape(call);
-    case RESIZE_BILINEAR: return translate_resize(call, Resize::Kind::bilinear);
-    case RESIZE_NEAREST_NEIGHBOR: return translate_resize(call, Resize::Kind::nearest);
-    case SHAPE: return fold_shape(call);
-    case SLICE: return translate_slice(call);
-    case SOFTMAX: return translate_softmax(call);
-    case SPLIT: return translate_split(call);
-    case SPLIT_V: return translate_split_sizes(call);
-    case SQUEEZE: return translate_squeeze(call);
-    case STRIDED_SLICE: return translate_strided_slice(call);
-    case SUB: return translate_binary(call, Binary::Kind::sub);
-    case TANH: return translate_unary(call, Unary::Kind::tanh);
-    case TRANSPOSE: return translate_transpose(call);
-    case TRANSPOSE_CONV: return translate_transposed_conv(call);
-    case UNPACK: return translate_unpack(call);
-    default: fail(Fault::unsupported, "snugc has no such operator");
-  }
-}
 
 bool has_free_axes(const File& file, TensorId id) {
   return std::ranges::count(read_integers(file.tensors[id]->free_shape()), -1) > 0;
@@ -101,11 +53,6 @@ std::string describe(const File& file, int index) {
                      name.empty() ? "" : " '" + printable(name) + "'");
 }
 
-bool has_several_outputs(schema::Builtin code) {
-  return code == schema::Builtin::SPLIT || code == schema::Builtin::SPLIT_V ||
-         code == schema::Builtin::UNPACK;
-}
-
 }  // namespace
 
 bool is_model(std::span<const uint8_t> bytes) {
@@ -125,8 +72,9 @@ Graph import(const SharedBytes& bytes) {
     if (!needed[index]) continue;
     assembler.attempt(describe(file, index), [&] {
       const Call call(file, index, loader, assembler);
-      translate(call);
-      if (call.output_count() != 1 && !has_several_outputs(call.code()))
+      const BuiltinOperator& builtin = find_builtin(call.code());
+      builtin.translate(call);
+      if (builtin.has_one_output && call.output_count() != 1)
         fail(Fault::invalid, "it has {} outputs, not one", call.output_count());
     });
   }
