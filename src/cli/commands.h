@@ -8,12 +8,14 @@
 #include <vector>
 
 #include "compiler/compiler.h"
+#include "import/options.h"
 
 namespace snugc {
 
 // A model, and how to plan it.
 struct ModelArguments {
   std::string path;
+  ImportOptions import;
   CompileOptions options;
   std::vector<std::string> dumps;
 };

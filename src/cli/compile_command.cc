@@ -14,7 +14,7 @@ Compilation compile_graph(Graph imported, const ModelArguments& model, std::FILE
 }
 
 Compilation compile_model(const ModelArguments& model, std::FILE* dump_file) {
-  return compile_graph(import_model(model.path), model, dump_file);
+  return compile_graph(import_model(model.path, model.import), model, dump_file);
 }
 
 int compile_command(const ModelArguments& model, const std::string& directory) {

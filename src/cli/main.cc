@@ -17,7 +17,16 @@ void add_model_flags(CLI::App& command, ModelArguments& model) {
   std::vector<std::string> targets;
   for (const Target& target : built_in_targets()) targets.push_back(target.name);
 
-  command.add_option("MODEL", model.path, "A .tflite file")->required()->type_name("");
+  command.add_option("MODEL", model.path, "A .tflite or .onnx file")->required()->type_name("");
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--shape",
+          [&](const std::vector<std::string>& shapes) {
+            for (const std::string& shape : shapes) add_shape(model.import, shape);
+          },
+          "Fix an input's free axes, as in image=1x3x224x224")
+      ->allow_extra_args(false)
+      ->type_name("NAME=SHAPE");
   CLI::Option_group& plan = *command.add_option_group("Plan");
   plan.add_option_function<std::string>(
           "--target", [&](const std::string& name) { options.target = find_target(name); },

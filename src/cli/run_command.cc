@@ -20,7 +20,7 @@ void save_outputs(const Graph& graph, const std::vector<Bytes>& outputs, const s
 }  // namespace
 
 int run_command(const ModelArguments& model, const RunArguments& arguments) {
-  const Graph graph = import_model(model.path);
+  const Graph graph = import_model(model.path, model.import);
   const std::vector<Bytes> inputs = read_tensors(arguments.inputs, graph, graph.inputs, "input");
   if (arguments.interpret) {
     save_outputs(graph, interpret(graph, inputs), arguments.directory);

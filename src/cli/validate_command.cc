@@ -9,7 +9,7 @@
 namespace snugc {
 
 int validate_command(const ModelArguments& model, const ValidateArguments& arguments) {
-  const Graph graph = import_model(model.path);
+  const Graph graph = import_model(model.path, model.import);
   const bool makes_inputs = arguments.inputs.empty() && !graph.inputs.empty();
   if (makes_inputs && !arguments.expected.empty()) {
     fail(Fault::invalid, "--expect needs the inputs that give those outputs; name them with -i");

@@ -37,10 +37,10 @@ std::string describe_unknown(std::span<const uint8_t> bytes, const std::filesyst
 
 }  // namespace
 
-Graph import_model(const std::filesystem::path& path) {
+Graph import_model(const std::filesystem::path& path, const ImportOptions& options) {
   const SharedBytes file = map_file(path);
   try {
-    if (tflite::is_model(file.bytes)) return tflite::import(file);
+    if (tflite::is_model(file.bytes)) return tflite::import(file, options);
     fail(Fault::invalid, "{}", describe_unknown(file.bytes, path));
   } catch (const Error& error) {
     fail(error.fault(), "{}: {}", printable(path.string()), error.what());

@@ -13,6 +13,18 @@ bool has_free_axes(const File& file, TensorId id) {
   return std::ranges::count(read_integers(file.tensors[id]->free_shape()), -1) > 0;
 }
 
+void fix_input_shapes(const File& file, const ImportOptions& options, Assembler& assembler) {
+  std::vector<std::string> names;
+  for (const TensorId id : file.inputs) {
+    Tensor& input = assembler.tensor(id);
+    names.push_back(input.name);
+    const Shape declared =
+        has_free_axes(file, id) ? read_integers(file.tensors[id]->free_shape()) : input.shape;
+    input.shape = given_shape(options, input.name, declared).value_or(input.shape);
+  }
+  check_shape_names(options, names);
+}
+
 // An operation without outputs works through state. It counts only if `with_effects`.
 std::vector<bool> find_needed(const File& file, bool with_effects) {
   IdVector<TensorId, bool> wanted(file.tensors.size());
@@ -59,12 +71,13 @@ bool is_model(std::span<const uint8_t> bytes) {
   return bytes.size() >= 8 && schema::ModelBufferHasIdentifier(bytes.data());
 }
 
-Graph import(const SharedBytes& bytes) {
+Graph import(const SharedBytes& bytes, const ImportOptions& options) {
   const File file = read_structure(bytes);
   Assembler assembler;
   Loader loader(file, assembler);
   for (size_t i = 0; i < file.inputs.size(); ++i)
     assembler.attempt(fmt::format("input {}", i), [&] { loader.load(file.inputs[i]); });
+  fix_input_shapes(file, options, assembler);
 
   const std::vector<bool> needed = find_needed(file);
   const auto count = static_cast<int>(needed.size());
