@@ -16,6 +16,9 @@ void fold_pads(Graph& graph);
 // A relu or relu6 that only clamps becomes the activation of the node before it.
 void fuse_activations(Graph& graph);
 
+// Drops the channels that are constant or unread. A tensor that loses some gets a new id.
+void prune_channels(Graph& graph);
+
 // `node` now stands for whatever `other` stood for, too.
 void inherit_origins(Node& node, const Node& other);
 

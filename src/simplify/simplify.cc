@@ -28,7 +28,7 @@ void inherit_origins(Node& node, const Node& other) {
 }
 
 Graph simplify(Graph graph) {
-  for (const auto pass : {fold_constants, replace_identities, fold_pads, fuse_activations}) {
+  for (const auto pass : {fold_constants, replace_identities, fold_pads, fuse_activations, prune_channels}) {
     pass(graph);
     drop_unused_nodes(graph);
   }

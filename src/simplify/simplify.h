@@ -4,7 +4,7 @@
 
 namespace snugc {
 
-// A graph with the same outputs, bit for bit, and less to do. Tensors keep their ids and values.
+// A graph with the same outputs, bit for bit, and less to do. An id that survives keeps its value.
 // Afterwards every node leads to an output, and reads at least one tensor that is not constant.
 Graph simplify(Graph graph);
 

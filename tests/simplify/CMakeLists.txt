@@ -1,1 +1,1 @@
-snugc_test(simplify SOURCES simplify_test.cc USES simplify test_support)
+snugc_test(simplify SOURCES channels_test.cc simplify_test.cc USES simplify test_support)
