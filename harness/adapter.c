@@ -36,6 +36,28 @@ void snug_trace(const snug_context *traced, int task, int first_row, int row_cou
 }
 #endif
 
+#ifdef SNUG_PROFILE
+static harness_tally tallies[SNUG_TASK_COUNT + 1];
+
+void snug_profile_begin(const snug_context *profiled, int task) {
+  (void)profiled, (void)task;
+  harness_begin_step();
+}
+
+void snug_profile_end(const snug_context *profiled, int task) {
+  (void)profiled;
+  harness_end_step(&tallies[task]);
+}
+
+/* Calls the hooks as a step does, with nothing between them, into the spare tally. */
+static void idle_step(void) {
+  void (*volatile begin)(const snug_context *, int) = snug_profile_begin;
+  void (*volatile end)(const snug_context *, int) = snug_profile_end;
+  begin(&context, SNUG_TASK_COUNT);
+  end(&context, SNUG_TASK_COUNT);
+}
+#endif
+
 const harness_model snug_harness_model = {
     .arena_bytes = SNUG_ARENA_BYTES,
     .alignment = SNUG_ALIGNMENT,
@@ -48,4 +70,9 @@ const harness_model snug_harness_model = {
     .input = input,
     .output = output,
     .run = run,
+#ifdef SNUG_PROFILE
+    .tallies = tallies,
+    .tally_count = SNUG_TASK_COUNT,
+    .idle_step = idle_step,
+#endif
 };

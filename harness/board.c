@@ -1,4 +1,4 @@
-/* The platform of two QEMU boards: mps2-an386 (Cortex-M4) and mps3-an547 (Cortex-M55). */
+/* The platform of QEMU's MPS2 and MPS3 boards. Each has a linker script of its name. */
 #include <string.h>
 
 #include "platform.h"
@@ -94,6 +94,18 @@ static uint64_t instructions_in(reading call) {
   return (ns + NS_PER_INSTRUCTION / 2) / NS_PER_INSTRUCTION;
 }
 
+static reading started;
+
+void platform_start_watch(void) {
+  started.slow_ticks = board_fpga[FPGA_100HZ];
+  started.fast_ticks = board_fpga[FPGA_COUNTER];
+}
+
+uint64_t platform_read_watch(void) {
+  const uint32_t fast_ticks = board_fpga[FPGA_COUNTER] - started.fast_ticks;
+  return instructions_in((reading){fast_ticks, board_fpga[FPGA_100HZ] - started.slow_ticks, 0});
+}
+
 /* Executes exactly 2 * n + 1 instructions, where n >= 1 is the argument's value. */
 __attribute__((naked)) static void spin(void *n __attribute__((unused))) {
   __asm__("1: subs r0, #1\n bne 1b\n bx lr");
@@ -131,7 +143,7 @@ int main(void);
 void board_reset(void) {
   CPACR |= 0xFu << 20; /* the FPU, and Helium where present */
 #if __ARM_ARCH == 7
-  /* mps2-an386 ignores writes below RAM. Have the MPU fault on them, to catch a stack overflow. */
+  /* These boards ignore writes below RAM. Have the MPU fault on them, to catch a stack overflow. */
   MPU_RBAR = 0x10000000 | 1 << 4;   /* region 0 starts at 0x10000000, */
   MPU_RASR = 1 << 28 | 27 << 1 | 1; /* spans 256 MiB and allows no access */
   MPU_CTRL = 1 << 2 | 1;            /* on, with the default map elsewhere */

@@ -2,7 +2,7 @@
  * more than the declared alignment, lies between guards, and is full of junk before each run.
  *
  * job.bin:      the model's number, the number of runs, and the inputs of each run
- * results.bin:  for each run, any traced rows, END_OF_TRACE, the cost, and the outputs
+ * results.bin:  for each run, any traced rows, END_OF_TRACE, the cost, any tallies, and the outputs
  */
 #include "harness.h"
 
@@ -18,7 +18,7 @@ const char *__asan_default_options(void) { return "detect_leaks=0"; }
 #define ASAN_UNPOISON_MEMORY_REGION(start, bytes) ((void)0)
 #endif
 
-enum { GUARD_BYTES = 256, GUARD = 0xA5, PORT_ALIGNMENT = 4, END_OF_TRACE = -1 };
+enum { GUARD_BYTES = 256, GUARD = 0xA5, PORT_ALIGNMENT = 4, END_OF_TRACE = -1, IDLE_STEPS = 16 };
 
 static uint8_t *allocate(size_t bytes, size_t alignment) {
   uint8_t *memory = platform_allocate(bytes + 2 * (GUARD_BYTES + alignment));
@@ -59,6 +59,29 @@ void harness_trace(int task, int first_row, int row_count, const void *rows, siz
   if (row_count == 0 || row_bytes == 0) return;
   platform_write(header, sizeof header);
   platform_write(rows, row_count * row_bytes);
+}
+
+void harness_begin_step(void) { platform_start_watch(); }
+
+void harness_end_step(harness_tally *tally) {
+  tally->time += platform_read_watch();
+  tally->steps++;
+}
+
+/* Writes the tallies, less what the hooks themselves take, and clears them. */
+static void take_tallies(const harness_model *model) {
+  harness_tally *const idle = &model->tallies[model->tally_count];
+  uint64_t hooks = UINT64_MAX;
+  for (int i = 0; i < IDLE_STEPS; i++) {
+    idle->time = 0;
+    model->idle_step();
+    if (idle->time < hooks) hooks = idle->time;
+  }
+  for (harness_tally *tally = model->tallies; tally != idle; tally++) {
+    tally->time -= tally->time > tally->steps * hooks ? tally->steps * hooks : tally->time;
+    platform_write(tally, sizeof *tally);
+    *tally = (harness_tally){0, 0};
+  }
 }
 
 static void give_input(const harness_model *model, int index) {
@@ -108,6 +131,7 @@ static void run_once(const harness_model *model, uint8_t *arena) {
   const int32_t end_of_trace = END_OF_TRACE;
   platform_write(&end_of_trace, sizeof end_of_trace);
   platform_write(&cost, sizeof cost);
+  if (model->tallies) take_tallies(model);
   for (int i = 0; i < model->output_count; i++) take_output(model, i);
 }
 

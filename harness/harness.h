@@ -13,6 +13,12 @@ typedef struct {
   uint8_t *given;  /* an input as it was given, if it is streamed or must stay intact */
 } harness_port;
 
+/* Of one task in one run. */
+typedef struct {
+  uint64_t steps;
+  uint64_t time; /* as platform_read_watch() counts it */
+} harness_tally;
+
 typedef struct {
   size_t arena_bytes;
   size_t alignment;
@@ -25,6 +31,10 @@ typedef struct {
   void *(*input)(int index);
   const void *(*output)(int index);
   void (*run)(void *status);
+  /* If the model is profiled: a tally for each task, and one more for idle_step(). */
+  harness_tally *tallies;
+  int tally_count;
+  void (*idle_step)(void);
 } harness_model;
 
 extern const harness_model *const harness_models[];
@@ -33,5 +43,8 @@ extern const harness_model *const harness_models[];
 int harness_read_row(void *user, int input, int row, void *destination);
 
 void harness_trace(int task, int first_row, int row_count, const void *rows, size_t row_bytes);
+
+void harness_begin_step(void);
+void harness_end_step(harness_tally *tally);
 
 #endif

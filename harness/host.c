@@ -1,6 +1,8 @@
 /* The platform of the machine that snugc itself runs on. */
+#define _POSIX_C_SOURCE 199309L /* NOLINT(bugprone-reserved-identifier): it asks for clock_gettime */
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "platform.h"
 
@@ -25,6 +27,16 @@ uint8_t *platform_allocate(size_t bytes) { return malloc(bytes); }
 platform_cost platform_measure(void (*function)(void *), void *argument) {
   function(argument);
   return (platform_cost){0, 0};
+}
+
+static struct timespec started;
+
+void platform_start_watch(void) { clock_gettime(CLOCK_MONOTONIC, &started); }
+
+uint64_t platform_read_watch(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (uint64_t)((int64_t)(now.tv_sec - started.tv_sec) * 1000000000 + (now.tv_nsec - started.tv_nsec));
 }
 
 void platform_print(const char *text) { fputs(text, stderr); }

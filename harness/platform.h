@@ -21,6 +21,10 @@ typedef struct {
 /* Calls function(argument). Only a board can tell what that costs. */
 platform_cost platform_measure(void (*function)(void *), void *argument);
 
+/* A stopwatch. It counts instructions on a board, and nanoseconds on the host. */
+void platform_start_watch(void);
+uint64_t platform_read_watch(void);
+
 void platform_print(const char *text);
 void platform_exit(int status);
 

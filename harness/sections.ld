@@ -1,4 +1,4 @@
-/* The layout that both boards share. */
+/* The layout that all boards share. */
 ENTRY(board_reset)
 
 SECTIONS

@@ -44,6 +44,7 @@ struct RunArguments {
   std::vector<std::string> inputs;
   std::string directory;
   bool interpret = false;  // rather than run the generated C
+  bool profile = false;
 };
 int run_command(const ModelArguments& model, const RunArguments& arguments);
 

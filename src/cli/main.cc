@@ -140,6 +140,8 @@ void add_run(CLI::App& app, ModelArguments& model, Action& action) {
           "aot: the generated C (default); interpreter: the reference, which needs no plan")
       ->transform(CLI::IsMember({"aot", "interpreter"}, CLI::ignore_case).description(""))
       ->type_name("NAME");
+  command.add_flag("--profile", arguments->profile,
+                   "Print each operator's instructions under QEMU, or its time here");
   command.callback([&, arguments] { action = [&, arguments] { return run_command(model, *arguments); }; });
 }
 

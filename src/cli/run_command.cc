@@ -1,13 +1,24 @@
+#include "base/error.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "import/import.h"
 #include "ops/interpreter.h"
 #include "run/executable.h"
+#include "run/profile.h"
 #include "run/tensor_files.h"
 #include "run/values.h"
 
 namespace snugc {
 namespace {
+
+constexpr int timed_runs = 10;
+
+std::string where_counted(const Board& board, const Target& target) {
+  return fmt::format("QEMU's {}{} (counted under emulation; these are not cycles)", board.name,
+                     board.cpu == target.name
+                         ? ""
+                         : fmt::format(", a {} in place of {}", board.cpu, printable(target.name)));
+}
 
 void save_outputs(const Graph& graph, const std::vector<Bytes>& outputs, const std::string& directory) {
   const std::vector<std::filesystem::path> paths = write_outputs(directory, graph, outputs);
@@ -20,6 +31,9 @@ void save_outputs(const Graph& graph, const std::vector<Bytes>& outputs, const s
 }  // namespace
 
 int run_command(const ModelArguments& model, const RunArguments& arguments) {
+  if (arguments.profile && arguments.interpret) {
+    fail(Fault::invalid, "--profile measures the generated C, so it cannot go with --executor interpreter");
+  }
   const Graph graph = import_model(model.path, model.import);
   const std::vector<Bytes> inputs = read_tensors(arguments.inputs, graph, graph.inputs, "input");
   if (arguments.interpret) {
@@ -27,13 +41,18 @@ int run_command(const ModelArguments& model, const RunArguments& arguments) {
     return 0;
   }
   const Compilation compilation = compile_graph(graph, model);
-  const Executable executable(compilation);
-  const RunResult result = executable.run(inputs);
-  save_outputs(graph, result.outputs, arguments.directory);
-  if (const std::optional<Board>& board = executable.board(); board && result.cost) {
-    fmt::print(
-        "{} instructions on QEMU's {} (counted under emulation; these are not cycles), {} bytes of stack\n",
-        with_commas(result.cost->instructions), board->name, with_commas(result.cost->stack_bytes));
+  const Executable executable(compilation, {.profile = arguments.profile});
+  const std::optional<Board>& board = executable.board();
+  const std::vector<RunResult> runs =
+      executable.run_each(std::vector(arguments.profile && !board ? timed_runs : 1, inputs));
+  save_outputs(graph, runs.front().outputs, arguments.directory);
+  if (arguments.profile) {
+    fmt::print("\n{}\n{}\n", profile_text(compilation, runs, board.has_value()),
+               board ? "Instructions on " + where_counted(*board, model.options.target)
+                     : fmt::format("Times on this machine: each operator's least in {} runs", timed_runs));
+  } else if (const std::optional<RunCost>& cost = runs.front().cost; board && cost) {
+    fmt::print("{} instructions on {}, {} bytes of stack\n", with_commas(cost->instructions),
+               where_counted(*board, model.options.target), with_commas(cost->stack_bytes));
   }
   return 0;
 }

@@ -41,6 +41,10 @@ target_compile_features({1} PRIVATE c_std_99)
 
 }  // namespace
 
+int principal_operator(const Module& module, const Task& task) {
+  return index_of(module.graph.nodes[task.nodes.back()].origins.at(0));
+}
+
 bool streams_input(const Module& module) {
   return std::ranges::any_of(module.program.inputs,
                              [](const Port& port) { return port.row_axis.has_value(); });

@@ -23,6 +23,9 @@ struct Module {
   const Plan& plan;
 };
 
+// The imported node that a task mainly stands for. The task must have nodes.
+int principal_operator(const Module& module, const Task& task);
+
 // Its content is made while it is written, so that constants are never whole in memory.
 struct GeneratedFile {
   std::string name;

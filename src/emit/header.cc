@@ -69,12 +69,28 @@ int snug_run(snug_context *context);
 /* Supplied by the caller, and called after each step with the output rows that it made. */
 void snug_trace(const snug_context *context, int task, int first_row, int row_count, const void *rows);
 #endif
-
-#ifdef __cplusplus
-}}
-#endif
-#endif
 )";
+
+std::string profile_hooks(const Module& module) {
+  std::vector<std::string> operators;
+  for (const TaskId id : running_tasks(module.plan)) {
+    const Task& task = module.program.tasks[id];
+    operators.push_back(std::to_string(task.nodes.empty() ? -1 : principal_operator(module, task)));
+  }
+  return fmt::format(R"(
+#ifdef SNUG_PROFILE
+/* Supplied by the caller, and called around each step. A task may take many steps. */
+void snug_profile_begin(const snug_context *context, int task);
+void snug_profile_end(const snug_context *context, int task);
+
+/* Each task's operator, as report.json numbers them; -1 if it only moves an input or an output. */
+#define SNUG_TASK_COUNT {}
+#define SNUG_TASK_OPERATORS {{ \
+{}}}
+#endif
+)",
+                     operators.size(), replace_all(wrapped(operators), "\n", " \\\n"));
+}
 
 }  // namespace
 
@@ -104,7 +120,9 @@ extern "C" {{
   for (size_t i = 0; i < program.outputs.size(); ++i)
     text += port_macros(module, program.outputs[i], "output", i);
   const char* lifetime = module.plan.preserves_inputs ? "A run leaves it intact." : "A run may overwrite it.";
-  return text + with_prefix(context_type(module) + fmt::format(functions, lifetime), module.name);
+  text += with_prefix(context_type(module) + fmt::format(functions, lifetime) + profile_hooks(module),
+                      module.name);
+  return text + "\n#ifdef __cplusplus\n}\n#endif\n#endif\n";
 }
 
 }  // namespace snugc

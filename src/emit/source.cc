@@ -99,6 +99,9 @@ int snug_run(snug_context *context) {{
   const uint8_t *memories[{}];
 {}  snug_call call = {{.memories = memories}};
   for (const struct step *step = steps; status == 0 && step != steps + sizeof steps / sizeof *steps; step++) {{
+#ifdef SNUG_PROFILE
+    snug_profile_begin(context, (int)step->task);
+#endif
     const struct task *task = &tasks[step->task];
     call.inputs = task->inputs;
     call.output = (void *)snug_row_in(memories, &task->output, step->first_row / task->fold);
@@ -107,6 +110,9 @@ int snug_run(snug_context *context) {{
     switch (step->task) {{
 {}      default: break;
     }}
+#ifdef SNUG_PROFILE
+    snug_profile_end(context, (int)step->task);
+#endif
 #ifdef SNUG_TRACE
     snug_trace(context, (int)step->task, (int)call.first_row, (int)call.row_count, call.output);
 #endif

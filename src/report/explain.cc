@@ -91,10 +91,6 @@ const Step* step_at(const Plan& plan, int64_t time) {
 
 }  // namespace
 
-int principal_operator(const Module& module, const Task& task) {
-  return index_of(module.graph.nodes[task.nodes.back()].origins.at(0));
-}
-
 PeakReport explain_peak(const Module& module) {
   const std::vector<int64_t> live = live_bytes(module.plan.buffers);
   const int64_t time = std::ranges::max_element(live) - live.begin();

@@ -81,8 +81,8 @@ std::string adapter_source(const Module& module) {
 }
 
 // Returns the compiler's arguments for these files.
-std::vector<std::string> write_sources(std::span<const Compilation> models, bool on_board, bool trace,
-                                       const fs::path& directory) {
+std::vector<std::string> write_sources(std::span<const Compilation> models, bool on_board,
+                                       const BuildOptions& options, const fs::path& directory) {
   for (const EmbeddedFile& file : harness_files()) write_file(directory / file.path, file.text);
   std::vector<std::string> arguments = {"harness.c", on_board ? "board.c" : "host.c", "models.c"};
   std::string declarations;
@@ -98,7 +98,8 @@ std::vector<std::string> write_sources(std::span<const Compilation> models, bool
       write_file(directory / file.name, text.view());
       if (file.name.ends_with(".c") || file.name.ends_with(".S")) arguments.push_back(file.name);
     }
-    if (trace) arguments.push_back(fmt::format("-D{}_TRACE", to_upper(module.name)));
+    if (options.trace) arguments.push_back(fmt::format("-D{}_TRACE", to_upper(module.name)));
+    if (options.profile) arguments.push_back(fmt::format("-D{}_PROFILE", to_upper(module.name)));
     append(declarations, "extern const harness_model {}_harness_model;\n", module.name);
     append(list, "&{}_harness_model, ", module.name);
   }
@@ -121,7 +122,7 @@ void build(std::span<const Compilation> models, const BuildOptions& options,
     add({"-O1", "-g1", "-fno-pie", "-no-pie", "-fsanitize=address,undefined", "-fno-sanitize-recover=all",
          "-DHARNESS_SANITIZED"});
   }
-  add(write_sources(models, board.has_value(), options.trace, directory));
+  add(write_sources(models, board.has_value(), options, directory));
   add(options.flags);
   add({"-lm"});
 
@@ -185,7 +186,7 @@ struct ResultReader {
   }
 };
 
-RunResult read_result(ResultReader& reader, const Compilation& model) {
+RunResult read_result(ResultReader& reader, const Compilation& model, bool is_profiled) {
   const Program& program = model.program;
   const std::vector<TaskId> tasks = running_tasks(model.plan);
   RunResult result;
@@ -198,6 +199,9 @@ RunResult read_result(ResultReader& reader, const Compilation& model) {
                             reader.bytes(row_count * program.values[program.tasks[task].output].row_bytes)});
   }
   result.cost = RunCost{reader.number<int64_t>(), reader.number<int64_t>()};
+  for (const TaskId task : tasks) {
+    if (is_profiled) result.profile.push_back({task, reader.number<int64_t>(), reader.number<int64_t>()});
+  }
   for (const Port& port : program.outputs) {
     result.outputs.push_back(reader.bytes(model.graph.tensors[port.tensor].size_bytes()));
   }
@@ -240,8 +244,8 @@ std::vector<RunResult> Executable::run_each(const std::vector<std::vector<Bytes>
   ResultReader reader{file.bytes};
   std::vector<RunResult> results(runs.size());
   for (RunResult& result : results) {
-    result = read_result(reader, models_[model]);
-    if (!board_ || options_.trace) result.cost.reset();
+    result = read_result(reader, models_[model], options_.profile);
+    if (!board_ || options_.trace || options_.profile) result.cost.reset();
   }
   return results;
 }

@@ -24,6 +24,7 @@ struct BuildOptions {
   bool strict = false;    // -Wall -Wextra -Wpedantic -Werror
   bool sanitize = false;  // AddressSanitizer and UBSan; a board has only the guards
   bool trace = false;     // fills RunResult::trace
+  bool profile = false;   // fills RunResult::profile
   // They come last, so "-O0" makes a quicker build.
   std::vector<std::string> flags;
   // Runs where this target does, rather than where the first model's does.
@@ -43,9 +44,17 @@ struct TracedRows {
   Bytes bytes;
 };
 
+// Of all the steps of one task.
+struct TaskCost {
+  TaskId task{};
+  int64_t steps = 0;
+  int64_t time = 0;  // instructions on a board, and nanoseconds on this machine
+};
+
 struct RunResult {
   std::vector<Bytes> outputs;
-  std::optional<RunCost> cost;    // on a board, unless it is traced
+  std::optional<RunCost> cost;  // on a board, unless it is traced or profiled
+  std::vector<TaskCost> profile;
   std::vector<TracedRows> trace;  // in order, for the tasks whose output is a tensor
 };
 

@@ -14,6 +14,10 @@ namespace {
 constexpr int64_t flash_bytes = 16 << 20;
 constexpr int64_t free_ram_bytes = (4096 - 64 - 32) << 10;
 
+Board board_with(std::string name, const std::string& cpu, const std::string& fpu) {
+  return {std::move(name), cpu, {"-mcpu=" + cpu, "-mfpu=" + fpu}, flash_bytes, free_ram_bytes};
+}
+
 std::string required_program(const std::string& name, std::string_view role, std::string_view remedy) {
   const std::optional<std::filesystem::path> path = find_program(name);
   if (!path) fail(Fault::invalid, "cannot find the {} '{}'; {}", role, printable(name), remedy);
@@ -34,14 +38,15 @@ std::vector<std::string> host_compiler_command() {
 }  // namespace
 
 std::optional<Board> board_for(const Target& target) {
-  switch (target.instructions) {
-    case InstructionSet::dsp:
-      return Board{"mps2-an386", {"-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16"}, flash_bytes, free_ram_bytes};
-    case InstructionSet::helium:
-      return Board{"mps3-an547", {"-mcpu=cortex-m55"}, flash_bytes, free_ram_bytes};
-    case InstructionSet::portable: break;
+  const std::vector<Board> boards = {
+      board_with("mps2-an386", "cortex-m4", "fpv4-sp-d16"), board_with("mps2-an500", "cortex-m7", "fpv5-d16"),
+      board_with("mps2-an505", "cortex-m33", "fpv5-sp-d16"), board_with("mps3-an547", "cortex-m55", "auto")};
+  std::optional<Board> nearest;
+  for (const Board& board : boards) {
+    if (find_target(board.cpu).instructions != target.instructions) continue;
+    if (!nearest || board.cpu == target.name) nearest = board;
   }
-  return std::nullopt;
+  return nearest;
 }
 
 std::vector<std::string> compiler_command(const std::optional<Board>& board) {

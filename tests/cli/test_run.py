@@ -1,5 +1,6 @@
 """snugc run and snugc validate."""
 
+import json
 import os
 import re
 import shutil
@@ -25,7 +26,16 @@ def test_a_run_gives_what_tflm_gives(flags, scores, tmp_path):
     assert contents(tmp_path).keys() == {out.name, f"{out.name}/output0.npy"}
 
 
-@pytest.mark.parametrize(("target", "board"), [("cortex-m4", "mps2-an386"), ("cortex-m55", "mps3-an547")])
+@pytest.mark.parametrize(
+    ("target", "board"),
+    [
+        ("cortex-m4", "mps2-an386"),
+        ("cortex-m7", "mps2-an500"),
+        ("cortex-m33", "mps2-an505"),
+        ("cortex-m55", "mps3-an547"),
+        ("cortex-m85", "mps3-an547, a cortex-m55 in place of cortex-m85"),
+    ],
+)
 def test_a_run_on_a_board_counts_instructions(target, board, scores, tmp_path):
     command = ["run", DIGITS, "-i", SEVEN, "-o", tmp_path, "--target", target]
     printed = snugc(*command)
@@ -37,7 +47,44 @@ def test_a_run_on_a_board_counts_instructions(target, board, scores, tmp_path):
     # The model has 1.5 million MACs, and no instruction does more than 16.
     assert 1_500_000 / 16 < instructions < 1_500_000 * 4
     assert 0 < stack_bytes <= 1024
-    assert snugc(*command) == printed
+
+
+def profile_lines(printed):
+    """The kernel, the steps and the measurement of each line; the total is last."""
+    lines = re.findall(r"(\S+(?: \S+)*) {2,}([\d,]+) +([\d,.]+) +[\d.]+%", printed)
+    return [
+        (kernel, int(steps.replace(",", "")), float(time.replace(",", ""))) for kernel, steps, time in lines
+    ]
+
+
+def test_a_profile_on_a_board_adds_up_to_the_count(scores, tmp_path):
+    plan = ["--target", "cortex-m55", "--stream-input"]
+    command = ["run", DIGITS, "-i", SEVEN, "-o", tmp_path, *plan]
+    counted = snugc(*command)
+    assert snugc(*command) == counted
+    instructions = int(re.search(r"([\d,]+) instructions", counted)[1].replace(",", ""))
+    printed = snugc(*command, "--profile")
+    np.testing.assert_array_equal(np.load(tmp_path / "output0.npy"), scores, strict=True)
+    *lines, (_, steps, total) = profile_lines(printed)
+    report = json.loads(snugc("analyze", DIGITS, *plan, "--json"))
+    assert lines[0][0] == "read_row"
+    assert total == sum(time for _, _, time in lines)
+    assert steps == sum(cascade["steps"] for cascade in report["cascades"])
+    assert 0 <= instructions - total < 20 * steps  # what the loop does between two steps
+    assert f" {report['estimated_cycles']:,} " in printed
+    assert "not cycles" in printed
+
+
+def test_a_profile_here_times_every_operator(scores, tmp_path):
+    command = ["run", DIGITS, "-i", SEVEN, "-o", tmp_path, "--profile"]
+    printed = snugc(*command)
+    np.testing.assert_array_equal(np.load(tmp_path / "output0.npy"), scores, strict=True)
+    *lines, (_, _, total) = profile_lines(printed)
+    operators = json.loads(snugc("analyze", DIGITS, "--json"))["operators"]
+    assert {op["kernel"] for op in operators if op["band_rows"]} <= {kernel for kernel, _, _ in lines}
+    assert "microseconds" in printed
+    assert total > 0
+    assert "--profile measures the generated C" in snugc(*command, *INTERPRET, status=2)
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint8", "float32"])

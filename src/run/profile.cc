@@ -1,0 +1,92 @@
+#include "run/profile.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "ops/ops.h"
+#include "report/table.h"
+
+namespace snugc {
+namespace {
+
+constexpr int no_operator = -1;
+
+struct Tally {
+  int64_t steps = 0;
+  int64_t time = 0;
+  int64_t estimate = 0;
+
+  void add(const Tally& other) {
+    steps += other.steps;
+    time += other.time;
+    estimate += other.estimate;
+  }
+};
+
+// By operator and kernel, since an operator may take several tasks.
+using Tallies = std::map<std::pair<int, std::string>, Tally>;
+
+Tallies tallies_of(const Compilation& model, const std::vector<RunResult>& runs) {
+  Tallies tallies;
+  for (size_t index = 0; index < runs.front().profile.size(); ++index) {
+    TaskCost cost = runs.front().profile[index];
+    for (const RunResult& run : runs) cost.time = std::min(cost.time, run.profile[index].time);
+    const Task& task = model.program.tasks[cost.task];
+    const Kernel* kernel = kernel_of(model.program, model.plan, cost.task);
+    const int op = task.nodes.empty() ? no_operator : principal_operator(model.module(), task);
+    tallies[{op, kernel ? kernel->name : "read_row"}].add(
+        {cost.steps, cost.time, model.plan.bindings[cost.task].value().cycles});
+  }
+  return tallies;
+}
+
+double percent(int64_t part, int64_t whole) {
+  return whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
+}
+
+// This machine's estimates are in no unit of time, so only their shares compare.
+std::vector<std::string> figures(const Tally& tally, const Tally& total, bool on_board) {
+  const std::string share = fmt::format("{:.1f}%", percent(tally.time, total.time));
+  if (on_board) {
+    return {with_commas(tally.steps), with_commas(tally.time), share, with_commas(tally.estimate),
+            fmt::format("{:+.1f}%", percent(tally.estimate - tally.time, tally.time))};
+  }
+  return {with_commas(tally.steps), fmt::format("{:.1f}", static_cast<double>(tally.time) / 1000), share,
+          fmt::format("{:.1f}%", percent(tally.estimate, total.estimate))};
+}
+
+}  // namespace
+
+std::string profile_text(const Compilation& model, const std::vector<RunResult>& runs, bool on_board) {
+  using Cells = std::vector<std::string>;
+  const Tallies tallies = tallies_of(model, runs);
+  Tally total;
+  for (const auto& [key, tally] : tallies) total.add(tally);
+
+  std::vector<Cells> rows;
+  const auto add_row = [&](Cells cells, const Cells& numbers, std::string name) {
+    cells.insert(cells.end(), numbers.begin(), numbers.end());
+    cells.push_back(std::move(name));
+    rows.push_back(std::move(cells));
+  };
+  add_row({"#", "type", "output", "kernel"},
+          on_board ? Cells{"steps", "instructions", "share", "estimate", "off by"}
+                   : Cells{"steps", "microseconds", "share", "estimated share"},
+          "name");
+  for (const auto& [key, tally] : tallies) {
+    const auto& [op, kernel] = key;
+    if (op == no_operator) {
+      add_row({"", "", "", kernel}, figures(tally, total, on_board), "");
+      continue;
+    }
+    const Node& node = model.imported.nodes[NodeId{op}];
+    add_row({std::to_string(op), type_name(model.imported, node), to_text(model.imported.output(node).shape),
+             kernel},
+            figures(tally, total, on_board), shortened(node.name));
+  }
+  add_row({"", "total", "", ""}, figures(total, total, on_board), "");
+  return aligned_table(on_board ? "rlllrrrrrl" : "rlllrrrrl", rows);
+}
+
+}  // namespace snugc
