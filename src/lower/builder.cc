@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "kernels/portable/portable.h"
 #include "ops/ops.h"
 
 namespace snugc {
@@ -45,15 +46,60 @@ Operand Builder::read(int index, int64_t rows, Reach reach) {
   return {id, row_bytes, std::move(reach)};
 }
 
-TaskId Builder::write(int64_t rows, std::vector<Operand> inputs, std::vector<Kernel> kernels) {
+TaskId Builder::add_principal_task(Task task, ValueId output) {
+  task.name = node.name;
+  task.nodes = {id_};
+  task.output = output;
+  task.macs = count_macs(graph, node);
+  return shared_.add_task(std::move(task));
+}
+
+TaskId Builder::write(int64_t rows, Task task) {
   const std::optional<ValueId> known = shared_.values[node.outputs[0]];
   invariant(!known || shared_.program.values[*known].rows == rows, "a value's makers agree on its rows");
-  return shared_.add_task({.name = node.name,
-                           .nodes = {id_},
-                           .inputs = std::move(inputs),
-                           .output = known ? *known : shared_.add_value(node.outputs[0], rows),
-                           .macs = count_macs(graph, node),
-                           .kernels = std::move(kernels)});
+  return add_principal_task(std::move(task), known ? *known : shared_.add_value(node.outputs[0], rows));
+}
+
+TaskId Builder::write(int64_t rows, std::vector<Operand> inputs, std::vector<Kernel> kernels) {
+  return write(rows, {.inputs = std::move(inputs), .kernels = std::move(kernels)});
+}
+
+void Builder::write_outputs(std::vector<Operand> inputs, std::vector<Kernel> kernels) {
+  Task task{.inputs = std::move(inputs), .kernels = std::move(kernels)};
+  if (node.outputs.size() == 1) {
+    write(1, std::move(task));
+    return;
+  }
+  const std::vector<int64_t> offsets = record_offsets(graph, node);
+  const ValueId record = write_record(1, offsets.back(), std::move(task));
+  for (int index = 0; index < std::ssize(node.outputs); ++index)
+    take_output(index, record, {0, 1}, offsets[index]);
+}
+
+ValueId Builder::write_record(int64_t rows, int64_t row_bytes, Task task) {
+  const ValueId record =
+      shared_.program.values.add({.name = node.name + " (results)", .rows = rows, .row_bytes = row_bytes});
+  add_principal_task(std::move(task), record);
+  return record;
+}
+
+void Builder::take_output(int index, ValueId record, Range rows, int64_t skipped_bytes) {
+  const Operand source = {record, shared_.program.values[record].row_bytes, [rows](Range own) {
+                            return Range{rows.first + own.first, rows.first + own.end};
+                          }};
+  const ValueId output = shared_.add_value(node.outputs[index], rows.size());
+  shared_.add_task(
+      {.name = fmt::format("{} (output {})", node.name, index),
+       .nodes = {id_},
+       .inputs = {source},
+       .output = output,
+       .kernels = {copy_kernel(shared_.program.values[output].row_bytes, rows.first, skipped_bytes)}});
+}
+
+bool Builder::is_wanted(int output_index) const {
+  if (output_index >= std::ssize(node.outputs)) return false;
+  const TensorId tensor = node.outputs[output_index];
+  return is_result(graph, tensor) || !find_readers(graph)[tensor].empty();
 }
 
 void Builder::write_through_sums(int64_t rows, int64_t sum_rows, std::vector<Kernel> accumulate,
@@ -75,6 +121,21 @@ void Builder::write_through_sums(int64_t rows, int64_t sum_rows, std::vector<Ker
                     .output = shared_.add_value(node.outputs[0], sum_rows),
 
                     .kernels = {std::move(finish)}});
+}
+
+std::vector<int64_t> record_offsets(const Graph& graph, const Node& node) {
+  std::vector<int64_t> offsets = {0};
+  for (const TensorId id : node.outputs)
+    offsets.push_back(round_up(offsets.back() + graph.tensors[id].size_bytes(), sizeof(int32_t)));
+  return offsets;
+}
+
+Kernel copy_kernel(int64_t row_bytes, int64_t skipped_rows, int64_t skipped_bytes) {
+  Kernel kernel = portable_kernel(
+      "copy", {{"row_bytes", row_bytes}, {"skipped_rows", skipped_rows}, {"skipped_bytes", skipped_bytes}},
+      25 + row_bytes * 2 / 3);
+  kernel.in_place = true;
+  return kernel;
 }
 
 Reach per_image(int64_t input_height, int64_t output_height, Reach within_image) {

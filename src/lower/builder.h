@@ -53,6 +53,18 @@ class Builder {
   // Adds the task that writes the node's output. If that has a maker already, it gains another.
   TaskId write(int64_t rows, std::vector<Operand> inputs, std::vector<Kernel> kernels);
 
+  // The same, for a task that has more to say. Its name, nodes, output and count of MACs are filled in.
+  TaskId write(int64_t rows, Task task);
+
+  // A task has one output, so a node with several writes them to a record, and each is copied from there.
+  // This adds the lot, for a record of one row that is laid out by record_offsets().
+  void write_outputs(std::vector<Operand> inputs, std::vector<Kernel> kernels);
+  // The two halves of that, for any other layout. An output is an equal part of each of the record's `rows`.
+  ValueId write_record(int64_t rows, int64_t row_bytes, Task task);
+  void take_output(int index, ValueId record, Range rows, int64_t skipped_bytes = 0);
+  // Whether the node has this output, and anything uses it.
+  bool is_wanted(int output_index) const;
+
   // Adds a task that folds `rows` rows into `sum_rows` rows of int32, and one that turns those into the
   // output.
   void write_through_sums(int64_t rows, int64_t sum_rows, std::vector<Kernel> accumulate, Kernel finish);
@@ -71,9 +83,17 @@ class Builder {
   }
 
  private:
+  TaskId add_principal_task(Task task, ValueId output);
+
   Shared& shared_;
   NodeId id_;
 };
+
+// Where each of the node's outputs starts in its record, on a word boundary; and last, the record's size.
+std::vector<int64_t> record_offsets(const Graph& graph, const Node& node);
+
+// Output row r is `row_bytes` bytes of input row r + `skipped_rows`, after its first `skipped_bytes`.
+Kernel copy_kernel(int64_t row_bytes, int64_t skipped_rows = 0, int64_t skipped_bytes = 0);
 
 // Input rows for output rows, where both count on through the batch. `within_image` need not clip.
 Reach per_image(int64_t input_height, int64_t output_height, Reach within_image);
@@ -96,5 +116,7 @@ void lower_op(Builder& builder, const Transpose& op);
 void lower_op(Builder& builder, const Slice& op);
 void lower_op(Builder& builder, const Pad& op);
 void lower_op(Builder& builder, const Concat& op);
+
+void lower_op(Builder& builder, const Recurrent& op);
 
 }  // namespace snugc

@@ -118,11 +118,6 @@ bool interleaves_planes(const Graph& graph, const Node& node) {
   return transpose && transpose->order == std::vector{0, 2, 3, 1} && shape[0] == 1 && shape[2] > 1;
 }
 
-Kernel copy_kernel(int64_t row_bytes) {
-  return portable_kernel("concat_within_rows", {{"inputs", 1}, {"runs", 1}, {"row_bytes", row_bytes}},
-                         memcpy_cycles(row_bytes));
-}
-
 void lower_op(Builder& builder, const Reshape& /*op*/) { builder.alias(); }
 
 void lower_op(Builder& builder, const Transpose& op) {

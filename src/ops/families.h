@@ -34,6 +34,9 @@ void check(const Slice& slice, const Graph& graph, const Node& node);
 void check(const Pad& pad, const Graph& graph, const Node& node);
 void check(const Concat& concat, const Graph& graph, const Node& node);
 
+void check(const Recurrent& op, const Graph& graph, const Node& node);
+std::vector<Bytes> compute(const Recurrent& op, const Graph& graph, const Node& node, Inputs inputs);
+
 Bytes compute(const Conv& conv, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const DepthwiseConv& conv, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const TransposedConv& conv, const Graph& graph, const Node& node, Inputs inputs);

@@ -5,7 +5,19 @@
 
 namespace snugc {
 
+StateValues initial_states(const Graph& graph) {
+  StateValues states;
+  for (const State& state : graph.states) states.values.push_back(state.initial.elements<uint8_t>());
+  return states;
+}
+
 std::vector<Bytes> interpret(const Graph& graph, const std::vector<Bytes>& inputs,
+                             const TensorObserver& observe) {
+  StateValues states = initial_states(graph);
+  return interpret(graph, inputs, states, observe);
+}
+
+std::vector<Bytes> interpret(const Graph& graph, const std::vector<Bytes>& inputs, StateValues& states,
                              const TensorObserver& observe) {
   if (inputs.size() != graph.inputs.size())
     fail(Fault::invalid, "the model takes {} inputs, not {}", graph.inputs.size(), inputs.size());
@@ -18,6 +30,7 @@ std::vector<Bytes> interpret(const Graph& graph, const std::vector<Bytes>& input
     }
     values[graph.inputs[i]] = inputs[i];
   }
+  for (size_t i = 0; i < graph.states.size(); ++i) values[graph.states[i].before] = states.values.at(i);
 
   // No tensor is empty, so no bytes means no value yet.
   const auto value_of = [&](TensorId id) -> const Bytes& {
@@ -41,6 +54,7 @@ std::vector<Bytes> interpret(const Graph& graph, const std::vector<Bytes>& input
   std::vector<Bytes> outputs;
   outputs.reserve(graph.outputs.size());
   for (const TensorId id : graph.outputs) outputs.push_back(value_of(id));
+  for (size_t i = 0; i < graph.states.size(); ++i) states.values[i] = value_of(graph.states[i].after);
   return outputs;
 }
 

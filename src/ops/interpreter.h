@@ -11,7 +11,18 @@ namespace snugc {
 
 using TensorObserver = std::function<void(TensorId, const Bytes&)>;
 
-// Returns the graph's outputs. `observe` sees each tensor that a node writes, in order.
+// The bytes of each of a graph's states, between two runs.
+struct StateValues {
+  std::vector<Bytes> values;
+};
+StateValues initial_states(const Graph& graph);
+
+// Returns the graph's outputs, and leaves `states` as the next run needs them. `observe` sees each tensor
+// that a node writes, in order.
+std::vector<Bytes> interpret(const Graph& graph, const std::vector<Bytes>& inputs, StateValues& states,
+                             const TensorObserver& observe = {});
+
+// The first run.
 std::vector<Bytes> interpret(const Graph& graph, const std::vector<Bytes>& inputs,
                              const TensorObserver& observe = {});
 

@@ -101,6 +101,11 @@ std::vector<Multiplier> channel_multipliers(const Graph& graph, const Node& node
 }
 
 int64_t count_macs(const Graph& graph, const Node& node) {
+  if (std::holds_alternative<Recurrent>(node.op) || std::holds_alternative<Svdf>(node.op)) {
+    const Shape& input = graph.input(node).shape;
+    return element_count(input) / input.back() *
+           (element_count(graph.input(node, 1).shape) + element_count(graph.input(node, 2).shape));
+  }
   const bool gathers = std::holds_alternative<Conv>(node.op) ||
                        std::holds_alternative<DepthwiseConv>(node.op) ||
                        std::holds_alternative<Dense>(node.op);

@@ -16,7 +16,7 @@ std::vector<Bytes> as_outputs(Bytes only) {
   return outputs;
 }
 
-[[maybe_unused]] std::vector<Bytes> as_outputs(std::vector<Bytes> several) { return several; }
+std::vector<Bytes> as_outputs(std::vector<Bytes> several) { return several; }
 
 }  // namespace
 

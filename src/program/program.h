@@ -34,6 +34,8 @@ struct Value {
   std::vector<TaskId> makers;
   // For a value that no plain maker reads: the one whose other maker it is there for.
   std::optional<ValueId> serves;
+  // Set for both ends of one of the program's states.
+  std::optional<int> state;
 
   int64_t size_bytes() const { return rows * row_bytes; }
 };
@@ -74,12 +76,23 @@ struct Port {
   std::optional<int> row_axis;  // set for an input that is streamed
 };
 
+// Bytes that stay in the arena from one run to the next. `before` is given, and `after` is made in the same
+// place. Tasks depend on each other in such a way that no row of `before` is read once `after` covers it,
+// except by a task that makes all of `after` in place.
+struct ProgramState {
+  ValueId before;
+  ValueId after;
+  Constant initial;
+  std::optional<uint8_t> fill;  // set if `initial` is this byte throughout
+};
+
 // Values that a plain maker reads come before its output.
 struct Program {
   IdVector<ValueId, Value> values;
   IdVector<TaskId, Task> tasks;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
+  std::vector<ProgramState> states;
   SourceRef calling_convention;  // declares snug_call, through which every task is called
 
   int64_t rows_of(const Task& task) const { return values[task.output].rows * task.fold; }

@@ -1,0 +1,1 @@
+snugc_test(state SOURCES state_test.cc USES run test_support)
