@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "import/affine.h"
 #include "ops/ops.h"
 #include "ops/rewrite.h"
 
@@ -17,6 +18,12 @@ const std::optional<Constant>& Assembler::value_of(TensorId id) const {
 }
 
 void Assembler::add_node(Node node) {
+  std::vector<Node> nodes = shifter_.shift(graph_, std::move(node));
+  while (folded_.size() < graph_.tensors.size()) folded_.add(std::nullopt);
+  for (Node& each : nodes) check_and_add(std::move(each));
+}
+
+void Assembler::check_and_add(Node node) {
   check_node(graph_, node);
   std::vector<Constant> values;
   for (const TensorId id : node.inputs) {
@@ -52,7 +59,12 @@ Graph Assembler::finish(std::vector<TensorId> inputs, std::vector<TensorId> outp
   }
   graph_.inputs = std::move(inputs);
   graph_.outputs = std::move(outputs);
+  for (const Node& node : graph_.nodes) {
+    if (!std::holds_alternative<Binary>(node.op) || graph_.output(node).type != DType::float32) continue;
+    for (const TensorId id : node.inputs) make_constant(id);
+  }
   drop_unused_nodes(graph_);
+  fold_affine(graph_);
   for (const NodeId id : graph_.nodes.ids()) graph_.nodes[id].origins = {id};
   return std::move(graph_);
 }

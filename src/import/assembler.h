@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "import/unsigned.h"
 
 namespace snugc {
 
@@ -16,7 +17,7 @@ class Assembler {
   TensorId add_tensor(Tensor tensor);
   Tensor& tensor(TensorId id) { return graph_.tensors[id]; }
 
-  // Checks the node first.
+  // Checks the node first. Arithmetic on quantised uint8 tensors is added in its int8 form.
   void add_node(Node node);
 
   // Whether the tensor is a constant. One that is computed from constants alone becomes one now.
@@ -32,8 +33,10 @@ class Assembler {
 
  private:
   const std::optional<Constant>& value_of(TensorId id) const;
+  void check_and_add(Node node);
 
   Graph graph_;
+  SignShifter shifter_;
   IdVector<TensorId, std::optional<Constant>> folded_;
   std::vector<std::string> refusals_;
 };

@@ -85,10 +85,23 @@ bool can_fold(const Node& node) {
          !std::holds_alternative<If>(node.op) && !std::holds_alternative<While>(node.op);
 }
 
+bool is_too_deep(const Constant& recipe) { return recipe.description().size() > longest_description; }
+
 Constant fold_node(const Graph& graph, const Node& node, std::vector<Constant> inputs) {
   Constant recipe = recipe_for(graph, node, std::move(inputs));
-  if (recipe.description().size() > longest_description) return owned_constant(recipe.elements<uint8_t>());
+  if (is_too_deep(recipe)) return owned_constant(recipe.elements<uint8_t>());
   return recipe;
+}
+
+void fold_constants(Graph& graph) {
+  for (const Node& node : graph.nodes) {
+    std::vector<Constant> inputs;
+    for (const TensorId id : node.inputs) {
+      if (const std::optional<Constant>& constant = graph.tensors[id].constant) inputs.push_back(*constant);
+    }
+    if (inputs.size() == node.inputs.size() && can_fold(node))
+      graph.tensors[node.outputs[0]].constant = fold_node(graph, node, std::move(inputs));
+  }
 }
 
 void drop_unused_nodes(Graph& graph) {

@@ -1,4 +1,4 @@
-// The two rewrites that importers share with simplify().
+// The rewrites that importers share with simplify().
 #pragma once
 
 #include <vector>
@@ -13,6 +13,12 @@ bool can_fold(const Node& node);
 // The output of `node` as a recipe, given its inputs as recipes. Reshapes, transposes and slices read only
 // the bytes that they are asked for. Any other operator is evaluated whole when it is first read.
 Constant fold_node(const Graph& graph, const Node& node, std::vector<Constant> inputs);
+
+// Whether a recipe has so many transforms that it must not be given more.
+bool is_too_deep(const Constant& recipe);
+
+// Makes a constant of each tensor that is computed from constants alone. Its node stays.
+void fold_constants(Graph& graph);
 
 // Drops the nodes that no output depends on, and those whose results have become constants.
 void drop_unused_nodes(Graph& graph);

@@ -6,20 +6,6 @@
 #include "simplify/passes.h"
 
 namespace snugc {
-namespace {
-
-void fold_constants(Graph& graph) {
-  for (const Node& node : graph.nodes) {
-    std::vector<Constant> inputs;
-    for (const TensorId id : node.inputs) {
-      if (const std::optional<Constant>& constant = graph.tensors[id].constant) inputs.push_back(*constant);
-    }
-    if (inputs.size() == node.inputs.size() && can_fold(node))
-      graph.tensors[node.outputs[0]].constant = fold_node(graph, node, std::move(inputs));
-  }
-}
-
-}  // namespace
 
 void inherit_origins(Node& node, const Node& other) {
   for (const NodeId origin : other.origins) {

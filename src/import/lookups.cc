@@ -1,0 +1,97 @@
+#include "import/lookups.h"
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+
+#include "import/editor.h"
+#include "ops/ops.h"
+
+namespace snugc {
+namespace {
+
+constexpr int byte_values = 256;
+
+bool is_byte(const Tensor& tensor) { return tensor.type == DType::int8 || tensor.type == DType::uint8; }
+
+Bytes every_byte() {
+  Bytes bytes(byte_values);
+  std::iota(bytes.begin(), bytes.end(), 0);
+  return bytes;
+}
+
+// A tensor as a function of the one at the start of its chain.
+struct Table {
+  TensorId root{};
+  Bytes values;      // one element for each byte of the root
+  std::string name;  // of the last operator that is no conversion
+};
+
+class Tabulator {
+ public:
+  bool operator()(Editor& editor, const Node& node) {
+    const std::optional<Table> table = table_of(editor.graph(), node);
+    if (!table) return false;
+    tables_[node.outputs[0]] = *table;
+    const Tensor root = editor.tensor(table->root), output = editor.tensor(node.outputs[0]);
+    if (!is_byte(output)) return false;
+
+    if (root.type == output.type && root.quantization == output.quantization &&
+        table->values == every_byte()) {
+      editor.bypass(node, table->root);
+      return true;
+    }
+    if (std::ranges::none_of(node.inputs, [&](TensorId id) { return tables_.contains(id); })) return false;
+    const std::string& name = table->name.empty() ? node.name : table->name;
+    const TensorId values = editor.add_tensor(
+        {name, output.type, {byte_values}, output.quantization, owned_constant(table->values)});
+    editor.add({name, Lookup{}, {table->root, values}, node.outputs});
+    return true;
+  }
+
+ private:
+  // Runs the interpreter's own code on the tables of the node's inputs.
+  std::optional<Table> table_of(const Graph& graph, const Node& node) const {
+    if (!is_any<Unary, Binary, Select, Convert, Cast, Lookup>(node)) return std::nullopt;
+    Graph small;
+    Node copy{.op = node.op};
+    std::optional<TensorId> root;
+    std::string name = is_any<Convert>(node) ? "" : node.name;
+    std::vector<Bytes> inputs;
+    for (const TensorId id : node.inputs) {
+      Tensor tensor = graph.tensors[id];
+      if (tensor.quantization.scales.size() > 1) return std::nullopt;
+      if (tensor.constant) {
+        if (element_count(tensor.shape) > 1 && !is_any<Lookup>(node)) return std::nullopt;
+        inputs.push_back(tensor.constant->elements<uint8_t>());
+        tensor.shape = {element_count(tensor.shape)};
+      } else {
+        if (!tables_.contains(id) && !is_byte(tensor)) return std::nullopt;
+        const Table table = tables_.contains(id) ? tables_.at(id) : Table{id, every_byte()};
+        if (root.value_or(table.root) != table.root) return std::nullopt;
+        root = table.root;
+        if (name.empty()) name = table.name;
+        inputs.push_back(table.values);
+        tensor.shape = {byte_values};
+      }
+      copy.inputs.push_back(small.tensors.add(std::move(tensor)));
+    }
+    Tensor output = graph.output(node);
+    if (!root || output.shape != graph.tensors[*root].shape || output.quantization.scales.size() > 1)
+      return std::nullopt;
+    output.shape = {byte_values};
+    copy.outputs = {small.tensors.add(std::move(output))};
+
+    std::vector<const Bytes*> operands(inputs.size());
+    std::ranges::transform(inputs, operands.begin(), [](const Bytes& bytes) { return &bytes; });
+    return Table{*root, evaluate(small, copy, operands)[0], name};
+  }
+
+  std::map<TensorId, Table> tables_;
+};
+
+}  // namespace
+
+void make_lookups(Graph& graph) { Editor::apply(graph, Tabulator()); }
+
+}  // namespace snugc

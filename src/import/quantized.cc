@@ -1,0 +1,125 @@
+#include "import/quantized.h"
+
+#include <algorithm>
+
+#include "import/affine.h"
+#include "import/lookups.h"
+#include "import/quantized_passes.h"
+#include "import/unsigned.h"
+#include "ops/rewrite.h"
+
+namespace snugc {
+namespace quantized {
+namespace {
+
+// Where the axis of a tensor's scales is after a node has moved it.
+std::optional<int> moved_axis(const Node& node, const Tensor& input, const Shape& output) {
+  const int axis = input.quantization.axis;
+  if (input.quantization.scales.size() == 1) return 0;
+  if (const auto* transpose = std::get_if<Transpose>(&node.op))
+    return static_cast<int>(std::ranges::find(transpose->order, axis) - transpose->order.begin());
+  if (!is_any<Reshape>(node)) return std::nullopt;
+  int64_t before = element_count({input.shape.begin(), input.shape.begin() + axis});
+  for (int index = 0; index < std::ssize(output) && before > 0; ++index) {
+    if (before == 1 && output[index] == input.shape[axis]) return index;
+    before = before % output[index] == 0 ? before / output[index] : 0;
+  }
+  return std::nullopt;
+}
+
+std::optional<Tensor> moved_constant(const Graph& graph, const Node& node, const Tensor& input) {
+  Tensor output = int8_like(graph.output(node), input.quantization);
+  const std::optional<int> axis = moved_axis(node, input, output.shape);
+  if (!axis) return std::nullopt;
+  output.quantization.axis = *axis;
+  Graph small;
+  const Node copy{node.name, node.op, {small.tensors.add(input)}, {small.tensors.add(output)}};
+  output.constant = fold_node(small, copy, {input.constant.value()});
+  return output;
+}
+
+Originals find_originals(const Graph& graph) {
+  Originals originals;
+  for (const Node& node : graph.nodes) {
+    if (!graph.output(node).constant || graph.output(node).type != DType::float32) continue;
+    if (is_any<Convert>(node)) {
+      Tensor input = as_signed(graph.input(node));
+      if (input.type == DType::int8 && input.constant) originals[node.outputs[0]] = std::move(input);
+    } else if (is_any<Reshape, Transpose, Slice>(node) && originals.contains(node.inputs[0])) {
+      if (const std::optional<Tensor> moved = moved_constant(graph, node, originals[node.inputs[0]]))
+        originals[node.outputs[0]] = *moved;
+    }
+  }
+  return originals;
+}
+
+void shift_signs(Graph& graph) {
+  SignShifter shifter(true);
+  Editor::apply(graph, [&](Editor& editor, const Node& node) {
+    for (Node& shifted : shifter.shift(graph, node)) editor.add(std::move(shifted));
+    return true;
+  });
+}
+
+// Even a layer that stays float then keeps its weights in a quarter of the flash.
+void restore_weights(Graph& graph, const Originals& originals) {
+  std::map<TensorId, TensorId> restored;
+  Editor::apply(graph, [&](Editor& editor, Node layer) {
+    if (!is_layer(layer) || !originals.contains(layer.inputs[1])) return false;
+    TensorId& weights = layer.inputs[1];
+    if (!restored.contains(weights)) restored[weights] = editor.add_tensor(originals.at(weights));
+    weights = restored[weights];
+    if (!editor.supports(layer)) return false;
+    editor.add(std::move(layer));
+    return true;
+  });
+}
+
+bool is_plain_int8(const Tensor& tensor) {
+  return tensor.type == DType::int8 && tensor.quantization.scales.size() == 1;
+}
+
+}  // namespace
+
+bool quantizes(const Graph& graph, const Node* node) {
+  const auto* convert = node != nullptr ? std::get_if<Convert>(&node->op) : nullptr;
+  return convert != nullptr && convert->ties_to_even && graph.input(*node).type == DType::float32 &&
+         is_plain_int8(graph.output(*node));
+}
+
+std::optional<TensorId> integer_behind(Editor& editor, TensorId id, const Originals& originals) {
+  if (originals.contains(id) && is_plain_int8(originals.at(id))) return editor.add_tensor(originals.at(id));
+  const Node* writer = editor.writer(id);
+  const Graph& graph = editor.graph();
+  if (writer == nullptr || !is_any<Convert>(*writer) || graph.tensors[id].type != DType::float32 ||
+      !is_plain_int8(graph.input(*writer))) {
+    return std::nullopt;
+  }
+  return writer->inputs[0];
+}
+
+Tensor int8_like(const Tensor& tensor, Quantization quantization) {
+  return {tensor.name, DType::int8, tensor.shape, std::move(quantization)};
+}
+
+}  // namespace quantized
+
+void make_integer(Graph& graph) {
+  using namespace quantized;
+  // The axis of a single scale means nothing, and must not make two quantisations differ.
+  for (Tensor& tensor : graph.tensors) {
+    if (tensor.quantization.scales.size() == 1) tensor.quantization.axis = 0;
+  }
+  fold_constants(graph);
+  const Originals originals = find_originals(graph);
+  drop_unused_nodes(graph);
+  shift_signs(graph);
+  restore_weights(graph, originals);
+  fold_affine(graph);
+  move_integers(graph, originals);
+  make_lookups(graph);
+  compute_integers(graph, originals);
+  make_lookups(graph);  // of the rescaling that pools and the like leave behind
+}
+
+}  // namespace snugc
