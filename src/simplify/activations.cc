@@ -1,11 +1,23 @@
 #include <algorithm>
+#include <limits>
 #include <optional>
 
+#include "ops/ops.h"
 #include "ops/parameters.h"
 #include "simplify/passes.h"
 
 namespace snugc {
 namespace {
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+// Of stored values, whether integers or floats.
+struct Limits {
+  double min = -infinity;
+  double max = infinity;
+
+  bool operator==(const Limits&) const = default;
+};
 
 // Null for an operator that takes none.
 Activation* activation_of(Operator& op) {
@@ -21,43 +33,102 @@ Activation* activation_of(Operator& op) {
       op);
 }
 
+Limits limits_of(Activation activation, const Tensor& output) {
+  if (output.type != DType::float32) {
+    const Clamp clamp = activation_clamp(activation, output);
+    return {static_cast<double>(clamp.min), static_cast<double>(clamp.max)};
+  }
+  if (activation == Activation::none) return {};
+  if (activation == Activation::relu_n1_to_1) return {-1, 1};
+  return {0, activation == Activation::relu6 ? 6 : infinity};
+}
+
+// Tries every stored value, so that no rounding rule of the operator is restated here.
+template <typename T>
+std::optional<Limits> integer_limits(const Graph& graph, const Node& node) {
+  std::vector<T> values;
+  for (int value = std::numeric_limits<T>::min(); value <= std::numeric_limits<T>::max(); ++value)
+    values.push_back(static_cast<T>(value));
+  Graph small;
+  const TensorId all =
+      small.tensors.add({"", graph.input(node).type, {std::ssize(values)}, graph.input(node).quantization});
+  Node copy{.op = node.op, .inputs = {all}, .outputs = {all}};
+  const Bytes bytes = owned_constant(values).template elements<uint8_t>();
+  Bytes table;
+  std::vector<const Bytes*> operands{&bytes};
+  if (std::holds_alternative<Lookup>(node.op)) {
+    copy.inputs.push_back(small.tensors.add(graph.input(node, 1)));
+    operands.push_back(&(table = graph.input(node, 1).constant.value().elements<uint8_t>()));
+  }
+  const std::vector<T> results = owned_constant(evaluate(small, copy, operands)[0]).template elements<T>();
+  const T min = results.front(), max = results.back();
+  for (T& value : values) value = std::min(std::max(value, min), max);
+  if (values != results) return std::nullopt;
+  return Limits{static_cast<double>(min), static_cast<double>(max)};
+}
+
 // The limits of a node that does nothing but clamp.
-std::optional<Clamp> clamp_of(const Graph& graph, const Node& node) {
+std::optional<Limits> clamp_of(const Graph& graph, const Node& node) {
+  using enum Unary::Kind;
   const auto* unary = std::get_if<Unary>(&node.op);
-  if (unary == nullptr || graph.input(node).quantization != graph.output(node).quantization)
+  const bool may_clamp = unary != nullptr ? unary->kind == relu || unary->kind == relu6 || unary->kind == clip
+                                          : std::holds_alternative<Lookup>(node.op);
+  const Tensor& output = graph.output(node);
+  if (!may_clamp || graph.input(node).type != output.type ||
+      graph.input(node).quantization != output.quantization) {
     return std::nullopt;
-  if (unary->kind == Unary::Kind::relu) return activation_clamp(Activation::relu, graph.output(node));
-  if (unary->kind == Unary::Kind::relu6) return activation_clamp(Activation::relu6, graph.output(node));
+  }
+  if (output.type == DType::float32 && unary != nullptr) {
+    if (unary->kind == clip) return Limits{unary->alpha, unary->beta};
+    return limits_of(unary->kind == relu ? Activation::relu : Activation::relu6, output);
+  }
+  if (output.quantization.scales.size() != 1) return std::nullopt;
+  if (output.type == DType::int8) return integer_limits<int8_t>(graph, node);
+  if (output.type == DType::int16) return integer_limits<int16_t>(graph, node);
   return std::nullopt;
 }
 
-// Both clamps hold the zero point, so one after the other is their intersection.
-std::optional<Activation> combined(Activation first, Clamp second, const Tensor& output) {
-  const Clamp clamp = activation_clamp(first, output);
-  const Clamp both{std::max(clamp.min, second.min), std::min(clamp.max, second.max)};
-  for (const Activation activation : {first, Activation::relu, Activation::relu6}) {
-    if (activation_clamp(activation, output) == both) return activation;
+// One clamp after another is their intersection, unless that is empty, as no activation is.
+std::optional<Activation> combined(Activation first, Limits second, const Tensor& output) {
+  const Limits limits = limits_of(first, output);
+  const Limits both{std::max(limits.min, second.min), std::min(limits.max, second.max)};
+  for (const Activation activation : {first, Activation::relu, Activation::relu6, Activation::relu_n1_to_1}) {
+    if (limits_of(activation, output) == both) return activation;
   }
   return std::nullopt;
+}
+
+// Fuses the clamp that follows `node`, at once or after one reshape. Returns whether to look for another.
+bool fuse_next(Graph& graph, const Readers& readers, Node& node, Activation& activation) {
+  const std::optional<NodeId> next = only_reader(graph, readers, node.outputs[0]);
+  if (!next) return false;
+  Node* reshape = std::holds_alternative<Reshape>(graph.nodes[*next].op) ? &graph.nodes[*next] : nullptr;
+  const std::optional<NodeId> last =
+      reshape != nullptr ? only_reader(graph, readers, reshape->outputs[0]) : next;
+  if (!last) return false;
+  Node& clamp = graph.nodes[*last];
+  if (graph.input(clamp).quantization != graph.output(node).quantization) return false;
+  const std::optional<Limits> limits = clamp_of(graph, clamp);
+  const std::optional<Activation> fused =
+      limits ? combined(activation, *limits, graph.output(node)) : std::nullopt;
+  if (!fused) return false;
+
+  activation = *fused;
+  inherit_origins(node, clamp);
+  (reshape != nullptr ? *reshape : node).outputs = std::exchange(clamp.outputs, {});
+  if (reshape == nullptr) return true;
+  // Its values are new, so its id must be.
+  node.outputs = reshape->inputs = {graph.tensors.add(graph.output(node))};
+  return false;
 }
 
 }  // namespace
 
 void fuse_activations(Graph& graph) {
-  const IdVector<TensorId, std::vector<NodeId>> readers = find_readers(graph);
+  const Readers readers = find_readers(graph);
   for (Node& node : graph.nodes) {
     Activation* activation = activation_of(node.op);
-    while (activation != nullptr) {
-      const TensorId between = node.outputs[0];
-      if (readers[between].size() != 1 || is_result(graph, between)) break;
-      Node& reader = graph.nodes[readers[between][0]];
-      const std::optional<Clamp> clamp = clamp_of(graph, reader);
-      if (!clamp) break;
-      const std::optional<Activation> fused = combined(*activation, *clamp, graph.tensors[between]);
-      if (!fused) break;
-      *activation = *fused;
-      inherit_origins(node, reader);
-      node.outputs = std::exchange(reader.outputs, {});
+    while (activation != nullptr && fuse_next(graph, readers, node, *activation)) {
     }
   }
 }

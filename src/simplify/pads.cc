@@ -1,6 +1,7 @@
 // Keras writes a causal Conv1D as pad, reshape, convolution, so a pad is followed through reshapes that
 // only add or remove axes of extent 1.
 #include <algorithm>
+#include <cstring>
 #include <optional>
 
 #include "simplify/passes.h"
@@ -30,10 +31,18 @@ struct Border {
   Shape before;
 };
 
+// The bytes of an element that stands for 0. A float's are those of its zero point too.
+std::vector<uint8_t> stored_zero(const Tensor& tensor) {
+  std::vector<uint8_t> bytes(element_bytes(tensor.type));
+  const int64_t zero_point = tensor.quantization.zero_point;
+  std::memcpy(bytes.data(), &zero_point, bytes.size());
+  return bytes;
+}
+
 std::optional<Border> zero_border(const Graph& graph, const Node& node, const Tensor& image) {
   const auto* pad = std::get_if<Pad>(&node.op);
-  if (pad == nullptr || graph.input(node).quantization != image.quantization ||
-      static_cast<int8_t>(pad->fill[0]) != image.quantization.zero_point) {
+  if (pad == nullptr || pad->mode != Pad::Mode::constant ||
+      graph.input(node).quantization != image.quantization || pad->fill != stored_zero(image)) {
     return std::nullopt;
   }
   const Shape& padded = graph.output(node).shape;
@@ -74,8 +83,8 @@ bool absorb_pad(Graph& graph, Writers& writers, Node& conv, Window& window) {
     return true;
   }
   reshape.inputs = {conv.inputs[0]};
-  conv.inputs[0] =
-      graph.tensors.add({reshape.name, DType::int8, border->inner, graph.input(conv).quantization});
+  conv.inputs[0] = graph.tensors.add(
+      {reshape.name, graph.input(conv).type, border->inner, graph.input(conv).quantization});
   reshape.outputs = {conv.inputs[0]};
   writers.add(graph.nodes.add(std::move(reshape)));
   return true;

@@ -1,11 +1,22 @@
 // The passes behind simplify(). Each may leave nodes that nothing reads any more.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "graph/graph.h"
 
 namespace snugc {
+
+// Two transposes in a row become one, which may then move nothing.
+void merge_transposes(Graph& graph);
+
+// An NCHW input streams by rows only if the transpose to channels-last reads it, so that goes before any
+// conversion or normalisation.
+void transpose_inputs_first(Graph& graph);
+
+// A transpose that only an integer dense layer reads, as after flattening NCHW, goes into its weights.
+void fold_transposes(Graph& graph);
 
 // Operators that leave every byte where it is become reshapes, which cost nothing.
 void replace_identities(Graph& graph);
@@ -13,11 +24,16 @@ void replace_identities(Graph& graph);
 // A convolution skips the taps outside its input, which is the same as reading a border of zero points.
 void fold_pads(Graph& graph);
 
-// A relu or relu6 that only clamps becomes the activation of the node before it.
+// A relu, clip or table that only clamps becomes the activation of the node before it.
 void fuse_activations(Graph& graph);
 
 // Drops the channels that are constant or unread. A tensor that loses some gets a new id.
 void prune_channels(Graph& graph);
+
+using Readers = IdVector<TensorId, std::vector<NodeId>>;
+
+// The node that reads the tensor, if it does so once and nothing else wants the tensor.
+std::optional<NodeId> only_reader(const Graph& graph, const Readers& readers, TensorId tensor);
 
 // `node` now stands for whatever `other` stood for, too.
 void inherit_origins(Node& node, const Node& other);

@@ -7,6 +7,11 @@
 
 namespace snugc {
 
+std::optional<NodeId> only_reader(const Graph& graph, const Readers& readers, TensorId tensor) {
+  if (readers[tensor].size() != 1 || is_result(graph, tensor)) return std::nullopt;
+  return readers[tensor][0];
+}
+
 void inherit_origins(Node& node, const Node& other) {
   for (const NodeId origin : other.origins) {
     if (std::ranges::count(node.origins, origin) == 0) node.origins.push_back(origin);
@@ -14,7 +19,8 @@ void inherit_origins(Node& node, const Node& other) {
 }
 
 Graph simplify(Graph graph) {
-  for (const auto pass : {fold_constants, replace_identities, fold_pads, fuse_activations, prune_channels}) {
+  for (const auto pass : {fold_constants, merge_transposes, replace_identities, transpose_inputs_first,
+                          fold_transposes, fold_pads, fuse_activations, prune_channels}) {
     pass(graph);
     drop_unused_nodes(graph);
   }
