@@ -1,7 +1,9 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "ops/elements.h"
 #include "ops/families.h"
+#include "ops/strided.h"
 
 namespace snugc {
 namespace {
@@ -21,6 +23,7 @@ Range zero_points_of(DType type) {
     case DType::int8: return {-128, 128};
     case DType::uint8: return {0, 256};
     case DType::int16: return {-32768, 32768};
+    case DType::int32: return {INT32_MIN, int64_t{INT32_MAX} + 1};
     default: return {0, 1};
   }
 }
@@ -37,8 +40,12 @@ void check_quantization(const Tensor& tensor) {
     if (!std::isfinite(scale) || scale <= 0)
       fail_tensor(Fault::invalid, tensor, "has the scale {}, which is not a positive number", scale);
   }
-  if (!zero_points_of(tensor.type).contains(zero_point))
-    fail_tensor(Fault::invalid, tensor, "is {} and has the zero point {}", name_of(tensor.type), zero_point);
+  const auto check_zero_point = [&](int32_t value) {
+    if (!zero_points_of(tensor.type).contains(value))
+      fail_tensor(Fault::invalid, tensor, "is {} and has the zero point {}", name_of(tensor.type), value);
+  };
+  check_zero_point(zero_point);
+  std::ranges::for_each(zero_points, check_zero_point);
   if (!zero_points.empty() && zero_points.size() != scales.size())
     fail_tensor(Fault::invalid, tensor, "has {} zero points for {} scales", zero_points.size(),
                 scales.size());
@@ -93,6 +100,47 @@ void expect_rank(const Tensor& tensor, int rank, std::string_view role) {
 void expect_output_shape(const Tensor& output, const Shape& shape) {
   if (output.shape != shape)
     fail(Fault::invalid, "its output is {} but should be {}", to_text(output.shape), to_text(shape));
+}
+
+void expect_same_type(const Tensor& input, const Tensor& output) {
+  if (input.type != output.type)
+    fail(Fault::invalid, "its input is {} but its output is {}", name_of(input.type), name_of(output.type));
+}
+
+void expect_axis(int axis, const Shape& shape) {
+  if (!Range{0, std::ssize(shape)}.contains(axis))
+    fail(Fault::invalid, "it works along axis {} of {}", axis, to_text(shape));
+}
+
+void expect_like_input(const Graph& graph, const Node& node) {
+  expect_inputs(node, 1, 1);
+  expect_same_type(graph.input(node), graph.output(node));
+  expect_output_shape(graph.output(node), graph.input(node).shape);
+}
+
+void expect_broadcast(const Graph& graph, const Node& node) {
+  Shape shape;
+  for (const TensorId id : node.inputs) {
+    const Shape& next = graph.tensors[id].shape;
+    const std::optional<Shape> both = broadcast_shape(shape, next);
+    if (!both) fail(Fault::invalid, "its inputs {} and {} do not broadcast", to_text(shape), to_text(next));
+    shape = *both;
+  }
+  expect_output_shape(graph.output(node), shape);
+}
+
+void refuse_type(const Tensor& input) {
+  fail(Fault::unsupported, "it does not take {}{}", domain_of(input) == Domain::quantized ? "quantised " : "",
+       name_of(input.type));
+}
+
+void expect_quantized(const Tensor& tensor, std::string_view role) {
+  if (tensor.type != DType::int8 && tensor.type != DType::int16)
+    fail(Fault::unsupported, "its {} is {}, not int8 or int16", role, name_of(tensor.type));
+  expect_one_scale(tensor, role);
+  if (tensor.type == DType::int16 && tensor.quantization.zero_point != 0)
+    fail(Fault::unsupported, "its {} is int16 with the zero point {}, not 0", role,
+         tensor.quantization.zero_point);
 }
 
 void expect_one_scale(const Tensor& tensor, std::string_view role) {

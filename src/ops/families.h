@@ -27,6 +27,18 @@ void check(const Unary& unary, const Graph& graph, const Node& node);
 void check(const Convert& convert, const Graph& graph, const Node& node);
 void check(const Softmax& softmax, const Graph& graph, const Node& node);
 void check(const Mean& mean, const Graph& graph, const Node& node);
+void check(const Lookup& lookup, const Graph& graph, const Node& node);
+void check(const Select& select, const Graph& graph, const Node& node);
+void check(const Cast& cast, const Graph& graph, const Node& node);
+void check(const Normalize& normalize, const Graph& graph, const Node& node);
+void check(const Reduce& reduce, const Graph& graph, const Node& node);
+void check(const ArgExtreme& extreme, const Graph& graph, const Node& node);
+void check(const CumulativeSum& sum, const Graph& graph, const Node& node);
+void check(const Broadcast& broadcast, const Graph& graph, const Node& node);
+void check(const Gather& gather, const Graph& graph, const Node& node);
+void check(const GatherNd& gather, const Graph& graph, const Node& node);
+void check(const ScatterNd& scatter, const Graph& graph, const Node& node);
+void check(const UpdateSlice& update, const Graph& graph, const Node& node);
 void check(const Resize& resize, const Graph& graph, const Node& node);
 void check(const Reshape& reshape, const Graph& graph, const Node& node);
 void check(const Transpose& transpose, const Graph& graph, const Node& node);
@@ -47,6 +59,18 @@ Bytes compute(const Unary& unary, const Graph& graph, const Node& node, Inputs i
 Bytes compute(const Convert& convert, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const Softmax& softmax, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const Mean& mean, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Lookup& lookup, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Select& select, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Cast& cast, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Normalize& normalize, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Reduce& reduce, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const ArgExtreme& extreme, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const CumulativeSum& sum, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Broadcast& broadcast, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Gather& gather, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const GatherNd& gather, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const ScatterNd& scatter, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const UpdateSlice& update, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const Resize& resize, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const Reshape& reshape, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const Transpose& transpose, const Graph& graph, const Node& node, Inputs inputs);
@@ -64,7 +88,17 @@ constexpr int64_t max_averaged_count = int64_t{1} << 23;
 void expect_inputs(const Node& node, int least, int most);
 void expect_rank(const Tensor& tensor, int rank, std::string_view role);
 void expect_output_shape(const Tensor& output, const Shape& shape);
+void expect_same_type(const Tensor& input, const Tensor& output);
+void expect_axis(int axis, const Shape& shape);
 void expect_one_scale(const Tensor& tensor, std::string_view role);
+// int8 with one scale, or int16 with one scale and the zero point 0.
+void expect_quantized(const Tensor& tensor, std::string_view role);
+// One input, whose type and shape the output has too.
+void expect_like_input(const Graph& graph, const Node& node);
+// The output's shape is that to which the inputs broadcast.
+void expect_broadcast(const Graph& graph, const Node& node);
+// For an operator that has no meaning in the arithmetic of its input.
+[[noreturn]] void refuse_type(const Tensor& input);
 // int8, with one scale.
 void expect_int8(const Tensor& tensor, std::string_view role);
 // The first input and the output are int8 images with the same batch.

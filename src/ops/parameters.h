@@ -20,8 +20,11 @@ std::vector<Multiplier> channel_multipliers(const Graph& graph, const Node& node
 //   add, sub   rescale(rescale(a << 20, first) +- rescale(b << 20, second), output)
 //   mul        rescale(a * b, output)
 //   prelu      a >= 0 ? rescale(a, first) : rescale(a * b, second)
-// The exponents of add and sub are never positive. Minimum and maximum compare stored values, and use none of
-// these.
+//   div        rescale(a / b, output), with the quotient held to 31 bits
+//   squared_difference  rescale((rescale(a << 7, first) - rescale(b << 7, second))^2, output)
+//   comparisons         rescale(a << 8, first) against rescale(b << 8, second)
+// Those shifts are int8's: see headroom_bits(). The exponents of add and sub are never positive. Minimum and
+// maximum compare stored values, and use none of these.
 struct BinaryScaling {
   Multiplier first;
   Multiplier second;

@@ -1,35 +1,76 @@
-// Activations: those that are operators of their own, and the limits of fused ones.
+// Functions of one value, and the limits of fused activations.
 #include <cmath>
 
+#include "ops/elements.h"
 #include "ops/families.h"
 #include "ops/parameters.h"
-#include "ops/transcendental.h"
+#include "ops/pointwise.h"
 
 namespace snugc {
-
-Clamp activation_clamp(Activation activation, const Tensor& output) {
-  const auto stored = [&](float real) { return ops::quantize(real, output.quantization); };
-  switch (activation) {
-    case Activation::none: return {};
-    case Activation::relu: return {.min = stored(0)};
-    case Activation::relu6: return {stored(0), stored(6)};
-    case Activation::relu_n1_to_1: return {stored(-1), stored(1)};
-  }
-  fail_invariant("an activation is known");
-}
-
 namespace ops {
 namespace {
 
 using Kind = Unary::Kind;
 
-// Below, x is less the input's zero point, and scale ratios are floats as in TensorFlow Lite Micro.
-
-int64_t leaky_relu(int32_t x, float alpha, float input_scale, float output_scale) {
-  if (x >= 0) return rescale(x, to_multiplier(input_scale / output_scale));
-  const int64_t scaled = rescale(x, to_multiplier(input_scale * std::abs(alpha) / output_scale));
-  return alpha < 0 ? -scaled : scaled;
+// NaN stays NaN. If the limits cross, the upper one holds.
+float clipped(float x, float min, float max) {
+  const float raised = x < min ? min : x;
+  return raised > max ? max : raised;
 }
+
+float real_function(const Unary& unary, float x) {
+  switch (unary.kind) {
+    case Kind::relu: return x < 0 ? 0 : x;
+    case Kind::relu6: return clipped(x, 0, 6);
+    case Kind::leaky_relu: return x < 0 ? unary.alpha * x : x;
+    case Kind::logistic: return 1 / (1 + std::exp(-x));
+    case Kind::tanh: return std::tanh(x);
+    case Kind::hard_swish: return x * clipped(x + 3, 0, 6) / 6;
+    case Kind::clip: return clipped(x, unary.alpha, unary.beta);
+    case Kind::hard_sigmoid: return clipped(unary.alpha * x + unary.beta, 0, 1);
+    case Kind::elu: return x < 0 ? unary.alpha * std::expm1(x) : x;
+    case Kind::gelu: return 0.5F * x * std::erfc(x * -0.70710678F);
+    case Kind::gelu_tanh: return 0.5F * x * (1 + std::tanh(0.79788456F * (x + 0.044715F * x * x * x)));
+    case Kind::softplus: return (x > 0 ? x : 0) + std::log1p(std::exp(-std::abs(x)));
+    case Kind::erf: return std::erf(x);
+    case Kind::exp: return std::exp(x);
+    case Kind::log: return std::log(x);
+    case Kind::sqrt: return std::sqrt(x);
+    case Kind::rsqrt: return 1 / std::sqrt(x);
+    case Kind::reciprocal: return 1 / x;
+    case Kind::square: return x * x;
+    case Kind::sin: return std::sin(x);
+    case Kind::cos: return std::cos(x);
+    case Kind::abs: return std::abs(x);
+    case Kind::negate: return -x;
+    case Kind::sign: return x > 0 ? 1 : x < 0 ? -1 : x;
+    case Kind::ceil: return std::ceil(x);
+    case Kind::floor: return std::floor(x);
+    case Kind::round: return std::nearbyint(x);
+    case Kind::logical_not: break;
+  }
+  fail_invariant("a function of floats is known");
+}
+
+// Nothing, for a function that integers and booleans do not have.
+std::optional<int64_t> integer_function(const Unary& unary, DType type, int64_t x) {
+  if (type == DType::boolean) return unary.kind == Kind::logical_not ? std::optional(1 - x) : std::nullopt;
+  switch (unary.kind) {
+    case Kind::relu: return std::max<int64_t>(x, 0);
+    case Kind::relu6: return std::clamp<int64_t>(x, 0, 6);
+    case Kind::clip: return std::min(std::max(x, truncated(unary.alpha, type)), truncated(unary.beta, type));
+    case Kind::square: return wrapping_product(x, x);
+    case Kind::abs: return wrapping_product(x, x < 0 ? -1 : 1);
+    case Kind::negate: return wrapping_product(x, -1);
+    case Kind::sign: return std::clamp<int64_t>(x, -1, 1);
+    case Kind::ceil:
+    case Kind::floor:
+    case Kind::round: return x;
+    default: return std::nullopt;
+  }
+}
+
+// Below, x is less the input's zero point, and scale ratios are floats as in TensorFlow Lite Micro.
 
 // A function that levels off at both ends, as a stored value.
 int32_t sigmoid(int32_t (*function)(int32_t), int32_t x, float input_scale, int fraction_bits,
@@ -68,49 +109,209 @@ int32_t hard_swish(int32_t x, float input_scale, float output_scale) {
   return round_shift(gate * high_product16(fine, to_output) / 32768, -to_output.exponent);
 }
 
-uint8_t activate(const Unary& unary, int32_t stored, const Tensor& input, const Tensor& output) {
-  const int32_t x = stored - input.quantization.zero_point;
-  const float input_scale = input.quantization.scale(), output_scale = output.quantization.scale();
-  const int64_t zero_point = output.quantization.zero_point;
-  switch (unary.kind) {
-    case Kind::relu:
-      return saturate(zero_point + rescale(x, to_multiplier(input_scale / output_scale)),
-                      activation_clamp(Activation::relu, output));
-    case Kind::leaky_relu:
-      return saturate(zero_point + leaky_relu(x, unary.alpha, input_scale, output_scale));
-    case Kind::hard_swish: return saturate(zero_point + hard_swish(x, input_scale, output_scale));
-    // These three take the output's quantisation for granted.
-    case Kind::relu6: return saturate(stored, activation_clamp(Activation::relu6, input));
-    case Kind::logistic: return saturate(sigmoid(fixed_logistic, x, input_scale, 8, -128));
-    case Kind::tanh: return saturate(sigmoid(fixed_tanh, x, input_scale, 7, 0));
-    default: break;
-  }
-  fail_invariant("an activation is known");
+// The root is worked out with 20 bits of fraction. Anything that is not positive gives the largest value.
+int32_t inverse_root(int32_t x, float input_scale, float output_scale) {
+  if (x <= 0) return INT32_MAX;
+  const Multiplier root = inverse_sqrt(x);
+  const Multiplier to_output = to_multiplier(1.0 / (std::sqrt(input_scale) * output_scale));
+  return rescale(rescale(1, {root.fraction, root.exponent + 20}),
+                 {to_output.fraction, to_output.exponent - 20});
 }
 
-}  // namespace
+// Through float, as TensorFlow Lite fills its tables.
+int32_t tabulated(const Unary& unary, int32_t x, float input_scale, float output_scale) {
+  const float real = input_scale * static_cast<float>(x);
+  const float result =
+      unary.kind == Kind::elu && real < 0 ? unary.alpha * (std::exp(real) - 1) : real_function(unary, real);
+  return static_cast<int32_t>(truncated(std::round(result * (1 / output_scale)), DType::int32));
+}
 
-void check(const Unary& unary, const Graph& graph, const Node& node) {
-  expect_inputs(node, 1, 1);
-  const Tensor &input = graph.input(node), &output = graph.output(node);
-  expect_int8(input, "input");
-  expect_int8(output, "output");
-  expect_output_shape(output, input.shape);
-  if (!std::isfinite(unary.alpha)) fail(Fault::invalid, "its slope is {}", unary.alpha);
-  if (unary.kind == Kind::logistic && output.quantization.zero_point != -128)
+// Before it is clamped to int8.
+int64_t int8_function(const Unary& unary, int32_t x, float input_scale, const Quantization& output) {
+  const int64_t zero_point = output.zero_point;
+  switch (unary.kind) {
+    case Kind::hard_swish: return zero_point + hard_swish(x, input_scale, output.scale());
+    case Kind::rsqrt: return zero_point + inverse_root(x, input_scale, output.scale());
+    // These two take the output's quantisation for granted.
+    case Kind::logistic: return sigmoid(fixed_logistic, x, input_scale, 8, -128);
+    case Kind::tanh: return sigmoid(fixed_tanh, x, input_scale, 7, 0);
+    default: return zero_point + tabulated(unary, x, input_scale, output.scale());
+  }
+}
+
+int64_t ramp(const Unary& unary, int32_t x, const RampScaling& scaling) {
+  if (x >= 0 || unary.kind != Kind::leaky_relu)
+    return rescale(unary.kind == Kind::abs ? std::abs(x) : x, scaling.positive);
+  return int64_t{rescale(x, scaling.negative)} * (unary.alpha < 0 ? -1 : 1);
+}
+
+// The power of two that `scale` is, to within what converters round.
+std::optional<int> exponent_of(float scale) {
+  const float exponent = std::log2(scale);
+  if (std::abs(exponent - std::round(exponent)) >= 1e-3F) return std::nullopt;
+  return static_cast<int>(std::round(exponent));
+}
+
+bool is_sigmoid(Kind kind) { return kind == Kind::logistic || kind == Kind::tanh; }
+
+void check_int8(Kind kind, const Tensor& input, const Tensor& output) {
+  if (kind == Kind::logistic && output.quantization.zero_point != -128)
     fail(Fault::unsupported, "its output's zero point is {}, not -128", output.quantization.zero_point);
-  if (unary.kind == Kind::hard_swish &&
+  if (kind == Kind::hard_swish &&
       hard_swish_multiplier(input.quantization.scale(), output.quantization.scale()).exponent > 0) {
     fail(Fault::unsupported, "its input's scale is 128 times its output's, or more");
   }
 }
 
-Bytes compute(const Unary& unary, const Graph& graph, const Node& node, Inputs inputs) {
+void check_int16(Kind kind, const Tensor& input, const Tensor& output) {
+  if (is_sigmoid(kind)) {
+    if (exponent_of(output.quantization.scale()) != -15)
+      fail(Fault::unsupported, "its output's scale is {}, not 1/32768", output.quantization.scale());
+    if (input.quantization.scale() >= 4)
+      fail(Fault::unsupported, "its input's scale is {}, which is 4 or more", input.quantization.scale());
+    return;
+  }
+  // Straight pieces cannot follow a step or a pole.
+  constexpr std::array smooth{Kind::hard_swish, Kind::elu, Kind::gelu, Kind::gelu_tanh, Kind::exp};
+  if (!is_ramp(kind) && std::ranges::count(smooth, kind) == 0) refuse_type(input);
+}
+
+std::function<int64_t(int32_t)> quantized_function(const Unary& unary, const Graph& graph, const Node& node) {
+  const Quantization &input = graph.input(node).quantization, &output = graph.output(node).quantization;
+  if (is_ramp(unary.kind)) {
+    return [&, scaling = ramp_scaling(graph, node)](int32_t stored) {
+      const int64_t result = unary.kind == Kind::relu6
+                                 ? stored
+                                 : output.zero_point + ramp(unary, stored - input.zero_point, scaling);
+      return clamped(result, scaling.clamp);
+    };
+  }
+  if (graph.input(node).type == DType::int8) {
+    return [&](int32_t stored) {
+      return clamped(int8_function(unary, stored - input.zero_point, input.scale(), output), {});
+    };
+  }
+  if (is_sigmoid(unary.kind)) {
+    return [&, scaling = sigmoid_scaling(unary.kind, input.scale())](int32_t stored) {
+      const int32_t x =
+          (stored * scaling.factor + static_cast<int32_t>(1U << scaling.shift >> 1)) >> scaling.shift;
+      return unary.kind == Kind::tanh ? tanh16(x) : logistic16(x);
+    };
+  }
+  return [curve = unary_curve(graph, node)](int32_t stored) { return follow_curve(curve, stored); };
+}
+
+}  // namespace
+
+void check(const Unary& unary, const Graph& graph, const Node& node) {
+  expect_like_input(graph, node);
   const Tensor &input = graph.input(node), &output = graph.output(node);
-  Bytes bytes = *inputs[0];
-  for (uint8_t& byte : bytes) byte = activate(unary, static_cast<int8_t>(byte), input, output);
+  for (const float value : {unary.alpha, unary.beta}) {
+    if (unary.kind == Kind::clip ? std::isnan(value) : !std::isfinite(value))
+      fail(Fault::invalid, "it has the parameter {}", value);
+  }
+  const Domain domain = domain_of(input);
+  const bool counts = domain == Domain::integer || domain == Domain::boolean;
+  if (counts ? !integer_function(unary, input.type, 0) : unary.kind == Kind::logical_not) refuse_type(input);
+  if (domain != Domain::quantized && domain_of(output) != Domain::quantized) return;
+  expect_quantized(input, "input");
+  expect_quantized(output, "output");
+  (input.type == DType::int8 ? check_int8 : check_int16)(unary.kind, input, output);
+}
+
+Bytes compute(const Unary& unary, const Graph& graph, const Node& node, Inputs inputs) {
+  const Tensor& output = graph.output(node);
+  const Bytes& input = *inputs[0];
+  if (domain_of(output) == Domain::real)
+    return generate_elements(output,
+                             [&](int64_t i) { return real_function(unary, element_at<float>(input, i)); });
+  if (domain_of(output) == Domain::quantized) {
+    const auto function = quantized_function(unary, graph, node);
+    return generate_elements(
+        output, [&](int64_t i) { return function(static_cast<int32_t>(integer_at(input, output.type, i))); });
+  }
+  return generate_elements(output, [&](int64_t i) {
+    return integer_function(unary, output.type, integer_at(input, output.type, i)).value_or(0);
+  });
+}
+
+void check(const Lookup&, const Graph& graph, const Node& node) {
+  expect_inputs(node, 2, 2);
+  const Tensor &input = graph.input(node), &table = graph.input(node, 1), &output = graph.output(node);
+  if (input.type != DType::int8 && input.type != DType::uint8) refuse_type(input);
+  if (!table.constant) fail(Fault::unsupported, "its table is not constant");
+  if (table.type != output.type || element_count(table.shape) != 256)
+    fail(Fault::invalid, "its table is not 256 of {}", name_of(output.type));
+  expect_output_shape(output, input.shape);
+}
+
+Bytes compute(const Lookup&, const Graph& graph, const Node& node, Inputs inputs) {
+  const int64_t size = element_bytes(graph.output(node).type);
+  Bytes bytes;
+  for (const uint8_t byte : *inputs[0])
+    std::copy_n(&(*inputs[1])[byte * size], size, std::back_inserter(bytes));
   return bytes;
 }
 
 }  // namespace ops
+
+RealClamp real_clamp(Activation activation) {
+  switch (activation) {
+    case Activation::none: return {-INFINITY, INFINITY};
+    case Activation::relu: return {0, INFINITY};
+    case Activation::relu6: return {0, 6};
+    case Activation::relu_n1_to_1: return {-1, 1};
+  }
+  fail_invariant("an activation is known");
+}
+
+namespace {
+
+Clamp stored_clamp(RealClamp real, const Tensor& tensor) {
+  const Clamp limits = limits_of(tensor.type);
+  return {ops::quantize(std::min(real.min, real.max), tensor.quantization, limits),
+          ops::quantize(real.max, tensor.quantization, limits)};
+}
+
+}  // namespace
+
+Clamp activation_clamp(Activation activation, const Tensor& output) {
+  return stored_clamp(real_clamp(activation), output);
+}
+
+bool is_ramp(Unary::Kind kind) {
+  using enum Unary::Kind;
+  return kind == relu || kind == relu6 || kind == leaky_relu || kind == clip || kind == abs;
+}
+
+RampScaling ramp_scaling(const Graph& graph, const Node& node) {
+  const auto& unary = std::get<Unary>(node.op);
+  const Tensor &input = graph.input(node), &output = graph.output(node);
+  const float from = input.quantization.scale(), to = output.quantization.scale();
+  RampScaling scaling{.positive = to_multiplier(from / to), .clamp = limits_of(output.type)};
+  switch (unary.kind) {
+    case Unary::Kind::relu: scaling.clamp = activation_clamp(Activation::relu, output); break;
+    case Unary::Kind::relu6: scaling.clamp = activation_clamp(Activation::relu6, input); break;
+    case Unary::Kind::clip: scaling.clamp = stored_clamp({unary.alpha, unary.beta}, output); break;
+    case Unary::Kind::leaky_relu: scaling.negative = to_multiplier(from * std::abs(unary.alpha) / to); break;
+    default: break;
+  }
+  return scaling;
+}
+
+SigmoidScaling sigmoid_scaling(Unary::Kind kind, float input_scale) {
+  const std::optional<int> exponent = ops::exponent_of(input_scale);
+  if (exponent == -12) return {3, 0};
+  if (exponent == -11 && kind == Unary::Kind::tanh) return {6, 0};
+  double factor = double{input_scale} * 12288;
+  int shift = 0;
+  for (; factor <= 32767.0 / 2 && shift <= 30; ++shift) factor *= 2;
+  return {static_cast<int32_t>(factor), shift};
+}
+
+ops::Curve unary_curve(const Graph& graph, const Node& node) {
+  return ops::fit_curve([&](float x) { return ops::real_function(std::get<Unary>(node.op), x); },
+                        graph.input(node).quantization.scale(), 0, graph.output(node).quantization.scale());
+}
+
 }  // namespace snugc

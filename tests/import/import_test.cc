@@ -106,8 +106,8 @@ TEST(Import, ListsEverythingUnsupportedAtOnce) {
   const int custom = m.apply(CUSTOM, {x}, {.shape = {1, 2}, .name = "mine"});
   m.operations.back().custom_name = "Odd\x1b";
   const std::vector<int32_t> outputs{
-      m.apply(GELU, {m.apply(RELU, {custom}, {{1, 2}})}, {{1, 2}}),
-      m.apply(TANH, {m.input({{2}, FLOAT32})}, {{2}, FLOAT32}),
+      m.apply(UNIQUE, {m.apply(RELU, {custom}, {{1, 2}})}, {{1, 2}}),
+      m.apply(TANH, {m.input({{2}, INT32})}, {{2}, INT32}),
       m.apply(TRANSPOSE, {x, order}, {{2, 1}}),
       m.apply(FULLY_CONNECTED, {x, m.tensor({.shape = {2, 2}, .data = {1}, .name = "w", .is_sparse = true})},
               {{1, 2}}),
@@ -119,8 +119,8 @@ TEST(Import, ListsEverythingUnsupportedAtOnce) {
   EXPECT_TRUE(is_refused(Fault::unsupported,
                          "9 parts of the model are unsupported:\n"
                          "  operator 0, custom 'Odd\\x1b' 'mine': snugc has no such operator\n"
-                         "  operator 2, GELU: snugc has no such operator\n"
-                         "  operator 3, TANH: its input is float32, not int8\n"
+                         "  operator 2, UNIQUE: snugc has no such operator\n"
+                         "  operator 3, TANH: it does not take int32\n"
                          "  operator 4, TRANSPOSE: its order of axes is not constant\n"
                          "  operator 5, FULLY_CONNECTED: tensor 'w' is sparse\n"
                          "  operator 6, FULLY_CONNECTED: tensor 'w4' has the type INT4\n"
