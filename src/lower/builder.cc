@@ -103,9 +103,9 @@ bool Builder::is_wanted(int output_index) const {
 }
 
 void Builder::write_through_sums(int64_t rows, int64_t sum_rows, std::vector<Kernel> accumulate,
-                                 Kernel finish) {
+                                 Kernel finish, int64_t sum_bytes) {
   const Operand operand = read_same_rows(0, rows);
-  const int64_t row_bytes = element_count(output().shape) / sum_rows * element_bytes(DType::int32);
+  const int64_t row_bytes = element_count(output().shape) / sum_rows * sum_bytes;
   const ValueId sums =
       shared_.program.values.add({.name = node.name + " (sums)", .rows = sum_rows, .row_bytes = row_bytes});
   shared_.add_task({.name = node.name + " (sums)",

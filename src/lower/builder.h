@@ -65,9 +65,10 @@ class Builder {
   // Whether the node has this output, and anything uses it.
   bool is_wanted(int output_index) const;
 
-  // Adds a task that folds `rows` rows into `sum_rows` rows of int32, and one that turns those into the
+  // Adds a task that folds `rows` rows into `sum_rows` rows of sums, and one that turns those into the
   // output.
-  void write_through_sums(int64_t rows, int64_t sum_rows, std::vector<Kernel> accumulate, Kernel finish);
+  void write_through_sums(int64_t rows, int64_t sum_rows, std::vector<Kernel> accumulate, Kernel finish,
+                          int64_t sum_bytes = 4);
 
   // Makes a task a candidate for fusion.
   void note_convolution(TaskId task, const ConvLayer& layer) { shared_.convolutions.emplace(task, layer); }
@@ -104,6 +105,7 @@ void lower_op(Builder& builder, const Conv& op);
 void lower_op(Builder& builder, const DepthwiseConv& op);
 void lower_op(Builder& builder, const TransposedConv& op);
 void lower_op(Builder& builder, const Dense& op);
+void lower_op(Builder& builder, const MatMul& op);
 void lower_op(Builder& builder, const Pool& op);
 void lower_op(Builder& builder, const Mean& op);
 void lower_op(Builder& builder, const Binary& op);

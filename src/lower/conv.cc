@@ -5,6 +5,7 @@
 
 #include "kernels/portable/portable.h"
 #include "lower/builder.h"
+#include "lower/linear.h"
 #include "lower/rows.h"
 
 namespace snugc {
@@ -62,28 +63,29 @@ ConvLayer conv_layer(const Graph& graph, const Node& node, const Sliding& slidin
 }
 
 void lower_op(Builder& builder, const Conv& op) {
+  if (needs_linear_kernel(builder)) return lower_linear(builder, op);
   const ConvLayer layer = image_layer(builder, op);
   builder.note_convolution(
       write_image(builder, layer, window_reach(layer), builder.select(&KernelSet::conv, layer)), layer);
 }
 
 void lower_op(Builder& builder, const DepthwiseConv& op) {
+  if (needs_linear_kernel(builder)) return lower_linear(builder, op);
   const ConvLayer layer = image_layer(builder, op);
   builder.note_convolution(
       write_image(builder, layer, window_reach(layer), builder.select(&KernelSet::depthwise, layer)), layer);
 }
 
 void lower_op(Builder& builder, const TransposedConv& op) {
+  const bool is_plain = op.window.y.dilation == 1 && op.window.x.dilation == 1 &&
+                        builder.input(1).shape[3] == builder.input().shape[3];
+  if (!is_plain || needs_linear_kernel(builder)) return lower_linear(builder, op);
   const ConvLayer layer = image_layer(builder, op);
-  const Reach reach = [y = layer.window.y](Range rows) {
-    return Range{floor_div(rows.first + y.pad - y.size, y.stride) + 1,
-                 floor_div(rows.end - 1 + y.pad, y.stride) + 1};
-  };
-  write_image(builder, layer, per_image(layer.input.height, layer.output.height, reach),
-              {portable_transposed_conv(layer)});
+  write_image(builder, layer, transposed_reach(layer), {portable_transposed_conv(layer)});
 }
 
 void lower_op(Builder& builder, const Dense& op) {
+  if (needs_linear_kernel(builder)) return lower_linear(builder, op);
   const int outputs = static_cast<int>(builder.input(1).shape[0]);
   const int depth = static_cast<int>(builder.input(1).shape[1]);
   const int vectors = static_cast<int>(element_count(builder.input().shape) / depth);

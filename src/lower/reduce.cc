@@ -3,6 +3,7 @@
 
 #include "kernels/portable/portable.h"
 #include "lower/builder.h"
+#include "lower/linear.h"
 #include "lower/rows.h"
 #include "lower/walk.h"
 
@@ -65,11 +66,13 @@ void lower_op(Builder& builder, const Pool& op) {
   const Shape& shape = builder.input().shape;
   const Sliding sliding = sliding_of(shape, builder.output().shape, op.window);
   const bool takes_maximum = op.kind == Pool::Kind::max;
+  const bool is_global = covers(sliding.window.y, sliding.input.height, sliding.output.height) &&
+                         covers(sliding.window.x, sliding.input.width, sliding.output.width) &&
+                         shape[1] * shape[2] > element_bytes(DType::int32);
+  if (builder.input().type != DType::int8) return lower_typed_pool(builder, op, sliding, is_global);
   const std::string limits = limits_initializer(0, activation_clamp(op.activation, builder.output()));
 
-  if (covers(sliding.window.y, sliding.input.height, sliding.output.height) &&
-      covers(sliding.window.x, sliding.input.width, sliding.output.width) &&
-      shape[1] * shape[2] > element_bytes(DType::int32)) {
+  if (is_global) {
     const Reduction reduction = reduction_over(shape, {1, 2}, builder.source().rows);
     const Fields fields = {{"row_sums", reduction.row_results},
                            {"count", takes_maximum ? 1 : reduction.count},

@@ -1,37 +1,56 @@
+#include <bit>
+
+#include "kernels/linear/linear.h"
 #include "kernels/portable/portable.h"
 #include "lower/builder.h"
 #include "lower/rows.h"
 
 namespace snugc {
+namespace {
+
+// For each output row and then each column: the input's index, and for bilinear the next one and its share.
+Constant tap_table(const Resize& op, DType type, std::vector<ResizeTap> taps,
+                   const std::vector<ResizeTap>& columns) {
+  taps.insert(taps.end(), columns.begin(), columns.end());
+  std::vector<int32_t> words;
+  for (const ResizeTap& tap : taps) {
+    words.push_back(tap.low);
+    if (op.kind == Resize::Kind::nearest) continue;
+    words.push_back(tap.high);
+    words.push_back(type == DType::float32 ? std::bit_cast<int32_t>(tap.share)
+                                           : static_cast<int32_t>(tap.share * resize_shares));
+  }
+  return owned_constant(words);
+}
+
+}  // namespace
 
 void lower_op(Builder& builder, const Resize& op) {
-  const int64_t images = builder.input().shape[0];
-  const Sliding sliding = sliding_of(builder.input().shape, builder.output().shape, {});
+  const Tensor& input = builder.input();
+  const Shape& output = builder.output().shape;
+  const int64_t images = input.shape[0];
+  const Sliding sliding = sliding_of(input.shape, output, {});
   const ImageSize& in = sliding.input;
   const ImageSize& out = sliding.output;
-  const std::vector<ResizeTap> rows = resize_taps(op, in.height, out.height);
-  const bool interpolates = op.kind == Resize::Kind::bilinear;
-  const int64_t pixel_bytes = int64_t{in.channels} * element_bytes(builder.input().type);
+  const bool on_end = input.shape[1] == 1 && output[1] == 1;
+  const std::vector<ResizeTap> rows = resize_taps(op, input, output, on_end ? 2 : 1);
+  const Constant taps = tap_table(op, input.type, rows, resize_taps(op, input, output, on_end ? 1 : 2));
 
-  const Fields fields = {{"in_height", in.height},
-                         {"out_height", out.height},
-                         {"out_width", out.width},
-                         {"pixel_bytes", pixel_bytes},
-                         {"interpolates", interpolates}};
-  const Constant taps =
-      joined_constant({owned_constant(rows), owned_constant(resize_taps(op, in.width, out.width))});
-  const Reach reach = [rows](Range own) {
-    Range read;
-    for (int64_t row = own.first; row < own.end; ++row) {
-      read =
-          hull(read, {std::min(rows[row].low, rows[row].high), std::max(rows[row].low, rows[row].high) + 1});
-    }
-    return read;
-  };
+  Fields fields = {{"in_height", in.height}, {"out_height", out.height}, {"out_width", out.width}};
+  Kernel kernel;
+  if (op.kind == Resize::Kind::nearest) {
+    const int64_t pixel_bytes = int64_t{in.channels} * element_bytes(input.type);
+    fields.emplace_back("pixel_bytes", pixel_bytes);
+    kernel = portable_kernel("nearest", fields, 40 + out.width * (25 + pixel_bytes), taps);
+  } else {
+    fields.emplace_back("channels", in.channels);
+    kernel = typed_kernel(input.type, "bilinear", "bilinear", fields,
+                          stored_range(Activation::none, builder.output()),
+                          60 + out.width * (25 + int64_t{32} * in.channels), taps);
+  }
+  const Reach reach = [rows](Range own) { return Range{rows[own.first].low, rows[own.end - 1].high + 1}; };
   builder.write(images * out.height,
-                {builder.read(0, images * in.height, per_image(in.height, out.height, reach))},
-                {portable_kernel("resize", fields,
-                                 60 + out.width * (35 + pixel_bytes * (interpolates ? 32 : 1)), taps)});
+                {builder.read(0, images * in.height, per_image(in.height, out.height, reach))}, {kernel});
 }
 
 }  // namespace snugc

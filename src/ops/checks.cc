@@ -154,20 +154,30 @@ void expect_int8(const Tensor& tensor, std::string_view role) {
   expect_one_scale(tensor, role);
 }
 
-void expect_int8_images(const Graph& graph, const Node& node) {
+void expect_images(const Graph& graph, const Node& node) {
   const Tensor& input = graph.input(node);
   const Tensor& output = graph.output(node);
-  expect_int8(input, "input");
-  expect_int8(output, "output");
   expect_rank(input, 4, "input");
   expect_rank(output, 4, "output");
   expect_output_shape(output, {input.shape[0], output.shape[1], output.shape[2], output.shape[3]});
 }
 
-void expect_window(const Window& window, const Shape& image, const Shape& positions) {
-  const Shape padded{reach(window.y, image[1], positions[1]), reach(window.x, image[2], positions[2]),
-                     image[3]};
-  if (!is_below_size_limit(padded, 1))
+void expect_like_images(const Graph& graph, const Node& node) {
+  const Tensor &input = graph.input(node), &output = graph.output(node);
+  if (input.type != DType::float32 && (element_bytes(input.type) > 2 || input.type == DType::boolean))
+    fail(Fault::unsupported, "its input is {}, not int8, uint8, int16 or float32", name_of(input.type));
+  if (output.type != input.type)
+    fail(Fault::unsupported, "its output is {}, not {}", name_of(output.type), name_of(input.type));
+  if (input.quantization.scales.size() > 1) expect_one_scale(input, "input");
+  if (output.quantization.scales.size() > 1) expect_one_scale(output, "output");
+  expect_images(graph, node);
+  expect_output_shape(output, {input.shape[0], output.shape[1], output.shape[2], input.shape[3]});
+}
+
+void expect_window(const Window& window, const Tensor& image, const Shape& positions) {
+  const Shape padded{reach(window.y, image.shape[1], positions[1]),
+                     reach(window.x, image.shape[2], positions[2]), image.shape[3]};
+  if (!is_below_size_limit(padded, element_bytes(image.type)))
     fail(Fault::unsupported, "its window reaches over {}, which takes 2 GiB or more", to_text(padded));
 }
 

@@ -21,6 +21,7 @@ void check(const Conv& conv, const Graph& graph, const Node& node);
 void check(const DepthwiseConv& conv, const Graph& graph, const Node& node);
 void check(const TransposedConv& conv, const Graph& graph, const Node& node);
 void check(const Dense& dense, const Graph& graph, const Node& node);
+void check(const MatMul& matmul, const Graph& graph, const Node& node);
 void check(const Pool& pool, const Graph& graph, const Node& node);
 void check(const Binary& binary, const Graph& graph, const Node& node);
 void check(const Unary& unary, const Graph& graph, const Node& node);
@@ -53,6 +54,7 @@ Bytes compute(const Conv& conv, const Graph& graph, const Node& node, Inputs inp
 Bytes compute(const DepthwiseConv& conv, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const TransposedConv& conv, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const Dense& dense, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const MatMul& matmul, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const Pool& pool, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const Binary& binary, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const Unary& unary, const Graph& graph, const Node& node, Inputs inputs);
@@ -101,10 +103,12 @@ void expect_broadcast(const Graph& graph, const Node& node);
 [[noreturn]] void refuse_type(const Tensor& input);
 // int8, with one scale.
 void expect_int8(const Tensor& tensor, std::string_view role);
-// The first input and the output are int8 images with the same batch.
-void expect_int8_images(const Graph& graph, const Node& node);
+// The first input and the output are images with the same batch.
+void expect_images(const Graph& graph, const Node& node);
+// They also have the same channels and type: int8, uint8, int16 or float32.
+void expect_like_images(const Graph& graph, const Node& node);
 // `window` steps over `image` once for each pixel of `positions`.
-void expect_window(const Window& window, const Shape& image, const Shape& positions);
+void expect_window(const Window& window, const Tensor& image, const Shape& positions);
 
 // Computing.
 
@@ -122,16 +126,16 @@ struct Image {
     return ((batch * rows + y) * columns + x) * channels + channel;
   }
 
-  // One byte for each element, from make(batch, y, x, channel).
+  // One number for each element, from make(batch, y, x, channel).
   template <typename Make>
-  Bytes generate(Make make) const {
-    Bytes bytes(batches * rows * columns * channels);
+  auto generate(Make make) const {
+    std::vector<decltype(make(0, 0, 0, 0))> numbers(batches * rows * columns * channels);
     for (int64_t batch = 0; batch < batches; ++batch)
       for (int64_t y = 0; y < rows; ++y)
         for (int64_t x = 0; x < columns; ++x)
           for (int64_t channel = 0; channel < channels; ++channel)
-            bytes[index(batch, y, x, channel)] = make(batch, y, x, channel);
-    return bytes;
+            numbers[index(batch, y, x, channel)] = make(batch, y, x, channel);
+    return numbers;
   }
 };
 

@@ -1,41 +1,98 @@
-// Operators that sum products with constant weights: the convolutions and the dense layer.
+// Operators that sum products: the convolutions, the dense layer and the product of matrices.
+#include "ops/linear.h"
+
 #include <cstring>
 
 #include "ops/families.h"
+#include "ops/numbers.h"
 #include "ops/parameters.h"
+#include "ops/strided.h"
 
 namespace snugc {
 namespace {
 
-int output_channel_axis(const Node& node) { return std::holds_alternative<DepthwiseConv>(node.op) ? 3 : 0; }
+constexpr int most_wide_exponent = 14;
 
-int64_t output_channels(const Graph& graph, const Node& node) {
-  return graph.input(node, 1).shape[output_channel_axis(node)];
+bool is_convolution(const Node& node) {
+  return !std::holds_alternative<Dense>(node.op) && !std::holds_alternative<MatMul>(node.op);
 }
 
-void check_weights(const Graph& graph, const Node& node, int rank) {
+int output_channel_axis(const Graph& graph, const Node& node) {
+  if (const auto* matmul = std::get_if<MatMul>(&node.op))
+    return static_cast<int>(graph.input(node, 1).shape.size()) - (matmul->transposes_second ? 2 : 1);
+  return std::holds_alternative<DepthwiseConv>(node.op) ? 3 : 0;
+}
+
+int64_t output_channels(const Graph& graph, const Node& node) {
+  return graph.input(node, 1).shape[output_channel_axis(graph, node)];
+}
+
+bool has_zero_points(const Quantization& quantization) {
+  if (quantization.zero_points.empty()) return quantization.zero_point != 0;
+  return std::ranges::any_of(quantization.zero_points, [](int32_t zero) { return zero != 0; });
+}
+
+void check_values(const Tensor& tensor, DType type, std::string_view role) {
+  if (tensor.type != type)
+    fail(Fault::unsupported, "its {} is {}, not {}", role, name_of(tensor.type), name_of(type));
+  if (type == DType::float32) return;
+  ops::expect_one_scale(tensor, role);
+  if (type == DType::int16 && tensor.quantization.zero_point != 0)
+    fail(Fault::unsupported, "its int16 {} has the zero point {}, not 0", role,
+         tensor.quantization.zero_point);
+}
+
+void check_weights(const Graph& graph, const Node& node) {
+  const DType type = graph.input(node).type;
   const Tensor& weights = graph.input(node, 1);
   const Quantization& quantization = weights.quantization;
-  if (weights.type != DType::int8)
-    fail(Fault::unsupported, "its weights are {}, not int8", name_of(weights.type));
-  if (!weights.constant) fail(Fault::unsupported, "its weights are not constant");
+  const bool may_match = type == DType::float32 || std::holds_alternative<MatMul>(node.op);
+  if (weights.type != DType::int8 && !(may_match && weights.type == type))
+    fail(Fault::unsupported, "its weights are {}, not {}", name_of(weights.type),
+         name_of(may_match ? type : DType::int8));
+  if (!weights.constant && is_convolution(node)) fail(Fault::unsupported, "its weights are not constant");
+  if (weights.type == DType::float32) return;
   if (quantization.scales.empty()) fail(Fault::unsupported, "its weights have no quantisation scale");
-  if (quantization.zero_point != 0)
-    fail(Fault::unsupported, "its weights have the zero point {}, not 0", quantization.zero_point);
-  ops::expect_rank(weights, rank, "weights");
-  if (quantization.scales.size() > 1 && quantization.axis != output_channel_axis(node))
+  if (quantization.scales.size() > 1 && quantization.axis != output_channel_axis(graph, node))
     fail(Fault::unsupported, "its weights have scales along axis {}, not per output", quantization.axis);
+  if (type != DType::int8 && has_zero_points(quantization))
+    fail(Fault::unsupported, "its weights have a zero point, and its input is {}", name_of(type));
+  for (const int32_t zero : quantization.zero_points) {
+    if (!std::in_range<int8_t>(zero)) fail(Fault::invalid, "its int8 weights have the zero point {}", zero);
+  }
 }
 
 void check_bias(const Graph& graph, const Node& node) {
   if (node.inputs.size() < 3) return;
+  const DType type = graph.input(node).type;
   const Tensor& bias = graph.input(node, 2);
-  if (bias.type != DType::int32) fail(Fault::unsupported, "its bias is {}, not int32", name_of(bias.type));
+  const DType usual = type == DType::float32 ? type : DType::int32;
+  if (bias.type != usual &&
+      !(type == DType::int16 && (bias.type == DType::int64 || bias.type == DType::int16)))
+    fail(Fault::unsupported, "its bias is {}, not {}", name_of(bias.type), name_of(usual));
   if (!bias.constant) fail(Fault::unsupported, "its bias is not constant");
   if (element_count(bias.shape) != output_channels(graph, node)) {
     fail(Fault::invalid, "its bias is {} for {} output channels", to_text(bias.shape),
          output_channels(graph, node));
   }
+}
+
+// The weights have their rank.
+void check_types(const Graph& graph, const Node& node) {
+  const DType type = graph.input(node).type;
+  if (type != DType::int8 && type != DType::int16 && type != DType::float32)
+    fail(Fault::unsupported, "its input is {}, not int8, int16 or float32", name_of(type));
+  check_values(graph.input(node), type, "input");
+  check_values(graph.output(node), type, "output");
+  check_weights(graph, node);
+  check_bias(graph, node);
+  const Arithmetic arithmetic = arithmetic_of(graph, node);
+  if (arithmetic != Arithmetic::int16_wide && arithmetic != Arithmetic::int16_int16) return;
+  const double largest = double{graph.input(node).quantization.scale()} *
+                         std::ranges::max(graph.input(node, 1).quantization.scales) /
+                         graph.output(node).quantization.scale();
+  if (to_multiplier(largest).exponent >= most_wide_exponent)
+    fail(Fault::unsupported, "it multiplies its 64-bit sums by {:g}", largest);
 }
 
 [[noreturn]] void fail_weights(const Graph& graph, const Node& node) {
@@ -45,9 +102,9 @@ void check_bias(const Graph& graph, const Node& node) {
 
 void check_convolution(const Window& window, const Graph& graph, const Node& node) {
   ops::expect_inputs(node, 2, 3);
-  ops::expect_int8_images(graph, node);
-  check_weights(graph, node, 4);
-  check_bias(graph, node);
+  ops::expect_rank(graph.input(node, 1), 4, "weights");
+  check_types(graph, node);
+  ops::expect_images(graph, node);
   const Shape& weights = graph.input(node, 1).shape;
   if (weights[1] != window.y.size || weights[2] != window.x.size)
     fail(Fault::invalid, "its weights are {} for a {}x{} window", to_text(weights), window.y.size,
@@ -55,43 +112,150 @@ void check_convolution(const Window& window, const Graph& graph, const Node& nod
   if (output_channels(graph, node) != graph.output(node).shape[3]) fail_weights(graph, node);
 }
 
-// Turns a sum of products into an output byte. With its bias, the sum wraps to 32 bits.
-class Requantizer {
- public:
-  Requantizer(Activation activation, const Graph& graph, const Node& node, ops::Inputs inputs)
-      : multipliers_(channel_multipliers(graph, node)),
-        biases_(multipliers_.size()),
-        zero_point_(graph.output(node).quantization.zero_point),
-        clamp_(activation_clamp(activation, graph.output(node))) {
-    if (inputs.size() > 2) std::memcpy(biases_.data(), inputs[2]->data(), inputs[2]->size());
-  }
+void check_groups(const Graph& graph, const Node& node) {
+  const ops::Image in(graph.input(node)), filter(graph.input(node, 1)), out(graph.output(node));
+  if (in.channels % filter.channels != 0 || out.channels % (in.channels / filter.channels) != 0)
+    fail_weights(graph, node);
+}
 
-  uint8_t operator()(int64_t sum, int64_t channel) const {
-    const auto wrapped = static_cast<int32_t>(sum + biases_[channel]);
-    return ops::saturate(zero_point_ + rescale(wrapped, multipliers_[channel]), clamp_);
+// Integers come less their zero points.
+template <typename Number>
+std::vector<Number> factors_of(const Tensor& tensor, const Bytes& bytes) {
+  std::vector<Number> factors = ops::numbers_of<Number>(tensor.type, bytes);
+  const Quantization& quantization = tensor.quantization;
+  if (tensor.type == DType::float32 || !has_zero_points(quantization)) return factors;
+  const int64_t channels = std::ssize(quantization.scales);
+  const int64_t run =
+      channels > 1 ? whole_view(tensor.shape).strides[quantization.axis] : std::ssize(factors);
+  for (int64_t first = 0; first < std::ssize(factors); first += run) {
+    const auto zero = static_cast<Number>(quantization.zero(first / run % channels));
+    for (int64_t i = first; i < first + run; ++i) factors[i] -= zero;
   }
+  return factors;
+}
 
- private:
-  std::vector<Multiplier> multipliers_;
-  std::vector<int32_t> biases_;
-  int64_t zero_point_;
-  Clamp clamp_;
+template <typename Number, typename Sum, typename Products, typename Finish>
+Bytes sum_as(const Graph& graph, const Node& node, ops::Inputs inputs, Products products, Finish finish) {
+  const std::vector<Number> values = factors_of<Number>(graph.input(node), *inputs[0]);
+  const std::vector<Number> weights = factors_of<Number>(graph.input(node, 1), *inputs[1]);
+  const int64_t channels = output_channels(graph, node);
+  const std::vector<Sum> biases = inputs.size() > 2
+                                      ? ops::numbers_of<Sum>(graph.input(node, 2).type, *inputs[2])
+                                      : std::vector<Sum>(channels);
+  std::vector<Number> results(element_count(graph.output(node).shape));
+  for (int64_t index = 0; index < std::ssize(results); ++index) {
+    Sum sum = 0;
+    products(index, [&](int64_t value, int64_t weight, int64_t count) {
+      for (int64_t i = 0; i < count; ++i) sum += values[value + i] * weights[weight + i];
+    });
+    results[index] = finish(sum, biases[index % channels], index % channels);
+  }
+  return ops::bytes_of(graph.output(node).type, results);
+}
+
+// products(i, add) calls add(value, weight, count) for each run of products that output element i sums.
+template <typename Products>
+Bytes sum_products(Activation activation, const Graph& graph, const Node& node, ops::Inputs inputs,
+                   Products products) {
+  const Arithmetic arithmetic = arithmetic_of(graph, node);
+  const StoredRange range = stored_range(activation, graph.output(node));
+  if (graph.input(node).type == DType::float32) {
+    const Quantization& weights = graph.input(node, 1).quantization;
+    return sum_as<float, float>(graph, node, inputs, products, [&](float sum, float bias, int64_t channel) {
+      return range.clamp((arithmetic == Arithmetic::hybrid ? weights.scale(channel) * sum : sum) + bias);
+    });
+  }
+  const std::vector<Multiplier> multipliers = channel_multipliers(graph, node);
+  const int64_t zero_point = graph.output(node).quantization.zero_point;
+  const bool wide = arithmetic == Arithmetic::int16_wide || arithmetic == Arithmetic::int16_int16;
+  return sum_as<int32_t, int64_t>(
+      graph, node, inputs, products, [&](uint64_t sum, uint64_t bias, int64_t channel) {
+        int32_t scaled = 0;
+        if (wide) {
+          const auto [fraction, shift] = to_wide(multipliers[channel]);
+          scaled = static_cast<int32_t>(
+              static_cast<int64_t>((sum + bias) * fraction + (uint64_t{1} << (shift - 1))) >> shift);
+        } else {
+          scaled = rescale(static_cast<int32_t>(sum + bias), multipliers[channel]);
+        }
+        return static_cast<int32_t>(range.clamp(static_cast<float>(zero_point + scaled)));
+      });
+}
+
+// source(axis, output index, tap) is the input index that a tap reads.
+template <typename Op, typename Source>
+Bytes convolve(const Op& conv, const Graph& graph, const Node& node, ops::Inputs inputs, Source source) {
+  const ops::Image in(graph.input(node)), filter(graph.input(node, 1)), out(graph.output(node));
+  constexpr bool depthwise = std::is_same_v<Op, DepthwiseConv>;
+  const int64_t depth = depthwise ? 1 : filter.channels, group_outputs = out.channels / (in.channels / depth);
+  return sum_products(conv.activation, graph, node, inputs, [&](int64_t index, const auto& add) {
+    const int64_t pixel = index / out.channels, row = pixel / out.columns, channel = index % out.channels;
+    for (int64_t tap_y = 0; tap_y < filter.rows; ++tap_y) {
+      for (int64_t tap_x = 0; tap_x < filter.columns; ++tap_x) {
+        const int64_t y = source(conv.window.y, row % out.rows, tap_y);
+        const int64_t x = source(conv.window.x, pixel % out.columns, tap_x);
+        if (!in.contains(y, x)) continue;
+        add(in.index(row / out.rows, y, x, channel / group_outputs * depth),
+            depthwise ? filter.index(0, tap_y, tap_x, channel) : filter.index(channel, tap_y, tap_x, 0),
+            depth);
+      }
+    }
+  });
+}
+
+// The last two axes of an input of a MatMul, as the product sees them, and those before.
+struct Matrices {
+  Shape batches;
+  int64_t rows, columns, row_step, column_step;
 };
 
-int64_t dot(const int8_t* values, int32_t zero_point, const int8_t* weights, int64_t count) {
-  int64_t sum = 0;
-  for (int64_t i = 0; i < count; ++i) sum += int64_t{values[i] - zero_point} * weights[i];
-  return sum;
+Matrices matrices_of(const Shape& shape, bool transposed) {
+  const int64_t height = shape[shape.size() - 2], width = shape.back();
+  const Shape batches(shape.begin(), shape.end() - 2);
+  return transposed ? Matrices{batches, width, height, 1, width} : Matrices{batches, height, width, width, 1};
 }
 
 }  // namespace
+
+Arithmetic arithmetic_of(const Graph& graph, const Node& node) {
+  const Tensor& weights = graph.input(node, 1);
+  switch (graph.input(node).type) {
+    case DType::float32: return weights.type == DType::float32 ? Arithmetic::float32 : Arithmetic::hybrid;
+    case DType::int16:
+      if (weights.type == DType::int16) return Arithmetic::int16_int16;
+      return node.inputs.size() > 2 && graph.input(node, 2).type == DType::int32 ? Arithmetic::int16
+                                                                                 : Arithmetic::int16_wide;
+    default: return has_zero_points(weights.quantization) ? Arithmetic::int8_offset : Arithmetic::int8;
+  }
+}
+
+WideMultiplier to_wide(Multiplier multiplier) {
+  return {
+      static_cast<int32_t>(std::min<int64_t>((int64_t{multiplier.fraction} + (1 << 15)) >> 16, INT16_MAX)),
+      15 - multiplier.exponent};
+}
+
+StoredRange stored_range(Activation activation, const Tensor& output) {
+  StoredRange range;
+  if (activation != Activation::none) range.min = activation == Activation::relu_n1_to_1 ? -1 : 0;
+  if (activation == Activation::relu6) range.max = 6;
+  if (activation == Activation::relu_n1_to_1) range.max = 1;
+  if (output.type == DType::float32) return range;
+  const Clamp all = output.type == DType::int16   ? Clamp{INT16_MIN, INT16_MAX}
+                    : output.type == DType::uint8 ? Clamp{0, UINT8_MAX}
+                                                  : Clamp{};
+  const Quantization quantization =
+      output.quantization.scales.empty() ? Quantization{{1}} : output.quantization;
+  const auto stored = [&](float real) { return static_cast<float>(ops::quantize(real, quantization, all)); };
+  return {stored(range.min), stored(range.max)};
+}
 
 std::vector<Multiplier> channel_multipliers(const Graph& graph, const Node& node) {
   const float input = graph.input(node).quantization.scale();
   const Quantization& weights = graph.input(node, 1).quantization;
   const double output = graph.output(node).quantization.scale();
   // TensorFlow Lite Micro rounds the product to a float in this one case.
-  const bool float_product = std::holds_alternative<Dense>(node.op) && weights.scales.size() == 1;
+  const bool float_product = !is_convolution(node) && weights.scales.size() == 1;
   std::vector<Multiplier> multipliers;
   for (int64_t channel = 0; channel < output_channels(graph, node); ++channel) {
     const float weight = weights.scale(channel);
@@ -106,6 +270,10 @@ int64_t count_macs(const Graph& graph, const Node& node) {
     return element_count(input) / input.back() *
            (element_count(graph.input(node, 1).shape) + element_count(graph.input(node, 2).shape));
   }
+  if (const auto* matmul = std::get_if<MatMul>(&node.op)) {
+    return element_count(graph.output(node).shape) *
+           matrices_of(graph.input(node).shape, matmul->transposes_first).columns;
+  }
   const bool gathers = std::holds_alternative<Conv>(node.op) ||
                        std::holds_alternative<DepthwiseConv>(node.op) ||
                        std::holds_alternative<Dense>(node.op);
@@ -119,95 +287,42 @@ namespace ops {
 
 void check(const Conv& conv, const Graph& graph, const Node& node) {
   check_convolution(conv.window, graph, node);
-  const Image in(graph.input(node)), filter(graph.input(node, 1)), out(graph.output(node));
-  if (in.channels % filter.channels != 0 || out.channels % (in.channels / filter.channels) != 0)
-    fail_weights(graph, node);
-  expect_window(conv.window, graph.input(node).shape, graph.output(node).shape);
+  check_groups(graph, node);
+  expect_window(conv.window, graph.input(node), graph.output(node).shape);
 }
 
 Bytes compute(const Conv& conv, const Graph& graph, const Node& node, Inputs inputs) {
-  const Image in(graph.input(node)), filter(graph.input(node, 1)), out(graph.output(node));
-  const int32_t zero_point = graph.input(node).quantization.zero_point;
-  const int64_t outputs_per_group = out.channels / (in.channels / filter.channels);
-  const Requantizer requantize(conv.activation, graph, node, inputs);
-  return out.generate([&](int64_t batch, int64_t y, int64_t x, int64_t channel) {
-    const int64_t first_channel = channel / outputs_per_group * filter.channels;
-    int64_t sum = 0;
-    for (int64_t tap_y = 0; tap_y < filter.rows; ++tap_y) {
-      for (int64_t tap_x = 0; tap_x < filter.columns; ++tap_x) {
-        const int64_t in_y = tap_index(conv.window.y, y, tap_y), in_x = tap_index(conv.window.x, x, tap_x);
-        if (!in.contains(in_y, in_x)) continue;
-        sum += dot(as_int8(*inputs[0]) + in.index(batch, in_y, in_x, first_channel), zero_point,
-                   as_int8(*inputs[1]) + filter.index(channel, tap_y, tap_x, 0), filter.channels);
-      }
-    }
-    return requantize(sum, channel);
-  });
+  return convolve(conv, graph, node, inputs, tap_index);
 }
 
 void check(const DepthwiseConv& conv, const Graph& graph, const Node& node) {
   check_convolution(conv.window, graph, node);
   const Image in(graph.input(node)), filter(graph.input(node, 1)), out(graph.output(node));
   if (filter.batches != 1 || out.channels % in.channels != 0) fail_weights(graph, node);
-  expect_window(conv.window, graph.input(node).shape, graph.output(node).shape);
+  expect_window(conv.window, graph.input(node), graph.output(node).shape);
 }
 
 Bytes compute(const DepthwiseConv& conv, const Graph& graph, const Node& node, Inputs inputs) {
-  const Image in(graph.input(node)), filter(graph.input(node, 1)), out(graph.output(node));
-  const int32_t zero_point = graph.input(node).quantization.zero_point;
-  const int64_t depth_multiplier = out.channels / in.channels;
-  const Requantizer requantize(conv.activation, graph, node, inputs);
-  return out.generate([&](int64_t batch, int64_t y, int64_t x, int64_t channel) {
-    const int64_t in_channel = channel / depth_multiplier;
-    int64_t sum = 0;
-    for (int64_t tap_y = 0; tap_y < filter.rows; ++tap_y) {
-      for (int64_t tap_x = 0; tap_x < filter.columns; ++tap_x) {
-        const int64_t in_y = tap_index(conv.window.y, y, tap_y), in_x = tap_index(conv.window.x, x, tap_x);
-        if (!in.contains(in_y, in_x)) continue;
-        sum += dot(as_int8(*inputs[0]) + in.index(batch, in_y, in_x, in_channel), zero_point,
-                   as_int8(*inputs[1]) + filter.index(0, tap_y, tap_x, channel), 1);
-      }
-    }
-    return requantize(sum, channel);
-  });
+  return convolve(conv, graph, node, inputs, tap_index);
 }
 
 void check(const TransposedConv& conv, const Graph& graph, const Node& node) {
   check_convolution(conv.window, graph, node);
-  if (graph.input(node, 1).shape[3] != graph.input(node).shape[3]) fail_weights(graph, node);
-  expect_window(conv.window, graph.output(node).shape, graph.input(node).shape);
-  if (conv.window.y.dilation != 1 || conv.window.x.dilation != 1) fail(Fault::unsupported, "it is dilated");
+  check_groups(graph, node);
+  expect_window(conv.window, graph.output(node), graph.input(node).shape);
 }
 
 Bytes compute(const TransposedConv& conv, const Graph& graph, const Node& node, Inputs inputs) {
-  const Image in(graph.input(node)), filter(graph.input(node, 1)), out(graph.output(node));
-  const int32_t zero_point = graph.input(node).quantization.zero_point;
-  const Requantizer requantize(conv.activation, graph, node, inputs);
-  // The input index whose tap lands on an output index, or -1.
-  const auto source = [](const WindowAxis& axis, int64_t index, int64_t tap) {
-    const int64_t strided = index + axis.pad - tap;
+  return convolve(conv, graph, node, inputs, [](const WindowAxis& axis, int64_t index, int64_t tap) {
+    const int64_t strided = index + axis.pad - tap * axis.dilation;
     return strided % axis.stride == 0 ? strided / axis.stride : -1;
-  };
-  return out.generate([&](int64_t batch, int64_t y, int64_t x, int64_t channel) {
-    int64_t sum = 0;
-    for (int64_t tap_y = 0; tap_y < filter.rows; ++tap_y) {
-      for (int64_t tap_x = 0; tap_x < filter.columns; ++tap_x) {
-        const int64_t in_y = source(conv.window.y, y, tap_y), in_x = source(conv.window.x, x, tap_x);
-        if (!in.contains(in_y, in_x)) continue;
-        sum += dot(as_int8(*inputs[0]) + in.index(batch, in_y, in_x, 0), zero_point,
-                   as_int8(*inputs[1]) + filter.index(channel, tap_y, tap_x, 0), in.channels);
-      }
-    }
-    return requantize(sum, channel);
   });
 }
 
 void check(const Dense&, const Graph& graph, const Node& node) {
   expect_inputs(node, 2, 3);
-  expect_int8(graph.input(node), "input");
-  expect_int8(graph.output(node), "output");
-  check_weights(graph, node, 2);
-  check_bias(graph, node);
+  expect_rank(graph.input(node, 1), 2, "weights");
+  check_types(graph, node);
   const Shape& weights = graph.input(node, 1).shape;
   const Shape& output = graph.output(node).shape;
   if (output.empty() || output.back() != weights[0] ||
@@ -218,16 +333,38 @@ void check(const Dense&, const Graph& graph, const Node& node) {
 
 Bytes compute(const Dense& dense, const Graph& graph, const Node& node, Inputs inputs) {
   const int64_t channels = graph.input(node, 1).shape[0], depth = graph.input(node, 1).shape[1];
-  const int32_t zero_point = graph.input(node).quantization.zero_point;
-  const Requantizer requantize(dense.activation, graph, node, inputs);
-  Bytes output(graph.output(node).size_bytes());
-  for (int64_t i = 0; i < std::ssize(output); ++i) {
-    const int64_t row = i / channels, channel = i % channels;
-    const int64_t sum =
-        dot(as_int8(*inputs[0]) + row * depth, zero_point, as_int8(*inputs[1]) + channel * depth, depth);
-    output[i] = requantize(sum, channel);
-  }
-  return output;
+  return sum_products(dense.activation, graph, node, inputs, [&](int64_t index, const auto& add) {
+    add(index / channels * depth, index % channels * depth, depth);
+  });
+}
+
+void check(const MatMul& matmul, const Graph& graph, const Node& node) {
+  expect_inputs(node, 2, 2);
+  const Shape &first = graph.input(node).shape, &second = graph.input(node, 1).shape;
+  if (first.size() < 2 || second.size() < 2)
+    fail(Fault::invalid, "its inputs must have 2 axes or more, not the shapes {} and {}", to_text(first),
+         to_text(second));
+  check_types(graph, node);
+  const Matrices a = matrices_of(first, matmul.transposes_first),
+                 b = matrices_of(second, matmul.transposes_second);
+  std::optional<Shape> shape = broadcast_shape(a.batches, b.batches);
+  if (!shape || a.columns != b.rows)
+    fail(Fault::invalid, "it cannot multiply {} by {}", to_text(first), to_text(second));
+  shape->insert(shape->end(), {a.rows, b.columns});
+  expect_output_shape(graph.output(node), *shape);
+}
+
+Bytes compute(const MatMul& matmul, const Graph& graph, const Node& node, Inputs inputs) {
+  const Matrices a = matrices_of(graph.input(node).shape, matmul.transposes_first);
+  const Matrices b = matrices_of(graph.input(node, 1).shape, matmul.transposes_second);
+  const Shape batches = matrices_of(graph.output(node).shape, false).batches;
+  const StridedView firsts = broadcast_view(a.batches, batches), seconds = broadcast_view(b.batches, batches);
+  return sum_products(Activation::none, graph, node, inputs, [&](int64_t index, const auto& add) {
+    const int64_t row = index / b.columns, batch = row / a.rows;
+    const int64_t first = firsts.locate(batch) * a.rows * a.columns + row % a.rows * a.row_step;
+    const int64_t second = seconds.locate(batch) * b.rows * b.columns + index % b.columns * b.column_step;
+    for (int64_t k = 0; k < a.columns; ++k) add(first + k * a.column_step, second + k * b.row_step, 1);
+  });
 }
 
 }  // namespace ops

@@ -13,7 +13,7 @@ namespace snugc {
 
 Clamp activation_clamp(Activation activation, const Tensor& output);
 
-// Conv, DepthwiseConv, TransposedConv and Dense: one per output channel.
+// Conv, DepthwiseConv, TransposedConv, Dense and MatMul: one per output channel.
 std::vector<Multiplier> channel_multipliers(const Graph& graph, const Node& node);
 
 // With a and b less their zero points, and before the output's zero point and clamp:
@@ -37,15 +37,5 @@ Multiplier mean_multiplier(const Graph& graph, const Node& node);
 
 // Entry d is the Q0.31 exponential of an input that lies d below its row's maximum; 0 past the cutoff.
 std::array<int32_t, 256> softmax_exponentials(const Graph& graph, const Node& node);
-
-// Where one output index of a Resize reads. Nearest uses `low` alone, and `high` equals it. Bilinear
-// gives `high` the share weight / 1024 and `low` the rest. The weight is in [0, 1024), and is 0 unless
-// `high` is `low` + 1. Both indices lie in the input, and never fall as the output index rises.
-struct ResizeTap {
-  int32_t low = 0;
-  int32_t high = 0;
-  int32_t weight = 0;
-};
-std::vector<ResizeTap> resize_taps(const Resize& resize, int64_t input_extent, int64_t output_extent);
 
 }  // namespace snugc

@@ -1,51 +1,88 @@
 // Pools work on stored values, and never rescale.
+#include <cmath>
+
 #include "ops/families.h"
-#include "ops/parameters.h"
+#include "ops/linear.h"
+#include "ops/numbers.h"
 
 namespace snugc::ops {
 namespace {
 
-Range covered(const WindowAxis& axis, int64_t position, int64_t input_extent) {
-  return intersection({tap_index(axis, position, 0), tap_index(axis, position, axis.size)},
-                      {0, input_extent});
+// So many int16 values add up without leaving an int32.
+constexpr int64_t max_averaged_int16_count = 65535;
+
+// The taps that fall inside the input.
+Range taps_inside(const WindowAxis& axis, int64_t position, int64_t input_extent) {
+  const int64_t origin = tap_index(axis, position, 0);
+  return intersection({ceil_div(-origin, axis.dilation), ceil_div(input_extent - origin, axis.dilation)},
+                      {0, axis.size});
 }
 
 void check_axis(const WindowAxis& axis, int64_t input_extent, int64_t output_extent) {
-  if (axis.dilation != 1) fail(Fault::unsupported, "it is dilated");
-  if (covered(axis, 0, input_extent).empty() || covered(axis, output_extent - 1, input_extent).empty())
-    fail(Fault::invalid, "one of its windows lies wholly outside its input");
+  // Between the first window and the last, only a dilated one can step over the input.
+  const int64_t step = axis.dilation > input_extent ? 1 : std::max<int64_t>(output_extent - 1, 1);
+  for (int64_t position = 0; position < output_extent; position += step) {
+    if (taps_inside(axis, position, input_extent).empty())
+      fail(Fault::invalid, "one of its windows lies wholly outside its input");
+  }
+}
+
+// finish(total, count) ends an average or an l2 pool.
+template <typename Number, typename Finish>
+Bytes pool_as(const Pool& pool, const Graph& graph, const Node& node, const Bytes& input, Finish finish) {
+  const Image in(graph.input(node)), out(graph.output(node));
+  const std::vector<Number> values = numbers_of<Number>(graph.input(node).type, input);
+  const StoredRange range = stored_range(pool.activation, graph.output(node));
+  const auto lowest = static_cast<Number>(stored_range(Activation::none, graph.output(node)).min);
+  const bool takes_maximum = pool.kind == Pool::Kind::max;
+  return bytes_of(
+      graph.output(node).type, out.generate([&](int64_t batch, int64_t y, int64_t x, int64_t channel) {
+        const Range rows = taps_inside(pool.window.y, y, in.rows),
+                    columns = taps_inside(pool.window.x, x, in.columns);
+        Number total = takes_maximum ? lowest : 0;
+        for (int64_t tap_y = rows.first; tap_y < rows.end; ++tap_y) {
+          for (int64_t tap_x = columns.first; tap_x < columns.end; ++tap_x) {
+            const Number value = values[in.index(batch, tap_index(pool.window.y, y, tap_y),
+                                                 tap_index(pool.window.x, x, tap_x), channel)];
+            total = takes_maximum ? std::max(total, value)
+                                  : total + (pool.kind == Pool::Kind::l2 ? value * value : value);
+          }
+        }
+        return range.clamp(
+            static_cast<float>(takes_maximum ? total : finish(total, rows.size() * columns.size())));
+      }));
 }
 
 }  // namespace
 
 void check(const Pool& pool, const Graph& graph, const Node& node) {
   expect_inputs(node, 1, 1);
-  expect_int8_images(graph, node);
+  expect_like_images(graph, node);
+  const DType type = graph.input(node).type;
   const Image in(graph.input(node)), out(graph.output(node));
-  expect_output_shape(graph.output(node), {in.batches, out.rows, out.columns, in.channels});
-  expect_window(pool.window, graph.input(node).shape, graph.output(node).shape);
+  if (pool.kind == Pool::Kind::l2 && type != DType::float32)
+    fail(Fault::unsupported, "its input is {}, not float32", name_of(type));
+  if (type != DType::float32 && pool.activation != Activation::none)
+    expect_one_scale(graph.output(node), "output");
+  expect_window(pool.window, graph.input(node), graph.output(node).shape);
   check_axis(pool.window.y, in.rows, out.rows);
   check_axis(pool.window.x, in.columns, out.columns);
-  if (int64_t{pool.window.y.size} * pool.window.x.size > max_averaged_count)
-    fail(Fault::unsupported, "its window has more than {} taps", max_averaged_count);
+  const int64_t most_taps = type == DType::int16 && pool.kind == Pool::Kind::average
+                                ? max_averaged_int16_count
+                                : max_averaged_count;
+  if (int64_t{pool.window.y.size} * pool.window.x.size > most_taps)
+    fail(Fault::unsupported, "its window has more than {} taps", most_taps);
 }
 
 Bytes compute(const Pool& pool, const Graph& graph, const Node& node, Inputs inputs) {
-  const Image in(graph.input(node)), out(graph.output(node));
-  const Clamp clamp = activation_clamp(pool.activation, graph.output(node));
-  return out.generate([&](int64_t batch, int64_t y, int64_t x, int64_t channel) {
-    const Range rows = covered(pool.window.y, y, in.rows), columns = covered(pool.window.x, x, in.columns);
-    int64_t sum = 0, largest = -128;
-    for (int64_t in_y = rows.first; in_y < rows.end; ++in_y) {
-      for (int64_t in_x = columns.first; in_x < columns.end; ++in_x) {
-        const int64_t value = as_int8(*inputs[0])[in.index(batch, in_y, in_x, channel)];
-        sum += value;
-        largest = std::max(largest, value);
-      }
-    }
-    if (pool.kind == Pool::Kind::max) return saturate(largest, clamp);
-    const int64_t count = rows.size() * columns.size();
-    return saturate((sum > 0 ? sum + count / 2 : sum - count / 2) / count, clamp);
+  if (graph.input(node).type == DType::float32) {
+    return pool_as<float>(pool, graph, node, *inputs[0], [&](float total, int64_t count) {
+      const float mean = total / static_cast<float>(count);
+      return pool.kind == Pool::Kind::l2 ? std::sqrt(mean) : mean;
+    });
+  }
+  return pool_as<int64_t>(pool, graph, node, *inputs[0], [](int64_t total, int64_t count) {
+    return (total > 0 ? total + count / 2 : total - count / 2) / count;
   });
 }
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "ops/parameters.h"
+#include "ops/linear.h"
 #include "simplify/passes.h"
 
 namespace snugc {
@@ -8,6 +8,7 @@ namespace {
 
 // Asked of nodes whose first input has as many elements as their output.
 struct KeepsOrder {
+  const Tensor& source;
   const Shape& input;
   const Shape& output;
 
@@ -29,8 +30,8 @@ struct KeepsOrder {
   bool operator()(const Resize& resize) const {
     const auto keeps = [&](int axis) {
       int32_t index = 0;
-      return std::ranges::all_of(resize_taps(resize, input[axis], output[axis]),
-                                 [&](const ResizeTap& tap) { return tap.low == index++ && tap.weight == 0; });
+      return std::ranges::all_of(resize_taps(resize, source, output, axis),
+                                 [&](const ResizeTap& tap) { return tap.low == index++ && tap.share == 0; });
     };
     return input == output && keeps(1) && keeps(2);
   }
@@ -44,7 +45,8 @@ void replace_identities(Graph& graph) {
   for (Node& node : graph.nodes) {
     if (node.inputs.empty()) continue;
     const Shape &input = graph.input(node).shape, &output = graph.output(node).shape;
-    if (element_count(input) == element_count(output) && std::visit(KeepsOrder{input, output}, node.op))
+    if (element_count(input) == element_count(output) &&
+        std::visit(KeepsOrder{graph.input(node), input, output}, node.op))
       node.op = Reshape{};
   }
 }

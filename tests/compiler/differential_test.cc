@@ -10,6 +10,7 @@
 #include "run/executable.h"
 #include "support/networks.h"
 #include "support/random_graph.h"
+#include "support/random_layers.h"
 
 namespace snugc {
 namespace {
@@ -98,6 +99,16 @@ TEST_P(OnEveryTarget, RandomPlansOfRandomGraphsAreExact) {
     CompileOptions options = interface_for(seed);
     options.planning.random_seed = seed;
     batch.add(random_graph(seed), seed, options, "random plan");
+  }
+  batch.expect_exact();
+}
+
+TEST_P(OnEveryTarget, LayersOfEveryTypeAreExact) {
+  Batch batch(GetParam());
+  for (uint64_t seed = first_seed() + 400; seed < first_seed() + 470; ++seed) {
+    CompileOptions options = interface_for(seed / 7);
+    options.planning.random_seed = seed;
+    batch.add(random_layers(seed), seed, options, "random plan");
   }
   batch.expect_exact();
 }

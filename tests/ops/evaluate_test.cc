@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "ops/interpreter.h"
+#include "ops/linear.h"
 #include "ops/parameters.h"
 #include "support/faults.h"
 #include "support/graph_builder.h"
@@ -84,9 +85,10 @@ TEST(Softmax, TakesAnyScale) {
 TEST(Resize, TapsStayInsideTheInput) {
   for (const bool half_pixel : {false, true}) {
     for (const int64_t from : {1, 2, 3}) {
-      for (const ResizeTap& tap : resize_taps({Resize::Kind::bilinear, false, half_pixel}, from, 1900)) {
-        ASSERT_TRUE(0 <= tap.low && tap.high < from && 0 <= tap.weight && tap.weight < 1024);
-        ASSERT_EQ(tap.high, tap.low + (tap.weight > 0 ? 1 : 0));
+      for (const ResizeTap& tap : resize_taps({Resize::Kind::bilinear, false, half_pixel},
+                                              {.shape = {1, from, 1, 1}}, {1, 1900, 1, 1}, 1)) {
+        ASSERT_TRUE(0 <= tap.low && tap.high < from && 0 <= tap.share && tap.share < 1);
+        ASSERT_EQ(tap.high, tap.low + (tap.share > 0 ? 1 : 0));
       }
     }
   }

@@ -1,0 +1,20 @@
+/* What the kernels for floats and other wide types ask of the compiler and the CPU. */
+#pragma once
+
+#include "common/call.h"
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "this model reads its constants in place, which needs a little-endian CPU"
+#endif
+
+/* A tile's sums stay in registers only if the loops over them vanish. */
+#if defined(__clang__)
+#define SNUG_TILE_LOOP _Pragma("clang loop unroll(full)")
+#define SNUG_TILE_FUNCTION static inline __attribute__((always_inline))
+#elif defined(__GNUC__) && __GNUC__ >= 8
+#define SNUG_TILE_LOOP _Pragma("GCC unroll 16")
+#define SNUG_TILE_FUNCTION static inline __attribute__((always_inline))
+#else
+#define SNUG_TILE_LOOP
+#define SNUG_TILE_FUNCTION static inline
+#endif

@@ -1,0 +1,175 @@
+#include "lower/linear.h"
+
+#include "kernels/linear/linear.h"
+#include "lower/rows.h"
+#include "lower/walk.h"
+#include "ops/strided.h"
+
+namespace snugc {
+namespace {
+
+Products products_of(const Builder& builder, Activation activation) {
+  Products products{.arithmetic = arithmetic_of(builder.graph, builder.node),
+                    .channels = static_cast<int>(builder.output().shape.back()),
+                    .weight_quantization = builder.input(1).quantization,
+                    .range = stored_range(activation, builder.output())};
+  if (builder.node.inputs.size() > 2) {
+    products.bias_type = builder.input(2).type;
+    products.bias = builder.input(2).constant.value();
+  }
+  if (builder.input().type != DType::float32) {
+    products.multipliers = channel_multipliers(builder.graph, builder.node);
+    products.input_zero_point = builder.input().quantization.zero_point;
+    products.output_zero_point = builder.output().quantization.zero_point;
+  }
+  return products;
+}
+
+LinearLayer layer_of(const Builder& builder, const Sliding& sliding, LinearLayer::Kind kind,
+                     Activation activation) {
+  const Tensor& weights = builder.input(1);
+  const int group_inputs = kind == LinearLayer::Kind::depthwise ? 1 : static_cast<int>(weights.shape.back());
+  return {sliding, kind, sliding.input.channels / group_inputs, weights.constant.value(),
+          products_of(builder, activation)};
+}
+
+TaskId write_image(Builder& builder, const Sliding& sliding, Reach reach, Kernel kernel) {
+  const int64_t images = builder.input().shape[0];
+  return builder.write(images * sliding.output.height,
+                       {builder.read(0, images * sliding.input.height, std::move(reach))},
+                       {std::move(kernel)});
+}
+
+template <typename Op>
+void lower_convolution(Builder& builder, const Op& op, LinearLayer::Kind kind) {
+  const LinearLayer layer = layer_of(
+      builder, sliding_of(builder.input().shape, builder.output().shape, op.window), kind, op.activation);
+  write_image(builder, layer,
+              kind == LinearLayer::Kind::transposed ? transposed_reach(layer) : window_reach(layer),
+              linear_kernel(layer));
+}
+
+// An input of a product of matrices, as `rows_each` rows for each matrix: one, or one for each row of the
+// product.
+struct MatrixRows {
+  Operand operand;
+  std::string walk;
+};
+
+MatrixRows read_matrices(Builder& builder, int index, const Shape& batches, const Shape& product,
+                         int64_t rows_each) {
+  const StridedView view = broadcast_view(batches, {product.begin(), product.end() - 2});
+  Loops loops;
+  for (size_t axis = 0; axis < view.shape.size(); ++axis)
+    loops.push_back({view.shape[axis], {view.strides[axis] * rows_each}});
+  loops.push_back({product[product.size() - 2], {rows_each > 1 ? 1 : 0}});
+  loops = merged(loops);
+  return {builder.read(index, element_count(batches) * rows_each,
+                       [loops](Range rows) { return positions(loops, 0, rows); }),
+          walk_initializer(loops, 0)};
+}
+
+// The inputs and the output are seen as having these shapes.
+void write_matmul(Builder& builder, const MatMul& op, const Shape& first, const Shape& second,
+                  const Shape& product, Activation activation) {
+  const auto batches = [](const Shape& shape) { return Shape(shape.begin(), shape.end() - 2); };
+  const int64_t height = product[product.size() - 2];
+  const MatrixRows a = read_matrices(builder, 0, batches(first), product, op.transposes_first ? 1 : height);
+  const MatrixRows b = read_matrices(builder, 1, batches(second), product, 1);
+  const MatMulLayer layer{.first_rows = a.walk,
+                          .second_rows = b.walk,
+                          .depth = first[first.size() - (op.transposes_first ? 2 : 1)],
+                          .first_depth_step = op.transposes_first ? height : 1,
+                          .transposes_second = op.transposes_second,
+                          .products = products_of(builder, activation)};
+  builder.write(element_count(product) / product.back(), {a.operand, b.operand}, {matmul_kernel(layer)});
+}
+
+std::string pooling_name(Pool::Kind kind) {
+  return kind == Pool::Kind::max  ? "SNUG_POOL_MAX"
+         : kind == Pool::Kind::l2 ? "SNUG_POOL_L2"
+                                  : "SNUG_POOL_AVERAGE";
+}
+
+}  // namespace
+
+bool needs_linear_kernel(const Builder& builder) {
+  return arithmetic_of(builder.graph, builder.node) != Arithmetic::int8 || !builder.input(1).constant;
+}
+
+Reach transposed_reach(const Sliding& sliding) {
+  return per_image(sliding.input.height, sliding.output.height, [y = sliding.window.y](Range rows) {
+    return Range{floor_div(rows.first + y.pad - y.span(), y.stride) + 1,
+                 floor_div(rows.end - 1 + y.pad, y.stride) + 1};
+  });
+}
+
+void lower_linear(Builder& builder, const Conv& op) {
+  lower_convolution(builder, op, LinearLayer::Kind::ordinary);
+}
+
+void lower_linear(Builder& builder, const DepthwiseConv& op) {
+  lower_convolution(builder, op, LinearLayer::Kind::depthwise);
+}
+
+void lower_linear(Builder& builder, const TransposedConv& op) {
+  lower_convolution(builder, op, LinearLayer::Kind::transposed);
+}
+
+void lower_linear(Builder& builder, const Dense& op) {
+  const Shape& weights = builder.input(1).shape;
+  const int outputs = static_cast<int>(weights[0]), depth = static_cast<int>(weights[1]);
+  const int vectors = static_cast<int>(element_count(builder.input().shape) / depth);
+  if (!builder.input(1).constant) {
+    return write_matmul(builder, {.transposes_second = true}, {vectors, depth}, weights, {vectors, outputs},
+                        op.activation);
+  }
+  const int rows = static_cast<int>(builder.flexible_rows(0, depth));
+  const LinearLayer layer =
+      layer_of(builder, {{rows, vectors / rows, depth}, {rows, vectors / rows, outputs}, {}},
+               LinearLayer::Kind::ordinary, op.activation);
+
+  // After a flatten, holding the sums and one row beats holding the image.
+  const Value& source = builder.source();
+  const int64_t one_sum_bytes = sum_bytes(layer.products.arithmetic);
+  if (vectors == 1 && depth % source.rows == 0 &&
+      source.row_bytes + one_sum_bytes * outputs < source.size_bytes()) {
+    DenseByRows kernels = dense_by_rows(layer, static_cast<int>(source.rows));
+    builder.write_through_sums(source.rows, 1, {std::move(kernels.accumulate)}, std::move(kernels.finish),
+                               one_sum_bytes);
+  } else {
+    builder.write(rows, {builder.read_same_rows(0, rows)}, {linear_kernel(layer)});
+  }
+}
+
+void lower_op(Builder& builder, const MatMul& op) {
+  write_matmul(builder, op, builder.input().shape, builder.input(1).shape, builder.output().shape,
+               Activation::none);
+}
+
+void lower_typed_pool(Builder& builder, const Pool& op, const Sliding& sliding, bool is_global) {
+  const DType type = builder.input().type;
+  const StoredRange range = stored_range(op.activation, builder.output());
+  const ImageSize& in = sliding.input;
+  if (is_global) {
+    const int64_t images = builder.input().shape[0];
+    const Fields fields = {{"height", in.height},
+                           {"width", in.width},
+                           {"channels", in.channels},
+                           {"kind", pooling_name(op.kind)}};
+    builder.write_through_sums(
+        images * in.height, images,
+        {typed_kernel(type, "pool_rows", "pool_rows", fields, range,
+                      in.width * (12 + int64_t{7} * in.channels))},
+        typed_kernel(type, "pool_rows", "pool_totals", fields, range, int64_t{24} * in.channels));
+    return;
+  }
+  const int64_t taps = int64_t{sliding.window.y.size} * sliding.window.x.size;
+  const Fields fields = {
+      {"window", window_initializer(sliding)}, {"channels", in.channels}, {"kind", pooling_name(op.kind)}};
+  write_image(builder, sliding, window_reach(sliding),
+              typed_kernel(type, "pool", "pool", fields, range,
+                           sliding.output.width * (60 + 25 * taps + in.channels * (8 * taps + 22))));
+}
+
+}  // namespace snugc
