@@ -14,7 +14,7 @@ GeneratedFile text_file(std::string name, std::string text) {
   return {std::move(name), [text = std::move(text)](std::ostream& out) { out << text; }};
 }
 
-std::string cmake_lists(const Module& module, const std::vector<GeneratedFile>& files) {
+std::string cmake_lists(const Module& module, const std::vector<GeneratedFile>& files, bool needs_libm) {
   std::vector<std::string> sources;
   for (const GeneratedFile& file : files) {
     if (!file.name.ends_with(".h")) sources.push_back(file.name);
@@ -30,13 +30,15 @@ project({1} LANGUAGES C)
 add_library({1} STATIC {2})
 target_include_directories({1} PUBLIC ${{CMAKE_CURRENT_SOURCE_DIR}})
 target_compile_features({1} PRIVATE c_std_99)
-{3})",
+{3}{4})",
       generated_mark, module.name, join(sources, " "),
       has_assembly ? fmt::format("# The C compiler assembles it, so that it gets the firmware's CPU flags.\n"
                                  "set_source_files_properties({}_assembly.S PROPERTIES LANGUAGE C "
                                  "COMPILE_OPTIONS \"-xassembler-with-cpp\")\n",
                                  module.name)
-                   : "");
+                   : "",
+      needs_libm ? fmt::format("if(NOT MSVC)\n  target_link_libraries({} PUBLIC m)\nendif()\n", module.name)
+                 : "");
 }
 
 }  // namespace
@@ -65,7 +67,7 @@ void check_module_name(std::string_view name) {
          printable(name), most_characters - 1);
   }
   // What the generated code includes, and what glibc and newlib include from there.
-  for (const char* header : {"STDDEF", "STDINT", "STRING", "FEATURES", "STRINGS", "NEWLIB"}) {
+  for (const char* header : {"STDDEF", "STDINT", "STRING", "MATH", "FEATURES", "STRINGS", "NEWLIB"}) {
     if (to_upper(std::string(name)) != header) continue;
     fail(Fault::invalid, "the name '{0}' would hide the C library's {0}.h", name);
   }
@@ -78,6 +80,7 @@ void check_module_name(std::string_view name) {
 std::vector<GeneratedFile> emit_c(const Module& module) {
   check_module_name(module.name);
   KernelFiles kernels = kernel_files(module);
+  const bool needs_libm = (kernels.header + kernels.source).find("<math.h>") != std::string::npos;
   std::vector<GeneratedFile> files = {text_file(module.name + ".h", api_header(module)),
                                       text_file(module.name + ".c", api_source(module)),
                                       text_file(module.name + "_kernels.h", std::move(kernels.header))};
@@ -89,7 +92,7 @@ std::vector<GeneratedFile> emit_c(const Module& module) {
     files.push_back(
         {module.name + "_weights.c", [module](std::ostream& out) { write_weights(out, module); }});
   }
-  files.push_back(text_file("CMakeLists.txt", cmake_lists(module, files)));
+  files.push_back(text_file("CMakeLists.txt", cmake_lists(module, files, needs_libm)));
   return files;
 }
 

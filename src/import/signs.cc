@@ -46,12 +46,14 @@ Constant negated_weights(const Constant& source, const NegativeChannels& negativ
           }};
 }
 
-Constant negated_bias(const Constant& source, const NegativeChannels& negative) {
-  return piecewise_constant("negate(" + source.description() + ")", source.size_bytes() / 4, 4,
-                            [source, negative](int64_t channel, std::span<uint8_t> out) {
-                              uint32_t bias = source.elements<uint32_t>(channel, 1)[0];
+Constant negated_bias(const Constant& source, int size_bytes, const NegativeChannels& negative) {
+  return piecewise_constant("negate(" + source.description() + ")", source.size_bytes() / size_bytes,
+                            size_bytes, [source, negative](int64_t channel, std::span<uint8_t> out) {
+                              source.read(channel * std::ssize(out), out);
+                              uint64_t bias = 0;
+                              std::memcpy(&bias, out.data(), out.size());
                               if (negative.has_channel(channel)) bias = -bias;
-                              std::memcpy(out.data(), &bias, sizeof bias);
+                              std::memcpy(out.data(), &bias, out.size());
                             });
 }
 
@@ -67,15 +69,17 @@ LayerConstants with_positive_scales(LayerConstants layer) {
   std::vector<float> signed_scales = weights.quantization.scales;
   for (float& scale : weights.quantization.scales) scale = std::abs(scale);
   check_tensor(weights);
+  if (weights.quantization.zero_point != 0 || !weights.quantization.zero_points.empty())
+    fail(Fault::unsupported, "its weights have a zero point and a negative scale");
 
   const NegativeChannels negative(weights, std::move(signed_scales));
   if (weights.constant) {
     check_negatable(*weights.constant, negative);
     weights.constant = negated_weights(*weights.constant, negative);
   }
-  // Any other bias is refused with its layer.
-  if (bias && bias->constant && bias->type == DType::int32)
-    bias->constant = negated_bias(*bias->constant, negative);
+  // A float bias has no scale.
+  if (bias && bias->constant && bias->type != DType::float32)
+    bias->constant = negated_bias(*bias->constant, element_bytes(bias->type), negative);
   return layer;
 }
 

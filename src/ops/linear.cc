@@ -229,6 +229,16 @@ Arithmetic arithmetic_of(const Graph& graph, const Node& node) {
   }
 }
 
+std::optional<Shape> product_shape(const MatMul& matmul, const Shape& first, const Shape& second) {
+  if (first.size() < 2 || second.size() < 2) return std::nullopt;
+  const Matrices a = matrices_of(first, matmul.transposes_first),
+                 b = matrices_of(second, matmul.transposes_second);
+  std::optional<Shape> shape = broadcast_shape(a.batches, b.batches);
+  if (!shape || a.columns != b.rows) return std::nullopt;
+  shape->insert(shape->end(), {a.rows, b.columns});
+  return shape;
+}
+
 WideMultiplier to_wide(Multiplier multiplier) {
   return {
       static_cast<int32_t>(std::min<int64_t>((int64_t{multiplier.fraction} + (1 << 15)) >> 16, INT16_MAX)),
@@ -341,16 +351,9 @@ Bytes compute(const Dense& dense, const Graph& graph, const Node& node, Inputs i
 void check(const MatMul& matmul, const Graph& graph, const Node& node) {
   expect_inputs(node, 2, 2);
   const Shape &first = graph.input(node).shape, &second = graph.input(node, 1).shape;
-  if (first.size() < 2 || second.size() < 2)
-    fail(Fault::invalid, "its inputs must have 2 axes or more, not the shapes {} and {}", to_text(first),
-         to_text(second));
+  const std::optional<Shape> shape = product_shape(matmul, first, second);
+  if (!shape) fail(Fault::invalid, "it cannot multiply {} by {}", to_text(first), to_text(second));
   check_types(graph, node);
-  const Matrices a = matrices_of(first, matmul.transposes_first),
-                 b = matrices_of(second, matmul.transposes_second);
-  std::optional<Shape> shape = broadcast_shape(a.batches, b.batches);
-  if (!shape || a.columns != b.rows)
-    fail(Fault::invalid, "it cannot multiply {} by {}", to_text(first), to_text(second));
-  shape->insert(shape->end(), {a.rows, b.columns});
   expect_output_shape(graph.output(node), *shape);
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "graph/graph.h"
@@ -22,6 +23,9 @@ enum class Arithmetic {
   hybrid,       // the same by int8 weights, whose scale multiplies the sum
 };
 Arithmetic arithmetic_of(const Graph& graph, const Node& node);
+
+// Nothing, if the two cannot be multiplied.
+std::optional<Shape> product_shape(const MatMul& matmul, const Shape& first, const Shape& second);
 
 // A 64-bit sum is multiplied by `fraction` and divided by 2^shift, with ties upward.
 struct WideMultiplier {

@@ -21,6 +21,9 @@ void fold_transposes(Graph& graph);
 // Operators that leave every byte where it is become reshapes, which cost nothing.
 void replace_identities(Graph& graph);
 
+// A product with one constant matrix becomes a dense layer, whose kernels are faster.
+void replace_matmuls(Graph& graph);
+
 // A convolution skips the taps outside its input, which is the same as reading a border of zero points.
 void fold_pads(Graph& graph);
 

@@ -70,7 +70,7 @@ void fold_into_dense(Graph& graph, const Readers& readers, Node& node, const Tra
   Node& dense = graph.nodes[*next];
   const Tensor weights = graph.input(dense, 1);
   Shape shape = graph.output(node).shape;
-  if (graph.input(dense).type == DType::float32 || readers[dense.inputs[1]].size() > 1 ||
+  if (graph.input(dense).type == DType::float32 || !weights.constant || readers[dense.inputs[1]].size() > 1 ||
       transpose.order[0] != 0 || element_count(shape) / shape[0] != weights.shape[1]) {
     return;
   }

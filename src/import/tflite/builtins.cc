@@ -23,14 +23,16 @@ using enum schema::Builtin;
 // clang-format off
 constexpr BuiltinOperator table[] = {  // NOLINT(*-avoid-c-arrays): the rows give its length
     // Layers
-    {CONV_2D, translate_conv, "int8", "any stride, dilation and number of groups"},
-    {DEPTHWISE_CONV_2D, translate_depthwise_conv, "int8", "any stride, dilation and depth multiplier"},
-    {TRANSPOSE_CONV, translate_transposed_conv, "int8", "any stride"},
-    {FULLY_CONNECTED, translate_dense, "int8", "weights in the default format"},
-    {AVERAGE_POOL_2D, with<translate_pool, Pool::Kind::average>, "int8", ""},
-    {MAX_POOL_2D, with<translate_pool, Pool::Kind::max>, "int8", ""},
-    {RESIZE_NEAREST_NEIGHBOR, with<translate_resize, Resize::Kind::nearest>, "int8", ""},
-    {RESIZE_BILINEAR, with<translate_resize, Resize::Kind::bilinear>, "int8", ""},
+    {CONV_2D, translate_conv, "int8, 16x8, float32, hybrid", "any stride, dilation and number of groups"},
+    {DEPTHWISE_CONV_2D, translate_depthwise_conv, "int8, 16x8, float32, hybrid", "any stride, dilation and depth multiplier"},
+    {TRANSPOSE_CONV, translate_transposed_conv, "int8, 16x8, float32, hybrid", "any stride"},
+    {FULLY_CONNECTED, translate_dense, "int8, 16x8, float32, hybrid", "weights in the default format; they may be computed"},
+    {BATCH_MATMUL, translate_matmul, "int8, int16, float32, hybrid", "batches broadcast; either input may be transposed"},
+    {AVERAGE_POOL_2D, with<translate_pool, Pool::Kind::average>, "int8, int16, float32", ""},
+    {MAX_POOL_2D, with<translate_pool, Pool::Kind::max>, "int8, int16, float32", ""},
+    {L2_POOL_2D, with<translate_pool, Pool::Kind::l2>, "float32", ""},
+    {RESIZE_NEAREST_NEIGHBOR, with<translate_resize, Resize::Kind::nearest>, "int8, int16, float32", ""},
+    {RESIZE_BILINEAR, with<translate_resize, Resize::Kind::bilinear>, "int8, int16, float32", ""},
 
     // State
 

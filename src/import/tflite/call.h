@@ -73,6 +73,7 @@ class Call {
   TensorId expect_output(const Shape& expected, int index = 0) const;
 
   void emit(Operator op, std::vector<TensorId> inputs, TensorId output) const;
+  TensorId add_tensor(Tensor added) const { return assembler_.add_tensor(std::move(added)); }
   // For a step on the way to `goal`: a new tensor like it, but of another shape.
   TensorId add_intermediate(TensorId goal, Shape shape) const;
   // Makes the output an int32 or int64 constant.

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "import/tflite/widen.h"
 
 namespace snugc::tflite {
 namespace {
@@ -96,7 +97,9 @@ void record_writes(File& file, const std::vector<TensorId>& ids, int time) {
   fail(Fault::unsupported, "tensor '{}' {}", printable(tensor.name), what);
 }
 
-DType read_type(const Tensor& tensor, schema::ElementType type) {
+DType read_type(const Tensor& tensor, schema::ElementType type, bool is_constant) {
+  if (is_constant && type == schema::ElementType::FLOAT16) return DType::float32;
+  if (is_constant && type == schema::ElementType::INT4) return DType::int8;
   switch (type) {
     case schema::ElementType::INT8: return DType::int8;
     case schema::ElementType::UINT8: return DType::uint8;
@@ -108,6 +111,14 @@ DType read_type(const Tensor& tensor, schema::ElementType type) {
   }
   const std::string name = schema::EnumNameElementType(type);
   refuse(tensor, "has the type " + (name.empty() ? std::to_string(static_cast<int>(type)) : name));
+}
+
+// Data of the wrong length stays so, for check_tensor() to report.
+Constant widened(const Constant& stored, schema::ElementType type, const Shape& shape) {
+  if (type == schema::ElementType::FLOAT16) return float16_as_float32(stored);
+  if (type != schema::ElementType::INT4) return stored;
+  const bool is_odd = std::ranges::all_of(shape, [](int64_t extent) { return extent % 2 != 0; });
+  return int4_as_int8(stored, 2 * stored.size_bytes() - (is_odd ? 1 : 0));
 }
 
 Quantization read_quantization(const Tensor& tensor, const schema::Quantization* table) {
@@ -159,13 +170,13 @@ std::vector<int64_t> read_integers(const flatbuffers::Vector<int32_t>* vector) {
 Tensor read_tensor(const File& file, TensorId id) {
   const schema::Tensor& table = *file.tensors[id];
   Tensor tensor{.name = read_name(file, id), .shape = read_shape(file, id)};
-  tensor.type = read_type(tensor, table.type());
+  tensor.type = read_type(tensor, table.type(), !read_data(file, id).empty());
   if (table.is_variable()) refuse(tensor, "is a variable, which keeps state between runs");
   if (table.sparsity() != nullptr) refuse(tensor, "is sparse");
   if (table.external_buffer() != 0) refuse(tensor, "has its data in another file");
   tensor.quantization = read_quantization(tensor, table.quantization());
   if (const std::span<const uint8_t> data = read_data(file, id); !data.empty()) {
-    tensor.constant = view_constant({data, file.bytes.owner});
+    tensor.constant = widened(view_constant({data, file.bytes.owner}), table.type(), tensor.shape);
     // Converters give a constant of zeros the scale 0. The least float makes the same multiplier, 0.
     std::ranges::replace(tensor.quantization.scales, 0.0F, std::numeric_limits<float>::denorm_min());
   }

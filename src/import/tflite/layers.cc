@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "import/tflite/translators.h"
+#include "ops/linear.h"
 #include "ops/strided.h"
 
 namespace snugc::tflite {
@@ -52,10 +53,30 @@ Window place_window(const Call& call, Window window, schema::Padding padding, in
   return window;
 }
 
+// Data, weights and bias. A 16x8 layer that asks for 32-bit sums and has no bias gets one that selects them.
+std::vector<TensorId> weighted_inputs(const Call& call, std::array<int, 3> indices,
+                                      schema::ElementType sum_type = {}) {
+  std::vector<TensorId> inputs = call.layer_inputs(indices[0], indices[1], indices[2]);
+  const Tensor weights = call.tensor(inputs[1]);
+  const bool honours_zero_point =
+      call.code() == schema::Builtin::FULLY_CONNECTED && weights.quantization.scales.size() == 1;
+  if (weights.type == DType::int8 && weights.quantization.zero_point != 0 && !honours_zero_point)
+    fail(Fault::unsupported, "its weights have the zero point {}, not 0", weights.quantization.zero_point);
+  if (inputs.size() == 2 && sum_type == schema::ElementType::INT32 &&
+      call.tensor(inputs[0]).type == DType::int16 && !weights.shape.empty()) {
+    const int64_t channels = weights.shape[0];
+    inputs.push_back(call.add_tensor(
+        {"zeros", DType::int32, {channels}, {}, owned_constant(std::vector<int32_t>(channels))}));
+  }
+  return inputs;
+}
+
 template <typename Op, typename Options>
 void translate_convolution(const Call& call, int channel_axis) {
   const auto& options = call.options<Options>();
-  const std::vector<TensorId> inputs = call.layer_inputs(0, 1, 2);
+  schema::ElementType sum_type{};
+  if constexpr (std::is_same_v<Op, Conv>) sum_type = options.sum_type();
+  const std::vector<TensorId> inputs = weighted_inputs(call, {0, 1, 2}, sum_type);
   const Shape weights = image_shape(call, inputs[1]);
   const Window window{{static_cast<int>(weights[1]), options.stride_y(), options.dilation_y()},
                       {static_cast<int>(weights[2]), options.stride_x(), options.dilation_x()}};
@@ -88,9 +109,11 @@ void translate_depthwise_conv(const Call& call) {
 
 void translate_transposed_conv(const Call& call) {
   const auto& options = call.options<schema::TransposedConvOptions>();
-  const std::vector<TensorId> inputs = call.layer_inputs(2, 1, 3);
+  const std::vector<TensorId> inputs = weighted_inputs(call, {2, 1, 3});
   const Shape weights = image_shape(call, inputs[1]);
-  const Shape output = call.shape(call.expect_output(call.integers(0, "output shape", 4)));
+  // As in TFLM, a shape that arrives at run time is taken to be the one that the file states.
+  if (call.tensor(call.parameter(0)).constant) call.expect_output(call.integers(0, "output shape", 4));
+  const Shape output = image_shape(call, call.output());
   // It is padded as the convolution that would take its output back to its input.
   Window window{{static_cast<int>(weights[1]), options.stride_y()},
                 {static_cast<int>(weights[2]), options.stride_x()}};
@@ -104,7 +127,7 @@ void translate_dense(const Call& call) {
   const auto& options = call.options<schema::DenseOptions>();
   if (options.shuffled_weights() != 0) fail(Fault::unsupported, "its weights are shuffled");
   const Dense op{to_activation(options.activation())};
-  const std::vector<TensorId> inputs = call.layer_inputs(0, 1, 2);
+  const std::vector<TensorId> inputs = weighted_inputs(call, {0, 1, 2}, options.sum_type());
   // The output either keeps the input's leading axes, or is a list of vectors.
   Shape shape = call.shape(inputs[0]);
   if (const Shape weights = call.shape(inputs[1]); weights.size() == 2) {
@@ -113,6 +136,14 @@ void translate_dense(const Call& call) {
     shape.back() = weights[0];
   }
   call.emit(op, inputs, call.infer_output(shape));
+}
+
+void translate_matmul(const Call& call) {
+  const auto& options = call.options<schema::MatMulOptions>();
+  const MatMul op{options.transposes_first(), options.transposes_second()};
+  const TensorId first = call.input(0), second = call.input(1);
+  call.emit(op, {first, second},
+            call.infer_output(product_shape(op, call.shape(first), call.shape(second)).value_or(Shape{})));
 }
 
 void translate_pool(const Call& call, Pool::Kind kind) {
@@ -138,7 +169,13 @@ void translate_unary(const Call& call, Unary::Kind kind) {
   emit_elementwise(call, Unary{kind, alpha});
 }
 
-void translate_convert(const Call& call) { emit_elementwise(call, Convert{}); }
+void translate_convert(const Call& call) {
+  // A float16 constant was widened as it was read.
+  const Tensor input = call.tensor(call.input(0));
+  const bool is_done =
+      input.constant && input.type == DType::float32 && call.code() == schema::Builtin::DEQUANTIZE;
+  emit_elementwise(call, is_done ? Operator(Reshape{}) : Convert{});
+}
 
 void translate_softmax(const Call& call) {
   emit_elementwise(call, Softmax{call.options<schema::SoftmaxOptions>().beta()});

@@ -10,6 +10,7 @@ void translate_conv(const Call& call);
 void translate_depthwise_conv(const Call& call);
 void translate_transposed_conv(const Call& call);
 void translate_dense(const Call& call);
+void translate_matmul(const Call& call);
 void translate_pool(const Call& call, Pool::Kind kind);
 void translate_binary(const Call& call, Binary::Kind kind);
 void translate_unary(const Call& call, Unary::Kind kind);
