@@ -11,8 +11,9 @@ static inline int8_t snug_finish_channel(const uint8_t *record, uint32_t sum, sn
   return snug_saturate(snug_rescale((int32_t)(sum + (uint32_t)snug_load_s32(record)), multiplier), limits);
 }
 
-static inline uint32_t snug_dot(const int8_t *in, const int8_t *weights, int32_t count, int32_t zero_point) {
-  uint32_t sum = 0;
-  for (int32_t i = 0; i < count; i++) sum += (uint32_t)((in[i] - zero_point) * weights[i]);
-  return sum;
-}
+/* Kernels sum this many channels at a time, so that each row is looked up once for them all. */
+enum { SNUG_CHANNEL_BLOCK = 32 };
+
+/* Neighbouring channels. Their sums are left at zero, for the next block. */
+void snug_finish_channels(int8_t *out, int32_t count, uint32_t *sums, const uint8_t *records,
+                          const snug_limits *limits);

@@ -2,12 +2,13 @@
 
 #include "common/window.h"
 #include "portable/channel.h"
+#include "portable/dot.h"
 
-/* Weights: the channel records, then int8 [out, y, x, in / groups]. */
+/* Weights: the channel records, whose biases allow for the input's zero point; each group's filters, as
+ * snug_dot() takes them; and if any tap is padding, one line of a window's inputs at that zero point. */
 typedef struct {
   snug_window window;
   int32_t in_channels, out_channels, groups;
-  int32_t in_zero_point;
   snug_limits limits;
 } snug_conv_params;
 

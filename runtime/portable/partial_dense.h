@@ -1,8 +1,8 @@
 #pragma once
 
-#include "portable/channel.h"
+#include "portable/dot.h"
 
-/* Adds some rows of a dense layer's input to its int32 sums. Weights: int8 [outputs, rows, row_depth]. */
+/* Adds some rows of a dense layer's input to its int32 sums. Weights: filters, as snug_dot() takes them. */
 typedef struct {
   int32_t rows, row_depth, outputs;
 } snug_partial_dense_params;

@@ -8,6 +8,12 @@ static snug_taps snug_inputs_reaching(const snug_axis *axis, int32_t index) {
   return inputs;
 }
 
+static uint32_t snug_tap_sum(const int8_t *in, const int8_t *weights, int32_t count, int32_t zero_point) {
+  uint32_t sum = 0;
+  for (int32_t i = 0; i < count; i++) sum += (uint32_t)((in[i] - zero_point) * weights[i]);
+  return sum;
+}
+
 void snug_transposed_conv(const snug_transposed_conv_params *p, const snug_call *call) {
   const snug_axis *y = &p->window.y, *x = &p->window.x;
   const int32_t depth = p->in_channels;
@@ -24,8 +30,8 @@ void snug_transposed_conv(const snug_transposed_conv_params *p, const snug_call 
           const int8_t *line = snug_row(call, 0, row / y->out * y->in + iy);
           const int8_t *taps = filters + (channel * y->size + rows.origin - iy * y->stride) * x->size * depth;
           for (int32_t ix = columns.first; ix < columns.end; ix++) {
-            sum += snug_dot(line + ix * depth, taps + (columns.origin - ix * x->stride) * depth, depth,
-                            p->in_zero_point);
+            sum += snug_tap_sum(line + ix * depth, taps + (columns.origin - ix * x->stride) * depth, depth,
+                                p->in_zero_point);
           }
         }
         *out++ = snug_finish_channel(call->weights + (size_t)channel * SNUG_CHANNEL_BYTES, sum, p->limits);

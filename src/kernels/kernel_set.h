@@ -17,6 +17,7 @@ struct KernelSet {
 };
 
 KernelSet portable_kernels();
+KernelSet avx2_kernels();    // x86-64, with a plain C path for every other host
 KernelSet dsp_kernels();     // Armv7E-M, as in Cortex-M4
 KernelSet helium_kernels();  // Armv8.1-M, as in Cortex-M55
 

@@ -9,6 +9,8 @@
 #include <limits>
 #include <vector>
 
+#include "kernels/portable/portable.h"
+
 namespace snugc {
 namespace {
 
@@ -114,6 +116,12 @@ std::optional<LinearAdd> find_linear_add(const AddLayer& layer) {
     }
   }
   return std::nullopt;
+}
+
+Fields linear_add_fields(const AddLayer& layer, const LinearAdd& form) {
+  return {{"row_bytes", layer.row_bytes}, {"first", form.first},
+          {"second", form.second},        {"offset", form.offset},
+          {"shift", form.shift},          {"limits", limits_initializer(0, layer.clamp)}};
 }
 
 }  // namespace snugc

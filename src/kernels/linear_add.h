@@ -18,4 +18,7 @@ struct LinearAdd {
 // A form that equals the reference on all 65,536 pairs of inputs. Nearly every layer has one.
 std::optional<LinearAdd> find_linear_add(const AddLayer& layer);
 
+// The parameters of a kernel in C that computes the form.
+Fields linear_add_fields(const AddLayer& layer, const LinearAdd& form);
+
 }  // namespace snugc

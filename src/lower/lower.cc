@@ -18,6 +18,7 @@ constexpr int planar_row_axis = 2;
 
 KernelSet kernels_for(InstructionSet instructions) {
   switch (instructions) {
+    case InstructionSet::avx2: return avx2_kernels();
     case InstructionSet::dsp: return dsp_kernels();
     case InstructionSet::helium: return helium_kernels();
     case InstructionSet::portable: break;

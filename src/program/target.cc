@@ -7,7 +7,7 @@ namespace snugc {
 
 const std::vector<Target>& built_in_targets() {
   static const std::vector<Target> targets = {
-      {"host", InstructionSet::portable},    {"portable", InstructionSet::portable},
+      {"host", InstructionSet::avx2},        {"portable", InstructionSet::portable},
       {"cortex-m4", InstructionSet::dsp},    {"cortex-m7", InstructionSet::dsp},
       {"cortex-m33", InstructionSet::dsp},   {"cortex-m55", InstructionSet::helium},
       {"cortex-m85", InstructionSet::helium}};

@@ -7,7 +7,7 @@
 namespace snugc {
 
 // Which kernels a CPU can run.
-enum class InstructionSet { portable, dsp, helium };
+enum class InstructionSet { portable, avx2, dsp, helium };
 
 struct Target {
   std::string name;

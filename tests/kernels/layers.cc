@@ -269,7 +269,7 @@ Graph extreme_layers() {
     // A scale of 1 would leave the other activations next to no range.
     std::visit(
         [&](auto& op) {
-          if constexpr (requires { op.activation; })
+          if constexpr (requires { op.activation = Activation::none; })
             op.activation = random.pick({Activation::none, Activation::relu});
         },
         node.op);

@@ -62,6 +62,7 @@ std::vector<Trial> trials_of(const Graph& graph, const std::string& target) {
 std::vector<Trial> partial_dense_trials(const std::string& target) {
   const KernelSet tuned = target == "cortex-m55"  ? helium_kernels()
                           : target == "cortex-m4" ? dsp_kernels()
+                          : target == "host"      ? avx2_kernels()
                                                   : KernelSet{};
   Random random(2);
   std::vector<Trial> trials;
@@ -123,6 +124,31 @@ TEST_P(Sweep, CatchesAReadBeyondTheWeights) {
   EXPECT_THAT([&] { run_trials({trial}, {GetParam()}); },
               testing::ThrowsMessage<Error>(testing::HasSubstr("did not finish")));
 }
+
+TEST(PortableSweep, FiltersTooDeepForTiles) {
+  GraphBuilder builder;
+  const TensorId output = builder.dense(builder.input({1, 1 << 17}), 9, {});
+  expect_exact(trials_of(builder.finish({output}), "portable"), {"portable"});
+}
+
+// All in one build, since the vector headers are slow to compile.
+void sweep_host(bool uses_avx2) {
+  std::vector<Trial> trials = partial_dense_trials("host");
+  for (const Graph& graph : {pointwise_layers(), conv_layers(), depthwise_layers(), signal_layers(),
+                             add_layers(), extreme_layers(), tie_layers()}) {
+    for (Trial& trial : trials_of(graph, "host")) trials.push_back(std::move(trial));
+  }
+  expect_exact(trials, {.target = "host", .optimization = "-O1", .uses_avx2 = uses_avx2});
+}
+
+TEST(HostSweep, Plain) { sweep_host(false); }
+
+#ifdef __x86_64__
+TEST(HostSweep, Avx2) {
+  if (!__builtin_cpu_supports("avx2")) GTEST_SKIP() << "this CPU has no AVX2";
+  sweep_host(true);
+}
+#endif
 
 class Tuned : public testing::TestWithParam<std::string> {};
 

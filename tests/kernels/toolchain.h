@@ -9,6 +9,7 @@ struct Toolchain {
   std::string target;  // "portable" runs on this machine under AddressSanitizer, and the others under QEMU
   bool uses_clang = false;
   std::string optimization = "-O2";
+  bool uses_avx2 = false;
 };
 
 // Builds the sources in `directory` with the bench, runs them, and returns all that they print.

@@ -1,6 +1,10 @@
 #include "kernels/portable/portable.h"
 
+#include <algorithm>
+#include <limits>
+
 #include "base/integers.h"
+#include "kernels/filters.h"
 #include "kernels/kernel_set.h"
 #include "kernels/linear_add.h"
 #include "kernels/runtime.h"
@@ -8,53 +12,123 @@
 namespace snugc {
 namespace {
 
-constexpr int channel_record_bytes = 12;
-constexpr int64_t call_cycles = 30;
-constexpr int64_t finish_channel_cycles = 40;
+// As in runtime/portable/channel.h and dot.h.
+constexpr int64_t channel_record_bytes = 12;
+constexpr int64_t block_channels = 32;
+constexpr int64_t tile_channels = 8;
+constexpr int64_t most_tile_depth = std::numeric_limits<int32_t>::max() / (128 * 128);
 
-Kernel window_kernel(const std::string& name, const ConvLayer& layer, const Fields& more,
-                     int64_t output_cycles) {
-  Fields fields = {{"window", window_initializer(layer)},
-                   {"in_channels", layer.input.channels},
-                   {"out_channels", layer.output.channels}};
-  fields.insert(fields.end(), more.begin(), more.end());
-  fields.emplace_back("in_zero_point", layer.input_zero_point);
-  fields.emplace_back("limits", limits_initializer(layer.output_zero_point, layer.clamp));
-  return portable_kernel(name, std::move(fields),
-                         layer.output.row_bytes() * (output_cycles + finish_channel_cycles) +
-                             int64_t{layer.output.width} * (40 + 50 * layer.window.y.size),
-                         joined_constant({channel_records(layer.bias, layer.multipliers), layer.weights}));
+constexpr int64_t call_cycles = 30;
+constexpr int64_t finish_channel_cycles = 28;
+
+Kernel window_kernel(const std::string& name, const ConvLayer& layer, const Field& more, int64_t row_cycles,
+                     Constant weights) {
+  return portable_kernel(name,
+                         {{"window", window_initializer(layer)},
+                          {"in_channels", layer.input.channels},
+                          {"out_channels", layer.output.channels},
+                          more,
+                          {"limits", limits_initializer(layer.output_zero_point, layer.clamp)}},
+                         row_cycles + layer.output.row_bytes() * finish_channel_cycles, std::move(weights));
 }
 
-int64_t taps_of(const ConvLayer& layer) { return int64_t{layer.window.y.size} * layer.window.x.size; }
+// For the kernels that take weights as they come, and subtract the zero point themselves.
+Kernel unpacked_kernel(const std::string& name, const ConvLayer& layer, int64_t row_cycles) {
+  return window_kernel(name, layer, {"in_zero_point", layer.input_zero_point}, row_cycles,
+                       joined_constant({channel_records(layer.bias, layer.multipliers), layer.weights}));
+}
+
+// [groups, group_channels, depth], as snug_dot() takes each group. A tile keeps the place of its filters.
+Constant tiled_filters(const Constant& weights, int64_t group_channels, int64_t depth) {
+  if (depth > most_tile_depth) return weights;
+  return {"tile(" + weights.description() + ")", weights.size_bytes(),
+          [=](int64_t offset, std::span<uint8_t> out) {
+            while (!out.empty()) {
+              const int64_t in_group = offset / depth % group_channels;
+              const int64_t width =
+                  in_group < group_channels / tile_channels * tile_channels ? tile_channels : 1;
+              const int64_t start = (offset / depth - in_group % width) * depth;
+              const std::vector<uint8_t> tile = weights.elements<uint8_t>(start, width * depth);
+              const int64_t count = std::min(std::ssize(out), start + width * depth - offset);
+              for (int64_t index = 0, at = offset - start; index < count; ++index, ++at) {
+                out[index] = tile[at % width * depth + at / width];
+              }
+              out = out.subspan(count);
+              offset += count;
+            }
+          }};
+}
+
+// One call of snug_dot().
+int64_t dot_cycles(int64_t channels, int64_t length) {
+  return 22 + channels / tile_channels * (50 + length / 8 * 141 + length % 8 * 20) +
+         channels % tile_channels * (16 + length / 4 * 16 + length % 4 * 5);
+}
+
+Constant conv_weights(const ConvLayer& layer) {
+  const int64_t depth = filter_depth(layer);
+  const Constant records = piecewise_constant(
+      "records", layer.output.channels, channel_record_bytes, [=](int64_t channel, std::span<uint8_t> out) {
+        const std::vector<int8_t> filter = layer.weights.elements<int8_t>(channel * depth, depth);
+        channel_records({bias_for_stored_inputs(layer, channel, filter)}, {layer.multipliers[channel]})
+            .read(0, out);
+      });
+  const bool pads =
+      unpadded_outputs(layer.window.y, layer.input.height, layer.output.height) < layer.output.height ||
+      unpadded_outputs(layer.window.x, layer.input.width, layer.output.width) < layer.output.width;
+  const std::vector<uint8_t> padding(pads ? depth / layer.window.y.size : 0, layer.input_zero_point);
+  return joined_constant({records, tiled_filters(layer.weights, layer.output.channels / layer.groups, depth),
+                          owned_constant(padding)});
+}
 
 std::vector<Kernel> conv(const ConvLayer& layer) {
-  const int64_t depth = taps_of(layer) * layer.input.channels / layer.groups;
-  return {window_kernel("conv", layer, {{"groups", layer.groups}},
-                        6 * depth + int64_t{14} * layer.window.y.size)};
+  const WindowAxis& x = layer.window.x;
+  const int64_t channels = layer.output.channels / layer.groups;
+  const int64_t runs = x.dilation == 1 && layer.groups == 1 ? 1 : x.size;
+  const int64_t length = filter_depth(layer) / layer.window.y.size / runs;
+  const int64_t width = layer.output.width;
+  const int64_t padded = width - unpadded_outputs(x, layer.input.width, layer.output.width);
+  int64_t group_cycles = 0;
+  for (int64_t first = 0; first < channels; first += block_channels) {
+    const int64_t count = std::min(block_channels, channels - first);
+    const int64_t line_cycles =
+        width * (40 + runs * (12 + dot_cycles(count, length))) + padded * dot_cycles(count, 0);
+    group_cycles += width * 70 + layer.window.y.size * line_cycles;
+  }
+  return {window_kernel("conv", layer, {"groups", layer.groups}, width * 25 + layer.groups * group_cycles,
+                        conv_weights(layer))};
+}
+
+// The mean number of taps along an axis that are not padding, roughly.
+double inside_taps(const WindowAxis& axis, int input_extent, int output_extent) {
+  const int64_t padded = output_extent - unpadded_outputs(axis, input_extent, output_extent);
+  return axis.size - static_cast<double>(padded) * (axis.size + 1) / 4 / output_extent;
 }
 
 std::vector<Kernel> depthwise(const ConvLayer& layer) {
-  return {window_kernel("depthwise", layer, {}, 9 * taps_of(layer))};
+  const int64_t channels = layer.output.channels;
+  if (layer.input.channels == 1) return conv(as_ordinary_conv(layer));
+  const int64_t quads = channels == layer.input.channels ? channels / 4 : 0;
+  const int64_t singles = channels - 4 * quads;
+  const int64_t blocks = ceil_div(channels, block_channels);
+  const double lines = inside_taps(layer.window.y, layer.input.height, layer.output.height);
+  const double taps = inside_taps(layer.window.x, layer.input.width, layer.output.width);
+  const double pixel_cycles =
+      40 + blocks * 45 + lines * (blocks * 50 + quads * (20 + 21 * taps) + singles * (14 + 9 * taps));
+  return {unpacked_kernel("depthwise", layer, static_cast<int64_t>(layer.output.width * pixel_cycles))};
 }
 
 std::vector<Kernel> partial_dense(const PartialDenseLayer& layer) {
-  return {portable_kernel("partial_dense",
-                          {{"rows", layer.rows}, {"row_depth", layer.row_depth}, {"outputs", layer.outputs}},
-                          layer.outputs * (int64_t{5} * layer.row_depth + 16), layer.weights)};
+  return {portable_kernel(
+      "partial_dense", {{"rows", layer.rows}, {"row_depth", layer.row_depth}, {"outputs", layer.outputs}},
+      dot_cycles(layer.outputs, layer.row_depth),
+      tiled_filters(layer.weights, layer.outputs, int64_t{layer.rows} * layer.row_depth))};
 }
 
 std::vector<Kernel> add(const AddLayer& layer) {
   const std::optional<LinearAdd> form = find_linear_add(layer);
   if (!form) return {};
-  Kernel kernel = portable_kernel("linear_add",
-                                  {{"row_bytes", layer.row_bytes},
-                                   {"first", form->first},
-                                   {"second", form->second},
-                                   {"offset", form->offset},
-                                   {"shift", form->shift},
-                                   {"limits", limits_initializer(0, layer.clamp)}},
-                                  14 * layer.row_bytes);
+  Kernel kernel = portable_kernel("linear_add", linear_add_fields(layer, *form), 14 * layer.row_bytes);
   kernel.in_place = true;
   return {kernel};
 }
@@ -93,8 +167,10 @@ Kernel rescale_sums_kernel(int64_t row_sums, const Constant& records, int32_t ze
 }
 
 Kernel portable_transposed_conv(const ConvLayer& layer) {
-  const int64_t taps = ceil_div(taps_of(layer), int64_t{layer.window.y.stride} * layer.window.x.stride);
-  return window_kernel("transposed_conv", layer, {}, taps * (int64_t{6} * layer.input.channels + 35));
+  const int64_t taps = ceil_div(window_taps(layer), int64_t{layer.window.y.stride} * layer.window.x.stride);
+  return unpacked_kernel("transposed_conv", layer,
+                         layer.output.row_bytes() * (12 + taps * (int64_t{6} * layer.input.channels + 35)) +
+                             int64_t{layer.output.width} * (40 + 50 * layer.window.y.size));
 }
 
 KernelSet portable_kernels() { return {conv, depthwise, partial_dense, add}; }
