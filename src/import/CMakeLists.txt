@@ -1,5 +1,6 @@
 find_program(FLATC flatc REQUIRED)
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 add_custom_command(
@@ -11,5 +12,5 @@ add_custom_command(
   VERBATIM)
 
 snugc_stage(import USES ops)
-target_include_directories(snugc_import SYSTEM PRIVATE ${generated} ${FLATBUFFERS_INCLUDE_DIR})
+target_include_directories(snugc_import SYSTEM PRIVATE ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 target_sources(snugc_import PRIVATE ${generated}/tflite_schema_generated.h)

@@ -50,15 +50,16 @@ void Assembler::attempt(const std::string& what, const std::function<void()>& st
   }
 }
 
-Graph Assembler::finish(std::vector<TensorId> inputs, std::vector<TensorId> outputs) && {
+Graph Assembler::finish(std::vector<TensorId> inputs, std::vector<TensorId> outputs,
+                        void (*rewrite)(Graph&)) && {
   if (!refusals_.empty()) {
-    fail(Fault::unsupported, "{} of the model {} unsupported:\n  {}\n{}",
+    fail(Fault::unsupported, "{} of the model {} unsupported:\n  {}",
          refusals_.size() == 1 ? "one part" : fmt::format("{} parts", refusals_.size()),
-         refusals_.size() == 1 ? "is" : "are", join(refusals_, "\n  "),
-         "snugc takes models with full int8 quantisation; docs/operators.md lists their operators.");
+         refusals_.size() == 1 ? "is" : "are", replace_all(join(refusals_, "\n"), "\n", "\n  "));
   }
   graph_.inputs = std::move(inputs);
   graph_.outputs = std::move(outputs);
+  if (rewrite) rewrite(graph_);
   for (const Node& node : graph_.nodes) {
     if (!std::holds_alternative<Binary>(node.op) || graph_.output(node).type != DType::float32) continue;
     for (const TensorId id : node.inputs) make_constant(id);

@@ -28,8 +28,9 @@ class Assembler {
   // unless an earlier refusal could be its cause.
   void attempt(const std::string& what, const std::function<void()>& step);
 
-  // Throws Fault::unsupported if any attempt was.
-  Graph finish(std::vector<TensorId> inputs, std::vector<TensorId> outputs) &&;
+  // Throws Fault::unsupported if any attempt was. `rewrite` sees the graph before unused nodes are dropped.
+  Graph finish(std::vector<TensorId> inputs, std::vector<TensorId> outputs,
+               void (*rewrite)(Graph&) = nullptr) &&;
 
  private:
   const std::optional<Constant>& value_of(TensorId id) const;

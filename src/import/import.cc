@@ -4,25 +4,20 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "import/onnx/onnx.h"
 #include "import/tflite/tflite.h"
 
 namespace snugc {
 namespace {
 
-using namespace std::string_view_literals;
-
 // Why a file that no importer claims is of no use.
-std::string describe_unknown(std::span<const uint8_t> bytes, const std::filesystem::path& path) {
+std::string describe_unknown(std::span<const uint8_t> bytes) {
   if (bytes.empty()) return "the file is empty";
   const std::string_view start(reinterpret_cast<const char*>(bytes.data()),
                                std::min<size_t>(bytes.size(), 256));
   const auto it_is = [](std::string_view what) {
-    return fmt::format("not a TFLite model; it looks like {}", what);
+    return fmt::format("not a TFLite or ONNX model; it looks like {}", what);
   };
-  // ONNX has no signature, but begins with its version as field 1, and then a later field.
-  const bool onnx = start.size() > 2 && start[0] == '\x08' && start[1] > 0 && start[1] < 32 &&
-                    "\x12\x1a\x22\x28\x32\x3a\x42"sv.find(start[2]) != std::string_view::npos;
-  if (onnx || path.extension() == ".onnx") return it_is("ONNX, which snugc does not read");
   if (start.starts_with("\x89HDF"))
     return it_is("a Keras HDF5 file; convert it with tf.lite.TFLiteConverter");
   if (start.starts_with("PK\x03\x04")) return it_is("a zip archive, such as a .keras or PyTorch file");
@@ -31,8 +26,8 @@ std::string describe_unknown(std::span<const uint8_t> bytes, const std::filesyst
   if (start.starts_with("version https://git-lfs")) return it_is("a Git LFS pointer; run 'git lfs pull'");
   if (std::ranges::all_of(start, [](char c) { return (c >= ' ' && c <= '~') || (c >= '\t' && c <= '\r'); }))
     return it_is("text");
-  if (bytes.size() < 8) return fmt::format("too short for a TFLite model, at {} bytes", bytes.size());
-  return "not a TFLite model; it lacks the identifier TFL3";
+  if (bytes.size() < 8) return fmt::format("too short for a model, at {} bytes", bytes.size());
+  return "not a TFLite or ONNX model; it lacks the identifier TFL3, and ONNX's version";
 }
 
 }  // namespace
@@ -41,9 +36,12 @@ Graph import_model(const std::filesystem::path& path, const ImportOptions& optio
   const SharedBytes file = map_file(path);
   try {
     if (tflite::is_model(file.bytes)) return tflite::import(file, options);
-    fail(Fault::invalid, "{}", describe_unknown(file.bytes, path));
+    if (onnx::is_model(file.bytes)) return onnx::import(file, path.parent_path(), options);
+    fail(Fault::invalid, "{}", describe_unknown(file.bytes));
   } catch (const Error& error) {
-    fail(error.fault(), "{}: {}", printable(path.string()), error.what());
+    fail(error.fault(), "{}: {}{}", printable(path.string()), error.what(),
+         error.fault() == Fault::unsupported ? "\ndocs/operators.md and docs/onnx.md list what is supported."
+                                             : "");
   }
 }
 

@@ -215,10 +215,10 @@ TEST(Import, NamesTheFileAndWhatItLooksLike) {
   EXPECT_TRUE(fails_with(Fault::invalid, "m.tflite: No such file", [&] { import_model(path); }));
   EXPECT_TRUE(is_invalid("the file is empty", ""));
   EXPECT_TRUE(is_invalid("too short", "\x1c\x01"));
-  EXPECT_TRUE(is_invalid("not a TFLite model; it looks like ONNX", "\x08\x07\x12\x07pytorch"));
-  EXPECT_TRUE(is_invalid("not a TFLite model; it looks like a Keras HDF5", "\x89HDF\r\n\x1a\n"));
-  EXPECT_TRUE(is_invalid("not a TFLite model; it looks like text", "<html>\n"));
-  EXPECT_TRUE(is_invalid("not a TFLite model; it lacks", std::string(64, '\xfe')));
+  EXPECT_TRUE(is_invalid("the ONNX model has 0 graphs", "\x08\x07\x12\x07pytorch"));
+  EXPECT_TRUE(is_invalid("not a TFLite or ONNX model; it looks like a Keras HDF5", "\x89HDF\r\n\x1a\n"));
+  EXPECT_TRUE(is_invalid("not a TFLite or ONNX model; it looks like text", "<html>\n"));
+  EXPECT_TRUE(is_invalid("not a TFLite or ONNX model; it lacks", std::string(64, '\xfe')));
   const Bytes model = varied_model();
   EXPECT_TRUE(is_invalid("the TFLite model is truncated", std::string(model.begin(), model.begin() + 900)));
 }

@@ -1,0 +1,195 @@
+#include "import/onnx/tensors.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+
+#include "base/error.h"
+#include "base/integers.h"
+#include "base/text.h"
+
+namespace snugc::onnx {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string type_text(ElementType type) {
+  static constexpr std::array names{"undefined", "float32", "uint8",     "int8",       "uint16",   "int16",
+                                    "int32",     "int64",   "string",    "bool",       "float16",  "float64",
+                                    "uint32",    "uint64",  "complex64", "complex128", "bfloat16", "float8",
+                                    "float8",    "float8",  "float8",    "uint4",      "int4",     "float4"};
+  const auto number = static_cast<size_t>(type);
+  return number < names.size() ? names[number] : fmt::format("number {}", static_cast<int>(type));
+}
+
+int stored_bits(ElementType type) {
+  switch (type) {
+    case ElementType::int4:
+    case ElementType::uint4: return 4;
+    case ElementType::float16:
+    case ElementType::bfloat16: return 16;
+    case ElementType::float64: return 64;
+    default: return 8 * element_bytes(inner_type(type));
+  }
+}
+
+float from_float16(uint16_t bits) {
+  const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+  const float special = fraction == 0 ? INFINITY : NAN;
+  const float finite = std::ldexp(exponent == 0 ? 2.0F * fraction : 1024.0F + fraction, exponent - 25);
+  return std::copysign(exponent == 31 ? special : finite, bits >> 15 ? -1.0F : 1.0F);
+}
+
+// Each value of `source` as convert() gives it, made when it is read.
+template <typename From, typename To>
+Constant converted(std::string_view verb, const Constant& source, To (*convert)(From)) {
+  constexpr int64_t size = sizeof(To);
+  return {
+      fmt::format("{}({})", verb, source.description()), source.size_bytes() / int64_t{sizeof(From)} * size,
+      [source, convert](int64_t offset, std::span<uint8_t> out) {
+        const int64_t first = offset / size, count = ceil_div(offset + std::ssize(out), size) - first;
+        std::vector<To> values(count);
+        std::ranges::transform(source.elements<From>(first, count), values.begin(), convert);
+        std::memcpy(out.data(), reinterpret_cast<const uint8_t*>(values.data()) + offset % size, out.size());
+      }};
+}
+
+// Two to a byte, the low four bits first.
+Constant unpacked(const Constant& source, int64_t count, bool is_signed) {
+  return {fmt::format("widen({})", source.description()), count,
+          [source, is_signed](int64_t offset, std::span<uint8_t> out) {
+            const int64_t first = offset / 2;
+            const auto bytes = source.elements<uint8_t>(first, ceil_div(offset + std::ssize(out), 2) - first);
+            for (uint8_t& value : out) {
+              value = bytes[offset / 2 - first] >> offset % 2 * 4 & 15;
+              if (is_signed && value >= 8) value -= 16;
+              ++offset;
+            }
+          }};
+}
+
+// A model without its weights can still be analysed.
+Constant missing(const TensorProto& tensor, int64_t size_bytes, std::string_view cause) {
+  return {"missing", size_bytes,
+          [message = fmt::format("the data of '{}' is missing: {}", printable(tensor.name), cause)](
+              int64_t, std::span<uint8_t>) { fail(Fault::invalid, "{}", message); }};
+}
+
+int64_t link_number(const TensorProto& tensor, Name key, int64_t otherwise) {
+  const auto entry = tensor.link.find(key);
+  if (entry == tensor.link.end()) return otherwise;
+  const std::string_view text = entry->second;
+  int64_t number = -1;
+  if (std::from_chars(text.begin(), text.end(), number).ptr != text.end() || number < 0)
+    fail(Fault::invalid, "the data of '{}' has the {} '{}'", printable(tensor.name), key, printable(text));
+  return number;
+}
+
+// Nothing, unless the file lies in `folder` or below it, even after links are followed.
+std::optional<fs::path> path_within(const fs::path& folder, std::string_view location) {
+  const fs::path relative(location);
+  if (location.empty() || location.find('\0') != std::string_view::npos || relative.is_absolute() ||
+      std::ranges::count(relative, "..") > 0)
+    return std::nullopt;
+  std::error_code error;
+  const fs::path root = fs::canonical(folder.empty() ? "." : folder, error);
+  if (error) return std::nullopt;
+  fs::path path = fs::weakly_canonical(root / relative, error);
+  if (error || std::ranges::mismatch(root, path).in1 != root.end()) return std::nullopt;
+  return path;
+}
+
+}  // namespace
+
+DType inner_type(ElementType type) {
+  switch (type) {
+    case ElementType::float16:
+    case ElementType::bfloat16:
+    case ElementType::float32:
+    case ElementType::float64: return DType::float32;
+    case ElementType::int4:
+    case ElementType::int8: return DType::int8;
+    case ElementType::uint4:
+    case ElementType::uint8: return DType::uint8;
+    case ElementType::int16: return DType::int16;
+    case ElementType::int32: return DType::int32;
+    case ElementType::int64: return DType::int64;
+    case ElementType::boolean: return DType::boolean;
+    case ElementType::undefined:
+      fail(Fault::unsupported, "snugc has tensors, but no sequences, maps or optionals");
+  }
+  fail(Fault::unsupported, "snugc has no element type {}", type_text(type));
+}
+
+DType outer_type(ElementType type) {
+  const DType inner = inner_type(type);
+  if (stored_bits(type) != 8 * element_bytes(inner))
+    fail(Fault::unsupported, "it is {}, which only constants and inner values may be", type_text(type));
+  return inner;
+}
+
+Constant DataFiles::external_bytes(const TensorProto& tensor, int64_t size_bytes) {
+  const std::string_view location = tensor.link.contains("location") ? tensor.link.at("location") : "";
+  const std::optional<fs::path> path = path_within(folder_, location);
+  if (!path) {
+    fail(Fault::invalid, "the data of '{}' is at '{}', which is not inside the model's folder",
+         printable(tensor.name), printable(location));
+  }
+  const int64_t offset = link_number(tensor, "offset", 0);
+  const int64_t length = link_number(tensor, "length", size_bytes);
+  if (std::error_code error; !fs::exists(*path, error))
+    return missing(tensor, length,
+                   fmt::format("there is no file '{}' beside the model", printable(location)));
+  if (!external_.contains(*path)) external_[*path] = map_file(*path);
+  const SharedBytes& file = external_[*path];
+  if (length > std::ssize(file.bytes) - offset) {
+    fail(Fault::invalid, "the data of '{}' is {} bytes at offset {}, but '{}' has only {}",
+         printable(tensor.name), length, offset, printable(location), file.bytes.size());
+  }
+  return view_constant({file.bytes.subspan(offset, length), file.owner});
+}
+
+Constant DataFiles::stored_bytes(const TensorProto& tensor, int64_t size_bytes) {
+  if (tensor.is_external) return external_bytes(tensor, size_bytes);
+  if (tensor.pieces.size() == 1) {
+    const std::string_view piece = tensor.pieces[0];
+    return view_constant({{reinterpret_cast<const uint8_t*>(piece.data()), piece.size()}, model_.owner});
+  }
+  std::vector<uint8_t> bytes;
+  for (const std::string_view piece : tensor.pieces) bytes.insert(bytes.end(), piece.begin(), piece.end());
+  const int64_t width = ceil_div(stored_bits(tensor.type), 8);
+  for (const int64_t& value : tensor.integers)
+    std::copy_n(reinterpret_cast<const uint8_t*>(&value), width, std::back_inserter(bytes));
+  return bytes.empty() ? missing(tensor, size_bytes, "the model gives only its shape")
+                       : owned_constant(std::move(bytes));
+}
+
+Constant DataFiles::values_of(const TensorProto& tensor) {
+  const int64_t count = element_count(tensor.shape);
+  const int64_t size_bytes = ceil_div(count * stored_bits(tensor.type), 8);
+  Constant stored = stored_bytes(tensor, size_bytes);
+  if (stored.size_bytes() != size_bytes) {
+    fail(Fault::invalid, "tensor '{}' needs {} bytes of data and has {}", printable(tensor.name), size_bytes,
+         stored.size_bytes());
+  }
+  switch (tensor.type) {
+    case ElementType::float16: return converted("widen", stored, from_float16);
+    case ElementType::bfloat16:
+      return converted(
+          "widen", stored, +[](uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); });
+    case ElementType::float64:
+      return converted(
+          "narrow", stored, +[](double value) { return static_cast<float>(value); });
+    case ElementType::boolean:
+      return converted(
+          "truth", stored, +[](uint8_t byte) -> uint8_t { return byte != 0; });
+    case ElementType::int4:
+    case ElementType::uint4: return unpacked(stored, count, tensor.type == ElementType::int4);
+    default: return stored;
+  }
+}
+
+}  // namespace snugc::onnx
