@@ -81,10 +81,10 @@ std::optional<Tensor> scaled_weights(Tensor weights, int axis, const Step& step)
   after.scales.resize(std::max(before.scales.size(), operands.size()));
   for (size_t i = 0; i < after.scales.size(); ++i)
     after.scales[i] = step.apply(before.scale(static_cast<int64_t>(i)), operands[i % operands.size()]);
-  if (!needs_positive_scales(weights)) return weights;
-  if (before.zero_point != 0 || !before.zero_points.empty()) return std::nullopt;
   try {
-    return with_positive_scales({std::move(weights)}).weights;
+    if (needs_positive_scales(weights)) return with_positive_scales({std::move(weights)}).weights;
+    check_tensor(weights);
+    return weights;
   } catch (const Error& error) {
     if (error.fault() == Fault::internal) throw;
     return std::nullopt;
@@ -117,7 +117,7 @@ const Node* layer_behind(const Editor& editor, TensorId tensor) {
 bool fold_step(Editor& editor, const Node& node) {
   const std::optional<Step> step = step_of(editor.graph(), node);
   const Node* behind = step ? layer_behind(editor, step->varying) : nullptr;
-  if (behind == nullptr) return false;
+  if (behind == nullptr || !editor.graph().input(*behind, 1).constant) return false;
   Node layer = *behind;
   if (std::exchange(activation_of(layer), std::get<Binary>(node.op).activation) != Activation::none)
     return false;
@@ -143,7 +143,6 @@ bool fold_step(Editor& editor, const Node& node) {
   for (size_t i = 1; i < layer.inputs.size(); ++i) {
     if (is_too_deep(editor.tensor(layer.inputs[i]).constant.value())) return false;
   }
-  if (!editor.supports(layer)) return false;
 
   if (result.shape == editor.tensor(node.outputs[0]).shape) {
     editor.add({layer.name, layer.op, layer.inputs, node.outputs});

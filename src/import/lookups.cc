@@ -6,6 +6,7 @@
 
 #include "import/editor.h"
 #include "ops/ops.h"
+#include "ops/rewrite.h"
 
 namespace snugc {
 namespace {
@@ -53,38 +54,30 @@ class Tabulator {
   // Runs the interpreter's own code on the tables of the node's inputs.
   std::optional<Table> table_of(const Graph& graph, const Node& node) const {
     if (!is_any<Unary, Binary, Select, Convert, Cast, Lookup>(node)) return std::nullopt;
-    Graph small;
-    Node copy{.op = node.op};
     std::optional<TensorId> root;
     std::string name = is_any<Convert>(node) ? "" : node.name;
-    std::vector<Bytes> inputs;
+    std::vector<Tensor> inputs;
     for (const TensorId id : node.inputs) {
-      Tensor tensor = graph.tensors[id];
-      if (tensor.quantization.scales.size() > 1) return std::nullopt;
-      if (tensor.constant) {
-        if (element_count(tensor.shape) > 1 && !is_any<Lookup>(node)) return std::nullopt;
-        inputs.push_back(tensor.constant->elements<uint8_t>());
-        tensor.shape = {element_count(tensor.shape)};
-      } else {
-        if (!tables_.contains(id) && !is_byte(tensor)) return std::nullopt;
-        const Table table = tables_.contains(id) ? tables_.at(id) : Table{id, every_byte()};
-        if (root.value_or(table.root) != table.root) return std::nullopt;
-        root = table.root;
-        if (name.empty()) name = table.name;
-        inputs.push_back(table.values);
-        tensor.shape = {byte_values};
+      Tensor& input = inputs.emplace_back(graph.tensors[id]);
+      if (input.quantization.scales.size() > 1) return std::nullopt;
+      if (input.constant) {
+        if (element_count(input.shape) > 1 && !is_any<Lookup>(node)) return std::nullopt;
+        input.shape = {element_count(input.shape)};
+        continue;
       }
-      copy.inputs.push_back(small.tensors.add(std::move(tensor)));
+      if (!tables_.contains(id) && !is_byte(input)) return std::nullopt;
+      const Table table = tables_.contains(id) ? tables_.at(id) : Table{id, every_byte()};
+      if (root.value_or(table.root) != table.root) return std::nullopt;
+      root = table.root;
+      if (name.empty()) name = table.name;
+      input.shape = {byte_values};
+      input.constant = owned_constant(table.values);
     }
     Tensor output = graph.output(node);
     if (!root || output.shape != graph.tensors[*root].shape || output.quantization.scales.size() > 1)
       return std::nullopt;
     output.shape = {byte_values};
-    copy.outputs = {small.tensors.add(std::move(output))};
-
-    std::vector<const Bytes*> operands(inputs.size());
-    std::ranges::transform(inputs, operands.begin(), [](const Bytes& bytes) { return &bytes; });
-    return Table{*root, evaluate(small, copy, operands)[0], name};
+    return Table{*root, fold_tensors(node.op, inputs, output).constant.value().elements<uint8_t>(), name};
   }
 
   std::map<TensorId, Table> tables_;

@@ -32,10 +32,7 @@ std::optional<Tensor> moved_constant(const Graph& graph, const Node& node, const
   const std::optional<int> axis = moved_axis(node, input, output.shape);
   if (!axis) return std::nullopt;
   output.quantization.axis = *axis;
-  Graph small;
-  const Node copy{node.name, node.op, {small.tensors.add(input)}, {small.tensors.add(output)}};
-  output.constant = fold_node(small, copy, {input.constant.value()});
-  return output;
+  return fold_tensors(node.op, {input}, output);
 }
 
 Originals find_originals(const Graph& graph) {
@@ -61,18 +58,25 @@ void shift_signs(Graph& graph) {
   });
 }
 
-// Even a layer that stays float then keeps its weights in a quarter of the flash.
+// Layers that are still float may not pass check_node() from here until settle_weights().
 void restore_weights(Graph& graph, const Originals& originals) {
   std::map<TensorId, TensorId> restored;
-  Editor::apply(graph, [&](Editor& editor, Node layer) {
-    if (!is_layer(layer) || !originals.contains(layer.inputs[1])) return false;
-    TensorId& weights = layer.inputs[1];
-    if (!restored.contains(weights)) restored[weights] = editor.add_tensor(originals.at(weights));
+  for (Node& node : graph.nodes) {
+    if (!is_layer(node) || !originals.contains(node.inputs[1])) continue;
+    TensorId& weights = node.inputs[1];
+    if (!restored.contains(weights)) restored[weights] = graph.tensors.add(originals.at(weights));
     weights = restored[weights];
-    if (!editor.supports(layer)) return false;
-    editor.add(std::move(layer));
-    return true;
-  });
+  }
+}
+
+// A layer that stays float keeps its int8 weights, in a quarter of the flash, if a kernel can take them.
+bool settle_weights(Editor& editor, Node node) {
+  if (!is_layer(node) || editor.supports(node)) return false;
+  const Tensor weights = editor.tensor(node.inputs[1]);
+  node.inputs[1] =
+      editor.add_tensor(fold_tensors(Convert{}, {weights}, {weights.name, DType::float32, weights.shape}));
+  editor.add(std::move(node));
+  return true;
 }
 
 bool is_plain_int8(const Tensor& tensor) {
@@ -120,6 +124,7 @@ void make_integer(Graph& graph) {
   make_lookups(graph);
   compute_integers(graph, originals);
   make_lookups(graph);  // of the rescaling that pools and the like leave behind
+  Editor::apply(graph, settle_weights);
 }
 
 }  // namespace snugc

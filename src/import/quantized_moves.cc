@@ -8,7 +8,6 @@
 #include <cstring>
 
 #include "import/quantized_passes.h"
-#include "ops/ops.h"
 #include "ops/rewrite.h"
 
 namespace snugc::quantized {
@@ -64,11 +63,7 @@ IdVector<TensorId, std::optional<Quantization>> find_destinations(const Graph& g
 
 // A constant, quantised when it is first read.
 Tensor quantized_constant(const Tensor& floats, const Quantization& quantization) {
-  Tensor result = int8_like(floats, quantization);
-  Graph small;
-  const Node node{floats.name, to_nearest_even, {small.tensors.add(floats)}, {small.tensors.add(result)}};
-  result.constant = fold_node(small, node, {floats.constant.value()});
-  return result;
+  return fold_tensors(to_nearest_even, {floats}, int8_like(floats, quantization));
 }
 
 float fill_of(const Pad& pad) {

@@ -93,6 +93,18 @@ Constant fold_node(const Graph& graph, const Node& node, std::vector<Constant> i
   return recipe;
 }
 
+Tensor fold_tensors(Operator op, std::vector<Tensor> inputs, Tensor output) {
+  Graph graph;
+  Node node{.op = std::move(op), .outputs = {graph.tensors.add(output)}};
+  std::vector<Constant> values;
+  for (Tensor& input : inputs) {
+    values.push_back(input.constant.value());
+    node.inputs.push_back(graph.tensors.add(std::move(input)));
+  }
+  output.constant = fold_node(graph, node, std::move(values));
+  return output;
+}
+
 void fold_constants(Graph& graph) {
   for (const Node& node : graph.nodes) {
     std::vector<Constant> inputs;

@@ -14,6 +14,9 @@ bool can_fold(const Node& node);
 // the bytes that they are asked for. Any other operator is evaluated whole when it is first read.
 Constant fold_node(const Graph& graph, const Node& node, std::vector<Constant> inputs);
 
+// `output` as the constant that an operator makes of constant tensors, which need be in no graph.
+Tensor fold_tensors(Operator op, std::vector<Tensor> inputs, Tensor output);
+
 // Whether a recipe has so many transforms that it must not be given more.
 bool is_too_deep(const Constant& recipe);
 

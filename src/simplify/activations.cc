@@ -2,8 +2,8 @@
 #include <limits>
 #include <optional>
 
-#include "ops/ops.h"
 #include "ops/parameters.h"
+#include "ops/rewrite.h"
 #include "simplify/passes.h"
 
 namespace snugc {
@@ -49,18 +49,11 @@ std::optional<Limits> integer_limits(const Graph& graph, const Node& node) {
   std::vector<T> values;
   for (int value = std::numeric_limits<T>::min(); value <= std::numeric_limits<T>::max(); ++value)
     values.push_back(static_cast<T>(value));
-  Graph small;
-  const TensorId all =
-      small.tensors.add({"", graph.input(node).type, {std::ssize(values)}, graph.input(node).quantization});
-  Node copy{.op = node.op, .inputs = {all}, .outputs = {all}};
-  const Bytes bytes = owned_constant(values).template elements<uint8_t>();
-  Bytes table;
-  std::vector<const Bytes*> operands{&bytes};
-  if (std::holds_alternative<Lookup>(node.op)) {
-    copy.inputs.push_back(small.tensors.add(graph.input(node, 1)));
-    operands.push_back(&(table = graph.input(node, 1).constant.value().elements<uint8_t>()));
-  }
-  const std::vector<T> results = owned_constant(evaluate(small, copy, operands)[0]).template elements<T>();
+  const Tensor& output = graph.output(node);
+  const Tensor all{"", output.type, {std::ssize(values)}, output.quantization, owned_constant(values)};
+  std::vector<Tensor> inputs{all};
+  if (std::holds_alternative<Lookup>(node.op)) inputs.push_back(graph.input(node, 1));
+  const std::vector<T> results = fold_tensors(node.op, inputs, all).constant.value().elements<T>();
   const T min = results.front(), max = results.back();
   for (T& value : values) value = std::min(std::max(value, min), max);
   if (values != results) return std::nullopt;

@@ -13,10 +13,7 @@ TensorId add_transposed(Graph& graph, TensorId constant, Shape shape, const Tran
   Tensor source = graph.tensors[constant], result = source;
   source.shape = std::move(shape);
   result.shape = transposed_view(source.shape, transpose).shape;
-  Graph small;
-  const Node node{"", transpose, {small.tensors.add(source)}, {small.tensors.add(result)}};
-  result.constant = fold_node(small, node, {source.constant.value()});
-  return graph.tensors.add(std::move(result));
+  return graph.tensors.add(fold_tensors(transpose, {source}, result));
 }
 
 // Whether each result depends on the first input at the same place, and otherwise on constants alone.
