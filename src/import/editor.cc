@@ -1,5 +1,7 @@
 #include "import/editor.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "ops/ops.h"
 #include "ops/rewrite.h"
@@ -54,7 +56,12 @@ TensorId Editor::add(std::string name, Operator op, std::vector<TensorId> inputs
 }
 
 void Editor::bypass(const Node& node, TensorId same) {
-  bypassed_[node.outputs[0]] = same;
+  const TensorId output = node.outputs[0];
+  bypassed_[output] = same;
+  if (writer(same) != nullptr && !is_result(graph_, same) && std::ranges::count(graph_.outputs, output) > 0) {
+    std::ranges::replace(graph_.outputs, output, same);
+    graph_.tensors[same].name = graph_.tensors[output].name;
+  }
   add({node.name, Reshape{}, {same}, node.outputs});  // which stays only if it writes a result
 }
 

@@ -35,7 +35,7 @@ class Editor {
   void add(Node node);
   // Adds a node together with its output, which it returns.
   TensorId add(std::string name, Operator op, std::vector<TensorId> inputs, Tensor output);
-  // The node's output is `same`, which later nodes read in its place.
+  // The node's output is `same`, which later nodes and, if it can be, the caller read in its place.
   void bypass(const Node& node, TensorId same);
 
  private:

@@ -2,22 +2,12 @@
 #include <limits>
 #include <optional>
 
-#include "ops/parameters.h"
+#include "ops/linear.h"
 #include "ops/rewrite.h"
 #include "simplify/passes.h"
 
 namespace snugc {
 namespace {
-
-constexpr double infinity = std::numeric_limits<double>::infinity();
-
-// Of stored values, whether integers or floats.
-struct Limits {
-  double min = -infinity;
-  double max = infinity;
-
-  bool operator==(const Limits&) const = default;
-};
 
 // Null for an operator that takes none.
 Activation* activation_of(Operator& op) {
@@ -33,19 +23,9 @@ Activation* activation_of(Operator& op) {
       op);
 }
 
-Limits limits_of(Activation activation, const Tensor& output) {
-  if (output.type != DType::float32) {
-    const Clamp clamp = activation_clamp(activation, output);
-    return {static_cast<double>(clamp.min), static_cast<double>(clamp.max)};
-  }
-  if (activation == Activation::none) return {};
-  if (activation == Activation::relu_n1_to_1) return {-1, 1};
-  return {0, activation == Activation::relu6 ? 6 : infinity};
-}
-
 // Tries every stored value, so that no rounding rule of the operator is restated here.
 template <typename T>
-std::optional<Limits> integer_limits(const Graph& graph, const Node& node) {
+std::optional<StoredRange> integer_limits(const Graph& graph, const Node& node) {
   std::vector<T> values;
   for (int value = std::numeric_limits<T>::min(); value <= std::numeric_limits<T>::max(); ++value)
     values.push_back(static_cast<T>(value));
@@ -57,11 +37,11 @@ std::optional<Limits> integer_limits(const Graph& graph, const Node& node) {
   const T min = results.front(), max = results.back();
   for (T& value : values) value = std::min(std::max(value, min), max);
   if (values != results) return std::nullopt;
-  return Limits{static_cast<double>(min), static_cast<double>(max)};
+  return StoredRange{static_cast<float>(min), static_cast<float>(max)};
 }
 
 // The limits of a node that does nothing but clamp.
-std::optional<Limits> clamp_of(const Graph& graph, const Node& node) {
+std::optional<StoredRange> clamp_of(const Graph& graph, const Node& node) {
   using enum Unary::Kind;
   const auto* unary = std::get_if<Unary>(&node.op);
   const bool may_clamp = unary != nullptr ? unary->kind == relu || unary->kind == relu6 || unary->kind == clip
@@ -72,8 +52,8 @@ std::optional<Limits> clamp_of(const Graph& graph, const Node& node) {
     return std::nullopt;
   }
   if (output.type == DType::float32 && unary != nullptr) {
-    if (unary->kind == clip) return Limits{unary->alpha, unary->beta};
-    return limits_of(unary->kind == relu ? Activation::relu : Activation::relu6, output);
+    if (unary->kind == clip) return StoredRange{unary->alpha, unary->beta};
+    return stored_range(unary->kind == relu ? Activation::relu : Activation::relu6, output);
   }
   if (output.quantization.scales.size() != 1) return std::nullopt;
   if (output.type == DType::int8) return integer_limits<int8_t>(graph, node);
@@ -82,11 +62,12 @@ std::optional<Limits> clamp_of(const Graph& graph, const Node& node) {
 }
 
 // One clamp after another is their intersection, unless that is empty, as no activation is.
-std::optional<Activation> combined(Activation first, Limits second, const Tensor& output) {
-  const Limits limits = limits_of(first, output);
-  const Limits both{std::max(limits.min, second.min), std::min(limits.max, second.max)};
+std::optional<Activation> combined(Activation first, StoredRange second, const Tensor& output) {
+  const StoredRange limits = stored_range(first, output);
+  const StoredRange both{std::max(limits.min, second.min), std::min(limits.max, second.max)};
   for (const Activation activation : {first, Activation::relu, Activation::relu6, Activation::relu_n1_to_1}) {
-    if (limits_of(activation, output) == both) return activation;
+    const StoredRange range = stored_range(activation, output);
+    if (range.min == both.min && range.max == both.max) return activation;
   }
   return std::nullopt;
 }
@@ -101,7 +82,7 @@ bool fuse_next(Graph& graph, const Readers& readers, Node& node, Activation& act
   if (!last) return false;
   Node& clamp = graph.nodes[*last];
   if (graph.input(clamp).quantization != graph.output(node).quantization) return false;
-  const std::optional<Limits> limits = clamp_of(graph, clamp);
+  const std::optional<StoredRange> limits = clamp_of(graph, clamp);
   const std::optional<Activation> fused =
       limits ? combined(activation, *limits, graph.output(node)) : std::nullopt;
   if (!fused) return false;

@@ -11,11 +11,7 @@ Tensor as_weights(Tensor matrix, bool is_transposed) {
   weights.quantization.axis = 0;
   if (is_transposed) return weights;
   std::swap(weights.shape[0], weights.shape[1]);
-  Graph pair;
-  const Node transpose{
-      .op = Transpose{{1, 0}}, .inputs = {pair.tensors.add(matrix)}, .outputs = {pair.tensors.add(weights)}};
-  weights.constant = fold_node(pair, transpose, {matrix.constant.value()});
-  return weights;
+  return fold_tensors(Transpose{{1, 0}}, {matrix}, weights);
 }
 
 }  // namespace

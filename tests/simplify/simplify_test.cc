@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <regex>
 
@@ -121,6 +122,83 @@ TEST(Simplify, KeepsActivationsThatDoMoreOrWhoseInputIsNeeded) {
       b.add(relu6(shared), shared),
   });
   EXPECT_EQ(to_text(simplify(graph)), to_text(graph));
+}
+
+TEST(Simplify, FusesAnActivationBeyondAReshape) {
+  GraphBuilder b;
+  const TensorId x = b.input({40}, DType::int8, tenths);
+  const TensorId sum = b.add_node(Binary{}, {x, x}, {40}, DType::int8, tenths);
+  EXPECT_EQ(outline(b.finish({b.unary(Unary::Kind::relu6, b.reshape(sum, {5, 8}))})),
+            "%4 = add(%0, %0) relu6 -> 40 from 0, 2\n"
+            "%3 = reshape(%4) -> 5x8 from 1\n");
+}
+
+TEST(Simplify, FusesFloatClampsThatAnActivationEquals) {
+  const auto clipped = [](Activation first, float least, float most) {
+    GraphBuilder b;
+    const TensorId x = b.input({40}, DType::float32);
+    const TensorId sum = b.add_node(Binary{.activation = first}, {x, x}, {40}, DType::float32);
+    const std::string text =
+        outline(b.finish({b.add_node(Unary{Unary::Kind::clip, least, most}, {sum}, {40}, DType::float32)}));
+    return text.substr(5, text.find(" ->") - 5) + (text.find("clip") == std::string::npos ? "" : ", clip");
+  };
+  EXPECT_EQ(clipped(Activation::none, 0, INFINITY), "add(%0, %0) relu");
+  EXPECT_EQ(clipped(Activation::none, 0, 6), "add(%0, %0) relu6");
+  EXPECT_EQ(clipped(Activation::none, -1, 1), "add(%0, %0) relu_n1_to_1");
+  EXPECT_EQ(clipped(Activation::relu, -INFINITY, 6), "add(%0, %0) relu6");
+  EXPECT_EQ(clipped(Activation::relu, -1, 1), "add(%0, %0) relu, clip");
+  EXPECT_EQ(clipped(Activation::none, 0, 5), "add(%0, %0), clip");
+}
+
+TEST(Simplify, FoldsFloatAndInt16PadsAndActivations) {
+  for (const DType type : {DType::float32, DType::int16}) {
+    const Quantization scale = type == DType::int16 ? Quantization{{0.001F}} : Quantization{};
+    GraphBuilder b;
+    const TensorId x = b.input({1, 4, 4, 2}, type, scale);
+    const TensorId weights = b.constant({3, 3, 3, 2}, DType::int8, Quantization{{0.001F}});
+    const auto convolve = [&](const Pad& pad) {
+      const TensorId padded = b.add_node(pad, {x}, {1, 6, 5, 2}, type, scale);
+      const TensorId y = b.add_node(Conv{{{3}, {3}}}, {padded, weights}, {1, 4, 3, 3}, type, scale);
+      return simplify(b.finish({b.add_node(Unary{Unary::Kind::relu}, {y}, {1, 4, 3, 3}, type, scale)}));
+    };
+    Bytes fill(element_bytes(type));
+    const Graph folded = convolve({{0, 1, 1, 0}, fill});
+    EXPECT_EQ(folded.nodes.size(), 1);
+    const std::vector<Bytes> inputs = random_inputs(folded, 1);
+    EXPECT_EQ(interpret(folded, inputs), interpret(b.finish(folded.outputs), inputs));
+    fill.back() = 0x3f;
+    EXPECT_EQ(convolve({{0, 1, 1, 0}, fill}).nodes.size(), 2);
+    EXPECT_EQ(convolve({{0, 1, 1, 0}, {}, Pad::Mode::edge}).nodes.size(), 2);
+  }
+}
+
+TEST(Simplify, MergesAndCancelsTransposes) {
+  GraphBuilder b;
+  const TensorId x = b.input({2, 3, 4});
+  const TensorId merged = b.transpose(b.transpose(x, {1, 0, 2}), {2, 0, 1}),
+                 shown = b.transpose(x, {1, 2, 0});
+  EXPECT_EQ(outline(b.finish({merged, shown, b.transpose(shown, {2, 0, 1}), b.transpose(shown, {1, 0, 2})})),
+            "%2 = transpose(%0) order=2,1,0 -> 4x3x2 from 1, 0\n"
+            "%3 = transpose(%0) order=1,2,0 -> 3x4x2 from 2\n"
+            "%4 = reshape(%0) -> 2x3x4 from 3, 2\n"
+            "%5 = transpose(%3) order=1,0,2 -> 4x3x2 from 4\n");
+}
+
+TEST(Simplify, TransposesAPlanarInputBeforeAnythingElse) {
+  GraphBuilder b;
+  const TensorId x = b.convert(b.input({1, 3, 4, 5}, DType::uint8), DType::int8);
+  EXPECT_EQ(outline(b.finish({b.transpose(b.add(x, b.constant({3, 1, 1})), {0, 2, 3, 1})})),
+            "%5 = transpose(%0) order=0,2,3,1 -> uint8 1x4x5x3 from 2\n"
+            "%6 = requantize(%5) -> 1x4x5x3 from 0\n"
+            "%4 = add(%6, %7) -> 1x4x5x3 from 1\n");
+}
+
+TEST(Simplify, TransposesWeightsInPlaceOfAFlattenedImage) {
+  GraphBuilder b;
+  const TensorId flat = b.reshape(b.transpose(b.input({2, 3, 4, 5}), {0, 3, 1, 2}), {2, 60});
+  EXPECT_EQ(outline(b.finish({b.dense(flat, 7, {.bias = false})})),
+            "%6 = reshape(%0) -> 2x60 from 0\n"
+            "%4 = dense(%6, %5) -> 2x7 from 2\n");
 }
 
 // A graph whose one output is `make` of a 200x300 constant, which counts the bytes that are read from it.
