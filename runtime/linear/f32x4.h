@@ -18,5 +18,7 @@ typedef snug_f32_range snug_f32x4_rule;
 #define snug_f32x4_inputs(at, count, rule) (*(at))
 #define snug_f32x4_weights(at, record) (*(at))
 
+#define snug_f32x4_add(sums, weights, input) ((sums) + (weights) * (input))
+
 /* Writes `count` lanes. */
 #define snug_f32x4_finish(out, sums, count, record, rule) snug_f32_put(out, (sums) + *(record), rule)

@@ -25,7 +25,8 @@ SNUG_TILE_FUNCTION void snug_f32x4_dot(snug_f32x4_sums sums[][SNUG_F32X4_VECTORS
     SNUG_TILE_LOOP
     for (int i = 0; i < pixels; i++) {
       SNUG_TILE_LOOP
-      for (int v = 0; v < SNUG_F32X4_VECTORS; v++) sums[i][v] += factors[v] * snug_f32x4_input(in[i], rule);
+      for (int v = 0; v < SNUG_F32X4_VECTORS; v++)
+        sums[i][v] = snug_f32x4_add(sums[i][v], factors[v], snug_f32x4_input(in[i], rule));
       in[i]++;
     }
     weights += width;

@@ -15,5 +15,6 @@ typedef snug_f32_range snug_hybrid_rule;
 #define snug_hybrid_input(at, rule) (*(at))
 #define snug_hybrid_inputs(at, count, rule) (*(at))
 #define snug_hybrid_weights(at, record) ((float)*(at))
+#define snug_hybrid_add(sums, weights, input) ((sums) + (weights) * (input))
 #define snug_hybrid_finish(out, sums, count, record, rule) \
   snug_f32_put(out, (record)->scale *(sums) + (record)->bias, rule)

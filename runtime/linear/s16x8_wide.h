@@ -14,5 +14,6 @@ typedef snug_s16_range snug_s16x8_wide_rule;
 #define snug_s16x8_wide_input(at, rule) snug_s16_get(at)
 #define snug_s16x8_wide_inputs(at, count, rule) snug_s16_get(at)
 #define snug_s16x8_wide_weights(at, record) (*(at))
+#define snug_s16x8_wide_add(sums, weights, input) ((sums) + (weights) * (input))
 #define snug_s16x8_wide_finish(out, sums, count, record, rule) \
   snug_s16_put(out, snug_rescale_wide(sums, record), rule)

@@ -21,6 +21,7 @@ typedef struct {
 #define snug_s8_offset_input(at, rule) ((uint32_t)(*(at) - (rule).in_zero_point))
 #define snug_s8_offset_inputs(at, count, rule) snug_s8_offset_input(at, rule)
 #define snug_s8_offset_weights(at, record) ((uint32_t)(*(at) - (record)->zero_point))
+#define snug_s8_offset_add(sums, weights, input) ((sums) + (weights) * (input))
 #define snug_s8_offset_finish(out, sums, count, record, rule) \
   (*(out) =                                                   \
        snug_saturate(snug_rescale((int32_t)((sums) + (record)->bias), (record)->multiplier), (rule).limits))

@@ -149,7 +149,7 @@ void lower_op(Builder& builder, const MatMul& op) {
 
 void lower_typed_pool(Builder& builder, const Pool& op, const Sliding& sliding, bool is_global) {
   const DType type = builder.input().type;
-  const StoredRange range = stored_range(op.activation, builder.output());
+  const RealClamp range = stored_range(op.activation, builder.output());
   const ImageSize& in = sliding.input;
   if (is_global) {
     const int64_t images = builder.input().shape[0];

@@ -13,7 +13,7 @@ void lower_linear(Builder& builder, const DepthwiseConv& op);
 void lower_linear(Builder& builder, const TransposedConv& op);
 void lower_linear(Builder& builder, const Dense& op);
 
-// A pool of any type but int8. One that `is_global` accumulates row by row.
+// A pool of any type but quantised int8. One that `is_global` accumulates row by row.
 void lower_typed_pool(Builder& builder, const Pool& op, const Sliding& sliding, bool is_global);
 
 Reach transposed_reach(const Sliding& sliding);

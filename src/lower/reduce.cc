@@ -69,7 +69,8 @@ void lower_op(Builder& builder, const Pool& op) {
   const bool is_global = covers(sliding.window.y, sliding.input.height, sliding.output.height) &&
                          covers(sliding.window.x, sliding.input.width, sliding.output.width) &&
                          shape[1] * shape[2] > element_bytes(DType::int32);
-  if (builder.input().type != DType::int8) return lower_typed_pool(builder, op, sliding, is_global);
+  if (builder.output().type != DType::int8 || builder.output().quantization.scales.empty())
+    return lower_typed_pool(builder, op, sliding, is_global);
   const std::string limits = limits_initializer(0, activation_clamp(op.activation, builder.output()));
 
   if (is_global) {

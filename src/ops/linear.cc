@@ -35,11 +35,7 @@ bool has_zero_points(const Quantization& quantization) {
 void check_values(const Tensor& tensor, DType type, std::string_view role) {
   if (tensor.type != type)
     fail(Fault::unsupported, "its {} is {}, not {}", role, name_of(tensor.type), name_of(type));
-  if (type == DType::float32) return;
-  ops::expect_one_scale(tensor, role);
-  if (type == DType::int16 && tensor.quantization.zero_point != 0)
-    fail(Fault::unsupported, "its int16 {} has the zero point {}, not 0", role,
-         tensor.quantization.zero_point);
+  if (type != DType::float32) ops::expect_quantized(tensor, role);
 }
 
 void check_weights(const Graph& graph, const Node& node) {
@@ -57,9 +53,6 @@ void check_weights(const Graph& graph, const Node& node) {
     fail(Fault::unsupported, "its weights have scales along axis {}, not per output", quantization.axis);
   if (type != DType::int8 && has_zero_points(quantization))
     fail(Fault::unsupported, "its weights have a zero point, and its input is {}", name_of(type));
-  for (const int32_t zero : quantization.zero_points) {
-    if (!std::in_range<int8_t>(zero)) fail(Fault::invalid, "its int8 weights have the zero point {}", zero);
-  }
 }
 
 void check_bias(const Graph& graph, const Node& node) {
@@ -121,7 +114,7 @@ void check_groups(const Graph& graph, const Node& node) {
 // Integers come less their zero points.
 template <typename Number>
 std::vector<Number> factors_of(const Tensor& tensor, const Bytes& bytes) {
-  std::vector<Number> factors = ops::numbers_of<Number>(tensor.type, bytes);
+  std::vector<Number> factors = numbers_of<Number>(tensor.type, bytes);
   const Quantization& quantization = tensor.quantization;
   if (tensor.type == DType::float32 || !has_zero_points(quantization)) return factors;
   const int64_t channels = std::ssize(quantization.scales);
@@ -139,9 +132,8 @@ Bytes sum_as(const Graph& graph, const Node& node, ops::Inputs inputs, Products 
   const std::vector<Number> values = factors_of<Number>(graph.input(node), *inputs[0]);
   const std::vector<Number> weights = factors_of<Number>(graph.input(node, 1), *inputs[1]);
   const int64_t channels = output_channels(graph, node);
-  const std::vector<Sum> biases = inputs.size() > 2
-                                      ? ops::numbers_of<Sum>(graph.input(node, 2).type, *inputs[2])
-                                      : std::vector<Sum>(channels);
+  const std::vector<Sum> biases =
+      inputs.size() > 2 ? numbers_of<Sum>(graph.input(node, 2).type, *inputs[2]) : std::vector<Sum>(channels);
   std::vector<Number> results(element_count(graph.output(node).shape));
   for (int64_t index = 0; index < std::ssize(results); ++index) {
     Sum sum = 0;
@@ -150,7 +142,7 @@ Bytes sum_as(const Graph& graph, const Node& node, ops::Inputs inputs, Products 
     });
     results[index] = finish(sum, biases[index % channels], index % channels);
   }
-  return ops::bytes_of(graph.output(node).type, results);
+  return bytes_of(graph.output(node), results);
 }
 
 // products(i, add) calls add(value, weight, count) for each run of products that output element i sums.
@@ -158,15 +150,17 @@ template <typename Products>
 Bytes sum_products(Activation activation, const Graph& graph, const Node& node, ops::Inputs inputs,
                    Products products) {
   const Arithmetic arithmetic = arithmetic_of(graph, node);
-  const StoredRange range = stored_range(activation, graph.output(node));
   if (graph.input(node).type == DType::float32) {
+    const RealClamp range = real_clamp(activation);
     const Quantization& weights = graph.input(node, 1).quantization;
     return sum_as<float, float>(graph, node, inputs, products, [&](float sum, float bias, int64_t channel) {
-      return range.clamp((arithmetic == Arithmetic::hybrid ? weights.scale(channel) * sum : sum) + bias);
+      return std::clamp((arithmetic == Arithmetic::hybrid ? weights.scale(channel) * sum : sum) + bias,
+                        range.min, range.max);
     });
   }
   const std::vector<Multiplier> multipliers = channel_multipliers(graph, node);
   const int64_t zero_point = graph.output(node).quantization.zero_point;
+  const Clamp limits = activation_clamp(activation, graph.output(node));
   const bool wide = arithmetic == Arithmetic::int16_wide || arithmetic == Arithmetic::int16_int16;
   return sum_as<int32_t, int64_t>(
       graph, node, inputs, products, [&](uint64_t sum, uint64_t bias, int64_t channel) {
@@ -178,7 +172,7 @@ Bytes sum_products(Activation activation, const Graph& graph, const Node& node, 
         } else {
           scaled = rescale(static_cast<int32_t>(sum + bias), multipliers[channel]);
         }
-        return static_cast<int32_t>(range.clamp(static_cast<float>(zero_point + scaled)));
+        return clamped(zero_point + scaled, limits);
       });
 }
 
@@ -245,19 +239,11 @@ WideMultiplier to_wide(Multiplier multiplier) {
       15 - multiplier.exponent};
 }
 
-StoredRange stored_range(Activation activation, const Tensor& output) {
-  StoredRange range;
-  if (activation != Activation::none) range.min = activation == Activation::relu_n1_to_1 ? -1 : 0;
-  if (activation == Activation::relu6) range.max = 6;
-  if (activation == Activation::relu_n1_to_1) range.max = 1;
-  if (output.type == DType::float32) return range;
-  const Clamp all = output.type == DType::int16   ? Clamp{INT16_MIN, INT16_MAX}
-                    : output.type == DType::uint8 ? Clamp{0, UINT8_MAX}
-                                                  : Clamp{};
-  const Quantization quantization =
-      output.quantization.scales.empty() ? Quantization{{1}} : output.quantization;
-  const auto stored = [&](float real) { return static_cast<float>(ops::quantize(real, quantization, all)); };
-  return {stored(range.min), stored(range.max)};
+RealClamp stored_range(Activation activation, const Tensor& output) {
+  if (output.type == DType::float32) return real_clamp(activation);
+  const Clamp clamp =
+      activation == Activation::none ? limits_of(output.type) : activation_clamp(activation, output);
+  return {static_cast<float>(clamp.min), static_cast<float>(clamp.max)};
 }
 
 std::vector<Multiplier> channel_multipliers(const Graph& graph, const Node& node) {

@@ -3,12 +3,12 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <vector>
 
 #include "graph/graph.h"
 #include "ops/fixed_point.h"
+#include "ops/pointwise.h"
 
 namespace snugc {
 
@@ -34,15 +34,8 @@ struct WideMultiplier {
 };
 WideMultiplier to_wide(Multiplier multiplier);
 
-// The limits of an output of any type, as stored. Both are included.
-struct StoredRange {
-  float min = -std::numeric_limits<float>::infinity();
-  float max = std::numeric_limits<float>::infinity();
-
-  // NaN stays NaN.
-  float clamp(float value) const { return value < min ? min : value > max ? max : value; }
-};
-StoredRange stored_range(Activation activation, const Tensor& output);
+// The limits of an output of any type, as stored.
+RealClamp stored_range(Activation activation, const Tensor& output);
 
 // Where an output row or column of a Resize reads. Nearest uses `low` alone, and `high` equals it. Bilinear
 // gives `high` a share in [0, 1), and `low` the rest; for integers it is a multiple of 1 / resize_shares. The

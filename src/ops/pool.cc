@@ -32,25 +32,24 @@ template <typename Number, typename Finish>
 Bytes pool_as(const Pool& pool, const Graph& graph, const Node& node, const Bytes& input, Finish finish) {
   const Image in(graph.input(node)), out(graph.output(node));
   const std::vector<Number> values = numbers_of<Number>(graph.input(node).type, input);
-  const StoredRange range = stored_range(pool.activation, graph.output(node));
+  const RealClamp range = stored_range(pool.activation, graph.output(node));
   const auto lowest = static_cast<Number>(stored_range(Activation::none, graph.output(node)).min);
   const bool takes_maximum = pool.kind == Pool::Kind::max;
-  return bytes_of(
-      graph.output(node).type, out.generate([&](int64_t batch, int64_t y, int64_t x, int64_t channel) {
-        const Range rows = taps_inside(pool.window.y, y, in.rows),
-                    columns = taps_inside(pool.window.x, x, in.columns);
-        Number total = takes_maximum ? lowest : 0;
-        for (int64_t tap_y = rows.first; tap_y < rows.end; ++tap_y) {
-          for (int64_t tap_x = columns.first; tap_x < columns.end; ++tap_x) {
-            const Number value = values[in.index(batch, tap_index(pool.window.y, y, tap_y),
-                                                 tap_index(pool.window.x, x, tap_x), channel)];
-            total = takes_maximum ? std::max(total, value)
-                                  : total + (pool.kind == Pool::Kind::l2 ? value * value : value);
-          }
-        }
-        return range.clamp(
-            static_cast<float>(takes_maximum ? total : finish(total, rows.size() * columns.size())));
-      }));
+  return bytes_of(graph.output(node), out.generate([&](int64_t batch, int64_t y, int64_t x, int64_t channel) {
+    const Range rows = taps_inside(pool.window.y, y, in.rows),
+                columns = taps_inside(pool.window.x, x, in.columns);
+    Number total = takes_maximum ? lowest : 0;
+    for (int64_t tap_y = rows.first; tap_y < rows.end; ++tap_y) {
+      for (int64_t tap_x = columns.first; tap_x < columns.end; ++tap_x) {
+        const Number value = values[in.index(batch, tap_index(pool.window.y, y, tap_y),
+                                             tap_index(pool.window.x, x, tap_x), channel)];
+        total = takes_maximum ? std::max(total, value)
+                              : total + (pool.kind == Pool::Kind::l2 ? value * value : value);
+      }
+    }
+    const Number result = takes_maximum ? total : finish(total, rows.size() * columns.size());
+    return std::clamp(result, static_cast<Number>(range.min), static_cast<Number>(range.max));
+  }));
 }
 
 }  // namespace

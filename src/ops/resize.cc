@@ -46,15 +46,14 @@ template <typename Number, typename Finish>
 Bytes resize_as(const Resize& resize, const Graph& graph, const Node& node, const Bytes& input, Number whole,
                 Finish finish) {
   const ops::Image in(graph.input(node)), out(graph.output(node));
-  const std::vector<Number> values = ops::numbers_of<Number>(graph.input(node).type, input);
+  const std::vector<Number> values = numbers_of<Number>(graph.input(node).type, input);
   const std::vector<ResizeTap> rows = resize_taps(resize, graph.input(node), graph.output(node).shape, 1);
   const std::vector<ResizeTap> columns = resize_taps(resize, graph.input(node), graph.output(node).shape, 2);
   const auto blend = [&](const ResizeTap& tap, const auto& value_at) {
     const auto share = static_cast<Number>(tap.share * static_cast<float>(whole));
     return value_at(tap.low) * (whole - share) + value_at(tap.high) * share;
   };
-  return ops::bytes_of(graph.output(node).type, out.generate([&](int64_t batch, int64_t y, int64_t x,
-                                                                 int64_t channel) {
+  return bytes_of(graph.output(node), out.generate([&](int64_t batch, int64_t y, int64_t x, int64_t channel) {
     if (resize.kind == Resize::Kind::nearest)
       return values[in.index(batch, rows[y].low, columns[x].low, channel)];
     return finish(blend(rows[y], [&](int64_t in_y) {

@@ -25,7 +25,7 @@ Activation* activation_of(Operator& op) {
 
 // Tries every stored value, so that no rounding rule of the operator is restated here.
 template <typename T>
-std::optional<StoredRange> integer_limits(const Graph& graph, const Node& node) {
+std::optional<RealClamp> integer_limits(const Graph& graph, const Node& node) {
   std::vector<T> values;
   for (int value = std::numeric_limits<T>::min(); value <= std::numeric_limits<T>::max(); ++value)
     values.push_back(static_cast<T>(value));
@@ -37,11 +37,11 @@ std::optional<StoredRange> integer_limits(const Graph& graph, const Node& node) 
   const T min = results.front(), max = results.back();
   for (T& value : values) value = std::min(std::max(value, min), max);
   if (values != results) return std::nullopt;
-  return StoredRange{static_cast<float>(min), static_cast<float>(max)};
+  return RealClamp{static_cast<float>(min), static_cast<float>(max)};
 }
 
 // The limits of a node that does nothing but clamp.
-std::optional<StoredRange> clamp_of(const Graph& graph, const Node& node) {
+std::optional<RealClamp> clamp_of(const Graph& graph, const Node& node) {
   using enum Unary::Kind;
   const auto* unary = std::get_if<Unary>(&node.op);
   const bool may_clamp = unary != nullptr ? unary->kind == relu || unary->kind == relu6 || unary->kind == clip
@@ -52,7 +52,7 @@ std::optional<StoredRange> clamp_of(const Graph& graph, const Node& node) {
     return std::nullopt;
   }
   if (output.type == DType::float32 && unary != nullptr) {
-    if (unary->kind == clip) return StoredRange{unary->alpha, unary->beta};
+    if (unary->kind == clip) return RealClamp{unary->alpha, unary->beta};
     return stored_range(unary->kind == relu ? Activation::relu : Activation::relu6, output);
   }
   if (output.quantization.scales.size() != 1) return std::nullopt;
@@ -62,11 +62,11 @@ std::optional<StoredRange> clamp_of(const Graph& graph, const Node& node) {
 }
 
 // One clamp after another is their intersection, unless that is empty, as no activation is.
-std::optional<Activation> combined(Activation first, StoredRange second, const Tensor& output) {
-  const StoredRange limits = stored_range(first, output);
-  const StoredRange both{std::max(limits.min, second.min), std::min(limits.max, second.max)};
+std::optional<Activation> combined(Activation first, RealClamp second, const Tensor& output) {
+  const RealClamp limits = stored_range(first, output);
+  const RealClamp both{std::max(limits.min, second.min), std::min(limits.max, second.max)};
   for (const Activation activation : {first, Activation::relu, Activation::relu6, Activation::relu_n1_to_1}) {
-    const StoredRange range = stored_range(activation, output);
+    const RealClamp range = stored_range(activation, output);
     if (range.min == both.min && range.max == both.max) return activation;
   }
   return std::nullopt;
@@ -82,7 +82,7 @@ bool fuse_next(Graph& graph, const Readers& readers, Node& node, Activation& act
   if (!last) return false;
   Node& clamp = graph.nodes[*last];
   if (graph.input(clamp).quantization != graph.output(node).quantization) return false;
-  const std::optional<StoredRange> limits = clamp_of(graph, clamp);
+  const std::optional<RealClamp> limits = clamp_of(graph, clamp);
   const std::optional<Activation> fused =
       limits ? combined(activation, *limits, graph.output(node)) : std::nullopt;
   if (!fused) return false;

@@ -16,8 +16,8 @@ namespace {
 
 namespace schema = tflite::schema;
 using enum schema::Builtin;
-using schema::ElementType::FLOAT32, schema::ElementType::INT4, schema::ElementType::INT8,
-    schema::ElementType::INT32, schema::ElementType::INT64, schema::ElementType::STRING;
+using schema::ElementType::FLOAT32, schema::ElementType::INT8, schema::ElementType::INT32,
+    schema::ElementType::INT64, schema::ElementType::STRING;
 using testing::ElementsAre;
 
 // From the heap and not from a file, so that AddressSanitizer sees a read past the end.
@@ -111,8 +111,8 @@ TEST(Import, ListsEverythingUnsupportedAtOnce) {
       m.apply(TRANSPOSE, {x, order}, {{2, 1}}),
       m.apply(FULLY_CONNECTED, {x, m.tensor({.shape = {2, 2}, .data = {1}, .name = "w", .is_sparse = true})},
               {{1, 2}}),
-      m.apply(FULLY_CONNECTED, {x, m.tensor({{2, 2}, INT4, {1, 2}, "w4"})}, {{1, 2}}),
-      m.apply(FULLY_CONNECTED, {x, x}, {{1, 1}}),
+      m.apply(FULLY_CONNECTED, {x, m.tensor({{2, 2}, schema::ElementType::INT2, {1}, "w2"})}, {{1, 2}}),
+      m.apply(FULLY_CONNECTED, {x, x, m.input({{1}, INT32})}, {{1, 1}}),
       m.apply(ADD, {x, m.tensor({.shape = {2}, .name = "h", .is_variable = true})}, {{1, 2}}),
       m.apply(schema::Builtin{999}, {x}, {{1}}),
   };
@@ -123,8 +123,8 @@ TEST(Import, ListsEverythingUnsupportedAtOnce) {
                          "  operator 3, TANH: it does not take int32\n"
                          "  operator 4, TRANSPOSE: its order of axes is not constant\n"
                          "  operator 5, FULLY_CONNECTED: tensor 'w' is sparse\n"
-                         "  operator 6, FULLY_CONNECTED: tensor 'w4' has the type INT4\n"
-                         "  operator 7, FULLY_CONNECTED: its weights are not constant\n"
+                         "  operator 6, FULLY_CONNECTED: tensor 'w2' has the type INT2\n"
+                         "  operator 7, FULLY_CONNECTED: its bias is not constant\n"
                          "  operator 8, ADD: tensor 'h' is a variable, which keeps state between runs\n"
                          "  operator 9, builtin 999: snugc has no such operator",
                          m, outputs));

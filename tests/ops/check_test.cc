@@ -45,7 +45,9 @@ TEST_F(CheckConv, Quantization) {
   weights().quantization.scales.pop_back();
   EXPECT_TRUE(is(Fault::invalid, "5 scales along axis 0"));
   weights().quantization.zero_point = 1;
-  EXPECT_TRUE(is(Fault::unsupported, "zero point 1, not 0"));
+  input().type = output().type = DType::int16;
+  input().quantization.zero_point = output().quantization.zero_point = 0;
+  EXPECT_TRUE(is(Fault::unsupported, "weights have a zero point, and its input is int16"));
   input().quantization = {};
   EXPECT_TRUE(is(Fault::unsupported, "0 quantisation scales"));
 }
@@ -75,8 +77,13 @@ TEST_F(CheckConv, Windows) {
 }
 
 TEST_F(CheckConv, Operands) {
-  input().type = DType::int16;
-  EXPECT_TRUE(is(Fault::unsupported, "input is int16"));
+  input().type = DType::int32;
+  EXPECT_TRUE(is(Fault::unsupported, "input is int32"));
+  output().type = DType::int16;
+  EXPECT_TRUE(is(Fault::unsupported, "output is int16, not int8"));
+  input().type = output().type = DType::float32;
+  input().quantization = output().quantization = {};
+  EXPECT_TRUE(is(Fault::unsupported, "bias is int32, not float32"));
   weights().constant.reset();
   EXPECT_TRUE(is(Fault::unsupported, "weights are not constant"));
   bias().constant.reset();
@@ -92,6 +99,12 @@ TEST(Check, RefusesWhatHasNoResult) {
                       [&] { b.add_node(op, inputs, shape, DType::int8, Quantization{{scale}}); });
   };
   EXPECT_TRUE(refused(Fault::invalid, "wholly outside", Pool{}, {x}, {1, 5, 4, 2}));
+  EXPECT_TRUE(refused(Fault::invalid, "wholly outside", Pool{.window = {{2, 1, 5, 2}}}, {x}, {1, 3, 4, 2}));
+  EXPECT_TRUE(refused(Fault::unsupported, "not float32", Pool{Pool::Kind::l2}, {x}, {1, 4, 4, 2}));
+  EXPECT_TRUE(refused(Fault::invalid, "cannot multiply", MatMul{}, {x, x}, {1, 4, 4, 2}));
+  for (const float position : {0.0F, 1.5F, 4.0F, NAN})
+    EXPECT_TRUE(
+        refused(Fault::invalid, "cannot read", Resize{.row_positions = {1, position}}, {x}, {1, 2, 4, 2}));
   EXPECT_TRUE(refused(Fault::invalid, "no slice", Slice{{0, 2, 0, 0}, {1, -1, 1, 1}}, {x}, {1, 4, 4, 2}));
   EXPECT_TRUE(refused(Fault::invalid, "no order", Transpose{{0, 1, 1, 3}}, {x}, {1, 4, 4, 2}));
   EXPECT_TRUE(refused(Fault::invalid, "do not broadcast", Binary{}, {x, b.input({3})}, {1, 4, 4, 2}));

@@ -22,7 +22,8 @@ def run_tflm(model_bytes, inputs, output_count):
     return [interpreter.get_output(index) for index in range(output_count)]
 
 
-def assert_snugc_gives(expected, model_bytes, inputs, executor, directory):
+def assert_snugc_gives(expected, model_bytes, inputs, executor, directory, tolerance=0):
+    """Floats may differ by `tolerance`, as a share of the largest expected value."""
     directory.mkdir()
     (directory / "model.tflite").write_bytes(model_bytes)
     command = [
@@ -42,7 +43,13 @@ def assert_snugc_gives(expected, model_bytes, inputs, executor, directory):
     assert result.returncode == 0, result.stderr
     for index, values in enumerate(expected):
         actual = np.load(directory / "out" / f"output{index}.npy")
-        np.testing.assert_array_equal(actual, values, err_msg=f"output {index} in {directory}", strict=True)
+        where = f"output {index} in {directory}"
+        if tolerance and values.dtype.kind == "f":
+            np.testing.assert_allclose(
+                actual, values, 0, tolerance * abs(values).max(), err_msg=where, strict=True
+            )
+        else:
+            np.testing.assert_array_equal(actual, values, err_msg=where, strict=True)
 
 
 def compare(name, seed, executor, directory, forget_shapes=False):

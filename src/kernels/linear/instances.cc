@@ -36,7 +36,7 @@ SourceRef instance_of(const std::string& model, const std::string& file, const s
 }
 
 // Every finite limit is a whole number.
-std::string range_initializer(StoredRange range, bool is_float) {
+std::string range_initializer(RealClamp range, bool is_float) {
   const auto text = [&](float limit) -> std::string {
     if (std::isinf(limit)) return limit < 0 ? "-INFINITY" : "INFINITY";
     return fmt::format("{}{}", static_cast<int32_t>(limit), is_float ? ".0f" : "");
@@ -45,7 +45,7 @@ std::string range_initializer(StoredRange range, bool is_float) {
 }
 
 Kernel typed_kernel(DType type, const std::string& file, const std::string& function, Fields parameters,
-                    StoredRange range, int64_t row_cycles, Constant weights) {
+                    RealClamp range, int64_t row_cycles, Constant weights) {
   parameters.emplace_back("range", range_initializer(range, type == DType::float32));
   return {.name = fmt::format("{} {}", short_name(type), function),
           .function = fmt::format("snug_{}_{}", short_name(type), function),

@@ -12,6 +12,6 @@ namespace snugc {
 SourceRef instance_of(const std::string& model, const std::string& file, const std::string& name);
 
 // The initialiser of a snug_f32_range or a snug_integer_range.
-std::string range_initializer(StoredRange range, bool is_float);
+std::string range_initializer(RealClamp range, bool is_float);
 
 }  // namespace snugc

@@ -24,7 +24,7 @@ struct Products {
   Constant bias;  // empty for none
   int32_t input_zero_point = 0;
   int32_t output_zero_point = 0;
-  StoredRange range;
+  RealClamp range{};
 };
 
 // A convolution of any kind. A dense layer is the 1x1 case. The row_bytes() of its images count elements.
@@ -59,6 +59,6 @@ Kernel matmul_kernel(const MatMulLayer& layer);
 
 // The function snug_TYPE_FUNCTION of runtime/linear/f32_FILE.c. It is given `range` after `parameters`.
 Kernel typed_kernel(DType type, const std::string& file, const std::string& function, Fields parameters,
-                    StoredRange range, int64_t row_cycles, Constant weights = {});
+                    RealClamp range, int64_t row_cycles, Constant weights = {});
 
 }  // namespace snugc

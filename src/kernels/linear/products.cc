@@ -83,7 +83,7 @@ Constant records_of(const Products& products, const Form& form, int64_t count) {
 }
 
 std::string rule_of(const Products& products) {
-  const StoredRange& range = products.range;
+  const RealClamp& range = products.range;
   if (form_of(products.arithmetic).value_bytes > 1)
     return range_initializer(range, products.multipliers.empty());
   const Clamp clamp{static_cast<int32_t>(range.min), static_cast<int32_t>(range.max)};
