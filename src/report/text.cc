@@ -83,6 +83,12 @@ std::string io_cost_text(const Report& report) {
 
 }  // namespace
 
+std::string executed_text(const Report& report) {
+  if (report.executed_macs == report.macs) return "none repeated";
+  if (report.executed_macs < report.macs) return fmt::format("{} are executed; the rest cannot change the result", with_commas(report.executed_macs));
+  return fmt::format("{:.2f}x as many are executed, to save RAM", ratio(report.executed_macs, report.macs));
+}
+
 std::string summary_text(const Report& report) {
   const int64_t arena_bytes = report.memories.front().bytes;
   const int64_t constant_bytes = report.memories.back().bytes;
@@ -90,16 +96,13 @@ std::string summary_text(const Report& report) {
   if (arena_bytes > 0 && report.layerwise_bytes > arena_bytes) {
     append(against, ", {:.1f}x as much", ratio(report.layerwise_bytes, arena_bytes));
   }
-  const std::string repeated =
-      report.executed_macs > report.macs
-          ? fmt::format("{:.2f}x as many are executed, to save RAM", ratio(report.executed_macs, report.macs))
-          : "none repeated";
+  
   return fmt::format("{} for {}\n", report.name, printable(report.target)) +
          aligned_table("lrll", {{"RAM", with_commas(arena_bytes), "bytes", against},
                                 {"Flash", with_commas(constant_bytes + report.table_bytes), "bytes",
                                  fmt::format("constants {}, schedule {}; code comes on top",
                                              with_commas(constant_bytes), with_commas(report.table_bytes))},
-                                {"Work", with_commas(report.macs), "MACs", repeated},
+                                {"Work", with_commas(report.macs), "MACs", executed_text(report)},
                                 {"Time", with_commas(report.estimated_cycles), "cycles",
                                  "estimated, at one instruction a cycle"}}) +
          io_cost_text(report);
