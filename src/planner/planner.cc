@@ -14,7 +14,9 @@ constexpr int64_t unlimited = int64_t{1} << 48;
 
 // The allocator's goal and effort for a candidate never depend on the budget.
 constexpr int64_t allocator_goal_per_mille = 1005;
-constexpr int64_t allocator_effort_steps = 50'000'000;
+int64_t effort_steps(const Packing& packing) {
+  return std::min<int64_t>(std::ssize(packing.places) * 100'000, 50'000'000);
+}
 
 // `--optimize size` may spend this much more than the least RAM on speed.
 constexpr int64_t size_allowance_percent = 102;
@@ -83,7 +85,7 @@ class Shortlist {
       const Packing packing = packing_of(program_, schedule(program_, placement_, search_, entry.candidate));
       entry.solution = alloc::solve(packing.groups, {.goal_bytes = alloc::peak_load_bytes(packing.groups) *
                                                                    allocator_goal_per_mille / 1000,
-                                                     .effort_steps = allocator_effort_steps});
+                                                     .effort_steps = effort_steps(packing)});
     }
     return *entry.solution;
   }

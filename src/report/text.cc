@@ -85,7 +85,9 @@ std::string io_cost_text(const Report& report) {
 
 std::string executed_text(const Report& report) {
   if (report.executed_macs == report.macs) return "none repeated";
-  if (report.executed_macs < report.macs) return fmt::format("{} are executed; the rest cannot change the result", with_commas(report.executed_macs));
+  if (report.executed_macs < report.macs)
+    return fmt::format("{} are executed; the rest cannot change the result",
+                       with_commas(report.executed_macs));
   return fmt::format("{:.2f}x as many are executed, to save RAM", ratio(report.executed_macs, report.macs));
 }
 
@@ -96,7 +98,7 @@ std::string summary_text(const Report& report) {
   if (arena_bytes > 0 && report.layerwise_bytes > arena_bytes) {
     append(against, ", {:.1f}x as much", ratio(report.layerwise_bytes, arena_bytes));
   }
-  
+
   return fmt::format("{} for {}\n", report.name, printable(report.target)) +
          aligned_table("lrll", {{"RAM", with_commas(arena_bytes), "bytes", against},
                                 {"Flash", with_commas(constant_bytes + report.table_bytes), "bytes",
