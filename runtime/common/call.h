@@ -32,6 +32,8 @@ typedef struct {
   const uint8_t *weights;
   int32_t first_row;
   int32_t row_count;
+  void *user;  /* from the context */
+  int *status; /* of the run, which stops unless it is 0 */
 } snug_call;
 
 static inline const int8_t *snug_row_in(const uint8_t *const *memories, const snug_rows *rows, uint32_t row) {

@@ -44,6 +44,25 @@ std::optional<IoCost> io_cost_of(const Compilation& result) {
   return cost;
 }
 
+// A graph within a branch or a loop is a model of its own, whose inputs and outputs are its caller's.
+Functions compile_functions(const Graph& graph, CompileOptions options) {
+  const std::string scope = options.scope;
+  options.lowering.stream_inputs = false;
+  options.planning.external_io = true;
+  if (std::exchange(options.planning.budget_bytes, std::nullopt))
+    options.planning.goal = PlanOptions::Goal::size;
+  Functions functions;
+  for (const Node& node : graph.nodes) {
+    for (const Graph* inner : subgraphs_of(node.op)) {
+      if (functions.contains(inner)) continue;
+      options.scope = fmt::format("{}_{}", scope, functions.size());
+      const auto compiled = std::make_shared<const Compilation>(compile(*inner, options));
+      functions.emplace(inner, as_function(compiled->module(), options.scope, compiled));
+    }
+  }
+  return functions;
+}
+
 std::string schedule_source(const Compilation& result) {
   std::ostringstream text;
   for (const GeneratedFile& file : emit_c(result.module())) {
@@ -71,8 +90,10 @@ Compilation compile(Graph imported, const CompileOptions& options, const StageOb
   result.graph = simplify(result.imported);
   show("simplify", [&] { return to_text(result.graph); });
 
+  result.functions = compile_functions(result.graph, options);
   const bool may_recompute = options.planning.budget_bytes || options.planning.random_seed;
-  result.program = lower(result.graph, options.target, lowering_for(options, may_recompute));
+  result.program =
+      lower(result.graph, options.target, lowering_for(options, may_recompute), result.functions);
   show("lower", [&] { return to_text(result.program); });
 
   result.plan = plan_program(result.program, options.planning);
@@ -98,8 +119,9 @@ Report report_of(const Compilation& compilation) {
 
 std::vector<FrontierPoint> frontier_of(const Compilation& compilation) {
   const CompileOptions& options = compilation.options;
-  return plan_frontier(lower(compilation.graph, options.target, lowering_for(options, true)),
-                       options.planning);
+  return plan_frontier(
+      lower(compilation.graph, options.target, lowering_for(options, true), compilation.functions),
+      options.planning);
 }
 
 Report write_c(const Compilation& compilation, const std::filesystem::path& directory) {

@@ -21,12 +21,14 @@ struct CompileOptions {
   Target target = find_target("host");
   LowerOptions lowering;
   PlanOptions planning;
+  std::string scope = "graph";  // starts the names of the functions for branches and loops
 };
 
 struct Compilation {
   CompileOptions options;
   Graph imported;
   Graph graph;  // simplified
+  Functions functions;
   Program program;
   Plan plan;
 

@@ -81,13 +81,14 @@ std::vector<GeneratedFile> emit_c(const Module& module) {
   check_module_name(module.name);
   KernelFiles kernels = kernel_files(module);
   const bool needs_libm = (kernels.header + kernels.source).find("<math.h>") != std::string::npos;
-  std::vector<GeneratedFile> files = {text_file(module.name + ".h", api_header(module)),
+  std::vector<GeneratedFile> files = {text_file(module.name + ".h", api_header(module, kernels.interface)),
                                       text_file(module.name + ".c", api_source(module)),
                                       text_file(module.name + "_kernels.h", std::move(kernels.header))};
   if (!kernels.source.empty())
     files.push_back(text_file(module.name + "_kernels.c", std::move(kernels.source)));
   if (!kernels.assembly.empty())
     files.push_back(text_file(module.name + "_assembly.S", std::move(kernels.assembly)));
+  files.insert(files.end(), kernels.own_files.begin(), kernels.own_files.end());
   if (!module.plan.constants.empty()) {
     files.push_back(
         {module.name + "_weights.c", [module](std::ostream& out) { write_weights(out, module); }});

@@ -41,6 +41,11 @@ void check_module_name(std::string_view name);
 // The files refer to what `module` refers to.
 std::vector<GeneratedFile> emit_c(const Module& module);
 
+// A module whose inputs and outputs are the caller's, as a C function for another module to call:
+//   int snug_NAME(const snug_call *outer, const uint8_t **memories, size_t weights_offset)
+// `owner` keeps alive what `module` refers to.
+Kernel as_function(const Module& module, const std::string& name, std::shared_ptr<const void> owner);
+
 // The flash that the schedule's tables of steps and offsets take.
 int64_t table_bytes(const Module& module);
 

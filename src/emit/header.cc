@@ -94,7 +94,7 @@ void snug_profile_end(const snug_context *context, int task);
 
 }  // namespace
 
-std::string api_header(const Module& module) {
+std::string api_header(const Module& module, const std::string& kernel_interface) {
   const Program& program = module.program;
   std::string text =
       banner(fmt::format("the model's interface, for the target {}", comment_text(module.target.name)));
@@ -122,6 +122,7 @@ extern "C" {{
   const char* lifetime = module.plan.preserves_inputs ? "A run leaves it intact." : "A run may overwrite it.";
   text += with_prefix(context_type(module) + fmt::format(functions, lifetime) + profile_hooks(module),
                       module.name);
+  if (!kernel_interface.empty()) text += "\n/* ---- Custom operators ---- */\n" + kernel_interface;
   return text + "\n#ifdef __cplusplus\n}\n#endif\n#endif\n";
 }
 

@@ -8,6 +8,7 @@ namespace snugc {
 namespace {
 
 struct Collector {
+  const std::string& module_name;
   std::set<std::string> seen;
   KernelFiles files;
 
@@ -20,13 +21,18 @@ struct Collector {
     add_part(files.header, source.declarations);
     add_part(files.source, source.definitions);
     add_part(files.assembly, source.assembly);
+    files.interface += source.interface;
+    if (!source.own_file) return;
+    files.own_files.push_back(
+        {fmt::format("{}_{}.c", module_name, source.name),
+         [write = source.own_file, name = module_name](std::ostream& out) { out << write(name); }});
   }
 };
 
 }  // namespace
 
 KernelFiles kernel_files(const Module& module) {
-  Collector collector;
+  Collector collector{module.name};
   collector.add(*module.program.calling_convention);
   for (const TaskId task : running_tasks(module.plan)) {
     if (const Kernel* kernel = kernel_of(module.program, module.plan, task)) collector.add(*kernel->source);
@@ -52,9 +58,13 @@ extern const union snug_weights snug_weights;
   const auto finished = [&](const std::string& code, const char* purpose, const std::string& start) {
     return code.empty() ? code : banner(purpose) + start + with_prefix(code, module.name);
   };
-  return {finished(files.header, "what the model's own files share", ""),
-          finished(files.source, "the kernels", fmt::format("#include \"{}_kernels.h\"\n", module.name)),
-          finished(files.assembly, "the inner loops of the kernels", "")};
+  files.interface = with_prefix(files.interface, module.name);
+  files.header = finished(files.header, "what the model's own files share",
+                          files.interface.empty() ? "" : fmt::format("#include \"{}.h\"\n\n", module.name));
+  files.source =
+      finished(files.source, "the kernels", fmt::format("#include \"{}_kernels.h\"\n", module.name));
+  files.assembly = finished(files.assembly, "the inner loops of the kernels", "");
+  return std::move(files);
 }
 
 }  // namespace snugc

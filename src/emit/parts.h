@@ -9,14 +9,19 @@
 
 namespace snugc {
 
-std::string api_header(const Module& module);
+std::string api_header(const Module& module, const std::string& kernel_interface);
 std::string api_source(const Module& module);
 
 // The constant tables that api_source() runs from.
 std::string schedule_tables(const Module& module);
 UnsignedType offset_type(const Module& module);
 
+// The statements that run every step, given `memories` and `status`, and either `context` or `outer`.
+std::string step_loop(const Module& module, bool has_context);
+
 struct KernelFiles {
+  std::string interface;  // for NAME.h
+  std::vector<GeneratedFile> own_files;
   std::string header;
   std::string source;    // empty if there is no C
   std::string assembly;  // empty if there is none

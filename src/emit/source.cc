@@ -64,24 +64,6 @@ static int read_rows(const snug_context *context, int input, const snug_call *ca
 }
 )";
 
-std::string dispatch(const Module& module) {
-  const std::vector<TaskId> tasks = running_tasks(module.plan);
-  const std::vector<Port>& inputs = module.program.inputs;
-  std::string code;
-  for (size_t number = 0; number < tasks.size(); ++number) {
-    if (const Kernel* kernel = kernel_of(module.program, module.plan, tasks[number])) {
-      append(code, "      case {0}: {1}(&params{0}, &call); break;\n", number, kernel->function);
-    } else {
-      const auto input = std::ranges::find(inputs, module.program.tasks[tasks[number]].output, &Port::value) -
-                         inputs.begin();
-      append(code,
-             "      case {0}: status = read_rows(context, {1}, &call, SNUG_INPUT{1}_ROW_BYTES); break;\n",
-             number, input);
-    }
-  }
-  return code;
-}
-
 std::string run_function(const Module& module) {
   if (module.plan.cascades.empty())
     return "\nint snug_run(snug_context *context) { return snug_init(context); }\n";
@@ -89,7 +71,6 @@ std::string run_function(const Module& module) {
   for (const std::string& start : memory_starts(module)) {
     append(memories, "  memories[{}] = {};\n", std::ranges::count(memories, '\n'), start);
   }
-  const bool has_arena = module.plan.memories[arena_memory].bytes > 0;
   return fmt::format(
       R"(
 int snug_run(snug_context *context) {{
@@ -97,35 +78,10 @@ int snug_run(snug_context *context) {{
   if (status != 0) return status;
 
   const uint8_t *memories[{}];
-{}  snug_call call = {{.memories = memories}};
-  for (const struct step *step = steps; status == 0 && step != steps + sizeof steps / sizeof *steps; step++) {{
-#ifdef SNUG_PROFILE
-    snug_profile_begin(context, (int)step->task);
-#endif
-    const struct task *task = &tasks[step->task];
-    call.inputs = task->inputs;
-    call.output = (void *)snug_row_in(memories, &task->output, step->first_row / task->fold);
-{}{}    call.first_row = (int32_t)step->first_row;
-    call.row_count = (int32_t)step->row_count;
-    switch (step->task) {{
-{}      default: break;
-    }}
-#ifdef SNUG_PROFILE
-    snug_profile_end(context, (int)step->task);
-#endif
-#ifdef SNUG_TRACE
-    snug_trace(context, (int)step->task, (int)call.first_row, (int)call.row_count, call.output);
-#endif
-  }}
-  return status;
+{}{}  return status;
 }}
 )",
-      module.plan.memories.size(), memories,
-      has_arena ? "    call.scratch = (void *)(memories[0] + step->scratch);\n"
-                  "    call.state = (void *)(memories[0] + task->state);\n"
-                : "",
-      module.plan.constants.empty() ? "" : "    call.weights = snug_weights.bytes + task->weights;\n",
-      dispatch(module));
+      module.plan.memories.size(), memories, step_loop(module, true));
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ std::shared_ptr<Source> entry_for(Sources& sources, std::string_view path) {
 void add_file(Sources& sources, const EmbeddedFile& file) {
   constexpr std::string_view include = "#include \"";
   const std::shared_ptr<Source> source = entry_for(sources, file.path);
-  std::string& text = file.path.ends_with(".h")   ? source->declarations
+  std::string& text = file.path.ends_with("_interface.h") ? source->interface : file.path.ends_with(".h")   ? source->declarations
                       : file.path.ends_with(".c") ? source->definitions
                                                   : source->assembly;
   for (std::string_view rest = file.text; !rest.empty();) {

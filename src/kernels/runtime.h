@@ -7,7 +7,8 @@
 namespace snugc {
 
 // The files runtime/NAME.h, NAME.c and NAME.S, whichever exist, as one source. What they include
-// in quotes, such as "common/call.h", becomes what the source needs.
+// in quotes, such as "common/call.h", becomes what the source needs. A header named *_interface.h is for
+// users.
 SourceRef runtime_source(std::string_view name);
 
 }  // namespace snugc

@@ -46,6 +46,12 @@ Operand Builder::read(int index, int64_t rows, Reach reach) {
   return {id, row_bytes, std::move(reach)};
 }
 
+std::vector<Operand> Builder::read_whole_inputs() {
+  std::vector<Operand> operands(node.inputs.size());
+  for (int index = 0; index < std::ssize(operands); ++index) operands[index] = read_same_rows(index, 1);
+  return operands;
+}
+
 TaskId Builder::add_principal_task(Task task, ValueId output) {
   task.name = node.name;
   task.nodes = {id_};

@@ -24,6 +24,7 @@ class Builder {
     // Inputs whose rows cut across their planes. Only a transpose to channels-last reads them.
     std::set<TensorId> planar_inputs;
     std::map<TaskId, ConvLayer> convolutions;
+    std::map<const Graph*, Kernel> functions;
 
     // A constant gets its value when it is first read.
     ValueId value_of(TensorId tensor);
@@ -49,6 +50,11 @@ class Builder {
   Operand read_same_rows(int index, int64_t rows) {
     return read(index, rows, [](Range same) { return same; });
   }
+
+  std::vector<Operand> read_whole_inputs();
+
+  // A graph within the node, already compiled.
+  const Kernel& function_for(const Graph& inner) const { return shared_.functions.at(&inner); }
 
   // Adds the task that writes the node's output. If that has a maker already, it gains another.
   TaskId write(int64_t rows, std::vector<Operand> inputs, std::vector<Kernel> kernels);
@@ -119,6 +125,9 @@ void lower_op(Builder& builder, const Slice& op);
 void lower_op(Builder& builder, const Pad& op);
 void lower_op(Builder& builder, const Concat& op);
 
+void lower_op(Builder& builder, const If& op);
+void lower_op(Builder& builder, const While& op);
+void lower_op(Builder& builder, const Custom& op);
 void lower_op(Builder& builder, const Recurrent& op);
 
 }  // namespace snugc

@@ -104,7 +104,8 @@ void offer_strips(Builder::Shared& shared, const StripedRegion& region) {
 
 }  // namespace
 
-Program lower(const Graph& graph, const Target& target, const LowerOptions& options) {
+Program lower(const Graph& graph, const Target& target, const LowerOptions& options,
+              const Functions& functions) {
   // A streamed row is gone before the second strip could read it.
   const bool stripes = options.recompute && options.column_tiles && !options.stream_inputs;
   Graph extended = graph;
@@ -114,7 +115,8 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
   Builder::Shared shared{.graph = extended,
                          .tuned = kernels_for(target.instructions),
                          .preferred_rows = preferred_rows(extended),
-                         .values = IdVector<TensorId, std::optional<ValueId>>(extended.tensors.size())};
+                         .values = IdVector<TensorId, std::optional<ValueId>>(extended.tensors.size()),
+                         .functions = functions};
   Program& program = shared.program;
   program.calling_convention = runtime_source("common/call");
   const IdVector<TensorId, std::vector<NodeId>> readers = find_readers(graph);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "graph/graph.h"
 #include "program/program.h"
 #include "program/target.h"
@@ -18,7 +20,11 @@ struct LowerOptions {
   bool column_tiles = true;
 };
 
+// Each graph within a branch or a loop, as a function whose scratch is all the memory that it needs.
+using Functions = std::map<const Graph*, Kernel>;
+
 // Takes a simplified graph.
-Program lower(const Graph& graph, const Target& target, const LowerOptions& options);
+Program lower(const Graph& graph, const Target& target, const LowerOptions& options,
+              const Functions& functions = {});
 
 }  // namespace snugc

@@ -47,6 +47,13 @@ void check(const Slice& slice, const Graph& graph, const Node& node);
 void check(const Pad& pad, const Graph& graph, const Node& node);
 void check(const Concat& concat, const Graph& graph, const Node& node);
 
+void check(const If& op, const Graph& graph, const Node& node);
+void check(const While& op, const Graph& graph, const Node& node);
+void check(const Custom& op, const Graph& graph, const Node& node);
+std::vector<Bytes> compute(const If& op, const Graph& graph, const Node& node, Inputs inputs);
+std::vector<Bytes> compute(const While& op, const Graph& graph, const Node& node, Inputs inputs);
+std::vector<Bytes> compute(const Custom& op, const Graph& graph, const Node& node, Inputs inputs);
+
 void check(const Recurrent& op, const Graph& graph, const Node& node);
 std::vector<Bytes> compute(const Recurrent& op, const Graph& graph, const Node& node, Inputs inputs);
 

@@ -27,6 +27,9 @@ void check_node(const Graph& graph, const Node& node);
 // Multiply-accumulates of convolutions and dense layers, padding included; 0 for the rest.
 int64_t count_macs(const Graph& graph, const Node& node);
 
+// The graphs within a branch or a loop.
+std::vector<const Graph*> subgraphs_of(const Operator& op);
+
 // The plainest statement of the operator. `inputs` follows node.inputs, constants included.
 std::vector<Bytes> evaluate(const Graph& graph, const Node& node, std::span<const Bytes* const> inputs);
 

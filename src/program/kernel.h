@@ -20,6 +20,9 @@ struct Source {
   std::string definitions;   // goes to NAME_kernels.c
   std::string assembly;      // goes to NAME_assembly.S
   std::vector<std::shared_ptr<const Source>> needs;
+  std::string interface;  // goes to NAME.h
+  // If set, gives the finished text of NAME_<name>.c for that NAME.
+  std::function<std::string(const std::string&)> own_file;
 };
 using SourceRef = std::shared_ptr<const Source>;
 

@@ -38,6 +38,17 @@ std::string printable_lines(const std::string& text) {
 
 // ---- Building ----
 
+void refuse_custom_operators(const Graph& graph) {
+  for (const Node& node : graph.nodes) {
+    if (const auto* custom = std::get_if<Custom>(&node.op)) {
+      fail(Fault::unsupported,
+           "the custom operator '{}' needs your function; compile the model, and link it with that",
+           printable(custom->name));
+    }
+    for (const Graph* inner : subgraphs_of(node.op)) refuse_custom_operators(*inner);
+  }
+}
+
 void check_fits(const Compilation& model, const Board& board) {
   constexpr int64_t guard_bytes = 1024;  // no less than the harness puts around a buffer
   int64_t ram_bytes = 0;
@@ -213,6 +224,7 @@ RunResult read_result(ResultReader& reader, const Compilation& model, bool is_pr
 Executable::Executable(std::span<const Compilation> models, BuildOptions options)
     : models_(models), options_(std::move(options)) {
   invariant(!models.empty(), "an executable has a model");
+  for (const Compilation& model : models) refuse_custom_operators(model.graph);
   board_ = board_for(options_.machine.value_or(models[0].options.target));
   if (board_) {
     for (const Compilation& model : models) check_fits(model, *board_);

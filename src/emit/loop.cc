@@ -1,0 +1,100 @@
+// The loop that runs a schedule: the model's own, or that of a graph within a branch or a loop.
+#include <algorithm>
+
+#include "base/text.h"
+#include "emit/parts.h"
+
+namespace snugc {
+namespace {
+
+constexpr const char* hooks_before = R"(#ifdef SNUG_PROFILE
+    snug_profile_begin(context, (int)step->task);
+#endif
+)";
+
+constexpr const char* hooks_after = R"(#ifdef SNUG_PROFILE
+    snug_profile_end(context, (int)step->task);
+#endif
+#ifdef SNUG_TRACE
+    snug_trace(context, (int)step->task, (int)call.first_row, (int)call.row_count, call.output);
+#endif
+)";
+
+std::string dispatch(const Module& module) {
+  const std::vector<TaskId> tasks = running_tasks(module.plan);
+  const std::vector<Port>& inputs = module.program.inputs;
+  std::string code;
+  for (size_t number = 0; number < tasks.size(); ++number) {
+    if (const Kernel* kernel = kernel_of(module.program, module.plan, tasks[number])) {
+      append(code, "      case {0}: {1}(&params{0}, &call); break;\n", number, kernel->function);
+    } else {
+      const auto input = std::ranges::find(inputs, module.program.tasks[tasks[number]].output, &Port::value) -
+                         inputs.begin();
+      append(code,
+             "      case {0}: status = read_rows(context, {1}, &call, SNUG_INPUT{1}_ROW_BYTES); break;\n",
+             number, input);
+    }
+  }
+  return code;
+}
+
+}  // namespace
+
+std::string step_loop(const Module& module, bool has_context) {
+  const bool has_arena = module.plan.memories[arena_memory].bytes > 0;
+  return fmt::format(
+      R"(  snug_call call = {{.memories = memories, .user = {}->user, .status = &status}};
+  for (const struct step *step = steps; status == 0 && step != steps + sizeof steps / sizeof *steps; step++) {{
+{}    const struct task *task = &tasks[step->task];
+    call.inputs = task->inputs;
+    call.output = (void *)snug_row_in(memories, &task->output, step->first_row / task->fold);
+{}{}    call.first_row = (int32_t)step->first_row;
+    call.row_count = (int32_t)step->row_count;
+    switch (step->task) {{
+{}      default: break;
+    }}
+{}  }}
+)",
+      has_context ? "context" : "outer", has_context ? hooks_before : "",
+      has_arena ? "    call.scratch = (void *)(memories[0] + step->scratch);\n"
+                  "    call.state = (void *)(memories[0] + task->state);\n"
+                : "",
+      module.plan.constants.empty() ? "" : "    call.weights = memories[1] + task->weights;\n",
+      dispatch(module), has_context ? hooks_after : "");
+}
+
+Kernel as_function(const Module& module, const std::string& name, std::shared_ptr<const void> owner) {
+  const std::string head = fmt::format(
+      "int snug_{}(const snug_call *outer, const uint8_t **memories, size_t weights_offset)", name);
+  Source source{.name = name, .declarations = head + ";\n"};
+  for (const TaskId task : running_tasks(module.plan))
+    source.needs.push_back(kernel_of(module.program, module.plan, task)->source);
+  source.own_file = [module, head, owner = std::move(owner)](const std::string& module_name) {
+    Module named = module;
+    named.name = module_name;
+    const std::string function =
+        fmt::format("\n{} {{\n  int status = 0;\n{}{}  return *outer->status = status;\n}}\n", head,
+                    module.plan.constants.empty() ? "  (void)weights_offset;\n"
+                                                  : "  memories[1] = outer->weights + weights_offset;\n",
+                    step_loop(named, false));
+    return banner("a graph within a branch or a loop") +
+           fmt::format("#include \"{}_kernels.h\"\n", module_name) + schedule_tables(named) +
+           with_prefix(function, module_name);
+  };
+
+  std::vector<Constant> parts;
+  int64_t end_bytes = 0;
+  for (const PlacedConstant& constant : module.plan.constants) {
+    parts.push_back(owned_constant(std::vector<uint8_t>(constant.offset_bytes - end_bytes)));
+    parts.push_back(constant.content);
+    end_bytes = constant.offset_bytes + constant.content.size_bytes();
+  }
+  return {.name = name,
+          .function = "snug_" + name,
+          .source = std::make_shared<const Source>(std::move(source)),
+          .weights = joined_constant(std::move(parts)),
+          .scratch_bytes = module.plan.memories[arena_memory].bytes,
+          .cycles = [cycles = total_cycles(module.plan)](CallShape) { return cycles; }};
+}
+
+}  // namespace snugc

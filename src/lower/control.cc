@@ -1,0 +1,103 @@
+// Branches and loops. Each graph within one has become a function already, whose arena is this task's
+// scratch. Such a task has one row, so no cascade crosses it.
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "lower/builder.h"
+
+namespace snugc {
+namespace {
+
+// The two functions of a node, and their constants end to end.
+struct Pair {
+  const Node& node;
+  std::array<Kernel, 2> functions;
+  int64_t second_weights_bytes = round_up(functions[0].weights.size_bytes(), sizeof(int32_t));
+
+  std::string call(int index) const {
+    return fmt::format("{}(call, memories, {})", functions[index].function, index * second_weights_bytes);
+  }
+
+  Kernel kernel(const std::string& kind, const std::string& body, int64_t own_scratch_bytes,
+                int64_t cycles) const {
+    const std::string function =
+        fmt::format("{}_{}{}", functions[0].function, kind, index_of(node.origins.at(0)));
+    const std::string head =
+        fmt::format("void {0}(const {0}_params *params, const snug_call *call)", function);
+    const Source source{
+        .name = function,
+        .declarations = fmt::format("typedef struct {{\n  int unused;\n}} {}_params;\n{};\n", function, head),
+        .definitions = fmt::format("{} {{\n  (void)params;\n{}}}\n", head, body),
+        .needs = {functions[0].source, functions[1].source}};
+    const std::vector<uint8_t> padding(second_weights_bytes - functions[0].weights.size_bytes());
+    return {
+        .name = kind,
+        .function = function,
+        .parameters = {{"unused", 0}},
+        .source = std::make_shared<const Source>(source),
+        .weights = joined_constant({functions[0].weights, owned_constant(padding), functions[1].weights}),
+        .scratch_bytes = own_scratch_bytes + std::max(functions[0].scratch_bytes, functions[1].scratch_bytes),
+        .cycles = [cycles](CallShape) { return cycles; }};
+  }
+
+  int64_t cycles(int index) const { return functions[index].cycles({}); }
+};
+
+std::string input_address(int64_t index) {
+  return fmt::format("(const uint8_t *)snug_row(call, {}, 0)", index);
+}
+
+// A function's memories are its arena, its constants, its inputs and its outputs.
+std::string memory_list(const std::string& arena, const std::vector<std::string>& ports) {
+  return fmt::format("  const uint8_t *memories[] = {{\n      {},\n      NULL,\n      {}}};\n", arena,
+                     join(ports, ",\n      "));
+}
+
+}  // namespace
+
+void lower_op(Builder& builder, const If& op) {
+  const Pair pair{builder.node,
+                  {builder.function_for(*op.then_branch), builder.function_for(*op.else_branch)}};
+  const std::vector<int64_t> offsets = record_offsets(builder.graph, builder.node);
+  std::vector<std::string> ports;
+  for (int64_t index = 1; index < std::ssize(builder.node.inputs); ++index)
+    ports.push_back(input_address(index));
+  for (size_t index = 0; index + 1 < offsets.size(); ++index)
+    ports.push_back(fmt::format("(const uint8_t *)call->output + {}", offsets[index]));
+  const std::string body =
+      memory_list("call->scratch", ports) +
+      fmt::format("  if (*snug_row(call, 0, 0)) {{\n    {};\n  }} else {{\n    {};\n  }}\n", pair.call(0),
+                  pair.call(1));
+  builder.write_outputs(builder.read_whole_inputs(),
+                        {pair.kernel("if", body, 0, std::max(pair.cycles(0), pair.cycles(1)))});
+}
+
+// The output holds the current values. The body writes the next ones to scratch, as the condition does its
+// answer.
+void lower_op(Builder& builder, const While& op) {
+  const Pair pair{builder.node, {builder.function_for(*op.condition), builder.function_for(*op.body)}};
+  const std::vector<int64_t> offsets = record_offsets(builder.graph, builder.node);
+  const int64_t carried = std::ssize(builder.node.outputs);
+  std::vector<std::string> ports;
+  std::string start, advance;
+  for (int index = 0; index < std::ssize(builder.node.inputs); ++index)
+    ports.push_back(index < carried ? fmt::format("now + {}", offsets[index]) : input_address(index));
+  for (int index = 0; index < carried; ++index) {
+    const int64_t bytes = builder.input(index).size_bytes();
+    ports.push_back(fmt::format("next + {}", offsets[index]));
+    append(start, "  memcpy(now + {}, snug_row(call, {}, 0), {});\n", offsets[index], index, bytes);
+    append(advance, "    memcpy(now + {0}, next + {0}, {1});\n", offsets[index], bytes);
+  }
+  const std::string body = fmt::format(R"(  uint8_t *const now = call->output, *const next = call->scratch;
+{}{}  while ({} == 0 && next[0] && {} == 0) {{
+{}  }}
+)",
+                                       memory_list(fmt::format("next + {}", offsets.back()), ports), start,
+                                       pair.call(0), pair.call(1), advance);
+  // The number of turns is not known, so the estimate is for one.
+  builder.write_outputs(builder.read_whole_inputs(),
+                        {pair.kernel("while", body, offsets.back(), 2 * pair.cycles(0) + pair.cycles(1))});
+}
+
+}  // namespace snugc

@@ -1,0 +1,88 @@
+// Operators that run something else: a branch, a loop, or the user's function.
+#include "base/text.h"
+#include "ops/families.h"
+#include "ops/interpreter.h"
+
+namespace snugc {
+
+std::vector<const Graph*> subgraphs_of(const Operator& op) {
+  if (const auto* branch = std::get_if<If>(&op))
+    return {branch->then_branch.get(), branch->else_branch.get()};
+  if (const auto* loop = std::get_if<While>(&op)) return {loop->condition.get(), loop->body.get()};
+  return {};
+}
+
+namespace ops {
+namespace {
+
+// Values pass as stored, so only types and sizes must agree.
+void expect_ports(const Graph& inner, const std::vector<TensorId>& ports, const Graph& outer,
+                  std::span<const TensorId> operands, std::string_view role) {
+  if (ports.size() != operands.size())
+    fail(Fault::invalid, "its {} number {}, not {}", role, ports.size(), operands.size());
+  for (size_t index = 0; index < ports.size(); ++index) {
+    const Tensor &port = inner.tensors[ports[index]], &operand = outer.tensors[operands[index]];
+    if (port.type == operand.type && port.size_bytes() == operand.size_bytes()) continue;
+    fail(Fault::unsupported, "number {} of its {} is {} {}, not {} {}; shapes must not change", index, role,
+         name_of(port.type), to_text(port.shape), name_of(operand.type), to_text(operand.shape));
+  }
+  if (!inner.states.empty()) fail(Fault::unsupported, "a graph within it has state of its own");
+}
+
+void expect_condition(const Tensor& tensor) {
+  if (tensor.type != DType::boolean || element_count(tensor.shape) != 1)
+    fail(Fault::invalid, "its condition is {} {}, not one boolean", name_of(tensor.type),
+         to_text(tensor.shape));
+}
+
+std::vector<Bytes> copies_of(Inputs inputs) {
+  std::vector<Bytes> values;
+  for (const Bytes* input : inputs) values.push_back(*input);
+  return values;
+}
+
+}  // namespace
+
+void check(const If& op, const Graph& graph, const Node& node) {
+  if (node.inputs.empty()) fail(Fault::invalid, "it has no condition");
+  expect_condition(graph.input(node));
+  for (const Graph* branch : subgraphs_of(op)) {
+    expect_ports(*branch, branch->inputs, graph, std::span(node.inputs).subspan(1), "branch's inputs");
+    expect_ports(*branch, branch->outputs, graph, node.outputs, "branch's outputs");
+  }
+}
+
+std::vector<Bytes> compute(const If& op, const Graph&, const Node&, Inputs inputs) {
+  return interpret(inputs[0]->front() != 0 ? *op.then_branch : *op.else_branch, copies_of(inputs.subspan(1)));
+}
+
+void check(const While& op, const Graph& graph, const Node& node) {
+  if (node.outputs.size() > node.inputs.size()) fail(Fault::invalid, "it has more outputs than inputs");
+  expect_ports(*op.condition, op.condition->inputs, graph, node.inputs, "condition's inputs");
+  expect_ports(*op.body, op.body->inputs, graph, node.inputs, "body's inputs");
+  expect_ports(*op.body, op.body->outputs, graph, node.outputs, "body's outputs");
+  expect_ports(*op.body, op.body->outputs, graph, std::span(node.inputs).first(node.outputs.size()),
+               "body's outputs");
+  if (op.condition->outputs.size() != 1) fail(Fault::invalid, "its condition does not have one output");
+  expect_condition(op.condition->tensors[op.condition->outputs[0]]);
+}
+
+std::vector<Bytes> compute(const While& op, const Graph&, const Node& node, Inputs inputs) {
+  std::vector<Bytes> values = copies_of(inputs);
+  while (interpret(*op.condition, values)[0].front() != 0)
+    std::ranges::move(interpret(*op.body, values), values.begin());
+  values.resize(node.outputs.size());
+  return values;
+}
+
+void check(const Custom& op, const Graph&, const Node& node) {
+  if (node.inputs.empty()) fail(Fault::unsupported, "it has no inputs");
+  if (op.name.empty()) fail(Fault::invalid, "it has no name");
+}
+
+std::vector<Bytes> compute(const Custom& op, const Graph&, const Node&, Inputs) {
+  fail(Fault::unsupported, "the interpreter cannot run the custom operator '{}'", printable(op.name));
+}
+
+}  // namespace ops
+}  // namespace snugc
