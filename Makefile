@@ -36,8 +36,7 @@ lint: with-tests $(VENV)/installed
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
-	cmake --build --preset release --target snugc_import
-	scripts/tidy $(BUILD) $(JOBS)
+	scripts/tidy $(JOBS)
 
 format: $(VENV)/installed
 	@scripts/install-packages lint
