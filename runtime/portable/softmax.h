@@ -1,11 +1,12 @@
 #pragma once
 
-#include "common/fixed_point.h"
+#include "portable/exponentials.h"
 
-/* Weights: the Q0.31 exponential for each distance below the maximum, as far as it is not 0. */
+/* From int8 to int8 or int16. */
 typedef struct {
   int32_t row_vectors, depth;
   int32_t exponentials;
+  int32_t output_bits;
 } snug_softmax_params;
 
 void snug_softmax(const snug_softmax_params *p, const snug_call *call);

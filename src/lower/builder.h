@@ -50,6 +50,9 @@ class Builder {
   Operand read_same_rows(int index, int64_t rows) {
     return read(index, rows, [](Range same) { return same; });
   }
+  Operand read_whole(int index) {
+    return read(index, 1, [](Range) { return Range{0, 1}; });
+  }
 
   std::vector<Operand> read_whole_inputs();
 
@@ -118,6 +121,18 @@ void lower_op(Builder& builder, const Binary& op);
 void lower_op(Builder& builder, const Unary& op);
 void lower_op(Builder& builder, const Convert& op);
 void lower_op(Builder& builder, const Softmax& op);
+void lower_op(Builder& builder, const Lookup& op);
+void lower_op(Builder& builder, const Select& op);
+void lower_op(Builder& builder, const Cast& op);
+void lower_op(Builder& builder, const Normalize& op);
+void lower_op(Builder& builder, const Reduce& op);
+void lower_op(Builder& builder, const ArgExtreme& op);
+void lower_op(Builder& builder, const CumulativeSum& op);
+void lower_op(Builder& builder, const Broadcast& op);
+void lower_op(Builder& builder, const Gather& op);
+void lower_op(Builder& builder, const GatherNd& op);
+void lower_op(Builder& builder, const ScatterNd& op);
+void lower_op(Builder& builder, const UpdateSlice& op);
 void lower_op(Builder& builder, const Resize& op);
 void lower_op(Builder& builder, const Reshape& op);
 void lower_op(Builder& builder, const Transpose& op);

@@ -8,7 +8,9 @@
 #include "kernels/runtime.h"
 #include "lower/builder.h"
 #include "lower/rows.h"
+#include "lower/typed.h"
 #include "lower/walk.h"
+#include "ops/elements.h"
 #include "ops/ops.h"
 
 namespace snugc {
@@ -18,6 +20,7 @@ constexpr int byte_values = 256;
 
 // Runs the interpreter's own code on every byte. The node's other inputs are constants of one element.
 Constant lookup_table(const Builder& builder, int varying) {
+  if (std::holds_alternative<Lookup>(builder.node.op)) return builder.input(1).constant.value();
   Graph graph;
   Node node{.op = builder.node.op};
   std::vector<Bytes> inputs;
@@ -66,25 +69,6 @@ Combiner combiner_of(Binary::Kind kind) {
     default: break;
   }
   fail_invariant("a binary operator is known");
-}
-
-// Shapes of one rank, whose first `row_axes` axes count rows.
-struct Shapes {
-  Shape output;
-  std::array<Shape, 2> inputs;
-  int row_axes = 0;
-};
-
-// With each input's strides, or 0 where it is broadcast.
-Loops loops_over(const Shapes& broadcast, int first_axis, int end_axis) {
-  Loops loops;
-  for (int axis = first_axis; axis < end_axis; ++axis) {
-    loops.push_back({broadcast.output[axis], {}});
-    for (const Shape& input : broadcast.inputs) {
-      loops.back().strides.push_back(input[axis] > 1 ? extent_of(input, axis + 1, end_axis) : 0);
-    }
-  }
-  return merged(loops);
 }
 
 void write_broadcast(Builder& builder, const Binary& op, const Shapes& broadcast) {
@@ -149,6 +133,7 @@ std::string float_literal(float value) { return fmt::format("{:a}f", value); }
 }  // namespace
 
 void lower_op(Builder& builder, const Binary& op) {
+  if (element_bytes(builder.input().type) > 1) return lower_formula(builder);
   const Shape& shape = builder.output().shape;
   Shapes broadcast{shape, {builder.input(0).shape, builder.input(1).shape}, natural_row_axes(shape)};
   for (const int index : {0, 1}) {
@@ -156,14 +141,35 @@ void lower_op(Builder& builder, const Binary& op) {
     if (builder.input(index).constant && element_count(input) == 1) return write_lookup(builder, 1 - index);
     input.insert(input.begin(), shape.size() - input.size(), 1);
   }
+  const auto is_int8 = [](const Tensor& tensor) {
+    return tensor.type == DType::int8 && domain_of(tensor) == Domain::quantized;
+  };
+  if (op.kind > Binary::Kind::prelu || !is_int8(builder.input(0)) || !is_int8(builder.input(1)) ||
+      !is_int8(builder.output()))
+    return lower_formula(builder);
   if (broadcast.inputs[0] == broadcast.inputs[1]) return write_same_shape(builder, op);
   write_broadcast(builder, op, broadcast);
 }
 
-void lower_op(Builder& builder, const Unary& /*op*/) { write_lookup(builder, 0); }
+void lower_op(Builder& builder, const Unary& /*op*/) {
+  const DType type = builder.input().type;
+  if (element_bytes(type) > 1 || type == DType::boolean) return lower_formula(builder);
+  write_lookup(builder, 0);
+}
 
-void lower_op(Builder& builder, const Convert& /*op*/) {
+void lower_op(Builder& builder, const Lookup& /*op*/) {
+  if (element_bytes(builder.output().type) > 1) return lower_formula(builder);
+  write_lookup(builder, 0);
+}
+
+void lower_op(Builder& builder, const Convert& op) {
+  for (const Tensor* tensor : {&builder.input(), &builder.output()}) {
+    if (tensor->type != DType::float32 &&
+        (element_bytes(tensor->type) > 1 || tensor->quantization.scales.size() > 1))
+      return lower_formula(builder);
+  }
   const bool quantizes = builder.input().type == DType::float32;
+  if (quantizes && op.ties_to_even) return lower_formula(builder);
   if (!quantizes && builder.output().type != DType::float32) return write_lookup(builder, 0);
 
   const Tensor& quantized = quantizes ? builder.output() : builder.input();

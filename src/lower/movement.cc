@@ -7,6 +7,7 @@
 #include "kernels/portable/portable.h"
 #include "lower/builder.h"
 #include "lower/rows.h"
+#include "lower/typed.h"
 #include "lower/walk.h"
 
 namespace snugc {
@@ -142,6 +143,7 @@ void lower_op(Builder& builder, const Slice& op) {
 }
 
 void lower_op(Builder& builder, const Pad& op) {
+  if (op.mode != Pad::Mode::constant) return lower_border(builder, op);
   const Shape& input = builder.input().shape;
   const Shape& output = builder.output().shape;
   const int row_axes = natural_row_axes(output);

@@ -5,18 +5,10 @@
 #include "lower/builder.h"
 #include "lower/linear.h"
 #include "lower/rows.h"
+#include "lower/typed.h"
 #include "lower/walk.h"
 
 namespace snugc {
-namespace {
-
-struct Reduction {
-  int64_t rows = 1;
-  int64_t result_rows = 1;
-  int64_t row_results = 1;
-  int64_t count = 1;  // of inputs to a result
-  Loops row_loops;    // over an input row, with strides among the results
-};
 
 Reduction reduction_over(const Shape& shape, const std::vector<int>& axes, int64_t source_rows) {
   const int rank = static_cast<int>(shape.size());
@@ -37,6 +29,8 @@ Reduction reduction_over(const Shape& shape, const std::vector<int>& axes, int64
   return {extent_of(shape, 0, row_axes), extent_of(results, 0, row_axes), extent_of(results, row_axes, rank),
           element_count(shape) / element_count(results), merged(loops)};
 }
+
+namespace {
 
 Kernel reduce_kernel(const Reduction& reduction, bool takes_maximum) {
   Loops blocks = reduction.row_loops;
@@ -96,6 +90,8 @@ void lower_op(Builder& builder, const Pool& op) {
 }
 
 void lower_op(Builder& builder, const Mean& op) {
+  if (builder.input().type != DType::int8 || builder.input().quantization.scales.empty())
+    return lower_fold(builder, op.axes);
   const Reduction reduction = reduction_over(builder.input().shape, op.axes, builder.source().rows);
   const auto bias = static_cast<int32_t>(-reduction.count * builder.input().quantization.zero_point);
   const Constant record = channel_records({bias}, {mean_multiplier(builder.graph, builder.node)});

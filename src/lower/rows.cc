@@ -22,6 +22,7 @@ int64_t rows_wanted_by(const Graph& graph, const Node& node, const IdVector<Tens
   }
   if (std::holds_alternative<Dense>(node.op)) return element_count(input) / graph.input(node, 1).shape[1];
   const bool transparent = std::holds_alternative<Reshape>(node.op) ||
+                           std::holds_alternative<Cast>(node.op) || std::holds_alternative<Lookup>(node.op) ||
                            std::holds_alternative<Unary>(node.op) || std::holds_alternative<Convert>(node.op);
   return transparent ? preferred[node.outputs[0]] : 1;
 }

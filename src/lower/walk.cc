@@ -1,6 +1,7 @@
 #include "lower/walk.h"
 
 #include "base/text.h"
+#include "lower/rows.h"
 #include "program/kernel.h"
 
 namespace snugc {
@@ -71,6 +72,17 @@ Range positions(const Loops& loops, int array, Range counts, int64_t start) {
     first = end;
   }
   return all;
+}
+
+Loops loops_over(const Shapes& broadcast, int first_axis, int end_axis) {
+  Loops loops;
+  for (int axis = first_axis; axis < end_axis; ++axis) {
+    loops.push_back({broadcast.output[axis], {}});
+    for (const Shape& input : broadcast.inputs) {
+      loops.back().strides.push_back(input[axis] > 1 ? extent_of(input, axis + 1, end_axis) : 0);
+    }
+  }
+  return merged(loops);
 }
 
 std::string walk_initializer(const Loops& loops, int array, int64_t start) {

@@ -30,6 +30,16 @@ int64_t iterations(const Loops& loops);
 // The least range that holds the positions of one array over some of the iterations.
 Range positions(const Loops& loops, int array, Range counts, int64_t start = 0);
 
+// Shapes of one rank, whose first `row_axes` axes count rows.
+struct Shapes {
+  Shape output;
+  std::vector<Shape> inputs;
+  int row_axes = 0;
+};
+
+// With each input's strides, or 0 where it is broadcast.
+Loops loops_over(const Shapes& broadcast, int first_axis, int end_axis);
+
 std::string walk_initializer(const Loops& loops, int array, int64_t start = 0);
 
 }  // namespace snugc

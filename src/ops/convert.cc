@@ -3,7 +3,7 @@
 
 #include "ops/elements.h"
 #include "ops/families.h"
-#include "ops/pointwise.h"
+#include "ops/scaling.h"
 
 namespace snugc {
 

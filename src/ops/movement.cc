@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "ops/elements.h"
 #include "ops/families.h"
-#include "ops/pointwise.h"
+#include "ops/scaling.h"
 #include "ops/strided.h"
 
 namespace snugc {

@@ -5,7 +5,7 @@
 #include "ops/elements.h"
 #include "ops/families.h"
 #include "ops/parameters.h"
-#include "ops/pointwise.h"
+#include "ops/scaling.h"
 
 namespace snugc {
 

@@ -1,0 +1,17 @@
+/* A stored int16, whose row need not be aligned to its size. */
+#pragma once
+
+#include "common/call.h"
+#include "typed/in_place.h"
+
+typedef struct {
+  uint8_t bytes[2];
+} snug_int16;
+
+static inline int16_t snug_read_int16(const snug_int16 *at) {
+  int16_t x;
+  memcpy(&x, at, sizeof x);
+  return x;
+}
+
+static inline void snug_write_int16(snug_int16 *at, int16_t x) { memcpy(at, &x, sizeof x); }
