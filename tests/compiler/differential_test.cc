@@ -2,13 +2,16 @@
 // exactly the reported size that starts full of junk. SNUGC_FIRST_SEED moves every test to other graphs.
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <cstdlib>
 #include <set>
 
 #include "base/text.h"
+#include "ops/elements.h"
 #include "ops/interpreter.h"
 #include "run/executable.h"
 #include "support/networks.h"
+#include "support/random_functions.h"
 #include "support/random_graph.h"
 #include "support/random_layers.h"
 
@@ -18,6 +21,17 @@ namespace {
 uint64_t first_seed() {
   const char* text = std::getenv("SNUGC_FIRST_SEED");
   return text == nullptr ? 0 : std::strtoull(text, nullptr, 10);
+}
+
+// Floats may differ by `tolerance`, as a share of 1 or more, and one NaN is as good as another.
+bool are_close(DType type, const Bytes& actual, const Bytes& expected, float tolerance) {
+  if (type != DType::float32 || actual.size() != expected.size()) return actual == expected;
+  for (int64_t index = 0; index < std::ssize(actual) / 4; ++index) {
+    const auto a = element_at<float>(actual, index), b = element_at<float>(expected, index);
+    const bool is_near = std::isfinite(b) && std::abs(a - b) <= tolerance * std::max(std::abs(b), 1.0F);
+    if (a != b && !is_near && !(std::isnan(a) && std::isnan(b))) return false;
+  }
+  return true;
 }
 
 // Compilations that are built as one program.
@@ -33,7 +47,7 @@ class Batch {
     return compilations_.emplace_back(compile(graph, options));
   }
 
-  void expect_exact() const {
+  void expect_exact(std::optional<float> float_tolerance = {}) const {
     const Executable executable(compilations_, {.strict = true, .sanitize = true, .flags = {"-O0"}});
     for (int index = 0; index < std::ssize(compilations_); ++index) {
       const Graph& graph = compilations_[index].imported;
@@ -41,7 +55,14 @@ class Batch {
       const std::vector<Bytes> inputs = random_inputs(graph, seeds_[index]);
       RunResult result;
       ASSERT_NO_THROW(result = executable.run(inputs, index));
-      ASSERT_TRUE(result.outputs == interpret(graph, inputs));
+      const std::vector<Bytes> expected = interpret(graph, inputs);
+      for (size_t output = 0; output < expected.size(); ++output) {
+        const Bytes& actual = result.outputs.at(output);
+        const DType type = graph.tensors[graph.outputs[output]].type;
+        ASSERT_TRUE(float_tolerance ? are_close(type, actual, expected[output], *float_tolerance)
+                                    : actual == expected[output])
+            << "output " << output;
+      }
     }
   }
 
@@ -111,6 +132,18 @@ TEST_P(OnEveryTarget, LayersOfEveryTypeAreExact) {
     batch.add(random_layers(seed), seed, options, "random plan");
   }
   batch.expect_exact();
+}
+
+// A board's libm is not the host's. The kernels are the same everywhere, so boards get a third of them each.
+TEST_P(OnEveryTarget, FunctionsOfEveryTypeAreExact) {
+  Batch batch(GetParam());
+  const bool is_host = std::string_view(GetParam()) == "portable";
+  for (uint64_t seed = first_seed(); seed < first_seed() + random_function_period; seed += is_host ? 1 : 3) {
+    CompileOptions options = interface_for(seed);
+    options.planning.random_seed = seed;
+    batch.add(random_functions(seed), seed, options, "random plan");
+  }
+  batch.expect_exact(is_host ? 0 : 1e-6F);
 }
 
 TEST_P(OnEveryTarget, FusedRemadeAndStripedLayersAreExact) {

@@ -126,6 +126,15 @@ TensorId Call::add_intermediate(TensorId goal, Shape shape) const {
   return assembler_.add_tensor(std::move(intermediate));
 }
 
+TensorId Call::reshaped(TensorId id, Shape shape) const {
+  Tensor view = tensor(id);
+  view.shape = std::move(shape);
+  view.constant.reset();
+  const TensorId result = add_tensor(std::move(view));
+  emit(Reshape{}, {id}, result);
+  return result;
+}
+
 void Call::define_output(const std::vector<int64_t>& values) const {
   Tensor& result = assembler_.tensor(output());
   if (result.type != DType::int32 && result.type != DType::int64)

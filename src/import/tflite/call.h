@@ -76,6 +76,8 @@ class Call {
   TensorId add_tensor(Tensor added) const { return assembler_.add_tensor(std::move(added)); }
   // For a step on the way to `goal`: a new tensor like it, but of another shape.
   TensorId add_intermediate(TensorId goal, Shape shape) const;
+  // Another view of a tensor.
+  TensorId reshaped(TensorId id, Shape shape) const;
   // Makes the output an int32 or int64 constant.
   void define_output(const std::vector<int64_t>& values) const;
 

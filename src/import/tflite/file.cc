@@ -107,6 +107,7 @@ DType read_type(const Tensor& tensor, schema::ElementType type, bool is_constant
     case schema::ElementType::INT32: return DType::int32;
     case schema::ElementType::INT64: return DType::int64;
     case schema::ElementType::FLOAT32: return DType::float32;
+    case schema::ElementType::BOOL: return DType::boolean;
     default: break;
   }
   const std::string name = schema::EnumNameElementType(type);
@@ -121,9 +122,13 @@ Constant widened(const Constant& stored, schema::ElementType type, const Shape& 
   return int4_as_int8(stored, 2 * stored.size_bytes() - (is_odd ? 1 : 0));
 }
 
-Quantization read_quantization(const Tensor& tensor, const schema::Quantization* table) {
-  // The scales of a bias follow from those of its layer, and real files get their axis wrong.
-  if (table == nullptr || element_bytes(tensor.type) > 2) return {};
+Quantization read_quantization(const Tensor& tensor, const schema::Quantization* table, bool is_constant) {
+  if (table == nullptr || tensor.type == DType::boolean) return {};
+  // The scales of a bias follow from those of its layer, and real files get their axis wrong. QUANTIZE alone
+  // heeds that of an int32.
+  const bool is_wide_result = tensor.type == DType::int32 && !is_constant && size_of(table->scales()) == 1 &&
+                              values_of(table->scales())[0] > 0;
+  if (element_bytes(tensor.type) > 2 && !is_wide_result) return {};
   if (table->custom_scheme() != 0) refuse(tensor, "has a custom kind of quantisation");
   Quantization quantization{values_of(table->scales())};
   if (quantization.scales.size() > 1) quantization.axis = table->axis();
@@ -174,7 +179,7 @@ Tensor read_tensor(const File& file, TensorId id) {
   if (table.is_variable()) refuse(tensor, "is a variable, which keeps state between runs");
   if (table.sparsity() != nullptr) refuse(tensor, "is sparse");
   if (table.external_buffer() != 0) refuse(tensor, "has its data in another file");
-  tensor.quantization = read_quantization(tensor, table.quantization());
+  tensor.quantization = read_quantization(tensor, table.quantization(), !read_data(file, id).empty());
   if (const std::span<const uint8_t> data = read_data(file, id); !data.empty()) {
     tensor.constant = widened(view_constant({data, file.bytes.owner}), table.type(), tensor.shape);
     // Converters give a constant of zeros the scale 0. The least float makes the same multiplier, 0.

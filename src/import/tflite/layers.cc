@@ -1,28 +1,13 @@
 // Operations that compute.
 #include <algorithm>
-#include <set>
 
 #include "base/error.h"
 #include "base/integers.h"
 #include "import/tflite/translators.h"
 #include "ops/linear.h"
-#include "ops/strided.h"
 
 namespace snugc::tflite {
 namespace {
-
-Activation to_activation(schema::Fused fused) {
-  switch (fused) {
-    case schema::Fused::NONE: return Activation::none;
-    case schema::Fused::RELU: return Activation::relu;
-    case schema::Fused::RELU6: return Activation::relu6;
-    case schema::Fused::RELU_N1_TO_1: return Activation::relu_n1_to_1;
-    case schema::Fused::TANH:
-    case schema::Fused::SIGN_BIT:
-      fail(Fault::unsupported, "its fused activation is {}", schema::EnumNameFused(fused));
-  }
-  fail(Fault::invalid, "its fused activation has the unknown code {}", static_cast<int>(fused));
-}
 
 Shape image_shape(const Call& call, TensorId id) {
   Shape shape = call.shape(id);
@@ -85,21 +70,20 @@ void translate_convolution(const Call& call, int channel_axis) {
   call.emit(op, inputs, call.output());
 }
 
-void emit_elementwise(const Call& call, const Operator& op) {
-  const TensorId input = call.input(0);
-  call.emit(op, {input}, call.infer_output(call.shape(input)));
-}
-
-schema::Fused fused_in(const Call& call, Binary::Kind kind) {
-  switch (kind) {
-    case Binary::Kind::add: return call.options<schema::AddOptions>().activation();
-    case Binary::Kind::sub: return call.options<schema::SubOptions>().activation();
-    case Binary::Kind::mul: return call.options<schema::MulOptions>().activation();
-    default: return schema::Fused::NONE;
-  }
-}
-
 }  // namespace
+
+Activation to_activation(schema::Fused fused) {
+  switch (fused) {
+    case schema::Fused::NONE: return Activation::none;
+    case schema::Fused::RELU: return Activation::relu;
+    case schema::Fused::RELU6: return Activation::relu6;
+    case schema::Fused::RELU_N1_TO_1: return Activation::relu_n1_to_1;
+    case schema::Fused::TANH:
+    case schema::Fused::SIGN_BIT:
+      fail(Fault::unsupported, "its fused activation is {}", schema::EnumNameFused(fused));
+  }
+  fail(Fault::invalid, "its fused activation has the unknown code {}", static_cast<int>(fused));
+}
 
 void translate_conv(const Call& call) { translate_convolution<Conv, schema::ConvOptions>(call, 0); }
 
@@ -153,42 +137,6 @@ void translate_pool(const Call& call, Pool::Kind kind) {
   const Pool op{kind, place_window(call, window, options.padding(), channels),
                 to_activation(options.activation())};
   call.emit(op, {call.input(0)}, call.output());
-}
-
-void translate_binary(const Call& call, Binary::Kind kind) {
-  const Binary op{kind, to_activation(fused_in(call, kind))};
-  const DType type = call.tensor(call.output()).type;
-  if ((type == DType::int32 || type == DType::int64) && op.activation == Activation::none)
-    return fold_binary(call, kind);
-  const TensorId a = call.input(0), b = call.input(1);
-  call.emit(op, {a, b}, call.infer_output(broadcast_shape(call.shape(a), call.shape(b)).value_or(Shape{})));
-}
-
-void translate_unary(const Call& call, Unary::Kind kind) {
-  const float alpha = kind == Unary::Kind::leaky_relu ? call.options<schema::LeakyReluOptions>().alpha() : 0;
-  emit_elementwise(call, Unary{kind, alpha});
-}
-
-void translate_convert(const Call& call) {
-  // A float16 constant was widened as it was read.
-  const Tensor input = call.tensor(call.input(0));
-  const bool is_done =
-      input.constant && input.type == DType::float32 && call.code() == schema::Builtin::DEQUANTIZE;
-  emit_elementwise(call, is_done ? Operator(Reshape{}) : Convert{});
-}
-
-void translate_softmax(const Call& call) {
-  emit_elementwise(call, Softmax{call.options<schema::SoftmaxOptions>().beta()});
-}
-
-void translate_mean(const Call& call) {
-  Shape shape = call.shape(call.input(0));
-  std::set<int> axes;
-  for (const int64_t axis : call.integers(1, "list of axes")) axes.insert(resolve_axis(axis, shape.size()));
-  const bool keeps_axes = call.shape(call.output()).size() == shape.size();
-  for (const int axis : axes) shape[axis] = keeps_axes ? 1 : 0;
-  std::erase(shape, 0);
-  call.emit(Mean{{axes.begin(), axes.end()}}, {call.input(0)}, call.infer_output(shape));
 }
 
 void translate_resize(const Call& call, Resize::Kind kind) {

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "import/tflite/translators.h"
+#include "ops/scaling.h"
 #include "ops/strided.h"
 
 namespace snugc::tflite {
@@ -69,6 +70,41 @@ void take_subscript(Selection& selection, const Subscript& subscript, int64_t ex
   if (subscript.end) end = resolve(*subscript.end + (subscript.end_is_relative ? first : 0));
   const int64_t count = step > 0 ? ceil_div(end - first, step) : ceil_div(first - end, -step);
   selection.take(first, std::max<int64_t>(count, 0), step);
+}
+
+Pad::Mode mirror_mode(const Call& call, const std::vector<int64_t>& widths) {
+  const bool reflects = !call.options<schema::MirrorPadOptions>().repeats_edge();
+  const Shape shape = call.shape(call.input(0));
+  for (size_t side = 0; side < widths.size(); ++side) {
+    if (widths[side] > shape[side / 2] - (reflects ? 1 : 0))
+      fail(Fault::invalid, "it mirrors {} values of an axis of {}", widths[side], shape[side / 2]);
+  }
+  return reflects ? Pad::Mode::reflect : Pad::Mode::symmetric;
+}
+
+// Returns the image's shape.
+Shape expect_blocks(const Call& call, int64_t size) {
+  Shape shape = call.shape(call.input(0));
+  if (shape.size() != 4 || size < 1 || size > 1 << 15)
+    fail(Fault::invalid, "{} has no blocks of {}", to_text(shape), size);
+  return shape;
+}
+
+// An index that is known to be out of range is a mistake in the model.
+void expect_indices_below(const Call& call, int input, int64_t extent) {
+  const Tensor indices = call.tensor(call.parameter(input));
+  if (!indices.constant || element_count(indices.shape) > max_integer_count) return;
+  for (const int64_t index : call.integers(input, "list of indices")) {
+    if (index < 0 || index >= extent) fail(Fault::invalid, "it takes value {} of {}", index, extent);
+  }
+}
+
+// Scales that vary along an axis would not follow their values.
+TensorId movable_input(const Call& call, int index) {
+  const TensorId id = call.input(index);
+  if (call.tensor(id).quantization.scales.size() > 1)
+    fail(Fault::unsupported, "its values have a scale for each channel");
+  return id;
 }
 
 }  // namespace
@@ -194,7 +230,9 @@ void translate_pad(const Call& call) {
   }
 
   const Tensor output = call.tensor(call.expect_output(shape));
-  if (call.has_input(2)) {
+  if (call.code() == schema::Builtin::MIRROR_PAD) {
+    pad.mode = mirror_mode(call, widths);
+  } else if (call.has_input(2)) {
     const Tensor fill = call.tensor(call.parameter(2));
     if (!fill.constant) fail(Fault::unsupported, "its fill is not constant");
     if (fill.type != output.type || element_count(fill.shape) != 1)
@@ -236,6 +274,114 @@ void translate_pack(const Call& call) {
     call.emit(Reshape{}, {call.input(i)}, parts[i]);
   }
   call.emit(Concat{axis}, parts, output);
+}
+
+void translate_reverse(const Call& call) {
+  const Shape shape = call.shape(call.input(0));
+  Slice slice{Shape(shape.size(), 0), Shape(shape.size(), 1)};
+  for (const int64_t named : call.integers(1, "list of axes")) {
+    const int axis = resolve_axis(named, shape.size());
+    slice.first[axis] = shape[axis] - 1;
+    slice.step[axis] = -1;
+  }
+  call.emit(slice, {call.input(0)}, call.expect_output(shape));
+}
+
+// Not a transpose, which would need the rows of a block side by side in memory.
+void translate_space_to_depth(const Call& call) {
+  const int64_t size = call.options<schema::SpaceToDepthOptions>().block_size();
+  const Shape image = expect_blocks(call, size);
+  if (image[1] % size != 0 || image[2] % size != 0)
+    fail(Fault::invalid, "{} has no blocks of {}", to_text(image), size);
+  const Shape part{image[0], image[1] / size, image[2] / size, image[3] * size};
+  const TensorId output = call.expect_output({part[0], part[1], part[2], part[3] * size});
+  const TensorId wide = call.reshaped(call.input(0), {part[0], image[1], part[2], part[3]});
+  std::vector<TensorId> parts(size);
+  for (int64_t row = 0; row < size; ++row)
+    call.emit(Slice{{0, row, 0, 0}, {1, size, 1, 1}}, {wide},
+              parts[row] = call.add_intermediate(output, part));
+  call.emit(Concat{3}, parts, output);
+}
+
+void translate_depth_to_space(const Call& call) {
+  const int64_t size = call.options<schema::DepthToSpaceOptions>().block_size();
+  const Shape image = expect_blocks(call, size);
+  if (image[3] % (size * size) != 0) fail(Fault::invalid, "{} has no blocks of {}", to_text(image), size);
+  const TensorId output =
+      call.expect_output({image[0], image[1] * size, image[2] * size, image[3] / size / size});
+  const TensorId blocks = call.reshaped(call.input(0), {image[0], image[1], image[2], size, image[3] / size});
+  const TensorId rows = call.add_intermediate(output, {image[0], image[1], size, image[2], image[3] / size});
+  call.emit(Transpose{{0, 1, 3, 2, 4}}, {blocks}, rows);
+  call.emit(Reshape{}, {rows}, output);
+}
+
+void translate_broadcast(const Call& call) {
+  call.emit(Broadcast{}, {call.input(0)}, call.expect_output(call.integers(1, "new shape")));
+}
+
+void translate_fill(const Call& call) {
+  call.emit(Broadcast{}, {call.reshaped(call.input(1), {})}, call.expect_output(call.integers(0, "shape")));
+}
+
+// Each axis that repeats is one broadcast, over a new axis just before it.
+void translate_tile(const Call& call) {
+  TensorId tiled = call.input(0);
+  Shape shape = call.shape(tiled), result = shape;
+  const std::vector<int64_t> counts = call.integers(1, "list of counts", shape.size());
+  std::ranges::transform(shape, counts, result.begin(), std::multiplies());
+  const TensorId output = call.expect_output(result);
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    if (counts[axis] == 1) continue;
+    const auto [outer, depth, inner] = around_axis(shape, axis);
+    const TensorId once = call.reshaped(tiled, {1, outer, 1, depth * inner});
+    tiled = call.add_intermediate(output, {1, outer, counts[axis], depth * inner});
+    call.emit(Broadcast{}, {once}, tiled);
+    shape[axis] = result[axis];
+  }
+  call.emit(Reshape{}, {tiled}, output);
+}
+
+void translate_gather(const Call& call) {
+  const auto& options = call.options<schema::GatherOptions>();
+  const TensorId values = movable_input(call, 0), indices = call.input(1);
+  const Shape picks = call.shape(indices);
+  Shape shape = call.shape(values);
+  const int batch_axes = options.batch_axes() < 0 ? resolve_axis(options.batch_axes(), picks.size())
+                                                  : resolve_axis(options.batch_axes(), picks.size() + 1);
+  const Gather op{resolve_axis(options.axis(), shape.size()), batch_axes};
+  expect_indices_below(call, 1, shape[op.axis]);
+  shape.insert(shape.erase(shape.begin() + op.axis), picks.begin() + batch_axes, picks.end());
+  call.emit(op, {values, indices}, call.infer_output(shape));
+}
+
+void translate_gather_nd(const Call& call) {
+  const TensorId values = movable_input(call, 0), indices = call.input(1);
+  const Shape whole = call.shape(values);
+  Shape shape = call.shape(indices);
+  if (!shape.empty() && shape.back() <= std::ssize(whole)) {
+    const int64_t depth = shape.back();
+    shape.insert(shape.erase(shape.end() - 1), whole.begin() + depth, whole.end());
+  }
+  call.emit(GatherNd{}, {values, indices}, call.infer_output(shape));
+}
+
+// A table of int8 may give floats.
+void translate_embedding(const Call& call) {
+  const TensorId indices = call.input(0), values = movable_input(call, 1);
+  Tensor picked = call.tensor(values);
+  expect_indices_below(call, 0, picked.shape[resolve_axis(0, picked.shape.size())]);
+  picked.shape[0] = element_count(call.shape(indices));
+  const TensorId output = call.expect_output(picked.shape);
+  if (call.tensor(output).type == picked.type) return call.emit(Gather{}, {values, indices}, output);
+  const TensorId stored =
+      call.add_tensor({call.tensor(output).name, picked.type, picked.shape, picked.quantization});
+  call.emit(Gather{}, {values, indices}, stored);
+  call.emit(Convert{}, {stored}, output);
+}
+
+void translate_update_slice(const Call& call) {
+  const TensorId values = call.input(0);
+  call.emit(UpdateSlice{}, {values, call.input(1), call.input(2)}, call.infer_output(call.shape(values)));
 }
 
 }  // namespace snugc::tflite

@@ -6,18 +6,30 @@
 namespace snugc::tflite {
 
 // layers.cc
+Activation to_activation(schema::Fused fused);
 void translate_conv(const Call& call);
 void translate_depthwise_conv(const Call& call);
 void translate_transposed_conv(const Call& call);
 void translate_dense(const Call& call);
 void translate_matmul(const Call& call);
 void translate_pool(const Call& call, Pool::Kind kind);
-void translate_binary(const Call& call, Binary::Kind kind);
-void translate_unary(const Call& call, Unary::Kind kind);
-void translate_convert(const Call& call);
-void translate_softmax(const Call& call);
-void translate_mean(const Call& call);
 void translate_resize(const Call& call, Resize::Kind kind);
+
+// functions.cc
+void translate_binary(const Call& call, Binary::Kind kind);
+void translate_add_all(const Call& call);
+void translate_select(const Call& call);
+void translate_unary(const Call& call, Unary::Kind kind);
+void translate_clip(const Call& call, int min, int max);
+void translate_convert(const Call& call);
+void translate_cast(const Call& call);
+void translate_softmax(const Call& call);
+void translate_log_softmax(const Call& call);
+void translate_l2_norm(const Call& call);
+void translate_mean(const Call& call);
+void translate_reduce(const Call& call, Reduce::Kind kind);
+void translate_arg_extreme(const Call& call, bool largest);
+void translate_cumulative_sum(const Call& call);
 
 // movement.cc
 void translate_reshape(const Call& call);
@@ -32,12 +44,22 @@ void translate_unpack(const Call& call);
 void translate_pad(const Call& call);
 void translate_concat(const Call& call);
 void translate_pack(const Call& call);
+void translate_reverse(const Call& call);
+void translate_space_to_depth(const Call& call);
+void translate_depth_to_space(const Call& call);
+void translate_broadcast(const Call& call);
+void translate_fill(const Call& call);
+void translate_tile(const Call& call);
+void translate_gather(const Call& call);
+void translate_gather_nd(const Call& call);
+void translate_embedding(const Call& call);
+void translate_update_slice(const Call& call);
 
-// shapes.cc: arithmetic on shapes, which is done here and leaves no node.
+// shapes.cc: what is known while importing.
 void fold_shape(const Call& call);
-void fold_binary(const Call& call, Binary::Kind kind);
-void fold_gather(const Call& call);
-void fold_product(const Call& call);
-void fold_cast(const Call& call);
+void fold_rank(const Call& call);
+void fold_broadcast_shape(const Call& call);
+void fold_range(const Call& call);
+void fold_zeros(const Call& call);
 
 }  // namespace snugc::tflite

@@ -1,0 +1,173 @@
+// Operations on single values, and along axes.
+#include <cmath>
+#include <set>
+
+#include "base/error.h"
+#include "import/tflite/translators.h"
+#include "ops/elements.h"
+#include "ops/strided.h"
+
+namespace snugc::tflite {
+namespace {
+
+void emit_elementwise(const Call& call, const Operator& op) {
+  const TensorId input = call.input(0);
+  call.emit(op, {input}, call.infer_output(call.shape(input)));
+}
+
+void emit_broadcast(const Call& call, const Operator& op, const std::vector<TensorId>& inputs) {
+  Shape shape;
+  for (const TensorId id : inputs) shape = broadcast_shape(shape, call.shape(id)).value_or(Shape{});
+  call.emit(op, inputs, call.infer_output(shape));
+}
+
+schema::Fused fused_in(const Call& call, Binary::Kind kind) {
+  switch (kind) {
+    case Binary::Kind::add: return call.options<schema::AddOptions>().activation();
+    case Binary::Kind::sub: return call.options<schema::SubOptions>().activation();
+    case Binary::Kind::mul: return call.options<schema::MulOptions>().activation();
+    case Binary::Kind::div: return call.options<schema::DivOptions>().activation();
+    default: return schema::Fused::NONE;
+  }
+}
+
+// Returns the axes that the second input names, and infers the output's shape.
+std::vector<int> reduced_axes(const Call& call, const std::vector<int64_t>& named) {
+  Shape shape = call.shape(call.input(0));
+  std::set<int> axes;
+  for (const int64_t axis : named) axes.insert(resolve_axis(axis, shape.size()));
+  const bool keeps_axes = call.shape(call.output()).size() == shape.size();
+  for (const int axis : axes) shape[axis] = keeps_axes ? 1 : 0;
+  std::erase(shape, 0);
+  call.infer_output(shape);
+  return {axes.begin(), axes.end()};
+}
+
+// ADD_N and CUMSUM add int8 values as int32, less their zero point and with 19 bits of fraction. TensorFlow
+// Lite Micro starts each such sum at minus the zero point, not at 0.
+class WideSum {
+ public:
+  explicit WideSum(const Call& call)
+      : call_(call), first_(call.tensor(call.input(0))), term_(call.tensor(call.infer_output(first_.shape))) {
+    if (domain_of(first_) != Domain::quantized) return;
+    if (first_.type != DType::int8 || first_.quantization.scales.size() != 1)
+      fail(Fault::unsupported, "its input is quantised, and is not int8 with one scale");
+    term_.type = DType::int32;
+    term_.quantization = {{std::ldexp(first_.quantization.scale(), -fraction_bits)}};
+  }
+
+  TensorId term(int index) const {
+    const TensorId input = call_.input(index);
+    if (call_.tensor(input).quantization != first_.quantization)
+      fail(Fault::unsupported, "its inputs are not quantised alike");
+    return is_wide() ? step(Convert{}, {input}) : input;
+  }
+
+  TensorId step(const Operator& op, const std::vector<TensorId>& inputs) const {
+    const TensorId result = call_.add_tensor(term_);
+    call_.emit(op, inputs, result);
+    return result;
+  }
+
+  void last_step(const Operator& op, const std::vector<TensorId>& inputs) {
+    if (!is_wide()) return call_.emit(op, inputs, call_.output());
+    term_.quantization.zero_point = first_.quantization.zero_point * (1 << fraction_bits);
+    call_.emit(Convert{}, {step(op, inputs)}, call_.output());
+  }
+
+ private:
+  static constexpr int fraction_bits = 19;
+
+  bool is_wide() const { return domain_of(first_) == Domain::quantized; }
+
+  const Call& call_;
+  Tensor first_;
+  Tensor term_;
+};
+
+}  // namespace
+
+void translate_binary(const Call& call, Binary::Kind kind) {
+  const Binary op{kind, to_activation(fused_in(call, kind))};
+  if (kind == Binary::Kind::add && op.activation != Activation::none &&
+      call.tensor(call.output()).type == DType::int32)
+    fail(Fault::unsupported, "it fuses an activation on int32, which LiteRT applies and TFLM ignores");
+  emit_broadcast(call, op, {call.input(0), call.input(1)});
+}
+
+void translate_add_all(const Call& call) {
+  WideSum sum(call);
+  TensorId total = sum.term(0);
+  const int last = std::max(call.input_count() - 1, 1);
+  for (int index = 1; index < last; ++index) total = sum.step(Binary{}, {total, sum.term(index)});
+  sum.last_step(Binary{}, {total, sum.term(last)});
+}
+
+void translate_select(const Call& call) {
+  TensorId condition = call.input(0);
+  // The older operator lines a list of conditions up with the first axis.
+  if (Shape shape = call.shape(condition); call.code() == schema::Builtin::SELECT && shape.size() == 1) {
+    shape.resize(std::max<size_t>(call.shape(call.input(1)).size(), 1), 1);
+    condition = call.reshaped(condition, shape);
+  }
+  emit_broadcast(call, Select{}, {condition, call.input(1), call.input(2)});
+}
+
+void translate_unary(const Call& call, Unary::Kind kind) {
+  Unary op{kind};
+  if (kind == Unary::Kind::leaky_relu) op.alpha = call.options<schema::LeakyReluOptions>().alpha();
+  if (kind == Unary::Kind::elu) op.alpha = 1;
+  if (kind == Unary::Kind::gelu && call.options<schema::GeluOptions>().approximate())
+    op.kind = Unary::Kind::gelu_tanh;
+  emit_elementwise(call, op);
+}
+
+void translate_clip(const Call& call, int min, int max) {
+  emit_elementwise(call, Unary{Unary::Kind::clip, static_cast<float>(min), static_cast<float>(max)});
+}
+
+void translate_convert(const Call& call) {
+  // A float16 constant was widened as it was read.
+  const Tensor input = call.tensor(call.input(0));
+  const bool is_done =
+      input.constant && input.type == DType::float32 && call.code() == schema::Builtin::DEQUANTIZE;
+  emit_elementwise(call, is_done ? Operator(Reshape{}) : Convert{});
+}
+
+void translate_cast(const Call& call) { emit_elementwise(call, Cast{}); }
+
+void translate_softmax(const Call& call) {
+  emit_elementwise(call, Softmax{call.options<schema::SoftmaxOptions>().beta()});
+}
+
+void translate_log_softmax(const Call& call) { emit_elementwise(call, Softmax{.logarithm = true}); }
+
+void translate_l2_norm(const Call& call) {
+  if (call.options<schema::L2NormOptions>().activation() != schema::Fused::NONE)
+    fail(Fault::unsupported, "it has a fused activation");
+  emit_elementwise(call, Normalize{Normalize::Kind::l2, 1e-6F});
+}
+
+void translate_mean(const Call& call) {
+  const Mean op{reduced_axes(call, call.integers(1, "list of axes"))};
+  call.emit(op, {call.input(0)}, call.output());
+}
+
+void translate_reduce(const Call& call, Reduce::Kind kind) {
+  const Reduce op{kind, reduced_axes(call, call.integers(1, "list of axes"))};
+  call.emit(op, {call.input(0)}, call.output());
+}
+
+void translate_arg_extreme(const Call& call, bool largest) {
+  const ArgExtreme op{largest, reduced_axes(call, call.integers(1, "axis", 1))[0]};
+  call.emit(op, {call.input(0)}, call.output());
+}
+
+void translate_cumulative_sum(const Call& call) {
+  const auto& options = call.options<schema::CumulativeSumOptions>();
+  const int axis = resolve_axis(call.integers(1, "axis", 1)[0], call.shape(call.input(0)).size());
+  WideSum sum(call);
+  sum.last_step(CumulativeSum{axis, options.exclusive(), options.reverse()}, {sum.term(0)});
+}
+
+}  // namespace snugc::tflite

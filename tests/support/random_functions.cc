@@ -1,0 +1,291 @@
+#include "support/random_functions.h"
+
+#include <cmath>
+#include <functional>
+
+#include "base/error.h"
+#include "ops/elements.h"
+#include "ops/scaling.h"
+#include "support/graph_builder.h"
+
+namespace snugc {
+namespace {
+
+struct Type {
+  DType stored;
+  bool is_quantized = false;
+};
+
+constexpr Type boolean{DType::boolean}, real{DType::float32};
+constexpr std::array<Type, 9> types{{real,
+                                     boolean,
+                                     {DType::int8, true},
+                                     {DType::int16, true},
+                                     {DType::int8},
+                                     {DType::uint8},
+                                     {DType::int16},
+                                     {DType::int32},
+                                     {DType::int64}}};
+
+class Branches {
+ public:
+  explicit Branches(uint64_t seed) : random_(seed), builder_(seed) {}
+
+  // Passes over what the operator does not take.
+  void add(const std::function<TensorId(Branches&)>& draw, Type type) {
+    type_ = type;
+    shape_.resize(random_.between(1, 4));
+    for (int64_t& extent : shape_) extent = random_.between(1, 4);
+    shape_.back() = random_.pick({1, 2, 3, 8, 9, 19});
+    const GraphBuilder before = builder_;
+    try {
+      // A reader lets the result be written over an operand.
+      const TensorId result = draw(*this);
+      outputs_.push_back(
+          builder_.concat({result, result}, static_cast<int>(builder_.shape(result).size()) - 1));
+    } catch (const Error& error) {
+      if (error.fault() != Fault::unsupported) throw;
+      builder_ = before;
+    }
+  }
+
+  Graph finish() const { return builder_.finish(outputs_); }
+
+  TensorId binary(Binary::Kind kind) {
+    const bool may_clamp = kind <= Binary::Kind::mul || kind == Binary::Kind::div;
+    const Activation activation =
+        may_clamp ? random_.pick({Activation::none, Activation::relu, Activation::relu_n1_to_1})
+                  : Activation::none;
+    std::vector<TensorId> inputs{values(shape_), operand(part_of_shape(), type_)};
+    random_.shuffle(inputs);
+    return apply(Binary{kind, activation}, inputs, shape_, is_comparison(kind) ? boolean : type_);
+  }
+
+  TensorId unary(Unary::Kind kind) {
+    const Unary op{kind, random_.real(-2, 1),
+                   random_.one_in(3) && kind == Unary::Kind::clip ? INFINITY : random_.real(0, 3)};
+    if (type_.is_quantized && (kind == Unary::Kind::logistic || kind == Unary::Kind::tanh))
+      return builder_.add_node(op, {values(shape_)}, shape_, type_.stored, shares());
+    return apply(op, {values(shape_)}, shape_, type_);
+  }
+
+  TensorId cast(Type to) { return apply(Cast{}, {values(shape_)}, shape_, to); }
+
+  TensorId convert(DType to, bool by_channel) {
+    if (type_.is_quantized || type_.stored == DType::int64)
+      fail(Fault::unsupported, "another type stands for it");
+    const auto scales = [&](DType type) {
+      Quantization result = quantization({type, type != DType::float32 && type != DType::boolean});
+      if (!by_channel || result.scales.empty()) return result;
+      result = {.axis = axis()};
+      for (int64_t channel = 0; channel < shape_[result.axis]; ++channel) {
+        result.scales.push_back(random_.real(0.01F, 1));
+        result.zero_points.push_back(random_.between(0, 50));
+      }
+      return result;
+    };
+    const TensorId x = values(shape_, type_.stored, scales(type_.stored));
+    const TensorId y = builder_.add_node(Convert{random_.one_in(2)}, {x}, shape_, to, scales(to));
+    return builder_.add_node(Reshape{}, {y}, shape_, to, Quantization{});
+  }
+
+  TensorId softmax(bool logarithm, DType to) {
+    if (to != type_.stored && (type_.stored != DType::int8 || logarithm))
+      fail(Fault::unsupported, "only int8 widens");
+    const Quantization output = to != type_.stored                ? Quantization{{0x1p-16F}, INT16_MIN}
+                                : logarithm && type_.is_quantized ? Quantization{{0x1p-4F}, 127}
+                                                                  : shares();
+    return builder_.add_node(Softmax{random_.pick({1.0F, 2.5F}), logarithm}, {values(shape_)}, shape_, to,
+                             output);
+  }
+
+  TensorId normalize(Normalize::Kind kind, int parameters) {
+    std::vector<TensorId> inputs{values(shape_)};
+    while (parameters-- > 0) inputs.push_back(operand({shape_.back()}, type_));
+    return apply(Normalize{kind, 1e-5F}, inputs, shape_, type_);
+  }
+
+  // Nothing stands for a mean.
+  TensorId reduce(std::optional<Reduce::Kind> kind) {
+    std::vector<int> axes;
+    Shape shape = shape_;
+    for (int axis = 0; axis < std::ssize(shape); ++axis) {
+      if (random_.one_in(3)) continue;
+      axes.push_back(axis);
+      shape[axis] = 1;
+    }
+    return keep(kind ? Operator(Reduce{*kind, axes}) : Mean{axes}, {values(shape_)}, shape);
+  }
+
+  TensorId extreme() {
+    const ArgExtreme op{random_.one_in(2), axis(), random_.one_in(2)};
+    Shape shape = shape_;
+    shape[op.axis] = 1;
+    return apply(op, {values(shape_)}, shape, index_type());
+  }
+
+  TensorId cumulative_sum() {
+    return keep(CumulativeSum{axis(), random_.one_in(2), random_.one_in(2)}, {values(shape_)}, shape_);
+  }
+
+  TensorId select() {
+    std::vector<Shape> shapes{shape_, part_of_shape(), part_of_shape()};
+    random_.shuffle(shapes);
+    return apply(
+        Select{},
+        {values(shapes[0], DType::boolean, {}), operand(shapes[1], type_), operand(shapes[2], type_)}, shape_,
+        type_);
+  }
+
+  TensorId broadcast() { return keep(Broadcast{}, {values(part_of_shape())}, shape_); }
+
+  TensorId pad(Pad::Mode mode) {
+    Pad op{.mode = mode};
+    Shape shape = shape_;
+    for (int64_t& extent : shape)
+      extent += op.before.emplace_back(random_.pick({0, 0, 1, 2, 5})) + random_.pick({0, 0, 1, 4});
+    return keep(op, {values(shape_)}, shape);
+  }
+
+  TensorId gather() {
+    Gather op{axis()};
+    op.batch_axes = random_.between(0, op.axis);
+    Shape picks(shape_.begin(), shape_.begin() + op.batch_axes), shape = shape_;
+    const Shape own{random_.between(1, 4), random_.between(1, 3)};
+    picks.insert(picks.end(), own.begin(), own.end());
+    shape.insert(shape.erase(shape.begin() + op.axis), own.begin(), own.end());
+    return keep(op, {values(shape_), operand(picks, index_type())}, shape);
+  }
+
+  TensorId by_tuples(bool scatters) {
+    const int depth = axis() + 1;
+    Shape parts{random_.between(1, 3), random_.between(1, 3)};
+    std::vector<TensorId> inputs{values(shape_), operand({parts[0], parts[1], depth}, index_type())};
+    parts.insert(parts.end(), shape_.begin() + depth, shape_.end());
+    if (!scatters) return keep(GatherNd{}, inputs, parts);
+    inputs.push_back(operand(parts, type_));
+    return keep(ScatterNd{}, inputs, shape_);
+  }
+
+  TensorId update_slice() {
+    Shape block = shape_;
+    for (int64_t& extent : block) extent = random_.one_in(2) ? extent : random_.between(1, extent);
+    return keep(UpdateSlice{},
+                {values(shape_), operand(block, type_), operand({std::ssize(block)}, index_type())}, shape_);
+  }
+
+ private:
+  int axis() { return random_.below(std::ssize(shape_)); }
+  Type index_type() { return {random_.pick({DType::int32, DType::int64})}; }
+
+  Shape part_of_shape() {
+    Shape shape = shape_;
+    if (random_.one_in(3)) return shape;
+    for (int64_t& extent : shape) extent = random_.pick<int64_t>({1, extent});
+    return {shape.begin() + axis(), shape.end()};
+  }
+
+  Quantization quantization(Type type) {
+    if (!type.is_quantized) return {};
+    const float range = random_.one_in(3) ? 4 : random_.real(3, 8);
+    if (type.stored == DType::int16) return {{range / 32768}};
+    return {{range / 128}, random_.between(-30, 30) + (type.stored == DType::uint8 ? 128 : 0)};
+  }
+
+  // Of results between 0 and 1.
+  Quantization shares() const {
+    if (!type_.is_quantized) return {};
+    return type_.stored == DType::int8 ? Quantization{{0x1p-8F}, -128} : Quantization{{0x1p-15F}};
+  }
+
+  Tensor filled(const Shape& shape, DType type, Quantization quantization) {
+    Tensor tensor{"constant", type, shape, std::move(quantization)};
+    const auto any_real = [&](int64_t) {
+      if (random_.one_in(40)) return random_.pick({NAN, INFINITY, -INFINITY, -0.0F, 3e9F, -1e19F});
+      return random_.one_in(3) ? static_cast<float>(random_.between(-6, 6)) / 2 : random_.real(-5, 5);
+    };
+    const auto any_integer = [&](int64_t) {
+      const uint64_t top_bit = uint64_t{1} << (8 * element_bytes(type) - 1);
+      if (type == DType::boolean) return random_.pick<uint64_t>({0, 0, 1, top_bit});
+      const auto small = static_cast<uint64_t>(random_.between(-3, 4));
+      return random_.pick({small, small, random_.next(), random_.next(), top_bit - random_.below(2)});
+    };
+    tensor.constant = owned_constant(type == DType::float32 ? generate_elements(tensor, any_real)
+                                                            : generate_elements(tensor, any_integer));
+    return tensor;
+  }
+
+  TensorId values(const Shape& shape, DType type, const Quantization& quantization) {
+    const TensorId table = builder_.add_tensor(filled({256}, type, {}));
+    return builder_.add_node(Lookup{}, {builder_.input(shape), table}, shape, type, quantization);
+  }
+  TensorId values(const Shape& shape) { return values(shape, type_.stored, quantization(type_)); }
+
+  TensorId operand(const Shape& shape, Type type) {
+    if (random_.one_in(3)) return builder_.add_tensor(filled(shape, type.stored, quantization(type)));
+    return values(shape, type.stored, quantization(type));
+  }
+
+  TensorId apply(Operator op, std::vector<TensorId> inputs, Shape shape, Type type) {
+    return builder_.add_node(std::move(op), std::move(inputs), std::move(shape), type.stored,
+                             quantization(type));
+  }
+
+  // The output is quantised as the first input is.
+  TensorId keep(Operator op, const std::vector<TensorId>& inputs, Shape shape) {
+    return builder_.add_node(std::move(op), inputs, std::move(shape), type_.stored,
+                             builder_.tensor(inputs[0]).quantization);
+  }
+
+  Random random_;
+  GraphBuilder builder_;
+  std::vector<TensorId> outputs_;
+  Type type_ = real;
+  Shape shape_;
+};
+
+std::vector<std::function<TensorId(Branches&)>> all_draws() {
+  std::vector<std::function<TensorId(Branches&)>> draws;
+  const auto add = [&](auto method, auto... arguments) {
+    draws.emplace_back([=](Branches& branches) { return (branches.*method)(arguments...); });
+  };
+  for (int kind = 0; kind <= static_cast<int>(Binary::Kind::logical_xor); ++kind)
+    add(&Branches::binary, Binary::Kind{kind});
+  for (int kind = 0; kind <= static_cast<int>(Unary::Kind::logical_not); ++kind)
+    add(&Branches::unary, Unary::Kind{kind});
+  for (const Type to : types) {
+    if (to.is_quantized) continue;
+    add(&Branches::cast, to);
+    for (const bool by_channel : {false, true}) add(&Branches::convert, to.stored, by_channel);
+  }
+  for (const DType to : {DType::float32, DType::int8, DType::int16}) {
+    for (const bool logarithm : {false, true}) add(&Branches::softmax, logarithm, to);
+  }
+  for (const int parameters : {0, 1, 2})
+    add(&Branches::normalize, parameters == 1 ? Normalize::Kind::rms : Normalize::Kind::layer, parameters);
+  add(&Branches::normalize, Normalize::Kind::l2, 0);
+  add(&Branches::reduce, std::nullopt);
+  for (int kind = 0; kind < 4; ++kind) add(&Branches::reduce, Reduce::Kind{kind});
+  add(&Branches::extreme);
+  add(&Branches::cumulative_sum);
+  add(&Branches::select);
+  add(&Branches::broadcast);
+  for (int mode = 1; mode <= static_cast<int>(Pad::Mode::wrap); ++mode) add(&Branches::pad, Pad::Mode{mode});
+  add(&Branches::gather);
+  for (const bool scatters : {false, true}) add(&Branches::by_tuples, scatters);
+  add(&Branches::update_slice);
+  return draws;
+}
+
+}  // namespace
+
+Graph random_functions(uint64_t seed) {
+  static const auto draws = all_draws();
+  Branches branches(seed);
+  for (size_t pair = seed % random_function_period; pair < draws.size() * types.size();
+       pair += random_function_period)
+    branches.add(draws[pair % draws.size()], types[pair / draws.size()]);
+  return branches.finish();
+}
+
+}  // namespace snugc
