@@ -8,7 +8,7 @@
 
 #include "graph/graph.h"
 #include "ops/fixed_point.h"
-#include "ops/pointwise.h"
+#include "ops/scaling.h"
 
 namespace snugc {
 
