@@ -4,18 +4,17 @@ enum { SNUG_TILE_PIXELS = 4, SNUG_PAIR_BYTES = 2 * SNUG_LANES };
 
 #ifdef __AVX2__
 
+static inline void snug_widen_16(int16_t *to, const int8_t *from, int16_t zero_point) {
+  const __m256i words = _mm256_cvtepi8_epi16(snug_load_128(from));
+  _mm256_storeu_si256((__m256i *)(void *)to, _mm256_sub_epi16(words, _mm256_set1_epi16(zero_point)));
+}
+
 /* Where `count` is no multiple of the step, the last step overlaps the one before. */
 static inline void snug_widen(int16_t *to, const int8_t *from, ptrdiff_t count, int16_t zero_point) {
   if (count >= 16) {
-    for (ptrdiff_t at = 0;; at += 16) {
-      if (at > count - 16) at = count - 16;
-      const __m256i words = _mm256_cvtepi8_epi16(snug_load_128(from + at));
-      _mm256_storeu_si256((__m256i *)(void *)(to + at),
-                          _mm256_sub_epi16(words, _mm256_set1_epi16(zero_point)));
-      if (at == count - 16) return;
-    }
-  }
-  if (count >= 8) {
+    for (ptrdiff_t at = 0; at < count - 16; at += 16) snug_widen_16(to + at, from + at, zero_point);
+    snug_widen_16(to + count - 16, from + count - 16, zero_point);
+  } else if (count >= 8) {
     const __m128i ends =
         _mm_unpacklo_epi64(_mm_loadl_epi64((const __m128i *)(const void *)from),
                            _mm_loadl_epi64((const __m128i *)(const void *)(from + count - 8)));
@@ -74,25 +73,41 @@ static inline void snug_widen(int16_t *to, const int8_t *from, ptrdiff_t count, 
 static void snug_multiply_patches(snug_lane_sums *sums, int32_t pixels, const int16_t *patches,
                                   ptrdiff_t pitch, const int8_t *weights, ptrdiff_t depth) {
   for (int32_t i = 0; i < pixels; i++, patches += pitch) {
-    snug_lane_sums own = sums[i];
+    /* With a sum for each weight of a pair, and products that fit 16 bits, compilers vectorise this. */
+    uint32_t halves[SNUG_PAIR_BYTES] = {0};
     for (ptrdiff_t at = 0; at < depth; at += 2) {
       const int16_t first = patches[at], second = patches[at + 1];
-      const int8_t *pair = weights + at * SNUG_LANES;
-      /* Each product fits 16 bits. Saying so lets a compiler use narrow vector lanes. */
-      for (ptrdiff_t lane = 0; lane < SNUG_LANES; lane++) {
-        own.lanes[lane] +=
-            (uint32_t)((int16_t)(first * pair[2 * lane]) + (int16_t)(second * pair[2 * lane + 1]));
+      const int8_t *pairs = weights + at * SNUG_LANES;
+      for (ptrdiff_t j = 0; j < SNUG_PAIR_BYTES; j += 2) {
+        halves[j] += (uint32_t)(int16_t)(first * pairs[j]);
+        halves[j + 1] += (uint32_t)(int16_t)(second * pairs[j + 1]);
       }
     }
-    sums[i] = own;
+    for (ptrdiff_t lane = 0; lane < SNUG_LANES; lane++)
+      sums[i].lanes[lane] += halves[2 * lane] + halves[2 * lane + 1];
   }
 }
 
 #endif
 
-/* Some output pixels, counted from the call's first, and where their patches go. */
+/* An output pixel. Moving it along takes no division until it leaves its row. */
 typedef struct {
-  int32_t first_pixel, pixels, group;
+  int32_t row, column;
+  snug_taps rows;
+} snug_place;
+
+static inline void snug_move(snug_place *place, const snug_window *window, int32_t pixels) {
+  place->column += pixels;
+  if (place->column < window->x.out) return;
+  place->row += place->column / window->x.out;
+  place->column %= window->x.out;
+  place->rows = snug_row_taps(window, place->row);
+}
+
+/* Some output pixels, and where their patches go. */
+typedef struct {
+  snug_place first;
+  int32_t pixels, group;
   int16_t *patches;
 } snug_batch;
 
@@ -114,29 +129,34 @@ static void snug_widen_taps(const snug_avx2_conv_params *p, const int8_t *line, 
 
 /* The chunk from `start` on of the patches of `count` pixels in one output row. */
 static void snug_widen_windows(const snug_avx2_conv_params *p, const snug_call *call, int32_t group,
-                               int32_t row, int32_t column, int32_t count, int32_t start, int16_t *patches) {
-  const snug_axis y = p->window.y, x = p->window.x;
-  const int32_t depth = p->group_inputs, line_depth = x.size * depth, chunk = p->chunk;
-  const int32_t first_origin = column * x.stride - x.pad, last_inside = x.in - 1 - (x.size - 1) * x.dilation;
-  const int joins_taps = x.dilation == 1 && p->groups == 1;
+                               const snug_place *place, ptrdiff_t count, int32_t start, int16_t *patches) {
+  const snug_axis *y = &p->window.y, *x = &p->window.x;
+  const ptrdiff_t depth = p->group_inputs, line_depth = x->size * depth, chunk = p->chunk, stride = x->stride;
+  const ptrdiff_t origin = place->column * stride - x->pad,
+                  last_origin = x->in - 1 - (x->size - 1) * x->dilation;
+  const snug_taps rows = place->rows;
   const int16_t zero_point = (int16_t)p->in_zero_point;
-  const snug_taps rows = snug_row_taps(&p->window, row);
-  for (ptrdiff_t i = 0, origin = first_origin; i < count; i++, origin += x.stride) {
-    const int is_padded = rows.end - rows.first < y.size || origin < 0 || origin > last_inside;
-    if (is_padded) memset(patches + i * chunk, 0, (size_t)chunk * sizeof *patches);
+
+  /* The windows of pixels [plain, plain_end) have no padding to either side. */
+  ptrdiff_t plain = 0, plain_end = count;
+  while (plain < count && origin + plain * stride < 0) plain++;
+  while (plain_end > plain && origin + (plain_end - 1) * stride > last_origin) plain_end--;
+  if (plain_end - plain < count || rows.end - rows.first < y->size) {
+    memset(patches, 0, (size_t)(count * chunk) * sizeof *patches);
   }
-  for (int32_t ty = rows.first; ty < rows.end; ty++) {
-    const int32_t at = ty * line_depth - start, first = at > 0 ? at : 0,
-                  end = snug_lesser(at + line_depth, chunk);
+  if (x->dilation > 1 || p->groups > 1) plain = plain_end = 0;
+
+  ptrdiff_t at = rows.first * line_depth - start;
+  for (int32_t ty = rows.first; ty < rows.end && at < chunk; ty++, at += line_depth) {
+    const ptrdiff_t first = at > 0 ? at : 0, end = at + line_depth < chunk ? at + line_depth : chunk;
     if (first >= end) continue;
-    const int8_t *line = snug_row(call, 0, rows.origin + ty * y.dilation) + group * depth;
-    for (ptrdiff_t i = 0, origin = first_origin; i < count; i++, origin += x.stride) {
-      if (joins_taps && origin >= 0 && origin <= last_inside) {
-        snug_widen(patches + i * chunk + first, line + origin * depth + (first - at), end - first,
-                   zero_point);
-      } else {
-        snug_widen_taps(p, line, column + (int32_t)i, at, patches + i * chunk);
-      }
+    const int8_t *line = snug_row(call, 0, rows.origin + ty * y->dilation) + group * depth;
+    for (ptrdiff_t i = plain; i < plain_end; i++) {
+      snug_widen(patches + i * chunk + first, line + (origin + i * stride) * depth + (first - at),
+                 end - first, zero_point);
+    }
+    for (ptrdiff_t i = plain > 0 ? 0 : plain_end; i < count; i = i + 1 == plain ? plain_end : i + 1) {
+      snug_widen_taps(p, line, place->column + (int32_t)i, (int32_t)at, patches + i * chunk);
     }
   }
 }
@@ -154,18 +174,20 @@ static void snug_widen_pixels(const snug_avx2_conv_params *p, const int8_t *in, 
 
 static void snug_widen_batch(const snug_avx2_conv_params *p, const snug_call *call, const snug_batch *batch,
                              int32_t first) {
-  const int32_t width = p->window.x.out;
-  for (int32_t done = 0, count; done < batch->pixels; done += count) {
-    const int32_t pixel = batch->first_pixel + done, row = call->first_row + pixel / width,
-                  column = pixel % width;
-    int16_t *patches = batch->patches + done * p->chunk;
-    const int32_t rows = p->is_pointwise ? snug_adjacent_rows(call, 0, row, call->row_count) : 1;
-    count = snug_lesser(rows * width - column, batch->pixels - done);
+  snug_place place = batch->first;
+  for (int32_t done = 0;;) {
+    int16_t *patches = batch->patches + (ptrdiff_t)done * p->chunk;
+    const int32_t rows = p->is_pointwise ? snug_adjacent_rows(call, 0, place.row, call->row_count) : 1;
+    const int32_t count = snug_lesser(rows * p->window.x.out - place.column, batch->pixels - done);
     if (p->is_pointwise) {
-      snug_widen_pixels(p, snug_row(call, 0, row) + column * p->group_inputs, count, first, patches);
+      snug_widen_pixels(p, snug_row(call, 0, place.row) + place.column * p->group_inputs, count, first,
+                        patches);
     } else {
-      snug_widen_windows(p, call, batch->group, row, column, count, first, patches);
+      snug_widen_windows(p, call, batch->group, &place, count, first, patches);
     }
+    done += count;
+    if (done == batch->pixels) return;
+    snug_move(&place, &p->window, count);
   }
 }
 
@@ -192,15 +214,16 @@ static void snug_conv_block(const snug_avx2_conv_params *p, const snug_call *cal
 void snug_avx2_conv(const snug_avx2_conv_params *p, const snug_call *call) {
   const int32_t pixels = call->row_count * p->window.x.out, channels = p->group_outputs;
   int16_t on_stack[SNUG_STACK_PATCH_ELEMENTS];
-  snug_batch batch = {.patches = on_stack};
+  snug_batch batch = {{call->first_row, 0, snug_row_taps(&p->window, call->first_row)}, 0, 0, on_stack};
   if (p->batch_pixels * p->chunk > SNUG_STACK_PATCH_ELEMENTS) batch.patches = call->scratch;
   /* What rounds the depth up has a weight of zero, but it still needs a value. */
   for (int32_t i = 1; i <= snug_lesser(pixels, p->batch_pixels); i++) batch.patches[i * p->chunk - 1] = 0;
 
-  for (; batch.first_pixel < pixels; batch.first_pixel += batch.pixels) {
+  for (int32_t done = 0; done < pixels; done += batch.pixels) {
+    snug_move(&batch.first, &p->window, batch.pixels);
     const uint8_t *record = call->weights;
-    int8_t *out = (int8_t *)call->output + (size_t)batch.first_pixel * (size_t)(p->groups * channels);
-    batch.pixels = snug_lesser(p->batch_pixels, pixels - batch.first_pixel);
+    int8_t *out = (int8_t *)call->output + (size_t)done * (size_t)(p->groups * channels);
+    batch.pixels = snug_lesser(p->batch_pixels, pixels - done);
     for (batch.group = 0; batch.group < p->groups; batch.group++, out += channels) {
       if (p->chunk == p->depth) snug_widen_batch(p, call, &batch, 0);
       for (int32_t block = 0; block * SNUG_LANES < channels; block++) {

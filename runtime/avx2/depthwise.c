@@ -27,12 +27,20 @@ static inline snug_lane_bytes snug_spread(snug_lane_bytes inputs, const uint8_t 
   return spread;
 }
 
+static inline snug_lane_bytes snug_in_lane_order(snug_lane_bytes bytes) {
+  snug_lane_bytes lanes = bytes;
+  memcpy(lanes.channels + 4, bytes.channels + 8, 4);
+  memcpy(lanes.channels + 8, bytes.channels + 4, 4);
+  return lanes;
+}
+
 static inline snug_lane_sums snug_add_taps(snug_lane_sums sums, snug_lane_bytes first, snug_lane_bytes second,
                                            const uint8_t *weights) {
-  const int8_t *pair = (const int8_t *)weights; /* the low byte of each weight says it all */
-  for (int32_t lane = 0; lane < SNUG_LANES; lane++, pair += 4) {
-    const int32_t channel = snug_lane_of(lane);
-    sums.lanes[lane] += (uint32_t)(first.channels[channel] * pair[0] + second.channels[channel] * pair[2]);
+  const snug_lane_bytes a = snug_in_lane_order(first), b = snug_in_lane_order(second);
+  for (ptrdiff_t lane = 0; lane < SNUG_LANES; lane++) {
+    const int32_t pair = snug_load_s32(weights + 4 * lane);
+    sums.lanes[lane] +=
+        (uint32_t)(a.channels[lane] * (int16_t)pair + b.channels[lane] * (int16_t)(pair >> 16));
   }
   return sums;
 }

@@ -127,6 +127,10 @@ void build(std::span<const Compilation> models, const BuildOptions& options,
     command.insert(command.end(), words.begin(), words.end());
   };
   add({"-std=c99", "-O2", "-pipe", "-o", image_name});
+#ifdef __x86_64__
+  // Only a timed run gains more from the vector paths than their headers cost to compile.
+  if (options.profile && !board) add({"-march=native"});
+#endif
   if (options.strict) add({"-Wall", "-Wextra", "-Wpedantic", "-Werror"});
   if (options.sanitize && !board) {
     // The sanitizers' fixed addresses can clash with a position-independent program's random ones.

@@ -131,6 +131,17 @@ TEST(PortableSweep, FiltersTooDeepForTiles) {
   expect_exact(trials_of(builder.finish({output}), "portable"), {"portable"});
 }
 
+// The portable kernels are the tuned sets' fallback, so their costs are those of a Cortex-M4.
+TEST(PortableSweep, EstimatesTheInstructionsOfTypicalLayers) {
+  for (const Outcome& outcome : run_trials(trials_of(typical_layers(), "portable"), {"cortex-m4"})) {
+    const auto measured = static_cast<double>(outcome.instructions);
+    EXPECT_EQ(outcome.wrong_bytes, 0) << outcome.name;
+    EXPECT_LE(outcome.stack_bytes, most_stack_bytes) << outcome.name;
+    EXPECT_NEAR(static_cast<double>(outcome.estimated_instructions), measured, 0.1 * measured)
+        << outcome.name;
+  }
+}
+
 // All in one build, since the vector headers are slow to compile.
 void sweep_host(bool uses_avx2) {
   std::vector<Trial> trials = partial_dense_trials("host");

@@ -61,7 +61,7 @@ Constant tiled_filters(const Constant& weights, int64_t group_channels, int64_t 
 
 // One call of snug_dot().
 int64_t dot_cycles(int64_t channels, int64_t length) {
-  return 22 + channels / tile_channels * (50 + length / 8 * 141 + length % 8 * 20) +
+  return 22 + channels / tile_channels * (40 + (length >= 8 ? 10 : 0) + length / 8 * 141 + length % 8 * 20) +
          channels % tile_channels * (16 + length / 4 * 16 + length % 4 * 5);
 }
 
@@ -92,7 +92,7 @@ std::vector<Kernel> conv(const ConvLayer& layer) {
   for (int64_t first = 0; first < channels; first += block_channels) {
     const int64_t count = std::min(block_channels, channels - first);
     const int64_t line_cycles =
-        width * (40 + runs * (12 + dot_cycles(count, length))) + padded * dot_cycles(count, 0);
+        width * (62 + runs * (12 + dot_cycles(count, length))) + padded * dot_cycles(count, 0);
     group_cycles += width * 70 + layer.window.y.size * line_cycles;
   }
   return {window_kernel("conv", layer, {"groups", layer.groups}, width * 25 + layer.groups * group_cycles,
@@ -114,7 +114,7 @@ std::vector<Kernel> depthwise(const ConvLayer& layer) {
   const double lines = inside_taps(layer.window.y, layer.input.height, layer.output.height);
   const double taps = inside_taps(layer.window.x, layer.input.width, layer.output.width);
   const double pixel_cycles =
-      40 + blocks * 45 + lines * (blocks * 50 + quads * (20 + 21 * taps) + singles * (14 + 9 * taps));
+      40 + blocks * 45 + lines * (blocks * 50 + quads * (24 + 25 * taps) + singles * (14 + 9 * taps));
   return {unpacked_kernel("depthwise", layer, static_cast<int64_t>(layer.output.width * pixel_cycles))};
 }
 
