@@ -37,8 +37,8 @@ void snug_avx2_add(const snug_avx2_add_params *p, const snug_call *call) {
   int8_t *out = call->output;
   for (int32_t row = call->first_row; row < call->first_row + call->row_count; row++, out += form.row_bytes) {
     const int8_t *a = snug_row(call, 0, row), *b = snug_row(call, 1, row);
-    for (int32_t at = 0; at < form.row_bytes; at += SNUG_LANES) {
-      snug_add_lanes(&form, a + at, b + at, snug_lesser(form.row_bytes - at, SNUG_LANES), out + at);
+    for (int32_t at = 0; at < form.row_bytes; at += SNUG_AVX2_LANES) {
+      snug_add_lanes(&form, a + at, b + at, snug_lesser(form.row_bytes - at, SNUG_AVX2_LANES), out + at);
     }
   }
 }

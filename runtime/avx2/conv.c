@@ -1,6 +1,6 @@
 #include "avx2/conv.h"
 
-enum { SNUG_TILE_PIXELS = 4, SNUG_PAIR_BYTES = 2 * SNUG_LANES };
+enum { SNUG_TILE_PIXELS = 4, SNUG_PAIR_BYTES = 2 * SNUG_AVX2_LANES };
 
 #ifdef __AVX2__
 
@@ -59,7 +59,7 @@ static inline void snug_multiply_patches(snug_lane_sums *sums, int32_t pixels, c
   for (int32_t i = 0; i < pixels; i++, patches += pitch) {
     snug_lane_sums own = sums[i];
     for (ptrdiff_t at = 0; at < depth; at += 2)
-      own = snug_add_pair(own, patches + at, weights + at * SNUG_LANES);
+      own = snug_add_pair(own, patches + at, weights + at * SNUG_AVX2_LANES);
     sums[i] = own;
   }
 }
@@ -77,13 +77,13 @@ static void snug_multiply_patches(snug_lane_sums *sums, int32_t pixels, const in
     uint32_t halves[SNUG_PAIR_BYTES] = {0};
     for (ptrdiff_t at = 0; at < depth; at += 2) {
       const int16_t first = patches[at], second = patches[at + 1];
-      const int8_t *pairs = weights + at * SNUG_LANES;
+      const int8_t *pairs = weights + at * SNUG_AVX2_LANES;
       for (ptrdiff_t j = 0; j < SNUG_PAIR_BYTES; j += 2) {
         halves[j] += (uint32_t)(int16_t)(first * pairs[j]);
         halves[j + 1] += (uint32_t)(int16_t)(second * pairs[j + 1]);
       }
     }
-    for (ptrdiff_t lane = 0; lane < SNUG_LANES; lane++)
+    for (ptrdiff_t lane = 0; lane < SNUG_AVX2_LANES; lane++)
       sums[i].lanes[lane] += halves[2 * lane] + halves[2 * lane + 1];
   }
 }
@@ -204,7 +204,7 @@ static void snug_conv_block(const snug_avx2_conv_params *p, const snug_call *cal
     for (int32_t first = 0; first < depth; first += chunk) {
       if (chunk < depth) snug_widen_batch(p, call, batch, first);
       snug_multiply_patches(sums, pixels, batch->patches + done * chunk, chunk,
-                            weights + (ptrdiff_t)first * SNUG_LANES, snug_lesser(chunk, depth - first));
+                            weights + (ptrdiff_t)first * SNUG_AVX2_LANES, snug_lesser(chunk, depth - first));
     }
     for (int32_t i = 0; i < pixels; i++, out += out_channels)
       snug_finish_lanes(out, lanes, sums[i], record, limits);
@@ -226,10 +226,10 @@ void snug_avx2_conv(const snug_avx2_conv_params *p, const snug_call *call) {
     batch.pixels = snug_lesser(p->batch_pixels, pixels - done);
     for (batch.group = 0; batch.group < p->groups; batch.group++, out += channels) {
       if (p->chunk == p->depth) snug_widen_batch(p, call, &batch, 0);
-      for (int32_t block = 0; block * SNUG_LANES < channels; block++) {
-        snug_conv_block(p, call, &batch, record, snug_lesser(channels, SNUG_LANES),
+      for (int32_t block = 0; block * SNUG_AVX2_LANES < channels; block++) {
+        snug_conv_block(p, call, &batch, record, snug_lesser(channels, SNUG_AVX2_LANES),
                         out + snug_block_start(block, channels));
-        record += SNUG_RECORD_BYTES + (size_t)p->depth * SNUG_LANES;
+        record += SNUG_RECORD_BYTES + (size_t)p->depth * SNUG_AVX2_LANES;
       }
     }
   }

@@ -1,10 +1,10 @@
 #include "avx2/depthwise.h"
 
-enum { SNUG_TAP_BYTES = 2 * SNUG_LANES };
+enum { SNUG_TAP_BYTES = 2 * SNUG_AVX2_LANES };
 
 #ifdef __AVX2__
 
-static inline snug_lane_bytes snug_spread(snug_lane_bytes inputs, const uint8_t *sources) {
+static inline snug_lane_bytes snug_spread_lanes(snug_lane_bytes inputs, const uint8_t *sources) {
   return _mm_shuffle_epi8(inputs, snug_load_128(sources));
 }
 
@@ -20,9 +20,9 @@ static inline snug_lane_sums snug_add_taps(snug_lane_sums sums, snug_lane_bytes 
 
 #else
 
-static inline snug_lane_bytes snug_spread(snug_lane_bytes inputs, const uint8_t *sources) {
+static inline snug_lane_bytes snug_spread_lanes(snug_lane_bytes inputs, const uint8_t *sources) {
   snug_lane_bytes spread;
-  for (int32_t channel = 0; channel < SNUG_LANES; channel++)
+  for (int32_t channel = 0; channel < SNUG_AVX2_LANES; channel++)
     spread.channels[channel] = inputs.channels[sources[channel]];
   return spread;
 }
@@ -37,7 +37,7 @@ static inline snug_lane_bytes snug_in_lane_order(snug_lane_bytes bytes) {
 static inline snug_lane_sums snug_add_taps(snug_lane_sums sums, snug_lane_bytes first, snug_lane_bytes second,
                                            const uint8_t *weights) {
   const snug_lane_bytes a = snug_in_lane_order(first), b = snug_in_lane_order(second);
-  for (ptrdiff_t lane = 0; lane < SNUG_LANES; lane++) {
+  for (ptrdiff_t lane = 0; lane < SNUG_AVX2_LANES; lane++) {
     const int32_t pair = snug_load_s32(weights + 4 * lane);
     sums.lanes[lane] +=
         (uint32_t)(a.channels[lane] * (int16_t)pair + b.channels[lane] * (int16_t)(pair >> 16));
@@ -71,17 +71,17 @@ static void snug_depthwise_run(const snug_avx2_depthwise_params *p, const uint8_
   const int32_t channels = p->out_channels;
   const ptrdiff_t taps = p->taps, step = (ptrdiff_t)p->window.x.stride * channels;
   const snug_limits limits = p->limits;
-  for (int32_t block = 0; block * SNUG_LANES < channels; block++) {
-    const uint8_t *weights = record + SNUG_RECORD_BYTES + SNUG_LANES;
+  for (int32_t block = 0; block * SNUG_AVX2_LANES < channels; block++) {
+    const uint8_t *weights = record + SNUG_RECORD_BYTES + SNUG_AVX2_LANES;
     const ptrdiff_t start = snug_block_start(block, channels);
     for (ptrdiff_t i = 0, at = start; i < count; i++, at += step) {
       snug_lane_sums sums = snug_start_lanes(record);
       for (ptrdiff_t tap = 0; tap < taps; tap += 2) {
-        sums =
-            snug_add_taps(sums, snug_load_lanes(table[tap] + at, SNUG_LANES),
-                          snug_load_lanes(table[tap + 1] + at, SNUG_LANES), weights + tap * SNUG_TAP_BYTES);
+        sums = snug_add_taps(sums, snug_load_lanes(table[tap] + at, SNUG_AVX2_LANES),
+                             snug_load_lanes(table[tap + 1] + at, SNUG_AVX2_LANES),
+                             weights + tap * SNUG_TAP_BYTES);
       }
-      snug_finish_lanes(out + i * channels + start, SNUG_LANES, sums, record, limits);
+      snug_finish_lanes(out + i * channels + start, SNUG_AVX2_LANES, sums, record, limits);
     }
     record = weights + taps * SNUG_TAP_BYTES;
   }
@@ -91,19 +91,19 @@ static void snug_depthwise_run(const snug_avx2_depthwise_params *p, const uint8_
 static void snug_depthwise_spread_run(const snug_avx2_depthwise_params *p, const uint8_t *record,
                                       const int8_t *const *table, int32_t count, int8_t *out) {
   const int32_t channels = p->out_channels, copies = channels / p->in_channels;
-  const int32_t lanes = snug_lesser(channels, SNUG_LANES);
+  const int32_t lanes = snug_lesser(channels, SNUG_AVX2_LANES);
   const ptrdiff_t taps = p->taps, step = (ptrdiff_t)p->window.x.stride * p->in_channels;
   const snug_limits limits = p->limits;
-  for (int32_t block = 0; block * SNUG_LANES < channels; block++) {
-    const uint8_t *sources = record + SNUG_RECORD_BYTES, *weights = sources + SNUG_LANES;
+  for (int32_t block = 0; block * SNUG_AVX2_LANES < channels; block++) {
+    const uint8_t *sources = record + SNUG_RECORD_BYTES, *weights = sources + SNUG_AVX2_LANES;
     const int32_t start = snug_block_start(block, channels), inputs = sources[lanes - 1] + 1;
     for (ptrdiff_t i = 0, at = start / copies; i < count; i++, at += step) {
       /* A whole load is quicker, and safe while it ends within what later outputs read. */
-      const int32_t loaded = (count - 1 - i) * step + inputs >= SNUG_LANES ? SNUG_LANES : inputs;
+      const int32_t loaded = (count - 1 - i) * step + inputs >= SNUG_AVX2_LANES ? SNUG_AVX2_LANES : inputs;
       snug_lane_sums sums = snug_start_lanes(record);
       for (ptrdiff_t tap = 0; tap < taps; tap += 2) {
-        sums = snug_add_taps(sums, snug_spread(snug_load_lanes(table[tap] + at, loaded), sources),
-                             snug_spread(snug_load_lanes(table[tap + 1] + at, loaded), sources),
+        sums = snug_add_taps(sums, snug_spread_lanes(snug_load_lanes(table[tap] + at, loaded), sources),
+                             snug_spread_lanes(snug_load_lanes(table[tap + 1] + at, loaded), sources),
                              weights + tap * SNUG_TAP_BYTES);
       }
       snug_finish_lanes(out + i * channels + start, lanes, sums, record, limits);
@@ -116,7 +116,7 @@ void snug_avx2_depthwise(const snug_avx2_depthwise_params *p, const snug_call *c
   const int8_t *on_stack[SNUG_STACK_TAPS], **table = on_stack;
   /* Scratch is aligned to 4 bytes, and has 4 to spare. */
   if (p->taps > SNUG_STACK_TAPS) table = (void *)((char *)call->scratch + (uintptr_t)call->scratch % 8);
-  const int spreads = p->in_channels < SNUG_LANES || p->in_channels != p->out_channels;
+  const int spreads = p->in_channels < SNUG_AVX2_LANES || p->in_channels != p->out_channels;
   int8_t *out = call->output;
 
   for (int32_t row = call->first_row; row < call->first_row + call->row_count; row++) {

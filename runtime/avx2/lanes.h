@@ -7,7 +7,7 @@
 #include "common/fixed_point.h"
 
 enum {
-  SNUG_LANES = 16,
+  SNUG_AVX2_LANES = 16,
   SNUG_RECORD_BIAS = 0,
   SNUG_RECORD_LEFT_SHIFT = 64,
   SNUG_RECORD_FRACTION = 128,
@@ -20,7 +20,7 @@ static inline int32_t snug_lesser(int32_t a, int32_t b) { return a < b ? a : b; 
 
 /* The last block moves back to end at the last channel, so only a layer of fewer than 16 has a short one. */
 static inline int32_t snug_block_start(int32_t block, int32_t channels) {
-  return channels < SNUG_LANES ? 0 : snug_lesser(block * SNUG_LANES, channels - SNUG_LANES);
+  return channels < SNUG_AVX2_LANES ? 0 : snug_lesser(block * SNUG_AVX2_LANES, channels - SNUG_AVX2_LANES);
 }
 
 #ifdef __AVX2__
@@ -36,11 +36,11 @@ static inline __m256i snug_load_256(const void *from) { return _mm256_loadu_si25
 
 /* 1 to 16 bytes, then zeros. Two loads that overlap cover any count without reading past it. */
 static inline snug_lane_bytes snug_load_lanes(const int8_t *from, int32_t count) {
-  if (count == SNUG_LANES) return snug_load_128(from);
+  if (count == SNUG_AVX2_LANES) return snug_load_128(from);
   if (count >= 8) {
     const __m128i last = _mm_loadl_epi64((const __m128i *)(const void *)(from + count - 8));
     return _mm_unpacklo_epi64(_mm_loadl_epi64((const __m128i *)(const void *)from),
-                              _mm_srl_epi64(last, _mm_cvtsi32_si128(8 * (SNUG_LANES - count))));
+                              _mm_srl_epi64(last, _mm_cvtsi32_si128(8 * (SNUG_AVX2_LANES - count))));
   }
   const uint8_t *bytes = (const uint8_t *)from;
   if (count >= 4) {
@@ -95,7 +95,7 @@ static inline void snug_saturate_lanes(int8_t *out, int32_t count, snug_lane_sum
       _mm256_adds_epi16(_mm256_packs_epi32(values.low, values.high), _mm256_set1_epi16(limits.zero_point));
   __m128i bytes = _mm_packs_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
   bytes = _mm_min_epi8(_mm_max_epi8(bytes, _mm_set1_epi8((char)limits.min)), _mm_set1_epi8((char)limits.max));
-  if (count == SNUG_LANES) {
+  if (count == SNUG_AVX2_LANES) {
     _mm_storeu_si128((__m128i *)(void *)out, bytes);
   } else {
     snug_store_lanes(out, count, bytes);
@@ -112,10 +112,10 @@ static inline void snug_finish_lanes(int8_t *out, int32_t count, snug_lane_sums 
 #else
 
 typedef struct {
-  int8_t channels[SNUG_LANES];
+  int8_t channels[SNUG_AVX2_LANES];
 } snug_lane_bytes;
 typedef struct {
-  uint32_t lanes[SNUG_LANES]; /* unsigned, so that they wrap as the reference's do */
+  uint32_t lanes[SNUG_AVX2_LANES]; /* unsigned, so that they wrap as the reference's do */
 } snug_lane_sums;
 
 /* The lane of a channel, and equally the channel of a lane. */
@@ -131,7 +131,7 @@ static inline snug_lane_bytes snug_load_lanes(const int8_t *from, int32_t count)
 
 static inline snug_lane_sums snug_start_lanes(const uint8_t *record) {
   snug_lane_sums sums;
-  for (int32_t lane = 0; lane < SNUG_LANES; lane++) {
+  for (int32_t lane = 0; lane < SNUG_AVX2_LANES; lane++) {
     sums.lanes[lane] = (uint32_t)snug_load_s32(record + SNUG_RECORD_BIAS + 4 * lane);
   }
   return sums;

@@ -9,8 +9,8 @@ static inline __m256i snug_lane_products(const int8_t *a, const int8_t *b, int32
 
 static uint32_t snug_lane_dot(const int8_t *a, const int8_t *b, int32_t count) {
   __m256i sums = _mm256_setzero_si256();
-  for (; count >= SNUG_LANES; count -= SNUG_LANES, a += SNUG_LANES, b += SNUG_LANES) {
-    sums = _mm256_add_epi32(sums, snug_lane_products(a, b, SNUG_LANES));
+  for (; count >= SNUG_AVX2_LANES; count -= SNUG_AVX2_LANES, a += SNUG_AVX2_LANES, b += SNUG_AVX2_LANES) {
+    sums = _mm256_add_epi32(sums, snug_lane_products(a, b, SNUG_AVX2_LANES));
   }
   if (count > 0) sums = _mm256_add_epi32(sums, snug_lane_products(a, b, count));
   __m128i total = _mm_add_epi32(_mm256_castsi256_si128(sums), _mm256_extracti128_si256(sums, 1));
