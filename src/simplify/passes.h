@@ -24,6 +24,9 @@ void replace_identities(Graph& graph);
 // A product with one constant matrix becomes a dense layer, whose kernels are faster.
 void replace_matmuls(Graph& graph);
 
+// The tuned kernels take no zero point in weights, so it is subtracted wherever int8 holds what is left.
+void centre_weights(Graph& graph);
+
 // A convolution skips the taps outside its input, which is the same as reading a border of zero points.
 void fold_pads(Graph& graph);
 

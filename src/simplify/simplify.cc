@@ -20,8 +20,8 @@ void inherit_origins(Node& node, const Node& other) {
 
 Graph simplify(Graph graph) {
   for (const auto pass :
-       {fold_constants, replace_matmuls, merge_transposes, replace_identities, transpose_inputs_first,
-        fold_transposes, fold_pads, fuse_activations, prune_channels}) {
+       {fold_constants, replace_matmuls, centre_weights, merge_transposes, replace_identities,
+        transpose_inputs_first, fold_transposes, fold_pads, fuse_activations, prune_channels}) {
     pass(graph);
     drop_unused_nodes(graph);
   }

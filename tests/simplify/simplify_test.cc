@@ -201,6 +201,21 @@ TEST(Simplify, TransposesWeightsInPlaceOfAFlattenedImage) {
             "%4 = dense(%6, %5) -> 2x7 from 2\n");
 }
 
+TEST(Simplify, SubtractsZeroPointsFromWeightsThatStillFit) {
+  const auto zero_points_after = [](const std::vector<int32_t>& zeros) {
+    GraphBuilder b;
+    const Constant values = owned_constant(std::vector<int8_t>{-128, -1, 0, 100});
+    const TensorId weights = b.add_tensor({"", DType::int8, {2, 2}, {{0.01F, 0.02F}, 0, 0, zeros}, values});
+    const Graph graph = b.finish({b.add_node(Dense{}, {b.input({9, 2}), weights}, {9, 2})});
+    outline(graph);
+    const Graph simplified = simplify(graph);
+    return simplified.input(simplified.nodes[NodeId{0}], 1).quantization.zero_points.size();
+  };
+  EXPECT_EQ(zero_points_after({-128, -27}), 0);
+  EXPECT_EQ(zero_points_after({-128, -28}), 2);
+  EXPECT_EQ(zero_points_after({1, 0}), 2);
+}
+
 // A graph whose one output is `make` of a 200x300 constant, which counts the bytes that are read from it.
 Constant fold_counting(int64_t& read_bytes, const std::function<TensorId(GraphBuilder&, TensorId)>& make) {
   const Constant source("source", 60000, [&read_bytes](int64_t offset, std::span<uint8_t> out) {
