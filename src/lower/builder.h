@@ -21,7 +21,8 @@ class Builder {
     IdVector<TensorId, int64_t> preferred_rows;
     Program program;
     IdVector<TensorId, std::optional<ValueId>> values;
-    // Inputs whose rows cut across their planes. Only a transpose to channels-last reads them.
+    // Inputs whose rows cut across their planes. Only a transpose to channels-last reads them, or the
+    // conversion that does its work.
     std::set<TensorId> planar_inputs;
     std::map<TaskId, ConvLayer> convolutions;
     std::map<const Graph*, Kernel> functions;
@@ -84,6 +85,12 @@ class Builder {
 
   // The output is the input's bytes.
   void alias() { shared_.values[node.outputs[0]] = shared_.value_of(node.inputs[0]); }
+
+  // The same for a planar input, which the output's one reader must interleave.
+  void alias_planes() {
+    alias();
+    shared_.planar_inputs.insert(node.outputs[0]);
+  }
 
   // The target's candidates for a layer, or else the portable ones.
   template <typename Layer>

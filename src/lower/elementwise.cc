@@ -7,6 +7,7 @@
 #include "kernels/portable/portable.h"
 #include "kernels/runtime.h"
 #include "lower/builder.h"
+#include "lower/movement.h"
 #include "lower/rows.h"
 #include "lower/typed.h"
 #include "lower/walk.h"
@@ -163,6 +164,7 @@ void lower_op(Builder& builder, const Lookup& /*op*/) {
 }
 
 void lower_op(Builder& builder, const Convert& op) {
+  if (builder.reads_planes()) return write_quantized_planes(builder, op);
   for (const Tensor* tensor : {&builder.input(), &builder.output()}) {
     if (tensor->type != DType::float32 &&
         (element_bytes(tensor->type) > 1 || tensor->quantization.scales.size() > 1))

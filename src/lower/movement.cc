@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "kernels/portable/portable.h"
+#include "kernels/typed/formula.h"
 #include "lower/builder.h"
 #include "lower/rows.h"
 #include "lower/typed.h"
@@ -87,6 +88,18 @@ void write_interleaved(Builder& builder) {
                 shape[2]});
 }
 
+// Then one kernel does both, and the floats are never copied.
+bool is_only_quantized(const Builder& builder) {
+  const Graph& graph = builder.graph;
+  const std::vector<NodeId> readers = find_readers(graph)[builder.node.outputs[0]];
+  if (builder.output().type != DType::float32 || readers.size() != 1 ||
+      is_result(graph, builder.node.outputs[0]))
+    return false;
+  const Node& reader = graph.nodes[readers[0]];
+  return std::holds_alternative<Convert>(reader.op) && element_bytes(graph.output(reader).type) == 1 &&
+         graph.output(reader).quantization.scales.size() == 1;
+}
+
 void write_concat_rows(Builder& builder, int axis, int row_axes) {
   const Shape& shape = builder.output().shape;
   const int64_t rows = extent_of(shape, 0, row_axes);
@@ -119,10 +132,27 @@ bool interleaves_planes(const Graph& graph, const Node& node) {
   return transpose && transpose->order == std::vector{0, 2, 3, 1} && shape[0] == 1 && shape[2] > 1;
 }
 
+void write_quantized_planes(Builder& builder, const Convert& op) {
+  const Tensor& output = builder.output();
+  const int64_t rows = output.shape[1], width = output.shape[2], planes = output.shape[3];
+  const int64_t piece_bytes = width * element_bytes(DType::float32);
+  const Fields fields = {{"planes", planes},
+                         {"width", width},
+                         {"plane_bytes", builder.source().planes > 1 ? piece_bytes * rows : piece_bytes},
+                         {"scale", literal(output.quantization.scale())},
+                         {"zero_point", output.quantization.zero_point},
+                         {"min", output.type == DType::uint8 ? 0 : -128},
+                         {"ties_to_even", op.ties_to_even}};
+  builder.write(
+      rows, {builder.read_same_rows(0, rows)},
+      {portable_kernel("quantize_planes", fields, planes * (20 + width * (op.ties_to_even ? 12 : 24)))});
+}
+
 void lower_op(Builder& builder, const Reshape& /*op*/) { builder.alias(); }
 
 void lower_op(Builder& builder, const Transpose& op) {
-  if (builder.reads_planes()) return write_interleaved(builder);
+  if (builder.reads_planes())
+    return is_only_quantized(builder) ? builder.alias_planes() : write_interleaved(builder);
   const std::vector<int64_t> input_strides =
       strides_of(builder.input().shape, element_bytes(builder.input().type));
   std::vector<int64_t> strides(op.order.size());

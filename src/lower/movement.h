@@ -7,4 +7,9 @@ namespace snugc {
 // Whether the node turns one planar image, as in NCHW, into channels-last, row for row.
 bool interleaves_planes(const Graph& graph, const Node& node);
 
+class Builder;
+
+// For a conversion that reads planes, because the transpose before it left its work to it.
+void write_quantized_planes(Builder& builder, const Convert& op);
+
 }  // namespace snugc

@@ -47,12 +47,13 @@ class Batch {
     return compilations_.emplace_back(compile(graph, options));
   }
 
-  void expect_exact(std::optional<float> float_tolerance = {}) const {
+  // On random inputs, unless some are given.
+  void expect_exact(std::optional<float> float_tolerance = {}, const std::vector<Bytes>& given = {}) const {
     const Executable executable(compilations_, {.strict = true, .sanitize = true, .flags = {"-O0"}});
     for (int index = 0; index < std::ssize(compilations_); ++index) {
       const Graph& graph = compilations_[index].imported;
       SCOPED_TRACE(labels_[index] + "\n" + to_text(graph));
-      const std::vector<Bytes> inputs = random_inputs(graph, seeds_[index]);
+      const std::vector<Bytes> inputs = given.empty() ? random_inputs(graph, seeds_[index]) : given;
       RunResult result;
       ASSERT_NO_THROW(result = executable.run(inputs, index));
       const std::vector<Bytes> expected = interpret(graph, inputs);
@@ -110,6 +111,25 @@ TEST(GeneratedC, EqualsTheInterpreterUnderEveryGoal) {
     batch.add(random_graph(seed), seed, options, "searched");
   }
   batch.expect_exact();
+}
+
+TEST(GeneratedC, QuantisesPlanesInOneKernelAtEveryTieAndExtreme) {
+  std::vector<float> reals{NAN, INFINITY, -INFINITY, 3e38F, -3e38F, -0x1.8p22F, -0x1.8p23F, 1e-40F, -0.0F};
+  for (int quarter = -1200; std::ssize(reals) < int64_t{3} * 20 * 41; ++quarter)
+    reals.push_back(static_cast<float>(quarter) / 8);
+  Batch batch("portable");
+  for (uint64_t seed = 0; seed < 12; ++seed) {
+    const DType type = seed < 6 ? DType::int8 : DType::uint8;
+    const int32_t zero_point = std::array{-128, 6, 127}[seed % 3] + (type == DType::uint8 ? 128 : 0);
+    GraphBuilder b;
+    const TensorId x = b.input({1, 3, 20, 41}, DType::float32);
+    const TensorId y =
+        b.add_node(Convert{seed % 4 < 2}, {x}, b.shape(x), type, Quantization{{0.5F}, zero_point});
+    const Program& program =
+        batch.add(b.finish({b.transpose(y, {0, 2, 3, 1})}), seed, interface_for(seed), "").program;
+    EXPECT_EQ(program.tasks[TaskId{program.tasks.size() - 1}].kernels[0].name, "portable quantize_planes");
+  }
+  batch.expect_exact({}, {owned_constant(reals).elements<uint8_t>()});
 }
 
 class OnEveryTarget : public testing::TestWithParam<const char*> {};
