@@ -77,11 +77,14 @@ bool add_average(Editor& editor, Node node) {
     return add_if_supported(editor, node);
   }
   const Shape shape{1, y.size, x.size, input.shape[3]};
-  const Constant ones("ones", element_count(shape),
-                      [](int64_t, std::span<uint8_t> out) { std::ranges::fill(out, 1); });
+  // Rescaling rounds twice, and the first rounding matters less the larger the sum is. It must fit 32 bits.
+  const int64_t taps = shape[1] * shape[2];
+  const uint8_t weight = taps <= 1 << 16 ? 64 : 1;
+  const Constant equal("equal", element_count(shape),
+                       [weight](int64_t, std::span<uint8_t> out) { std::ranges::fill(out, weight); });
   node.op = DepthwiseConv{pool.window, pool.activation};
-  node.inputs.push_back(editor.add_tensor(
-      {node.name, DType::int8, shape, {{1 / static_cast<float>(shape[1] * shape[2])}}, ones}));
+  node.inputs.push_back(
+      editor.add_tensor({node.name, DType::int8, shape, {{1 / static_cast<float>(taps * weight)}}, equal}));
   return add_if_supported(editor, node);
 }
 

@@ -48,6 +48,9 @@ bool SignShifter::is_worth_shifting(const Graph& graph, const Node& node) const 
     }
   }
   if (!any || node.outputs.size() != 1) return false;
+  // An average rounds its stored value away from zero, which a shift would change.
+  if (const auto* pool = std::get_if<Pool>(&node.op); pool != nullptr && pool->kind != Pool::Kind::max)
+    return false;
   if (is_layer(node) ||
       is_any<MatMul, Pool, Binary, Unary, Softmax, Normalize, Mean, Reduce, ArgExtreme, Resize>(node)) {
     return true;
