@@ -4,6 +4,9 @@
 
 static harness_port ports[] = {PORTS};
 static snug_context context;
+#if SNUG_PERSISTENT_BYTES > 0
+static const harness_span states[] = SNUG_STATE_SPANS;
+#endif
 
 static int init(void *arena) {
   context.arena = arena;
@@ -60,6 +63,10 @@ static void idle_step(void) {
 
 const harness_model snug_harness_model = {
     .arena_bytes = SNUG_ARENA_BYTES,
+#if SNUG_PERSISTENT_BYTES > 0
+    .states = states,
+    .state_count = SNUG_STATE_COUNT,
+#endif
     .alignment = SNUG_ALIGNMENT,
     .input_count = SNUG_INPUT_COUNT,
     .output_count = SNUG_OUTPUT_COUNT,

@@ -1,5 +1,5 @@
 /* Runs a generated model, and holds it to its promises. Every memory has exactly the declared size and no
- * more than the declared alignment, lies between guards, and is full of junk before each run.
+ * more than the declared alignment, lies between guards, and is full of junk before each run, but for state.
  *
  * job.bin:      the model's number, the number of runs, and the inputs of each run
  * results.bin:  for each run, any traced rows, END_OF_TRACE, the cost, any tallies, and the outputs
@@ -28,12 +28,26 @@ static uint8_t *allocate(size_t bytes, size_t alignment) {
   return memory;
 }
 
-static void fill_and_guard(uint8_t *memory, size_t bytes) {
+static void fill_with_junk(uint8_t *memory, size_t bytes) {
   static uint32_t junk = 1;
   for (size_t i = 0; i < bytes; i++) {
     junk = junk * 1664525u + 1013904223u;
     memory[i] = (uint8_t)(junk >> 24);
   }
+}
+
+static void forget_all_but_state(const harness_model *model, uint8_t *arena) {
+  for (size_t at = 0; at < model->arena_bytes;) {
+    harness_span next = {model->arena_bytes, 0};
+    for (int i = 0; i < model->state_count; i++) {
+      if (model->states[i].offset >= at && model->states[i].offset < next.offset) next = model->states[i];
+    }
+    fill_with_junk(arena + at, next.offset - at);
+    at = next.offset + next.bytes;
+  }
+}
+
+static void guard(uint8_t *memory, size_t bytes) {
   memset(memory - GUARD_BYTES, GUARD, GUARD_BYTES);
   memset(memory + bytes, GUARD, GUARD_BYTES);
   ASAN_POISON_MEMORY_REGION(memory - GUARD_BYTES, GUARD_BYTES);
@@ -112,9 +126,12 @@ static void take_output(const harness_model *model, int index) {
 
 static void run_once(const harness_model *model, uint8_t *arena) {
   const harness_port *const end = model->ports + model->input_count + model->output_count;
-  fill_and_guard(arena, model->arena_bytes);
+  forget_all_but_state(model, arena);
+  guard(arena, model->arena_bytes);
   for (const harness_port *port = model->ports; port != end; port++) {
-    if (port->buffer) fill_and_guard(port->buffer, port->bytes);
+    if (!port->buffer) continue;
+    fill_with_junk(port->buffer, port->bytes);
+    guard(port->buffer, port->bytes);
   }
   for (int i = 0; i < model->input_count; i++) give_input(model, i);
 
@@ -151,6 +168,7 @@ int main(void) {
       port->given = allocate(port->bytes, PORT_ALIGNMENT);
     }
   }
+  fill_with_junk(arena, model->arena_bytes);
   require(model->init(arena) == 0, "the model's init function returned an error");
   for (int run = 0; run < job.runs; run++) run_once(model, arena);
   platform_exit(0);

@@ -20,7 +20,13 @@ typedef struct {
 } harness_tally;
 
 typedef struct {
+  size_t offset, bytes;
+} harness_span;
+
+typedef struct {
   size_t arena_bytes;
+  const harness_span *states; /* what the arena must keep between runs */
+  int state_count;
   size_t alignment;
   int input_count;
   int output_count;

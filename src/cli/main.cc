@@ -27,6 +27,10 @@ void add_model_flags(CLI::App& command, ModelArguments& model) {
           "Fix an input's free axes, as in image=1x3x224x224")
       ->allow_extra_args(false)
       ->type_name("NAME=SHAPE");
+  command
+      .add_option("--carry", model.import.carried, "Keep an output in the arena, as an input of the next run")
+      ->allow_extra_args(false)
+      ->type_name("OUT:IN");
   CLI::Option_group& plan = *command.add_option_group("Plan");
   plan.add_option_function<std::string>(
           "--target", [&](const std::string& name) { options.target = find_target(name); },

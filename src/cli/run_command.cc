@@ -11,7 +11,7 @@
 namespace snugc {
 namespace {
 
-constexpr int timed_runs = 10;
+constexpr size_t timed_runs = 10;
 
 std::string where_counted(const Board& board, const Target& target) {
   return fmt::format("QEMU's {}{} (counted under emulation; these are not cycles)", board.name,
@@ -20,11 +20,13 @@ std::string where_counted(const Board& board, const Target& target) {
                          : fmt::format(", a {} in place of {}", board.cpu, printable(target.name)));
 }
 
-void save_outputs(const Graph& graph, const std::vector<Bytes>& outputs, const std::string& directory) {
+void save_outputs(const Graph& graph, const TensorRuns& outputs, const std::string& directory) {
   const std::vector<std::filesystem::path> paths = write_outputs(directory, graph, outputs);
-  for (size_t i = 0; i < outputs.size(); ++i) {
+  for (size_t i = 0; i < paths.size(); ++i) {
     const Tensor& tensor = graph.tensors[graph.outputs[i]];
-    fmt::print("{}: {}: {}\n", printable(paths[i].string()), describe(tensor), preview(tensor, outputs[i]));
+    fmt::print("{}: {}{}: {}\n", printable(paths[i].string()), describe(tensor),
+               outputs.runs.size() > 1 ? fmt::format(", in the last of {} runs", outputs.runs.size()) : "",
+               preview(tensor, outputs.runs.back()[i]));
   }
 }
 
@@ -35,21 +37,27 @@ int run_command(const ModelArguments& model, const RunArguments& arguments) {
     fail(Fault::invalid, "--profile measures the generated C, so it cannot go with --executor interpreter");
   }
   const Graph graph = import_model(model.path, model.import);
-  const std::vector<Bytes> inputs = read_tensors(arguments.inputs, graph, graph.inputs, "input");
+  TensorRuns inputs = read_tensors(arguments.inputs, graph, graph.inputs, "input");
+  TensorRuns outputs{.has_run_axis = inputs.has_run_axis};
   if (arguments.interpret) {
-    save_outputs(graph, interpret(graph, inputs), arguments.directory);
+    StateValues states = initial_states(graph);
+    for (const std::vector<Bytes>& run : inputs.runs) outputs.runs.push_back(interpret(graph, run, states));
+    save_outputs(graph, outputs, arguments.directory);
     return 0;
   }
   const Compilation compilation = compile_graph(graph, model);
   const Executable executable(compilation, {.profile = arguments.profile});
   const std::optional<Board>& board = executable.board();
-  const std::vector<RunResult> runs =
-      executable.run_each(std::vector(arguments.profile && !board ? timed_runs : 1, inputs));
-  save_outputs(graph, runs.front().outputs, arguments.directory);
+  const size_t given_runs = inputs.runs.size();
+  while (arguments.profile && !board && inputs.runs.size() < timed_runs)
+    inputs.runs.push_back(inputs.runs.back());
+  const std::vector<RunResult> runs = executable.run_each(inputs.runs);
+  for (size_t run = 0; run < given_runs; ++run) outputs.runs.push_back(runs[run].outputs);
+  save_outputs(graph, outputs, arguments.directory);
   if (arguments.profile) {
     fmt::print("\n{}\n{}\n", profile_text(compilation, runs, board.has_value()),
                board ? "Instructions on " + where_counted(*board, model.options.target)
-                     : fmt::format("Times on this machine: each operator's least in {} runs", timed_runs));
+                     : fmt::format("Times on this machine: each operator's least in {} runs", runs.size()));
   } else if (const std::optional<RunCost>& cost = runs.front().cost; board && cost) {
     fmt::print("{} instructions on {}, {} bytes of stack\n", with_commas(cost->instructions),
                where_counted(*board, model.options.target), with_commas(cost->stack_bytes));

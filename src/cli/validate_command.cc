@@ -7,6 +7,12 @@
 #include "run/values.h"
 
 namespace snugc {
+namespace {
+
+// Enough for a state to be read, written and read again, and for a short window to fill.
+constexpr uint64_t stateful_runs = 8;
+
+}  // namespace
 
 int validate_command(const ModelArguments& model, const ValidateArguments& arguments) {
   const Graph graph = import_model(model.path, model.import);
@@ -14,14 +20,23 @@ int validate_command(const ModelArguments& model, const ValidateArguments& argum
   if (makes_inputs && !arguments.expected.empty()) {
     fail(Fault::invalid, "--expect needs the inputs that give those outputs; name them with -i");
   }
-  const std::vector<Bytes> inputs = makes_inputs
-                                        ? seeded_inputs(graph, arguments.seed)
-                                        : read_tensors(arguments.inputs, graph, graph.inputs, "input");
-  std::vector<Bytes> expected;
-  if (!arguments.expected.empty())
-    expected = read_tensors(arguments.expected, graph, graph.outputs, "output");
+  std::vector<std::vector<Bytes>> inputs, expected;
+  if (arguments.inputs.empty() && arguments.expected.empty()) {
+    for (uint64_t run = 0; run < (graph.states.empty() ? 1 : stateful_runs); ++run)
+      inputs.push_back(seeded_inputs(graph, run << 32 | arguments.seed));
+  } else {
+    inputs = read_tensors(arguments.inputs, graph, graph.inputs, "input").runs;
+  }
+  if (!arguments.expected.empty()) {
+    expected = read_tensors(arguments.expected, graph, graph.outputs, "output").runs;
+    if (graph.inputs.empty()) inputs.resize(expected.size());
+    if (expected.size() != inputs.size()) {
+      fail(Fault::invalid, "the inputs are of {}, but the expected outputs are of {}",
+           counted(std::ssize(inputs), "run"), expected.size());
+    }
+  }
 
-  const Validation validation = validate(compile_graph(graph, model), inputs, expected);
+  const Validation validation = validate_runs(compile_graph(graph, model), inputs, expected);
   if (makes_inputs) fmt::print("Inputs are random, from seed {}.\n", arguments.seed);
   fmt::print("{}", to_text(validation, graph));
   return validation.passed() ? 0 : 1;

@@ -29,11 +29,31 @@ std::string port_macros(const Module& module, const Port& port, const std::strin
                      with_prefix(code, module.name));
 }
 
+std::string state_macros(const Module& module) {
+  if (module.program.states.empty()) return "";
+  std::string spans;
+  for (const ProgramState& state : module.program.states) {
+    const Range span = state_span(module.program, module.plan, state);
+    append(spans, "    {{{}, {}}}, /* \"{}\" */ \\\n", span.first, span.size(),
+           comment_text(module.program.values[state.before].name));
+  }
+  return with_prefix(fmt::format(R"(
+/* What the model remembers between runs: the offset in the arena, and the bytes, of each state. */
+#define SNUG_STATE_COUNT {}
+#define SNUG_STATE_SPANS {{ \
+)",
+                                 module.program.states.size()),
+                     module.name) +
+         spans + "}\n";
+}
+
 std::string context_type(const Module& module) {
   std::string code = R"(
 typedef struct {
   /* SNUG_ARENA_BYTES bytes, aligned to SNUG_ALIGNMENT. They need no initial value, and are free for
-   * other uses between runs. */
+   * other uses between runs)";
+  code += module.program.states.empty() ? ". */" : ", except for SNUG_STATE_SPANS. */";
+  code += R"(
   void *arena;
   /* Unused: the weights are linked in. */
   const void *weights;
@@ -54,7 +74,7 @@ constexpr const char* functions = R"(
 #define SNUG_ERROR_MEMORY (-1)   /* a memory is missing or misaligned */
 #define SNUG_ERROR_READ_ROW (-2) /* an input is streamed, but read_row is not set */
 
-/* Checks the context. Returns 0 or one of the errors above, as snug_run() does. */
+/* Checks the context, and resets any state. Returns 0 or one of the errors above, as snug_run() does. */
 int snug_init(snug_context *context);
 
 /* Where to write an input before each run; NULL if it is streamed. {} */
@@ -108,17 +128,19 @@ extern "C" {{
 #endif
 
 #define SNUG_ARENA_BYTES {} /* all the RAM that the model uses, apart from the stack */
+#define SNUG_PERSISTENT_BYTES {} /* the part of it that must be kept between runs */
 #define SNUG_ALIGNMENT {}
 #define SNUG_INPUT_COUNT {}
 #define SNUG_OUTPUT_COUNT {}
 )",
-                                  module.plan.memories[arena_memory].bytes, memory_alignment_bytes,
-                                  program.inputs.size(), program.outputs.size()),
+                                  module.plan.memories[arena_memory].bytes, persistent_bytes(program),
+                                  memory_alignment_bytes, program.inputs.size(), program.outputs.size()),
                       module.name);
   for (size_t i = 0; i < program.inputs.size(); ++i)
     text += port_macros(module, program.inputs[i], "input", i);
   for (size_t i = 0; i < program.outputs.size(); ++i)
     text += port_macros(module, program.outputs[i], "output", i);
+  text += state_macros(module);
   const char* lifetime = module.plan.preserves_inputs ? "A run leaves it intact." : "A run may overwrite it.";
   text += with_prefix(context_type(module) + fmt::format(functions, lifetime) + profile_hooks(module),
                       module.name);

@@ -23,9 +23,11 @@ IdVector<MemoryId, std::string> memory_starts(const Module& module) {
   return starts;
 }
 
-std::string init_function(const Module& module) {
+std::string check_function(const Module& module) {
   const IdVector<MemoryId, std::string> starts = memory_starts(module);
-  std::string code = "\nint snug_init(snug_context *context) {\n  if (!context) return SNUG_ERROR_MEMORY;\n";
+  std::string code =
+      "\nstatic int check_context(const snug_context *context) {\n  if (!context) return "
+      "SNUG_ERROR_MEMORY;\n";
   if (module.plan.memories[arena_memory].bytes > 0) {
     code +=
         "  if (!context->arena || (uintptr_t)context->arena % SNUG_ALIGNMENT) return SNUG_ERROR_MEMORY;\n";
@@ -35,6 +37,31 @@ std::string init_function(const Module& module) {
     append(code, "  if (!{0} || (uintptr_t){0} % {1}) return SNUG_ERROR_MEMORY;\n", starts[id], word_bytes);
   }
   if (streams_input(module)) code += "  if (!context->read_row) return SNUG_ERROR_READ_ROW;\n";
+  return code + "  return 0;\n}\n";
+}
+
+std::string init_function(const Module& module) {
+  if (module.program.states.empty())
+    return "\nint snug_init(snug_context *context) { return check_context(context); }\n";
+  std::string code = R"(
+int snug_init(snug_context *context) {
+  const int status = check_context(context);
+  if (status != 0) return status;
+
+  uint8_t *const arena = context->arena;
+)";
+  for (const ProgramState& state : module.program.states) {
+    const Range span = state_span(module.program, module.plan, state);
+    if (state.fill) {
+      append(code, "  memset(arena + {}, 0x{:02x}, {});\n", span.first, *state.fill, span.size());
+      continue;
+    }
+    const auto placed =
+        std::ranges::find(module.plan.constants, state.initial.identity(),
+                          [](const PlacedConstant& constant) { return constant.content.identity(); });
+    append(code, "  memcpy(arena + {}, snug_weights.bytes + {}, {});\n", span.first, placed->offset_bytes,
+           span.size());
+  }
   return code + "  return 0;\n}\n";
 }
 
@@ -66,7 +93,7 @@ static int read_rows(const snug_context *context, int input, const snug_call *ca
 
 std::string run_function(const Module& module) {
   if (module.plan.cascades.empty())
-    return "\nint snug_run(snug_context *context) { return snug_init(context); }\n";
+    return "\nint snug_run(snug_context *context) { return check_context(context); }\n";
   std::string memories;
   for (const std::string& start : memory_starts(module)) {
     append(memories, "  memories[{}] = {};\n", std::ranges::count(memories, '\n'), start);
@@ -74,7 +101,7 @@ std::string run_function(const Module& module) {
   return fmt::format(
       R"(
 int snug_run(snug_context *context) {{
-  int status = snug_init(context);
+  int status = check_context(context);
   if (status != 0) return status;
 
   const uint8_t *memories[{}];
@@ -87,7 +114,7 @@ int snug_run(snug_context *context) {{
 }  // namespace
 
 std::string api_source(const Module& module) {
-  std::string functions = init_function(module) +
+  std::string functions = check_function(module) + init_function(module) +
                           address_function(module, module.program.inputs, "input", "") +
                           address_function(module, module.program.outputs, "output", "const ");
   if (streams_input(module)) functions += read_rows_function;

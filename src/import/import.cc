@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "import/carry.h"
 #include "import/onnx/onnx.h"
 #include "import/tflite/tflite.h"
 
@@ -35,8 +36,9 @@ std::string describe_unknown(std::span<const uint8_t> bytes) {
 Graph import_model(const std::filesystem::path& path, const ImportOptions& options) {
   const SharedBytes file = map_file(path);
   try {
-    if (tflite::is_model(file.bytes)) return tflite::import(file, options);
-    if (onnx::is_model(file.bytes)) return onnx::import(file, path.parent_path(), options);
+    if (tflite::is_model(file.bytes)) return carry_states(tflite::import(file, options), options.carried);
+    if (onnx::is_model(file.bytes))
+      return carry_states(onnx::import(file, path.parent_path(), options), options.carried);
     fail(Fault::invalid, "{}", describe_unknown(file.bytes));
   } catch (const Error& error) {
     fail(error.fault(), "{}: {}{}", printable(path.string()), error.what(),

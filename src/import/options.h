@@ -14,6 +14,7 @@ namespace snugc {
 struct ImportOptions {
   std::map<std::string, Shape> shapes;  // of inputs, by name; they fix free axes
   bool custom_ops = false;              // an unknown operator becomes a Custom node
+  std::vector<std::string> carried;     // each "OUT:IN" becomes a state
 };
 
 // Reads "NAME=1x3x224x224".

@@ -10,6 +10,10 @@ namespace snugc {
 
 ValueId Builder::Shared::value_of(TensorId tensor) {
   if (values[tensor]) return *values[tensor];
+  for (const ProgramState& state : program.states) {
+    if (program.values[state.before].tensor == tensor)
+      return values[tensor].emplace(add_copy(state.before, tensor));
+  }
   const ValueId id = add_value(tensor, 1);
   program.values[id].constant = graph.tensors[tensor].constant.value();
   program.values[id].contiguous = true;
@@ -22,6 +26,20 @@ ValueId Builder::Shared::add_value(TensorId tensor, int64_t rows) {
       {.name = described.name, .tensor = tensor, .rows = rows, .row_bytes = described.size_bytes() / rows});
   values[tensor] = id;
   return id;
+}
+
+ValueId Builder::Shared::add_copy(ValueId original, TensorId tensor) {
+  const Value& source = program.values[original];
+  const Value value{.name = graph.tensors[tensor].name,
+                    .tensor = tensor,
+                    .rows = source.rows,
+                    .row_bytes = source.row_bytes};
+  const ValueId copy = program.values.add(value);
+  add_task({.name = value.name + " (copy)",
+            .inputs = {{original, value.row_bytes, [](Range same) { return same; }}},
+            .output = copy,
+            .kernels = {copy_kernel(value.row_bytes)}});
+  return copy;
 }
 
 TaskId Builder::Shared::add_task(Task task) {
@@ -93,13 +111,17 @@ void Builder::take_output(int index, ValueId record, Range rows, int64_t skipped
   const Operand source = {record, shared_.program.values[record].row_bytes, [rows](Range own) {
                             return Range{rows.first + own.first, rows.first + own.end};
                           }};
-  const ValueId output = shared_.add_value(node.outputs[index], rows.size());
-  shared_.add_task(
-      {.name = fmt::format("{} (output {})", node.name, index),
-       .nodes = {id_},
-       .inputs = {source},
-       .output = output,
-       .kernels = {copy_kernel(shared_.program.values[output].row_bytes, rows.first, skipped_bytes)}});
+  const int64_t row_bytes = graph.output(node, index).size_bytes() / rows.size();
+  write_output(index, rows.size(),
+               {.inputs = {source}, .kernels = {copy_kernel(row_bytes, rows.first, skipped_bytes)}});
+}
+
+ValueId Builder::write_output(int index, int64_t rows, Task task) {
+  task.name = fmt::format("{} (output {})", node.name, index);
+  task.nodes = {id_};
+  const ValueId output = task.output = shared_.add_value(node.outputs[index], rows);
+  shared_.add_task(std::move(task));
+  return output;
 }
 
 bool Builder::is_wanted(int output_index) const {

@@ -27,9 +27,10 @@ class Builder {
     std::map<TaskId, ConvLayer> convolutions;
     std::map<const Graph*, Kernel> functions;
 
-    // A constant gets its value when it is first read.
+    // A constant gets its value when it is first read, and so does the copy of a state.
     ValueId value_of(TensorId tensor);
     ValueId add_value(TensorId tensor, int64_t rows);
+    ValueId add_copy(ValueId original, TensorId tensor);
     TaskId add_task(Task task);
   };
 
@@ -72,6 +73,8 @@ class Builder {
   // The two halves of that, for any other layout. An output is an equal part of each of the record's `rows`.
   ValueId write_record(int64_t rows, int64_t row_bytes, Task task);
   void take_output(int index, ValueId record, Range rows, int64_t skipped_bytes = 0);
+  // Adds a task that writes a later output by itself.
+  ValueId write_output(int index, int64_t rows, Task task);
   // Whether the node has this output, and anything uses it.
   bool is_wanted(int output_index) const;
 

@@ -8,6 +8,7 @@
 #include "lower/builder.h"
 #include "lower/movement.h"
 #include "lower/rows.h"
+#include "lower/state.h"
 #include "lower/strips.h"
 #include "ops/ops.h"
 
@@ -30,7 +31,7 @@ Port lower_input(Builder::Shared& shared, TensorId tensor, const std::vector<Nod
   const Graph& graph = shared.graph;
   const Shape& shape = graph.tensors[tensor].shape;
   const bool planar =
-      !readers.empty() && std::ranges::count(graph.outputs, tensor) == 0 &&
+      !readers.empty() && !is_result(graph, tensor) &&
       std::ranges::all_of(readers, [&](NodeId id) { return interleaves_planes(graph, graph.nodes[id]); });
   if (planar) shared.planar_inputs.insert(tensor);
 
@@ -59,27 +60,13 @@ void lower_node(Builder::Shared& shared, NodeId id) {
       builder.node.op);
 }
 
-ValueId copy_of(Builder::Shared& shared, ValueId original, TensorId tensor) {
-  const Value& source = shared.program.values[original];
-  const Value value{.name = shared.graph.tensors[tensor].name,
-                    .tensor = tensor,
-                    .rows = source.rows,
-                    .row_bytes = source.row_bytes};
-  const ValueId copy = shared.program.values.add(value);
-  shared.add_task({.name = value.name + " (copy)",
-                   .inputs = {{original, value.row_bytes, [](Range same) { return same; }}},
-                   .output = copy,
-                   .kernels = {copy_kernel(value.row_bytes)}});
-  return copy;
-}
-
 Port lower_output(Builder::Shared& shared, TensorId tensor, bool separate) {
   const Program& program = shared.program;
   ValueId id = shared.value_of(tensor);
   const bool is_shared = program.values[id].constant ||
                          std::ranges::count(program.inputs, id, &Port::value) > 0 ||
                          std::ranges::count(program.outputs, id, &Port::value) > 0;
-  if (separate && is_shared) id = copy_of(shared, id, tensor);
+  if (separate && is_shared) id = shared.add_copy(id, tensor);
   shared.program.values[id].contiguous = true;
   return {tensor, id};
 }
@@ -123,6 +110,7 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
   for (const TensorId tensor : graph.inputs) {
     program.inputs.push_back(lower_input(shared, tensor, readers[tensor], options.stream_inputs));
   }
+  open_states(shared);
   for (const NodeId id : graph.nodes.ids()) lower_node(shared, id);
   for (const TensorId tensor : graph.outputs)
     program.outputs.push_back(lower_output(shared, tensor, options.separate_outputs));
@@ -130,6 +118,7 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
   if (options.fuse) offer_fusions(shared, options.recompute);
   if (options.recompute) offer_remakes(shared);
   for (const StripedRegion& region : regions) offer_strips(shared, region);
+  close_states(shared, options.separate_outputs);
   return std::move(program);
 }
 

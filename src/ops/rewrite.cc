@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "base/text.h"
 #include "ops/ops.h"
@@ -119,17 +120,29 @@ void fold_constants(Graph& graph) {
 void drop_unused_nodes(Graph& graph) {
   IdVector<TensorId, bool> needed(graph.tensors.size());
   const auto need = [&](TensorId id) { needed[id] = !graph.tensors[id].constant; };
+  const auto is_needed = [&](const Node& node) {
+    return std::ranges::any_of(node.outputs, [&](TensorId id) -> bool { return needed[id]; });
+  };
+  const auto is_unread = [&](const State& state) { return !needed[state.before]; };
   std::ranges::for_each(graph.outputs, need);
-  std::ranges::for_each(graph.states, need, &State::after);
+  // A state that is read needs its next value, which may read other states.
+  for (int64_t unread = -1, earlier = 0; unread != earlier;) {
+    for (int index = graph.nodes.size(); index-- > 0;) {
+      if (is_needed(graph.nodes[NodeId{index}]))
+        std::ranges::for_each(graph.nodes[NodeId{index}].inputs, need);
+    }
+    earlier = std::exchange(unread, std::ranges::count_if(graph.states, is_unread));
+    for (const State& state : graph.states) {
+      if (!is_unread(state)) need(state.after);
+    }
+  }
+  std::erase_if(graph.states, is_unread);
   std::vector<Node> kept;
-  for (int index = graph.nodes.size(); index-- > 0;) {
-    Node& node = graph.nodes[NodeId{index}];
-    if (std::ranges::none_of(node.outputs, [&](TensorId id) -> bool { return needed[id]; })) continue;
-    std::ranges::for_each(node.inputs, need);
-    kept.push_back(std::move(node));
+  for (Node& node : graph.nodes) {
+    if (is_needed(node)) kept.push_back(std::move(node));
   }
   graph.nodes = {};
-  for (auto node = kept.rbegin(); node != kept.rend(); ++node) graph.nodes.add(std::move(*node));
+  for (Node& node : kept) graph.nodes.add(std::move(node));
 }
 
 }  // namespace snugc

@@ -23,7 +23,8 @@ bool is_too_deep(const Constant& recipe);
 // Makes a constant of each tensor that is computed from constants alone. Its node stays.
 void fold_constants(Graph& graph);
 
-// Drops the nodes that no output depends on, and those whose results have become constants.
+// Drops the nodes and states that no output of any run depends on, and the nodes whose results have become
+// constants.
 void drop_unused_nodes(Graph& graph);
 
 }  // namespace snugc

@@ -18,6 +18,17 @@ std::vector<TaskId> running_tasks(const Plan& plan) {
   return tasks;
 }
 
+Range state_span(const Program& program, const Plan& plan, const ProgramState& state) {
+  const int64_t offset_bytes = plan.storage[state.before].value().band_offsets_bytes.at(0);
+  return {offset_bytes, offset_bytes + program.values[state.before].size_bytes()};
+}
+
+int64_t persistent_bytes(const Program& program) {
+  int64_t bytes = 0;
+  for (const ProgramState& state : program.states) bytes += program.values[state.before].size_bytes();
+  return bytes;
+}
+
 int64_t total_cycles(const Plan& plan) {
   int64_t cycles = 0;
   for (const std::optional<Binding>& binding : plan.bindings) cycles += binding ? binding->cycles : 0;

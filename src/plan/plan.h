@@ -118,6 +118,10 @@ const Kernel* kernel_of(const Program& program, const Plan& plan, TaskId task);
 // In order. The generated code numbers its tasks by this list.
 std::vector<TaskId> running_tasks(const Plan& plan);
 
+// The bytes of the arena that hold a state between runs.
+Range state_span(const Program& program, const Plan& plan, const ProgramState& state);
+int64_t persistent_bytes(const Program& program);
+
 int64_t total_cycles(const Plan& plan);
 
 // How many of each task's rows are made. Rows at the end that nothing reads are not.

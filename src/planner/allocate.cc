@@ -34,6 +34,9 @@ void place_constants(const Program& program, Plan& plan) {
     if (value.constant && plan.storage[id])
       plan.storage[id]->band_offsets_bytes = {place(value.name, *value.constant)};
   }
+  for (const ProgramState& state : program.states) {
+    if (!state.fill) place(program.values[state.before].name, state.initial);
+  }
 }
 
 }  // namespace
@@ -62,9 +65,11 @@ Packing packing_of(const Program& program, const Plan& plan) {
     } else if (!value.contiguous) {
       place = {new_group(alignment_of(value))};
     } else {
-      if (whole_groups[buffer.value] < 0) whole_groups[buffer.value] = new_group(alignment_of(value));
+      // Both ends of a state are one group, and so have one offset.
+      int& group = whole_groups[value.state ? program.states[*value.state].before : buffer.value];
+      if (group < 0) group = new_group(alignment_of(value));
       planes = value.planes;
-      place = {whole_groups[buffer.value], buffer.rows.first * value.row_bytes / planes};
+      place = {group, buffer.rows.first * value.row_bytes / planes};
     }
     for (int64_t plane = 0; plane < planes && !buffer.times.empty(); ++plane) {
       packing.groups[place.group].pieces.push_back({buffer.times.first, buffer.times.end,

@@ -16,10 +16,11 @@ class Runner {
     const auto add_track = [&](int slot) {
       if (track_of_[slot] >= 0) return;
       track_of_[slot] = static_cast<int>(run_.tracks.size());
-      const bool accumulated =
-          !problem.section.slots[slot].makers.empty() && problem.task(design, slot).fold > 1;
+      // Sums are made a row at a time. A state must give way to its next value row by row.
+      const bool by_rows = problem.section.slots[slot].makers.empty() ? problem.value(slot).state.has_value()
+                                                                      : problem.task(design, slot).fold > 1;
       run_.tracks.push_back({.slot = slot,
-                             .banding = {problem.value(slot).rows, accumulated ? 1 : design[slot].band_rows},
+                             .banding = {problem.value(slot).rows, by_rows ? 1 : design[slot].band_rows},
                              .kept = chain.last_reader[slot] >= positions.end});
     };
     for (int64_t at = positions.first; at < positions.end; ++at) {
@@ -40,7 +41,7 @@ class Runner {
     run_.lives.resize(lives);
     run_.calls.reserve(lives);
     drive_results();
-    if (problem_.in_place) find_overwrites();
+    find_overwrites();
     return std::move(run_);
   }
 
@@ -147,7 +148,10 @@ class Runner {
     const int input_slot = member.maker->inputs[input];
     const Value& output = problem_.value(slot);
     const Value& value = problem_.value(input_slot);
-    return member.task->kernels[design_[slot].kernel].in_place && !output.contiguous &&
+    // Only its own next value may take a state's place, and that must.
+    const bool allowed =
+        output.state || value.state ? output.state == value.state : problem_.in_place && !output.contiguous;
+    return allowed && member.task->kernels[design_[slot].kernel].in_place &&
            problem_.section.slots[slot].in_arena && problem_.section.slots[input_slot].in_arena &&
            !run_.tracks[track_of_[input_slot]].kept && value.rows == output.rows &&
            value.row_bytes == output.row_bytes && member.task->inputs[input].row_bytes == value.row_bytes;

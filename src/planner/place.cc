@@ -27,6 +27,7 @@ Placement place(const Program& program, const PlanOptions& options) {
     placement.homes[program.outputs[index].value].outlives_run = true;
     if (options.external_io) leave_with_caller(program.outputs[index].value, fmt::format("output{}", index));
   }
+  for (const ProgramState& state : program.states) placement.homes[state.after].outlives_run = true;
   return placement;
 }
 

@@ -32,11 +32,9 @@ class Scheduler {
 
   Plan finish() && {
     for (const std::vector<Port>* ports : {&program_.inputs, &program_.outputs}) {
-      for (const Port& port : *ports) {
-        const int64_t rows = program_.values[port.value].rows;
-        if (!plan_.storage[port.value]) open(port.value, {rows, rows});
-      }
+      for (const Port& port : *ports) open_if_untouched(port.value);
     }
+    for (const ProgramState& state : program_.states) open_if_untouched(state.before);
     for (Buffer& buffer : plan_.buffers) {
       if (buffer.kind == Buffer::Kind::rows && placement_.homes[buffer.value].outlives_run)
         buffer.times.end = now_ + 1;
@@ -51,6 +49,11 @@ class Scheduler {
     band_buffers_[id].assign(banding.count(), -1);
     if (!program_.values[id].makers.empty() || placement_.homes[id].memory != arena_memory) return;
     for (int64_t band = 0; band < banding.count(); ++band) add_band(id, band, 0);
+  }
+
+  void open_if_untouched(ValueId id) {
+    const int64_t rows = program_.values[id].rows;
+    if (!plan_.storage[id]) open(id, {rows, rows});
   }
 
   void add_band(ValueId id, int64_t band, int64_t time) {

@@ -40,6 +40,7 @@ Plain trace_plain(const Program& program, const Placement& placement) {
   Plain plain{program, placement, {}, none, none, none};
   IdVector<ValueId, bool> needed(program.values.size());
   for (const Port& port : program.outputs) needed[port.value] = true;
+  for (const ProgramState& state : program.states) needed[state.after] = true;
   for (int index = program.values.size() - 1; index >= 0; --index) {
     const ValueId id{index};
     if (!needed[id] || plain.is_given(id)) continue;

@@ -39,6 +39,8 @@ std::string to_text(const Program& program) {
   }
   for (const Port& port : program.inputs) append(text, "input v{}\n", index_of(port.value));
   for (const Port& port : program.outputs) append(text, "output v{}\n", index_of(port.value));
+  for (const ProgramState& state : program.states)
+    append(text, "state v{}, next v{}\n", index_of(state.before), index_of(state.after));
   return text;
 }
 

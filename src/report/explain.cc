@@ -11,7 +11,7 @@ namespace snugc {
 namespace {
 
 std::string describe(const Module& module, const Task& task) {
-  if (task.nodes.empty()) return "the copy to an output";
+  if (task.nodes.empty()) return "the copy of an output or a state";
   return fmt::format("operator {} ({})", principal_operator(module, task),
                      type_name(module.graph, module.graph.nodes[task.nodes.back()]));
 }
@@ -76,6 +76,7 @@ std::optional<std::string> advice_on(const Module& module, ValueId id, const Pea
 
 std::string role_of(const Module& module, ValueId id, Buffer::Kind kind, int64_t rows) {
   if (kind != Buffer::Kind::rows) return kind == Buffer::Kind::scratch ? "scratch" : "state";
+  if (module.program.values[id].state) return "state";
   if (module.program.values[id].makers.empty()) return "input";
   if (has_port(module.program.outputs, id)) return "output";
   return rows == module.program.values[id].rows ? "whole" : "rows";

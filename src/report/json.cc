@@ -45,7 +45,7 @@ Json memory_json(const MemoryReport& memory) {
           {"writable", memory.writable},
           {"bytes", memory.bytes},
           {"live_peak_bytes", memory.live_peak_bytes},
-          {"persistent_bytes", 0},
+          {"persistent_bytes", memory.persistent_bytes},
           {"read_bytes", memory.read_bytes},
           {"written_bytes", memory.written_bytes}};
 }

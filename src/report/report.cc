@@ -29,6 +29,7 @@ std::vector<MemoryReport> memory_reports(const Module& module) {
     reports.add({memory.name, memory.kind == Memory::Kind::arena, memory.bytes, memory.bytes});
   }
   reports[arena_memory].live_peak_bytes = std::ranges::max(live_bytes(plan.buffers));
+  reports[arena_memory].persistent_bytes = persistent_bytes(program);
   for (const Cascade& cascade : plan.cascades) {
     for (const Step& step : cascade.steps) {
       const Task& task = program.tasks[step.task];

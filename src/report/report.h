@@ -22,6 +22,7 @@ struct MemoryReport {
   bool writable = false;
   int64_t bytes = 0;
   int64_t live_peak_bytes = 0;
+  int64_t persistent_bytes = 0;
   int64_t read_bytes = 0;
   int64_t written_bytes = 0;
 };

@@ -98,7 +98,8 @@ std::string summary_text(const Report& report) {
   if (arena_bytes > 0 && report.layerwise_bytes > arena_bytes) {
     append(against, ", {:.1f}x as much", ratio(report.layerwise_bytes, arena_bytes));
   }
-
+  if (const int64_t kept_bytes = report.memories.front().persistent_bytes; kept_bytes > 0)
+    append(against, "; {} are state, kept between runs", with_commas(kept_bytes));
   return fmt::format("{} for {}\n", report.name, printable(report.target)) +
          aligned_table("lrll", {{"RAM", with_commas(arena_bytes), "bytes", against},
                                 {"Flash", with_commas(constant_bytes + report.table_bytes), "bytes",

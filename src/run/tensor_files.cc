@@ -16,6 +16,10 @@ bool shape_suits(const Shape& given, const Shape& wanted) {
          (!wanted.empty() && wanted[0] == 1 && given == Shape(wanted.begin() + 1, wanted.end()));
 }
 
+bool counts_runs(const Shape& given, const Shape& wanted) {
+  return !given.empty() && given[0] > 0 && Shape(given.begin() + 1, given.end()) == wanted;
+}
+
 std::string quantization_advice(const Array& given, const Tensor& wanted) {
   const Quantization& quantization = wanted.quantization;
   if (!given.type.starts_with("float") || wanted.type == DType::float32 || quantization.scales.size() != 1)
@@ -24,7 +28,7 @@ std::string quantization_advice(const Array& given, const Tensor& wanted) {
                      quantization.zero_point < 0 ? '-' : '+', std::abs(quantization.zero_point));
 }
 
-Bytes read_tensor(const std::string& path, const Tensor& tensor, const std::string& role) {
+Array read_tensor(const std::string& path, const Tensor& tensor, const std::string& role) {
   const SharedBytes file = map_file(path);
   Array array;
   try {
@@ -32,11 +36,20 @@ Bytes read_tensor(const std::string& path, const Tensor& tensor, const std::stri
   } catch (const Error& error) {
     fail(Fault::invalid, "cannot read {}: {}", printable(path), error.what());
   }
-  if (array.type != name_of(tensor.type) || !shape_suits(array.shape, tensor.shape)) {
+  if (array.type != name_of(tensor.type) ||
+      !(shape_suits(array.shape, tensor.shape) || counts_runs(array.shape, tensor.shape))) {
     fail(Fault::invalid, "{} holds {} {}, but {} is {}{}", printable(path), array.type, to_text(array.shape),
          role, describe(tensor), quantization_advice(array, tensor));
   }
-  return std::move(array.bytes);
+  return array;
+}
+
+auto output_file(Tensor tensor, const TensorRuns& outputs, size_t index) {
+  if (outputs.has_run_axis) tensor.shape.insert(tensor.shape.begin(), std::ssize(outputs.runs));
+  Bytes bytes;
+  for (const std::vector<Bytes>& run : outputs.runs)
+    bytes.insert(bytes.end(), run[index].begin(), run[index].end());
+  return npy_file(tensor, bytes);
 }
 
 fs::path output_name(size_t index) { return fmt::format("output{}.npy", index); }
@@ -54,7 +67,7 @@ std::vector<fs::path> stale_outputs(const fs::path& directory, size_t count) {
 }
 
 std::vector<fs::path> replace_outputs(const fs::path& directory, const Graph& graph,
-                                      const std::vector<Bytes>& outputs) {
+                                      const TensorRuns& outputs) {
   fs::path existing = fs::absolute(directory);
   while (!fs::exists(existing)) existing = existing.parent_path();
   if (!fs::is_directory(existing)) {
@@ -63,17 +76,17 @@ std::vector<fs::path> replace_outputs(const fs::path& directory, const Graph& gr
   }
   const TemporaryDirectory drafts(existing);
   std::vector<fs::path> paths;
-  for (size_t i = 0; i < outputs.size(); ++i) {
+  for (size_t i = 0; i < graph.outputs.size(); ++i) {
     const fs::path& path = paths.emplace_back(directory / output_name(i));
     if (fs::exists(fs::symlink_status(path)) && !is_own_npy(path)) {
       fail(Fault::invalid,
            "{} was not written by snugc and would be lost; move it, or choose another directory",
            printable(path.string()));
     }
-    write_file(drafts.path() / output_name(i), npy_file(graph.tensors[graph.outputs.at(i)], outputs[i]));
+    write_file(drafts.path() / output_name(i), output_file(graph.tensors[graph.outputs[i]], outputs, i));
   }
   fs::create_directories(directory);
-  const std::vector<fs::path> stale = stale_outputs(directory, outputs.size());
+  const std::vector<fs::path> stale = stale_outputs(directory, graph.outputs.size());
   for (const fs::path& path : paths) fs::rename(drafts.path() / path.filename(), path);
   for (const fs::path& path : stale) fs::remove(path);
   return paths;
@@ -81,8 +94,8 @@ std::vector<fs::path> replace_outputs(const fs::path& directory, const Graph& gr
 
 }  // namespace
 
-std::vector<Bytes> read_tensors(const std::vector<std::string>& paths, const Graph& graph,
-                                const std::vector<TensorId>& tensors, std::string_view role) {
+TensorRuns read_tensors(const std::vector<std::string>& paths, const Graph& graph,
+                        const std::vector<TensorId>& tensors, std::string_view role) {
   if (paths.size() != tensors.size()) {
     std::string list;
     for (size_t i = 0; i < tensors.size(); ++i)
@@ -90,16 +103,28 @@ std::vector<Bytes> read_tensors(const std::vector<std::string>& paths, const Gra
     fail(Fault::invalid, "the model has {}, but {} given{}", counted(std::ssize(tensors), role),
          counted(std::ssize(paths), "file") + (paths.size() == 1 ? " was" : " were"), list);
   }
-  std::vector<Bytes> values;
-  values.reserve(paths.size());
+  TensorRuns values{.runs = {{}}};
   for (size_t i = 0; i < paths.size(); ++i) {
-    values.push_back(read_tensor(paths[i], graph.tensors[tensors[i]], fmt::format("{} {}", role, i)));
+    const Tensor& tensor = graph.tensors[tensors[i]];
+    const Array array = read_tensor(paths[i], tensor, fmt::format("{} {}", role, i));
+    const int64_t count = std::ssize(array.bytes) / tensor.size_bytes();
+    if (i == 0) values.runs.resize(count);
+    if (count != std::ssize(values.runs)) {
+      fail(Fault::invalid, "{} holds {}, but {} holds {}", printable(paths[i]), counted(count, "run"),
+           printable(paths[0]), values.runs.size());
+    }
+    values.has_run_axis = values.has_run_axis || counts_runs(array.shape, tensor.shape);
+    auto next = array.bytes.begin();
+    for (std::vector<Bytes>& run : values.runs) {
+      run.emplace_back(next, next + tensor.size_bytes());
+      next += tensor.size_bytes();
+    }
   }
   return values;
 }
 
 std::vector<fs::path> write_outputs(const fs::path& directory, const Graph& graph,
-                                    const std::vector<Bytes>& outputs) {
+                                    const TensorRuns& outputs) {
   try {
     return replace_outputs(directory, graph, outputs);
   } catch (const fs::filesystem_error& error) {

@@ -96,12 +96,9 @@ std::string difference_text(const Graph& graph, const Difference& difference, st
                      difference.expected);
 }
 
-}  // namespace
-
-Validation validate(const Compilation& model, const std::vector<Bytes>& inputs,
-                    const std::vector<Bytes>& expected) {
+Validation judge_run(const Compilation& model, const RunResult& result, const std::vector<Bytes>& inputs,
+                     const std::vector<Bytes>& expected, StateValues& states) {
   const Graph& graph = model.imported;
-  const RunResult result = Executable(model, {.trace = true}).run(inputs);
   const std::multimap<TensorId, Version> versions = versions_of(model, result);
 
   Validation validation{.has_expected = !expected.empty()};
@@ -116,7 +113,7 @@ Validation validate(const Compilation& model, const std::vector<Bytes>& inputs,
         validation.fused = fused_with_writer(model, *version.task, tensor);
     }
   };
-  const std::vector<Bytes> reference = interpret(graph, inputs, check);
+  const std::vector<Bytes> reference = interpret(graph, inputs, states, check);
 
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
     const TensorId tensor = graph.outputs[i];
@@ -134,8 +131,33 @@ Validation validate(const Compilation& model, const std::vector<Bytes>& inputs,
   return validation;
 }
 
+}  // namespace
+
+Validation validate(const Compilation& model, const std::vector<Bytes>& inputs,
+                    const std::vector<Bytes>& expected) {
+  return validate_runs(model, {inputs}, {expected});
+}
+
+Validation validate_runs(const Compilation& model, const std::vector<std::vector<Bytes>>& inputs,
+                         const std::vector<std::vector<Bytes>>& expected) {
+  const std::vector<RunResult> results = Executable(model, {.trace = true}).run_each(inputs);
+  StateValues states = initial_states(model.imported);
+  Validation validation;
+  for (int64_t run = 0; run < std::ssize(inputs) && validation.passed(); ++run) {
+    validation = judge_run(model, results[run], inputs[run],
+                           expected.empty() ? std::vector<Bytes>() : expected[run], states);
+    validation.runs = run + 1;
+  }
+  return validation;
+}
+
 std::string to_text(const Validation& validation, const Graph& imported) {
   std::string text;
+  if (validation.runs > 1) {
+    text = validation.passed() ? fmt::format("In each of {} consecutive runs:\n", validation.runs)
+                               : fmt::format("In run {}, after {} without a difference:\n", validation.runs,
+                                             validation.runs - 1);
+  }
   for (const Difference& difference : validation.from_expected) {
     append(text, "Output {} differs from the expected one. It is written by {}.\n{}",
            std::ranges::find(imported.outputs, difference.tensor) - imported.outputs.begin(),

@@ -22,6 +22,8 @@ struct Difference {
 };
 
 struct Validation {
+  // The rest is about the last of these, which is the first to fail if any does.
+  int64_t runs = 1;
   int64_t tensors_compared = 0;
   // The first tensor that differs from the interpreter's, in the order of the imported graph.
   std::optional<Difference> from_interpreter;
@@ -42,6 +44,10 @@ constexpr double expected_float_tolerance = 2e-4;
 // Builds and runs the C where its target runs. `expected` is empty, or has every output.
 Validation validate(const Compilation& model, const std::vector<Bytes>& inputs,
                     const std::vector<Bytes>& expected = {});
+
+// The same, for consecutive runs after one init.
+Validation validate_runs(const Compilation& model, const std::vector<std::vector<Bytes>>& inputs,
+                         const std::vector<std::vector<Bytes>>& expected);
 
 std::string to_text(const Validation& validation, const Graph& imported);
 

@@ -50,9 +50,11 @@ class Replay {
 
   void run() {
     load_constants();
+    for (const ProgramState& state : program_.states) write_whole(state.before);
     for (const Port& port : program_.inputs) {
-      if (!port.row_axis) write_all(regions_of(port.value, {0, program_.values[port.value].rows}));
+      if (!port.row_axis) write_whole(port.value);
     }
+    for (const ProgramState& state : program_.states) require_whole(state.before);
     int64_t index = 0;
     for (const Cascade& cascade : plan_.cascades) {
       for (const Step& step : cascade.steps) {
@@ -63,6 +65,7 @@ class Replay {
     }
     step_ = nullptr;
     for (const Port& port : program_.outputs) require_whole(port.value);
+    for (const ProgramState& state : program_.states) require_carried_over(state);
     for (const Port& port : program_.inputs) {
       const Value& value = program_.values[port.value];
       if (port.row_axis)
@@ -125,15 +128,28 @@ class Replay {
     for (const Region& region : regions) shadows_[region.memory].write(region.bytes, region.content);
   }
 
+  void write_whole(ValueId id) { write_all(regions_of(id, {0, program_.values[id].rows})); }
+
   bool holds(const Region& region) const {
     return shadows_[region.memory].holds(region.bytes, region.content);
   }
 
   void require_whole(ValueId id) const {
-    require(storage_of(id).banding.count() == 1, "an input or output is not contiguous");
+    require(storage_of(id).banding.count() == 1, "an input, output or state is not contiguous");
     for (const Region& region : regions_of(id, {0, program_.values[id].rows})) {
-      require(is_intact(id, region), "an output, or a preserved input, is not intact");
+      require(is_intact(id, region), "an output, a state or a preserved input is not intact");
     }
+  }
+
+  void require_carried_over(const ProgramState& state) const {
+    require_whole(state.after);
+    const Storage &before = storage_of(state.before), &after = storage_of(state.after);
+    require(before.memory == arena_memory && after.memory == arena_memory, "a state is not in the arena");
+    require(before.band_offsets_bytes == after.band_offsets_bytes &&
+                program_.values[state.before].size_bytes() == program_.values[state.after].size_bytes(),
+            "a state does not end where the next run looks for it");
+    const auto is_initial = [&](const auto& entry) { return entry.second == state.initial.identity(); };
+    require(state.fill || std::ranges::any_of(constants_, is_initial), "a state has no initial value");
   }
 
   void load_constants() {

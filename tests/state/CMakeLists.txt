@@ -1,1 +1,1 @@
-snugc_test(state SOURCES state_test.cc USES run test_support)
+snugc_test(state SOURCES state_test.cc USES import run test_support)

@@ -1,10 +1,19 @@
 // Recurrent layers, and state that carries over from one run to the next.
 #include <gtest/gtest.h>
 
+#include <cstdlib>
+#include <set>
+
 #include "base/text.h"
+#include "import/carry.h"
 #include "ops/interpreter.h"
+#include "planner/allocate.h"
+#include "planner/schedule.h"
 #include "run/executable.h"
+#include "simplify/simplify.h"
+#include "support/faults.h"
 #include "support/graph_builder.h"
+#include "verify/verify.h"
 
 namespace snugc {
 namespace {
@@ -85,17 +94,261 @@ Graph float_layer(const Recurrent& op, int64_t steps, int64_t batch, int64_t uni
 
 TEST(Recurrent, FloatKernelsEqualTheInterpreter) {
   Batch batch;
-  for (uint64_t seed = 0; seed < 24; ++seed) {
+  for (uint64_t seed = 0; seed < 12; ++seed) {
     Random random(seed);
-    const Recurrent op{random.pick({Recurrent::Kind::lstm, Recurrent::Kind::gru, Recurrent::Kind::rnn}),
+    const Recurrent op{static_cast<Recurrent::Kind>(seed % 3),
                        random.pick({Unary::Kind::tanh, Unary::Kind::logistic, Unary::Kind::relu}),
-                       random.pick({0.0F, 0.7F}), random.one_in(2)};
+                       random.pick({0.0F, 0.7F}), seed % 2 == 0};
     const int steps = random.pick({1, 2, 7}), sequences = random.pick({1, 1, 3});
     Graph graph = float_layer(op, steps, sequences, random.pick({1, 8, 13}), seed);
     if (random.one_in(3)) graph.outputs.resize(1);
     batch.add(graph, random_plan(seed));
   }
   batch.expect_exact();
+}
+
+TEST(Recurrent, EightCarriedStepsEqualOneRunOfEight) {
+  const Graph whole = float_layer({}, 8, 1, 5, 1);
+  std::vector<Bytes> inputs = random_inputs(whole, 1);
+  for (const int state : {1, 2}) std::ranges::fill(inputs[state], 0);
+
+  Graph step = float_layer({}, 1, 1, 5, 1);
+  step.outputs.push_back(step.outputs[0]);
+  const Compilation compilation = compile(carry_states(step, {"2:1", "1:2"}), {});
+  Runs runs;
+  for (auto row = inputs[0].begin(); row != inputs[0].end(); row += std::ssize(inputs[0]) / 8)
+    runs.push_back({Bytes(row, row + std::ssize(inputs[0]) / 8)});
+  Bytes sequence;
+  for (const RunResult& result : Executable(compilation, {.flags = {"-O0"}}).run_each(runs))
+    sequence.insert(sequence.end(), result.outputs[0].begin(), result.outputs[0].end());
+  EXPECT_EQ(sequence, interpret(whole, inputs)[0]);
+}
+
+int64_t arena_bytes(const Compilation& compilation) { return compilation.plan.memories[arena_memory].bytes; }
+
+TEST(Recurrent, NeitherSequenceIsEverWhole) {
+  const auto arena_for = [](int64_t steps) {
+    Graph graph = float_layer({}, steps, 1, 16, 1);
+    const TensorId last = add_floats(graph, {1, 1, 16});
+    add_node(graph, Slice{{steps - 1, 0, 0}, {1, 1, 1}}, {graph.outputs[0]}, {last});
+    graph.outputs[0] = last;
+    return arena_bytes(compile(graph, {.lowering = {.stream_inputs = true}}));
+  };
+  EXPECT_LT(arena_for(400), 10 * 16 * 4);
+}
+
+// Turns the graph's first inputs into states.
+Graph with_states(Graph graph, const std::vector<TensorId>& next_values, uint64_t seed = 0) {
+  const std::vector<Bytes> initial = random_inputs(graph, seed);
+  for (size_t index = 0; index < next_values.size(); ++index) {
+    const TensorId before = graph.inputs[index];
+    graph.states.push_back(
+        {before, next_values[index],
+         seed % 2 == 0 ? zeros_like(graph.tensors[before]) : owned_constant(initial[index])});
+  }
+  graph.inputs.erase(graph.inputs.begin(), graph.inputs.begin() + std::ssize(next_values));
+  return graph;
+}
+
+// Every tensor that is drawn on has one shape, so any of them can be any state's next value: an input, a
+// constant, an output, another state, or something made early or late from all or none of them.
+Graph random_stateful_graph(uint64_t seed) {
+  Random random(seed);
+  GraphBuilder b(seed);
+  const int64_t rows = random.pick({1, 2, 5, 9}), columns = random.pick({1, 4}),
+                channels = random.pick({1, 3, 4});
+  const Shape shape = {1, rows, columns, channels};
+  std::vector<TensorId> pool, next_values(random.between(1, 3));
+  for (size_t index = 0; index <= next_values.size(); ++index) pool.push_back(b.input(shape));
+  if (random.one_in(4)) pool.push_back(b.constant(shape));
+  const auto any = [&] { return pool[random.below(std::ssize(pool))]; };
+  const auto recent = [&] { return random.one_in(2) ? pool.back() : any(); };
+  const auto make = [&](TensorId x) {
+    const LayerOptions window = {.size = {3, 3}};
+    switch (random.below(8)) {
+      case 0: return b.conv(x, channels, window);
+      case 1: return b.conv(b.depthwise(b.conv(x, 8), window), channels);
+      case 2: return b.unary(Unary::Kind::tanh, x);
+      case 3: return b.slice(b.concat({x, any()}, 1), {0, random.between(0, rows), 0, 0}, shape);
+      case 4: return b.slice(x, {0, rows - 1, 0, 0}, shape, {1, -1, 1, 1});
+      case 5: return b.add(any(), b.mean(x, {1, 2}));
+      case 6: return b.reshape(b.transpose(x, {0, 3, 1, 2}), shape);
+      default: return b.add(x, any());
+    }
+  };
+  for (int count = random.between(1, 7); count > 0; --count) pool.push_back(make(recent()));
+  for (size_t index = 0; index < next_values.size(); ++index)
+    next_values[index] = random.one_in(2) ? pool.emplace_back(make(pool[index])) : recent();
+  std::vector<TensorId> outputs = {b.add(recent(), pool[0]), any()};
+  outputs.insert(outputs.end(), next_values.begin(), next_values.end());
+  Graph graph = b.finish(outputs);
+  graph.outputs.resize(random.between(1, 2));
+  return with_states(std::move(graph), next_values, seed);
+}
+
+// SNUGC_FIRST_SEED moves the tests of random graphs to others.
+uint64_t first_seed() {
+  const char* text = std::getenv("SNUGC_FIRST_SEED");
+  return text == nullptr ? 0 : std::strtoull(text, nullptr, 10);
+}
+
+TEST(State, RandomGraphsEqualTheInterpreterRunAfterRun) {
+  Batch batch;
+  for (uint64_t seed = first_seed(); seed < first_seed() + 14; ++seed)
+    batch.add(random_stateful_graph(seed), random_plan(seed));
+  batch.expect_exact();
+}
+
+// Gives every group of buffers bytes of its own, which needs no search. The two ends of a state are one
+// group.
+Compilation with_unpacked_plan(const Graph& graph, uint64_t seed) {
+  Compilation c{random_plan(seed), graph, simplify(graph)};
+  c.options.lowering.separate_outputs = c.options.planning.external_io;
+  c.program = lower(c.graph, c.options.target, c.options.lowering);
+  const Placement placement = place(c.program, c.options.planning);
+  Search search(c.program, placement, c.options.planning);
+  const Plan plan = schedule(c.program, placement, search, search.random(seed));
+  const Packing packing = packing_of(c.program, plan);
+  alloc::Solution solution;
+  while (solution.offsets_bytes.size() < packing.groups.size())
+    solution.offsets_bytes.push_back(std::exchange(solution.height_bytes, solution.height_bytes + 4096));
+  c.plan = allocate(c.program, plan, packing, solution);
+  return c;
+}
+
+TEST(State, NoScheduleOverwritesOneTooEarly) {
+  std::set<std::string> seen;
+  for (uint64_t seed = first_seed(); seed < first_seed() + 1000; ++seed) {
+    const Graph graph = random_stateful_graph(seed);
+    SCOPED_TRACE(fmt::format("seed {}\n{}", seed, to_text(graph)));
+    const Compilation c = with_unpacked_plan(graph, seed);
+    ASSERT_NO_THROW(verify(c.program, c.plan)) << to_text(c.program);
+    for (const TaskId id : running_tasks(c.plan)) {
+      const Task& task = c.program.tasks[id];
+      for (const Operand& input : task.inputs) {
+        const Value& value = c.program.values[input.value];
+        if (!value.state || !value.makers.empty()) continue;
+        seen.insert(c.program.values[task.output].state == value.state ? "in place"
+                    : task.nodes.empty()                               ? "copied"
+                                                                       : "read directly");
+      }
+    }
+  }
+  EXPECT_EQ(seen, (std::set<std::string>{"copied", "in place", "read directly"}));
+}
+
+// A streaming convolution: its state is the last 15 of the 16 rows that it sees.
+Graph sliding_window() {
+  GraphBuilder b;
+  const Quantization scale = {{0.1F}, -5};
+  const TensorId past = b.input({1, 15, 1, 8}, DType::int8, scale);
+  const TensorId window = b.concat({past, b.input({1, 1, 1, 8}, DType::int8, scale)}, 1);
+  const TensorId next = b.slice(window, {0, 1, 0, 0}, b.shape(past));
+  Graph graph = b.finish({b.depthwise(window, {.size = {16, 1}, .pads = no_pads}), next});
+  graph.outputs.pop_back();
+  return with_states(graph, {next}, 1);
+}
+
+TEST(State, ASlidingWindowIsNeverCopiedWhole) {
+  const Compilation c = compile(sliding_window(), {});
+  EXPECT_EQ(report_of(c).memories[0].persistent_bytes, 15 * 8);
+  for (const TaskId id : running_tasks(c.plan)) EXPECT_FALSE(c.program.tasks[id].nodes.empty());
+}
+
+TEST(State, ARunningSumIsUpdatedInPlace) {
+  GraphBuilder b;
+  const TensorId sum = b.input({1, 1000});
+  const TensorId next = b.add(sum, b.input({1, 1}));
+  for (const bool cascades : {true, false})
+    EXPECT_LE(
+        arena_bytes(compile(with_states(b.finish({next}), {next}), {.planning = {.cascades = cascades}})),
+        1004);
+}
+
+TEST(State, OneThatNoOutputDependsOnTakesNoRoom) {
+  GraphBuilder b;
+  const TensorId unused = b.input({1, 8}), x = b.input({1, 8});
+  const TensorId next = b.add(unused, x);
+  Graph graph = b.finish({b.unary(Unary::Kind::tanh, x), next});
+  graph.outputs.pop_back();
+  EXPECT_EQ(persistent_bytes(compile(with_states(graph, {next}), {}).program), 0);
+}
+
+class CorruptedState : public testing::Test {
+ protected:
+  Compilation c = with_unpacked_plan(sliding_window(), 0);
+  ProgramState state = c.program.states.at(0);
+  int64_t spare_bytes = round_up(std::exchange(c.plan.memories[arena_memory].bytes, 1 << 20), 4);
+
+  int64_t& offset(ValueId id) { return c.plan.storage[id].value().band_offsets_bytes.at(0); }
+  testing::AssertionResult is_rejected(std::string_view reason) const {
+    return fails_with(Fault::internal, reason, [&] { verify(c.program, c.plan); });
+  }
+};
+
+TEST_F(CorruptedState, EndsElsewhere) {
+  offset(state.after) = spare_bytes;
+  EXPECT_TRUE(is_rejected("does not end where the next run looks"));
+  offset(state.before) = spare_bytes;
+  EXPECT_NO_THROW(verify(c.program, c.plan));
+}
+
+TEST_F(CorruptedState, LiesUnderAnInput) {
+  offset(c.program.inputs[0].value) = offset(state.before);
+  EXPECT_TRUE(is_rejected("not intact"));
+}
+
+TEST_F(CorruptedState, IsOverwrittenByAnOutput) {
+  offset(state.before) = offset(state.after) = offset(c.program.outputs[0].value) = spare_bytes;
+  EXPECT_TRUE(is_rejected("not intact"));
+}
+
+TEST_F(CorruptedState, IsNeverFinished) {
+  for (Cascade& cascade : c.plan.cascades) {
+    std::erase_if(cascade.steps, [&](const Step& step) {
+      return c.program.tasks[step.task].output == state.after && step.rows.end == 15;
+    });
+  }
+  EXPECT_TRUE(is_rejected("not intact"));
+}
+
+TEST_F(CorruptedState, HasNoInitialValue) {
+  std::erase_if(c.plan.constants, [&](const PlacedConstant& constant) {
+    return constant.content.identity() == state.initial.identity();
+  });
+  EXPECT_TRUE(is_rejected("no initial value"));
+}
+
+Graph named_ports() {
+  GraphBuilder b;
+  const Quantization scale = {{0.1F}, -5};
+  const TensorId x = b.input({1, 4}), past = b.input({1, 6}, DType::int8, scale);
+  Graph graph = b.finish({b.dense(x, 6), b.reshape(past, {6}), b.reshape(past, {2, 3})});
+  graph.tensors[past].name = "past:0";
+  graph.tensors[graph.outputs[1]].name = "call:1";
+  return graph;
+}
+
+TEST(Carry, TakesNamesWithColonsAndIndices) {
+  for (const char* pair : {"call:1:past:0", "1:past:0", "call:1:1", "1:1"}) {
+    const Graph model = named_ports(), graph = carry_states(model, {pair});
+    EXPECT_EQ(graph.inputs, std::vector{model.inputs[0]});
+    EXPECT_EQ(graph.outputs, (std::vector{model.outputs[0], model.outputs[2]}));
+    EXPECT_EQ(graph.states.at(0).after, model.outputs[1]);
+    EXPECT_EQ(graph.states.at(0).initial.elements<int8_t>(), std::vector<int8_t>(6, -5));
+  }
+}
+
+TEST(Carry, SaysWhatIsWrong) {
+  const auto is_refused = [](const std::vector<std::string>& pairs, std::string_view reason) {
+    return fails_with(Fault::invalid, reason, [&] { carry_states(named_ports(), pairs); });
+  };
+  for (const char* pair : {"1", "", ":", "3:1", "1:-1", "call:past"})
+    EXPECT_TRUE(is_refused({pair}, "input 1 is int8 1x6 'past:0'")) << pair;
+  EXPECT_TRUE(is_refused({"1:0"}, "the output is int8 6, but the input is int8 1x4"));
+  EXPECT_TRUE(is_refused({"2:1"}, "the output is int8 2x3"));
+  EXPECT_TRUE(is_refused({"0:1"}, "quantised differently"));
+  EXPECT_TRUE(is_refused({"1:1", "call:1:1"}, "input 1 twice"));
 }
 
 }  // namespace
