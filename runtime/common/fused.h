@@ -5,15 +5,10 @@
  * that it shares with the row below are either saved in the call's state, or computed again. */
 #pragma once
 
+#include "common/stage.h"
 #include "common/window.h"
 
-/* An ordinary kernel, set up for the small unpadded image that it sees here. */
-typedef struct {
-  void (*run)(const void *params, const snug_call *call);
-  const void *params;
-  uint32_t weights; /* offset */
-} snug_stage;
-
+/* Each stage is set up for the small unpadded image that it sees here. */
 typedef struct {
   snug_window first_window, second_window;
   int32_t in_channels, window_channels, second_channels, out_channels;

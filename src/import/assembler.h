@@ -20,6 +20,8 @@ class Assembler {
   // Checks the node first. Arithmetic on quantised uint8 tensors is added in its int8 form.
   void add_node(Node node);
 
+  void add_state(State state) { graph_.states.push_back(std::move(state)); }
+
   // Whether the tensor is a constant. One that is computed from constants alone becomes one now.
   bool make_constant(TensorId id);
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "kernels/runtime.h"
+#include "kernels/stages.h"
 
 namespace snugc {
 namespace {
@@ -56,53 +56,6 @@ const Kernel* pick(const std::vector<Kernel>& kernels, int64_t rows, int64_t win
     return std::pair(std::max(kernel.scratch_bytes, window_bytes / 8), kernel.cycles({rows, rows}));
   });
 }
-
-// C cannot call a kernel through a pointer of another type, so each gets a one-line adapter.
-SourceRef adapter_for(const Kernel& kernel) {
-  const std::string head =
-      fmt::format("void {}_stage(const void *params, const snug_call *call)", kernel.function);
-  return std::make_shared<Source>(
-      Source{.name = kernel.function + " as a stage",
-             .declarations = head + ";\n",
-             .definitions = fmt::format("{} {{ {}(params, call); }}\n", head, kernel.function)});
-}
-
-class Assembly {
- public:
-  void add(const char* field, const Kernel* kernel) {
-    if (kernel == nullptr) return;
-    const int64_t offset_bytes = round_up(end_bytes_, word_bytes);
-    weights_.insert(weights_.end(),
-                    {owned_constant(std::vector<uint8_t>(offset_bytes - end_bytes_)), kernel->weights});
-    end_bytes_ = offset_bytes + kernel->weights.size_bytes();
-    scratch_bytes_ = std::max(scratch_bytes_, kernel->scratch_bytes);
-    fields_.emplace_back(
-        field,
-        braced({{"run", kernel->function + "_stage"},
-                {"params", fmt::format("&(const {}_params){}", kernel->function, braced(kernel->parameters))},
-                {"weights", offset_bytes}}));
-    source_.needs.insert(source_.needs.end(), {kernel->source, adapter_for(*kernel)});
-    append(source_.name, " {}:{}", kernel->source->name, kernel->function);
-  }
-
-  // The stages' scratch follows `own_scratch_bytes`.
-  Kernel finish(std::string name, Fields fields, int64_t own_scratch_bytes) const {
-    fields.insert(fields.end(), fields_.begin(), fields_.end());
-    return {.name = std::move(name),
-            .function = "snug_fused",
-            .parameters = std::move(fields),
-            .source = std::make_shared<Source>(source_),
-            .weights = joined_constant(weights_),
-            .scratch_bytes = own_scratch_bytes + scratch_bytes_};
-  }
-
- private:
-  Fields fields_;
-  Source source_{.name = "fused", .needs = {runtime_source("common/fused")}};
-  std::vector<Constant> weights_;
-  int64_t end_bytes_ = 0;
-  int64_t scratch_bytes_ = 0;
-};
 
 struct Chosen {
   const Kernel *first, *second, *ragged, *third;
@@ -171,7 +124,7 @@ Kernel fused_kernel(const Block& block, const Stages& stages, Tiling tiling) {
                          pick(stages.second, 1, window_bytes), pick(stages.ragged, 1, window_bytes),
                          pick(stages.third, columns, window_bytes)};
 
-  Assembly assembly;
+  StagedKernel assembly("common", "fused");
   assembly.add("first", chosen.first);
   assembly.add("second", chosen.second);
   assembly.add("ragged", chosen.ragged);

@@ -154,5 +154,6 @@ void lower_op(Builder& builder, const If& op);
 void lower_op(Builder& builder, const While& op);
 void lower_op(Builder& builder, const Custom& op);
 void lower_op(Builder& builder, const Recurrent& op);
+void lower_op(Builder& builder, const Svdf& op);
 
 }  // namespace snugc

@@ -55,7 +55,9 @@ std::vector<Bytes> compute(const While& op, const Graph& graph, const Node& node
 std::vector<Bytes> compute(const Custom& op, const Graph& graph, const Node& node, Inputs inputs);
 
 void check(const Recurrent& op, const Graph& graph, const Node& node);
+void check(const Svdf& op, const Graph& graph, const Node& node);
 std::vector<Bytes> compute(const Recurrent& op, const Graph& graph, const Node& node, Inputs inputs);
+std::vector<Bytes> compute(const Svdf& op, const Graph& graph, const Node& node, Inputs inputs);
 
 Bytes compute(const Conv& conv, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const DepthwiseConv& conv, const Graph& graph, const Node& node, Inputs inputs);

@@ -35,8 +35,8 @@ std::vector<uint8_t> ModelWriter::bytes(const std::vector<int32_t>& outputs) {
     const auto quantization = schema::CreateQuantizationDirect(builder, &entry.scales, &entry.zero_points);
     const auto sparsity = entry.is_sparse ? schema::CreateUnread(builder) : 0;
     tensor_tables.push_back(schema::CreateTensorDirect(builder, &entry.shape, entry.type, buffer,
-                                                       entry.name.c_str(), quantization, entry.is_variable,
-                                                       sparsity, &entry.free_shape));
+                                                       entry.name.c_str(), quantization, false, sparsity,
+                                                       &entry.free_shape));
   }
 
   std::vector<flatbuffers::Offset<schema::Opcode>> opcodes;

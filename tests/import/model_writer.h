@@ -23,7 +23,6 @@ class ModelWriter {
     std::vector<float> scales{0.5F};
     std::vector<int64_t> zero_points{0};
     std::vector<int32_t> free_shape;
-    bool is_variable = false;
     bool is_sparse = false;
     // Where the data is, for a buffer outside the FlatBuffer.
     uint64_t data_offset = 0;

@@ -35,8 +35,16 @@ constexpr BuiltinOperator table[] = {  // NOLINT(*-avoid-c-arrays): the rows giv
     {RESIZE_BILINEAR, with<translate_resize, Resize::Kind::bilinear>, "int8, int16, float32", ""},
 
     // State
+    {UNIDIRECTIONAL_SEQUENCE_LSTM, translate_lstm, "int8, int16, float32", "no peepholes, projection, layer normalisation or coupled gates"},
+    {SVDF, translate_svdf, "int8, float32", "an int8 layer's history is int8 or int16"},
+    {VAR_HANDLE, translate_handle, "any", ""},
+    {READ_VARIABLE, translate_read, "any", ""},
+    {ASSIGN_VARIABLE, translate_assign, "any", "a variable keeps its type and size", false},
+    {CALL_ONCE, translate_call_once, "any", "runs while compiling", false},
 
     // Control flow
+    {IF, translate_if, "any", "both branches give the same sizes", false},
+    {WHILE, translate_while, "any", "sizes do not change", false},
 
     // Functions of two values
     {ADD, binary<Binary::Kind::add>, "int8, int16, float32, integers", ""},

@@ -9,8 +9,8 @@
 
 namespace snugc::tflite {
 
-Loader::Loader(const File& file, Assembler& assembler)
-    : file_(file), assembler_(assembler), loaded_(file.tensors.size()) {
+Loader::Loader(const File& file, Assembler& assembler, Variables& variables)
+    : file_(file), assembler_(assembler), variables_(variables), loaded_(file.tensors.size()) {
   for (const TensorId id : file.tensors.ids()) assembler.add_tensor({.name = read_name(file, id)});
 }
 
@@ -25,6 +25,7 @@ TensorId Loader::load(TensorId id) {
 
 TensorId Loader::load_to_read(TensorId id, int time) {
   const Tensor& tensor = assembler_.tensor(load(id));
+  if (holds_state(file_, id)) return variables_.read(key_of(file_, id), tensor);
   if (!tensor.constant && file_.written_at[id] >= time) {
     fail(Fault::invalid, "tensor '{}' {}", printable(tensor.name),
          file_.written_at[id] == File::never ? "has no data, and nothing writes it"
@@ -115,9 +116,13 @@ TensorId Call::expect_output(const Shape& expected, int index) const {
 }
 
 void Call::emit(Operator op, std::vector<TensorId> inputs, TensorId output) const {
-  std::string name = assembler_.tensor(output).name;
+  emit_several(std::move(op), std::move(inputs), {output});
+}
+
+void Call::emit_several(Operator op, std::vector<TensorId> inputs, std::vector<TensorId> outputs) const {
+  std::string name = assembler_.tensor(outputs[0]).name;
   if (name.empty()) name = fmt::format("{}_{}", operation_.type, index_);
-  assembler_.add_node({std::move(name), std::move(op), std::move(inputs), {output}});
+  assembler_.add_node({std::move(name), std::move(op), std::move(inputs), std::move(outputs)});
 }
 
 TensorId Call::add_intermediate(TensorId goal, Shape shape) const {

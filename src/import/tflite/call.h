@@ -7,21 +7,26 @@
 
 #include "import/assembler.h"
 #include "import/tflite/file.h"
+#include "import/tflite/variables.h"
 
 namespace snugc::tflite {
 
 // Moves tensors from the file to the graph, each when it is first needed.
 class Loader {
  public:
-  Loader(const File& file, Assembler& assembler);
+  Loader(const File& file, Assembler& assembler, Variables& variables);
+
+  Variables& variables() const { return variables_; }
 
   TensorId load(TensorId id);
-  // The same, for a tensor that must have its value before the operation at `time` runs.
+  // The same, for a tensor that must have its value before the operation at `time` runs. For a variable
+  // tensor, it returns the current value.
   TensorId load_to_read(TensorId id, int time);
 
  private:
   const File& file_;
   Assembler& assembler_;
+  Variables& variables_;
   IdVector<TensorId, bool> loaded_;
 };
 
@@ -34,6 +39,10 @@ class Call {
         index_(index),
         loader_(loader),
         assembler_(assembler) {}
+
+  const File& file() const { return file_; }
+  const Operation& operation() const { return operation_; }
+  Variables& variables() const { return loader_.variables(); }
 
   schema::Builtin code() const { return operation_.code; }
   int input_count() const { return static_cast<int>(operation_.inputs.size()); }
@@ -51,6 +60,8 @@ class Call {
   }
 
   TensorId input(int index) const;
+  // As in the file, without loading the tensor.
+  TensorId input_id(int index) const;
   TensorId output(int index = 0) const;
   // An input that is made a constant if its value is known.
   TensorId parameter(int index) const;
@@ -73,6 +84,7 @@ class Call {
   TensorId expect_output(const Shape& expected, int index = 0) const;
 
   void emit(Operator op, std::vector<TensorId> inputs, TensorId output) const;
+  void emit_several(Operator op, std::vector<TensorId> inputs, std::vector<TensorId> outputs) const;
   TensorId add_tensor(Tensor added) const { return assembler_.add_tensor(std::move(added)); }
   // For a step on the way to `goal`: a new tensor like it, but of another shape.
   TensorId add_intermediate(TensorId goal, Shape shape) const;
@@ -82,8 +94,6 @@ class Call {
   void define_output(const std::vector<int64_t>& values) const;
 
  private:
-  TensorId input_id(int index) const;
-
   const File& file_;
   const Operation& operation_;
   int index_;

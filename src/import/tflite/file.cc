@@ -145,22 +145,32 @@ Quantization read_quantization(const Tensor& tensor, const schema::Quantization*
 }  // namespace
 
 File read_structure(const SharedBytes& bytes) {
-  File file{bytes, verified_model(bytes.bytes)};
-  if (size_of(file.model->subgraphs()) == 0) fail(Fault::invalid, "the model has no graph");
-  const schema::Subgraph& graph = *file.model->subgraphs()->Get(0);
+  const schema::Model* model = verified_model(bytes.bytes);
+  if (size_of(model->subgraphs()) == 0) fail(Fault::invalid, "the model has no graph");
+  File file = read_subgraph({bytes, model}, 0);
+  if (file.outputs.empty()) fail(Fault::invalid, "the model has no outputs");
+  return file;
+}
+
+File read_subgraph(const File& sibling, int index) {
+  File file{sibling.bytes, sibling.model, index};
+  const schema::Subgraph& graph = item(file.model->subgraphs(), index, "subgraph");
   for (uint32_t i = 0; i < size_of(graph.tensors()); ++i) {
     file.tensors.add(graph.tensors()->Get(i));
     file.written_at.add(File::never);
   }
   file.inputs = read_ids(file, graph.inputs(), false);
   file.outputs = read_ids(file, graph.outputs(), false);
-  if (file.outputs.empty()) fail(Fault::invalid, "the model has no outputs");
   record_writes(file, file.inputs, -1);
   for (uint32_t i = 0; i < size_of(graph.operations()); ++i) {
     file.operations.push_back(read_operation(file, *graph.operations()->Get(i)));
     record_writes(file, file.operations.back().outputs, static_cast<int>(i));
   }
   return file;
+}
+
+bool holds_state(const File& file, TensorId id) {
+  return id != omitted && file.tensors[id]->is_variable() && file.written_at[id] == File::never;
 }
 
 std::string read_name(const File& file, TensorId id) { return text_of(file.tensors[id]->name()); }
@@ -176,11 +186,10 @@ Tensor read_tensor(const File& file, TensorId id) {
   const schema::Tensor& table = *file.tensors[id];
   Tensor tensor{.name = read_name(file, id), .shape = read_shape(file, id)};
   tensor.type = read_type(tensor, table.type(), !read_data(file, id).empty());
-  if (table.is_variable()) refuse(tensor, "is a variable, which keeps state between runs");
   if (table.sparsity() != nullptr) refuse(tensor, "is sparse");
   if (table.external_buffer() != 0) refuse(tensor, "has its data in another file");
   tensor.quantization = read_quantization(tensor, table.quantization(), !read_data(file, id).empty());
-  if (const std::span<const uint8_t> data = read_data(file, id); !data.empty()) {
+  if (const std::span<const uint8_t> data = read_data(file, id); !data.empty() && !table.is_variable()) {
     tensor.constant = widened(view_constant({data, file.bytes.owner}), table.type(), tensor.shape);
     // Converters give a constant of zeros the scale 0. The least float makes the same multiplier, 0.
     std::ranges::replace(tensor.quantization.scales, 0.0F, std::numeric_limits<float>::denorm_min());

@@ -5,9 +5,15 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "import/tflite/builtins.h"
+#include "import/tflite/subgraph.h"
+#include "ops/ops.h"
 
 namespace snugc::tflite {
 namespace {
+
+// A subgraph is imported afresh for each call. These stop a file whose calls go round or multiply.
+constexpr int most_depth = 16;
+constexpr int most_subgraphs = 4096;
 
 bool has_free_axes(const File& file, TensorId id) {
   return std::ranges::count(read_integers(file.tensors[id]->free_shape()), -1) > 0;
@@ -25,17 +31,23 @@ void fix_input_shapes(const File& file, const ImportOptions& options, Assembler&
   check_shape_names(options, names);
 }
 
-// An operation without outputs works through state. It counts only if `with_effects`.
+// Whether it may read or write a variable.
+bool is_stateful(const File& file, const Operation& operation) {
+  using enum schema::Builtin;
+  return operation.outputs.empty() || operation.code == READ_VARIABLE || operation.code == IF ||
+         operation.code == WHILE ||
+         std::ranges::any_of(operation.inputs, [&](TensorId id) { return holds_state(file, id); });
+}
+
+// With `with_effects`, whatever may write a variable counts too.
 std::vector<bool> find_needed(const File& file, bool with_effects) {
   IdVector<TensorId, bool> wanted(file.tensors.size());
   for (const TensorId id : file.outputs) wanted[id] = true;
   std::vector<bool> needed(file.operations.size());
   for (size_t index = needed.size(); index-- > 0;) {
     const Operation& operation = file.operations[index];
-    needed[index] =
-        operation.outputs.empty()
-            ? with_effects
-            : std::ranges::any_of(operation.outputs, [&](TensorId id) -> bool { return wanted[id]; });
+    needed[index] = (with_effects && is_stateful(file, operation)) ||
+                    std::ranges::any_of(operation.outputs, [&](TensorId id) -> bool { return wanted[id]; });
     if (!needed[index]) continue;
     for (const TensorId id : operation.inputs) {
       if (id == omitted) continue;
@@ -46,14 +58,14 @@ std::vector<bool> find_needed(const File& file, bool with_effects) {
   return needed;
 }
 
-// The operations that the outputs depend on.
+// The operations that the outputs of this run or a later one depend on.
 std::vector<bool> find_needed(const File& file) {
   std::vector<bool> needed = find_needed(file, false);
-  for (size_t index = 0; index < needed.size(); ++index) {
-    if (needed[index] && file.operations[index].code == schema::Builtin::READ_VARIABLE)
-      return find_needed(file, true);
-  }
-  return needed;
+  bool sees_state =
+      file.index > 0 || std::ranges::any_of(file.outputs, [&](TensorId id) { return holds_state(file, id); });
+  for (size_t index = 0; index < needed.size(); ++index)
+    sees_state = sees_state || (needed[index] && is_stateful(file, file.operations[index]));
+  return sees_state ? find_needed(file, true) : needed;
 }
 
 std::string describe(const File& file, int index) {
@@ -61,24 +73,13 @@ std::string describe(const File& file, int index) {
   const std::string names = operation.outputs.empty() ? "" : read_name(file, operation.outputs[0]);
   // The converter joins the names of everything that it fused, to hundreds of letters.
   const std::string name = names.substr(0, names.find(';'));
-  return fmt::format("operator {}, {}{}", index, operation.type,
+  return fmt::format("operator {}{}, {}{}", index,
+                     file.index > 0 ? fmt::format(" of subgraph {}", file.index) : "", operation.type,
                      name.empty() ? "" : " '" + printable(name) + "'");
 }
 
-}  // namespace
-
-bool is_model(std::span<const uint8_t> bytes) {
-  return bytes.size() >= 8 && schema::ModelBufferHasIdentifier(bytes.data());
-}
-
-Graph import(const SharedBytes& bytes, const ImportOptions& options) {
-  const File file = read_structure(bytes);
-  Assembler assembler;
-  Loader loader(file, assembler);
-  for (size_t i = 0; i < file.inputs.size(); ++i)
-    assembler.attempt(fmt::format("input {}", i), [&] { loader.load(file.inputs[i]); });
-  fix_input_shapes(file, options, assembler);
-
+// Returns the outputs.
+std::vector<TensorId> translate_operations(const File& file, Loader& loader, Assembler& assembler) {
   const std::vector<bool> needed = find_needed(file);
   const auto count = static_cast<int>(needed.size());
   for (int index = 0; index < count; ++index) {
@@ -92,9 +93,69 @@ Graph import(const SharedBytes& bytes, const ImportOptions& options) {
     });
   }
 
-  for (size_t i = 0; i < file.outputs.size(); ++i)
-    assembler.attempt(fmt::format("output {}", i), [&] { loader.load_to_read(file.outputs[i], count); });
-  return std::move(assembler).finish(file.inputs, file.outputs);
+  std::vector<TensorId> outputs = file.outputs;
+  for (size_t i = 0; i < outputs.size(); ++i)
+    assembler.attempt(fmt::format("output {}", i),
+                      [&] { outputs[i] = loader.load_to_read(outputs[i], count); });
+  return outputs;
+}
+
+void pass_argument(const File& file, TensorId id, const Argument& argument, Loader& loader,
+                   Assembler& assembler) {
+  if (argument.variable) return loader.variables().bind(id, *argument.variable);
+  Tensor& input = assembler.tensor(loader.load(id));
+  if (has_free_axes(file, id)) input.shape = argument.tensor.shape;
+  if (input.type != argument.tensor.type)
+    fail(Fault::invalid, "it is {}, but is passed {}", name_of(input.type), name_of(argument.tensor.type));
+  input.constant = argument.tensor.constant;
+  check_tensor(input);
+}
+
+}  // namespace
+
+bool is_model(std::span<const uint8_t> bytes) {
+  return bytes.size() >= 8 && schema::ModelBufferHasIdentifier(bytes.data());
+}
+
+Graph import(const SharedBytes& bytes, const ImportOptions& options) {
+  const File file = read_structure(bytes);
+  ModelScope model{options, find_assigned(file)};
+  Assembler assembler;
+  Variables variables(model, assembler);
+  Loader loader(file, assembler, variables);
+  for (size_t i = 0; i < file.inputs.size(); ++i)
+    assembler.attempt(fmt::format("input {}", i), [&] { loader.load(file.inputs[i]); });
+  fix_input_shapes(file, options, assembler);
+
+  std::vector<TensorId> outputs = translate_operations(file, loader, assembler);
+  for (const auto& [key, variable] : variables.touched())
+    assembler.add_state(
+        {variable.before, variable.current, model.initial_value(key, assembler.tensor(variable.before))});
+  return std::move(assembler).finish(file.inputs, std::move(outputs));
+}
+
+Subgraph import_subgraph(ModelScope& model, const File& file, const std::vector<Argument>& arguments) {
+  if (model.depth >= most_depth || ++model.subgraph_count > most_subgraphs)
+    fail(Fault::unsupported, "subgraphs are called more than {} deep or {} times", most_depth,
+         most_subgraphs);
+  Assembler assembler;
+  Variables variables(model, assembler);
+  Loader loader(file, assembler, variables);
+  std::vector<TensorId> inputs;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    assembler.attempt(fmt::format("input {}", i),
+                      [&] { pass_argument(file, file.inputs[i], arguments[i], loader, assembler); });
+    if (!arguments[i].is_static()) inputs.push_back(file.inputs[i]);
+  }
+  ++model.depth;
+  std::vector<TensorId> outputs = translate_operations(file, loader, assembler);
+  --model.depth;
+
+  // As outputs, the variables' last values keep the nodes that make them.
+  for (const auto& [key, variable] : variables.touched()) outputs.push_back(variable.current);
+  Graph graph = std::move(assembler).finish(std::move(inputs), std::move(outputs));
+  graph.outputs.resize(file.outputs.size());
+  return {std::move(graph), variables.touched()};
 }
 
 }  // namespace snugc::tflite

@@ -55,6 +55,18 @@ void translate_gather_nd(const Call& call);
 void translate_embedding(const Call& call);
 void translate_update_slice(const Call& call);
 
+// state.cc
+void translate_handle(const Call& call);
+void translate_read(const Call& call);
+void translate_assign(const Call& call);
+void translate_lstm(const Call& call);
+void translate_svdf(const Call& call);
+
+// control.cc
+void translate_if(const Call& call);
+void translate_while(const Call& call);
+void translate_call_once(const Call& call);
+
 // shapes.cc: what is known while importing.
 void fold_shape(const Call& call);
 void fold_rank(const Call& call);

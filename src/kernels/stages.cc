@@ -1,0 +1,56 @@
+#include "kernels/stages.h"
+
+#include "base/integers.h"
+#include "base/text.h"
+#include "kernels/runtime.h"
+
+namespace snugc {
+namespace {
+
+constexpr int64_t word_bytes = 4;
+
+// C cannot call a kernel through a pointer of another type, so each gets a one-line adapter.
+SourceRef adapter_for(const Kernel& kernel) {
+  const std::string head =
+      fmt::format("void {}_stage(const void *params, const snug_call *call)", kernel.function);
+  return std::make_shared<Source>(
+      Source{.name = kernel.function + " as a stage",
+             .declarations = head + ";\n",
+             .definitions = fmt::format("{} {{ {}(params, call); }}\n", head, kernel.function)});
+}
+
+}  // namespace
+
+StagedKernel::StagedKernel(const std::string& folder, const std::string& name, const Constant& own_weights)
+    : function_("snug_" + name),
+      source_{.name = name, .needs = {runtime_source(folder + "/" + name)}},
+      weights_{own_weights},
+      end_bytes_(own_weights.size_bytes()) {}
+
+void StagedKernel::add(const char* field, const Kernel* kernel) {
+  if (kernel == nullptr) return;
+  const int64_t offset_bytes = round_up(end_bytes_, word_bytes);
+  weights_.insert(weights_.end(),
+                  {owned_constant(std::vector<uint8_t>(offset_bytes - end_bytes_)), kernel->weights});
+  end_bytes_ = offset_bytes + kernel->weights.size_bytes();
+  scratch_bytes_ = std::max(scratch_bytes_, kernel->scratch_bytes);
+  fields_.emplace_back(
+      field,
+      braced({{"run", kernel->function + "_stage"},
+              {"params", fmt::format("&(const {}_params){}", kernel->function, braced(kernel->parameters))},
+              {"weights", offset_bytes}}));
+  source_.needs.insert(source_.needs.end(), {kernel->source, adapter_for(*kernel)});
+  append(source_.name, " {}:{}", kernel->source->name, kernel->function);
+}
+
+Kernel StagedKernel::finish(std::string name, Fields fields, int64_t own_scratch_bytes) const {
+  fields.insert(fields.end(), fields_.begin(), fields_.end());
+  return {.name = std::move(name),
+          .function = function_,
+          .parameters = std::move(fields),
+          .source = std::make_shared<Source>(source_),
+          .weights = joined_constant(weights_),
+          .scratch_bytes = own_scratch_bytes + scratch_bytes_};
+}
+
+}  // namespace snugc

@@ -1,0 +1,32 @@
+// Kernels that call others, as runtime/common/stage.h describes.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "program/kernel.h"
+
+namespace snugc {
+
+class StagedKernel {
+ public:
+  // The function snug_NAME of runtime/FOLDER/NAME.c. Its own weights come before the stages'.
+  StagedKernel(const std::string& folder, const std::string& name, const Constant& own_weights = {});
+
+  // Fills a field of the type snug_stage, unless `kernel` is null.
+  void add(const char* field, const Kernel* kernel);
+
+  // The stages' scratch follows `own_scratch_bytes`.
+  Kernel finish(std::string name, Fields fields, int64_t own_scratch_bytes) const;
+
+ private:
+  std::string function_;
+  Fields fields_;
+  Source source_;
+  std::vector<Constant> weights_;
+  int64_t end_bytes_;
+  int64_t scratch_bytes_ = 0;
+};
+
+}  // namespace snugc
