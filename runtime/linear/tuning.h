@@ -2,10 +2,7 @@
 #pragma once
 
 #include "common/call.h"
-
-#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
-#error "this model reads its constants in place, which needs a little-endian CPU"
-#endif
+#include "common/little_endian.h"
 
 /* A tile's sums stay in registers only if the loops over them vanish. */
 #if defined(__clang__)

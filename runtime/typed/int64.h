@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/call.h"
-#include "typed/in_place.h"
+#include "common/little_endian.h"
 
 typedef struct {
   uint8_t bytes[8];

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "common/call.h"
-#include "typed/in_place.h"
+#include "common/little_endian.h"
 
 /* NaN stays NaN. */
 static inline float snug_clip(float x, float min, float max) {

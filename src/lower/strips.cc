@@ -30,6 +30,10 @@ bool is_column_local(const Graph& graph, Node node) {
   const Shape& output = graph.output(node).shape;
   if (!is_image(output)) return false;
   if (window_in(node.op) != nullptr) return is_image(graph.input(node).shape);
+  if (std::holds_alternative<Lookup>(node.op)) return true;
+  // A scale for each column would not follow a strip.
+  if (graph.input(node).quantization.scales.size() > 1 || graph.output(node).quantization.scales.size() > 1)
+    return false;
   const bool elementwise = std::holds_alternative<Binary>(node.op) ||
                            std::holds_alternative<Unary>(node.op) || std::holds_alternative<Convert>(node.op);
   return elementwise && std::ranges::all_of(node.inputs, [&](TensorId id) {

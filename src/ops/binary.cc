@@ -28,7 +28,6 @@ BinaryScaling squared_difference_scaling(double a, double b, float output, int h
 }
 
 bool is_logical(Kind kind) { return kind >= Kind::logical_and; }
-bool is_extreme(Kind kind) { return kind == Kind::minimum || kind == Kind::maximum; }
 
 template <typename T>
 bool compare(Kind kind, T a, T b) {
@@ -155,14 +154,13 @@ bool is_comparison(Kind kind) { return kind >= Kind::equal && !is_logical(kind);
 
 bool rescales(const Graph& graph, const Node& node) {
   const Kind kind = std::get<Binary>(node.op).kind;
-  const Tensor& a = graph.input(node);
-  if (is_extreme(kind) || (is_comparison(kind) && a.type == DType::int16)) return false;
+  if (kind == Kind::minimum || kind == Kind::maximum) return false;
   const auto is_quantized = [&](TensorId id) { return domain_of(graph.tensors[id]) == Domain::quantized; };
   return std::ranges::any_of(node.inputs, is_quantized) || is_quantized(node.outputs[0]);
 }
 
 int headroom_bits(Kind kind, DType type) {
-  if (is_comparison(kind)) return 8;
+  if (is_comparison(kind) && type == DType::int8) return 8;
   if (kind == Kind::squared_difference) return type == DType::int8 ? 7 : 0;
   return type == DType::int8 ? 20 : 15;
 }
@@ -171,7 +169,11 @@ BinaryScaling binary_scaling(const Graph& graph, const Node& node) {
   if (!rescales(graph, node)) return {};
   const Kind kind = std::get<Binary>(node.op).kind;
   const float a = graph.input(node, 0).quantization.scale(), b = graph.input(node, 1).quantization.scale();
-  if (is_comparison(kind)) return {to_multiplier(a), to_multiplier(b)};
+  if (is_comparison(kind)) {
+    // TensorFlow Lite Micro defines it for int8 alone, in steps of 1/256.
+    const double unit = graph.input(node).type == DType::int8 ? 1 : 2.0 * std::max(a, b);
+    return {to_multiplier(a / unit), to_multiplier(b / unit)};
+  }
   const float output = graph.output(node).quantization.scale();
   const int headroom = headroom_bits(kind, graph.input(node).type);
   switch (kind) {
@@ -202,11 +204,7 @@ void check(const Binary& binary, const Graph& graph, const Node& node) {
   const bool is_basic = kind == Kind::add || kind == Kind::sub || kind == Kind::mul || kind == Kind::div;
   if (!is_basic && binary.activation != Activation::none)
     fail(Fault::unsupported, "it has a fused activation");
-  if (rescales(graph, node)) return check_scales(kind, graph, node);
-  // TensorFlow Lite Micro has `greater` alone for int16, and compares stored values whatever their scales.
-  if (is_comparison(kind) && kind != Kind::greater && a.type == DType::int16 &&
-      a.quantization != b.quantization)
-    fail(Fault::unsupported, "its int16 inputs are not quantised alike");
+  if (rescales(graph, node)) check_scales(kind, graph, node);
 }
 
 Bytes compute(const Binary& binary, const Graph& graph, const Node& node, Inputs inputs) {

@@ -1,5 +1,8 @@
 """The operators on single values, along axes and by index, in each type: against TensorFlow Lite Micro where
-it has them, and against NumPy where it does not. One model holds a whole family, side by side."""
+it has them, and against NumPy where it does not. One model holds a whole family, side by side.
+
+snugc derives the multipliers of SUB, DIV, RELU, LEAKY_RELU, ABS and RSQRT in float, as TFLM did in August 2026.
+The build on PyPI is later and uses double, so these get scales for which the two agree."""
 
 import math
 import subprocess
@@ -26,6 +29,10 @@ class Family(Model):
             steps = 128 if dtype != "int16" else 32768
             given = {"scale": self.near((span or 4) / steps, 2)} | given
         return self.tensor(shape, dtype, **given)
+
+    def round_scale(self, dtype, span):
+        """A power of two, which divides exactly."""
+        return {"scale": 2.0 ** np.round(np.log2(self.near(span, 2) / np.iinfo(dtype).max))}
 
     def draw(self, shape, dtype):
         if dtype == "bool":
@@ -76,8 +83,12 @@ def arithmetic(m):
     for dtype in ("int16", "float32", "int32"):
         for name in ("ADD", "SUB", "MUL"):
             *operands, shape = m.pair(dtype)
+            y = m.make(shape, dtype, 8)
+            if (name, dtype) == ("SUB", "int16"):
+                operands = [m.fed(shape, dtype, span=1), m.fed(shape, dtype, **m.round_scale(dtype, 8))]
+                y = m.make(shape, dtype, **m.round_scale(dtype, 8))
             fused = 0 if (name, dtype) == ("ADD", "int32") else activation(m)
-            m.case(name, operands, m.make(shape, dtype, 8), name.title(), fusedActivationFunction=fused)
+            m.case(name, operands, y, name.title(), fusedActivationFunction=fused)
     for dtype in ("int16", "float32", "int32", "int64"):
         for name in ("MINIMUM", "MAXIMUM"):
             *operands, shape = m.pair(dtype)
@@ -97,9 +108,9 @@ def arithmetic(m):
 def quotients(m):
     for dtype in ("int8", "float32", "int32"):
         x = m.fed((40, 50), dtype)
-        y = m.divisor(m.pick((40, 50), (50,)), dtype)
+        y = m.divisor(m.pick((40, 50), (50,)), dtype, **({"scale": 2**-5} if dtype == "int8" else {}))
         # With a coarser output, TFLM shifts by more than 31 bits.
-        scale = {"scale": x.scale / y.scale / m.near(100)} if dtype == "int8" else {}
+        scale = {"scale": m.pick(2**-6, 2**-7)} if dtype == "int8" else {}
         m.case("DIV", [x, y], m.make(x.shape, dtype, **scale), "Div", fusedActivationFunction=activation(m))
     for name in ("FLOOR_DIV", "FLOOR_MOD"):
         x = m.fed(m.shape(), "float32")
@@ -108,7 +119,7 @@ def quotients(m):
 
 def logic(m):
     for name in ("EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER", "GREATER_EQUAL"):
-        more = {"EQUAL": ["bool"], "NOT_EQUAL": ["bool"], "GREATER": ["int16"]}.get(name, [])
+        more = {"EQUAL": ["bool"], "NOT_EQUAL": ["bool"]}.get(name, [])
         for dtype in ("int8", "float32", "int32", "int64", *more):
             *operands, shape = m.pair(dtype)
             for x in operands:
@@ -145,13 +156,16 @@ def quantized_functions(m):
 
     for name, dtype in (("ABS", "int8"), ("ELU", "int8"), ("ABS", "int16"), ("RELU", "int16")):
         x = every(dtype)
-        m.case(name, [x], m.like(x, x.shape) if m.coin() else m.make(x.shape, dtype))
+        m.case(
+            name, [x], m.like(x, x.shape) if m.coin() else m.make(x.shape, dtype, **m.round_scale(dtype, 4))
+        )
     zero_point = m.between(-128, 0)
-    x = every("int8", zero_point, zero_point=zero_point)
+    x = every("int8", zero_point, zero_point=zero_point, scale=m.pick(2**-4, 2**-6))
     m.case("RSQRT", [x], m.make(x.shape, "int8"))
     x = every("int16", span=8)
     m.case("RELU6", [x], m.like(x, x.shape))
-    m.case("LEAKY_RELU", [x], m.make(x.shape, "int16", 8), "LeakyRelu", alpha=m.rng.uniform(-1, 2))
+    y = m.make(x.shape, "int16", **m.round_scale("int16", 8))
+    m.case("LEAKY_RELU", [x], y, "LeakyRelu", alpha=m.pick(0.125, 0.5, 2, -0.25))
     for name in ("LOGISTIC", "TANH"):
         x = every("int16", scale=m.pick(2**-12, 2**-11, m.near(2**-12, 30), m.near(2**-12, 30)))
         m.case(name, [x], m.make(x.shape, "int16", scale=2**-15))
@@ -358,6 +372,8 @@ def beyond_tflm(m):
     for name, function in {"FLOOR_DIV": np.floor_divide, "FLOOR_MOD": np.mod}.items():
         x, y = m.fed((9, 5), "int32"), m.divisor((5,), "int32")
         m.case(name, [x, y], m.make(x.shape, "int32"), expected=function(m.real(x), m.real(y)))
+    x, y = m.fed((9, 50), "int16"), m.fed((50,), "int16")
+    m.case("GREATER", [x, y], m.make(x.shape, "bool"), expected=m.real(x) > m.real(y))
     reduction(m, "REDUCE_ANY", "bool", np.any)
     condition, x, y = m.fed((4,), "bool"), m.fed((4, 4), "int32"), m.fed((4, 4), "int32")
     m.case(

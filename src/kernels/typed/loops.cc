@@ -43,7 +43,7 @@ class Writer {
       if (std::ranges::all_of(types, [&](DType other) { return other == types[0]; }) && index > 0) break;
       append(name_, "_{}", name_of(types[index]));
       if (is_unaligned(types[index])) need(fmt::format("typed/{}", name_of(types[index])));
-      if (element_bytes(types[index]) == 4) need("typed/in_place");
+      if (element_bytes(types[index]) == 4) need("common/little_endian");
     }
   }
 
