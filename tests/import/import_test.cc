@@ -86,7 +86,7 @@ TEST(Import, WorksOutIntegerArithmetic) {
   const int product = m.apply(
       REDUCE_PROD, {m.apply(GATHER, {y, m.integers({2, 0})}, {{2}, INT32}), m.integers({0})}, {{1}, INT32});
   y = m.apply(CAST, {m.apply(CONCATENATION, {y, product}, {{4}, INT32})}, {{4}, INT64});
-  const Graph graph = import_bytes(m.bytes({y}));
+  const Graph graph = simplify(import_bytes(m.bytes({y})));
   EXPECT_TRUE(graph.nodes.empty());
   EXPECT_THAT(owned_constant(interpret(graph, {Bytes(30)})[0]).elements<int64_t>(),
               ElementsAre(21, 31, 52, 52 * 21));
@@ -143,10 +143,10 @@ TEST(Import, InfersAShapeThatOnlyShapeReads) {
 
 TEST(Import, BlamesTheRefusalThatLeftAShapeUnknown) {
   ModelWriter m;
-  const int tiled = m.apply(TILE, {m.input({{2}}), m.integers({3})}, {.shape = {1}, .free_shape = {-1}});
-  const int y = m.apply(RESHAPE, {tiled, m.integers({2, 3})}, {{2, 3}});
+  const int unique = m.apply(UNIQUE, {m.input({{8}})}, {.shape = {1}, .free_shape = {-1}});
+  const int y = m.apply(RESHAPE, {unique, m.integers({2, 3})}, {{2, 3}});
   EXPECT_TRUE(
-      is_refused(Fault::unsupported, "one part of the model is unsupported:\n  operator 0, TILE", m, {y}));
+      is_refused(Fault::unsupported, "one part of the model is unsupported:\n  operator 0, UNIQUE", m, {y}));
 }
 
 TEST(Import, MakesWeightScalesPositive) {

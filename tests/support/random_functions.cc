@@ -72,8 +72,8 @@ class Branches {
   TensorId cast(Type to) { return apply(Cast{}, {values(shape_)}, shape_, to); }
 
   TensorId convert(DType to, bool by_channel) {
-    if (type_.is_quantized || type_.stored == DType::int64)
-      fail(Fault::unsupported, "another type stands for it");
+    if (type_.is_quantized || type_.stored == DType::int64 || to == DType::int64)
+      fail(Fault::unsupported, "it has no such conversion, or another type stands for it");
     const auto scales = [&](DType type) {
       Quantization result = quantization({type, type != DType::float32 && type != DType::boolean});
       if (!by_channel || result.scales.empty()) return result;

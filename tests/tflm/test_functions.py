@@ -107,10 +107,10 @@ def arithmetic(m):
 
 def quotients(m):
     for dtype in ("int8", "float32", "int32"):
-        x = m.fed((40, 50), dtype)
+        x = m.fed((40, 50), dtype, **({"scale": m.near(0.04, 1.2)} if dtype == "int8" else {}))
         y = m.divisor(m.pick((40, 50), (50,)), dtype, **({"scale": 2**-5} if dtype == "int8" else {}))
         # With a coarser output, TFLM shifts by more than 31 bits.
-        scale = {"scale": m.pick(2**-6, 2**-7)} if dtype == "int8" else {}
+        scale = {"scale": 2**-7} if dtype == "int8" else {}
         m.case("DIV", [x, y], m.make(x.shape, dtype, **scale), "Div", fusedActivationFunction=activation(m))
     for name in ("FLOOR_DIV", "FLOOR_MOD"):
         x = m.fed(m.shape(), "float32")
