@@ -38,6 +38,8 @@ void transpose_first(Graph& graph, const Readers& readers, TensorId input) {
   Node moved = graph.nodes[*next];
   const auto* found = std::get_if<Transpose>(&moved.op);
   if (found == nullptr || found->order != std::vector{0, 2, 3, 1}) return;
+  // The last of the chain will write the transpose's result, and heed its quantisation.
+  if (graph.input(moved).quantization != graph.output(moved).quantization) return;
   const Transpose transpose = *found;
   const TensorId result = moved.outputs[0];
 
