@@ -167,7 +167,8 @@ void lower_op(Builder& builder, const Convert& op) {
   if (builder.reads_planes()) return write_quantized_planes(builder, op);
   for (const Tensor* tensor : {&builder.input(), &builder.output()}) {
     if (tensor->type != DType::float32 &&
-        (element_bytes(tensor->type) > 1 || tensor->quantization.scales.size() > 1))
+        (element_bytes(tensor->type) > 1 || tensor->quantization.scales.size() > 1 ||
+         !tensor->quantization.zero_points.empty()))
       return lower_formula(builder);
   }
   const bool quantizes = builder.input().type == DType::float32;

@@ -81,7 +81,7 @@ Bytes compute(const Convert& convert, const Graph& graph, const Node& node, Inpu
   }
   const Multiplier ratio = scale_ratio(graph, node);
   return generate_elements(output, [&](int64_t i) {
-    return clamped(int64_t{rescale(steps(i), ratio)} + to.zero_point, limits_of(output.type));
+    return clamped(int64_t{rescale(steps(i), ratio)} + to.zero(0), limits_of(output.type));
   });
 }
 

@@ -60,7 +60,7 @@ class Batch {
       for (size_t output = 0; output < expected.size(); ++output) {
         const Bytes& actual = result.outputs.at(output);
         const DType type = graph.tensors[graph.outputs[output]].type;
-        ASSERT_TRUE(float_tolerance ? are_close(type, actual, expected[output], *float_tolerance)
+        EXPECT_TRUE(float_tolerance ? are_close(type, actual, expected[output], *float_tolerance)
                                     : actual == expected[output])
             << "output " << output;
       }

@@ -90,7 +90,7 @@ class Branches {
   }
 
   TensorId softmax(bool logarithm, DType to) {
-    if (to != type_.stored && (type_.stored != DType::int8 || logarithm))
+    if (to != type_.stored && (type_.stored != DType::int8 || to != DType::int16 || logarithm))
       fail(Fault::unsupported, "only int8 widens");
     const Quantization output = to != type_.stored                ? Quantization{{0x1p-16F}, INT16_MIN}
                                 : logarithm && type_.is_quantized ? Quantization{{0x1p-4F}, 127}

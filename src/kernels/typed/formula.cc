@@ -298,7 +298,7 @@ Formula with_scale(Formula formula, const Tensor& tensor) {
   const Quantization& quantization = tensor.quantization;
   if (quantization.scales.size() == 1) {
     formula.settings.insert(formula.settings.end(), {setting("scale", quantization.scale()),
-                                                     setting("zero_point", quantization.zero_point)});
+                                                     setting("zero_point", quantization.zero(0))});
     return formula;
   }
   const AroundAxis shape = around_axis(tensor.shape, quantization.axis);
@@ -335,10 +335,10 @@ Formula formula_for(const Convert& op, const Graph& graph, const Node& node) {
   if (output.type == DType::float32)
     return with_scale(expression("scale * (float)(int32_t)((uint32_t)a - (uint32_t)zero_point)", 4), input);
   return stored(
-      expression("snug_rescale((int32_t)((uint32_t)a - (uint32_t)a_zero), multiplier)", rescale_cycles,
-                 {setting("a_zero", input.quantization.zero_point),
-                  setting("multiplier", scale_ratio(graph, node))}),
-      output.quantization.zero_point, limits);
+      expression(
+          "snug_rescale((int32_t)((uint32_t)a - (uint32_t)a_zero), multiplier)", rescale_cycles,
+          {setting("a_zero", input.quantization.zero(0)), setting("multiplier", scale_ratio(graph, node))}),
+      output.quantization.zero(0), limits);
 }
 
 Formula formula_for(const Cast& /*op*/, const Graph& graph, const Node& node) {
