@@ -154,11 +154,14 @@ TEST_P(OnEveryTarget, LayersOfEveryTypeAreExact) {
   batch.expect_exact();
 }
 
-// A board's libm is not the host's. The kernels are the same everywhere, so boards get a third of them each.
+// The kernels are the same everywhere, so each target takes a third of them. A board's libm is not the
+// host's.
 TEST_P(OnEveryTarget, FunctionsOfEveryTypeAreExact) {
   Batch batch(GetParam());
-  const bool is_host = std::string_view(GetParam()) == "portable";
-  for (uint64_t seed = first_seed(); seed < first_seed() + random_function_period; seed += is_host ? 1 : 3) {
+  const std::string_view target = GetParam();
+  const bool is_host = target == "portable";
+  const uint64_t first = first_seed() + (is_host ? 0 : target == "cortex-m4" ? 1 : 2);
+  for (uint64_t seed = first; seed < first_seed() + random_function_period; seed += 3) {
     CompileOptions options = interface_for(seed);
     options.planning.random_seed = seed;
     batch.add(random_functions(seed), seed, options, "random plan");
