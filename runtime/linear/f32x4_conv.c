@@ -22,7 +22,7 @@ SNUG_TILE_FUNCTION void snug_f32x4_conv_tile(const snug_f32x4_conv_params *p, co
       }
       for (int32_t tap = 0; tap < taps; tap = tile->end_tap) {
         if (tile->first_tap != tap) snug_list_stretches(&p->tiling, call, tile, tap);
-        for (const snug_stretch *s = tile->stretches; s != tile->stretches + tile->count; s++) {
+        for (const snug_tile_stretch *s = tile->stretches; s != tile->stretches + tile->count; s++) {
           const snug_f32x4_value *inputs[SNUG_F32X4_PIXELS];
           SNUG_TILE_LOOP
           for (int i = 0; i < pixels; i++) {

@@ -25,7 +25,7 @@ void snug_list_stretches(const snug_tiling *tiling, const snug_call *call, snug_
     if (taps > 1 && (uint32_t)(columns[i] * x->stride - x->pad) > (uint32_t)(x->in - taps)) taps = 1;
   }
 
-  snug_stretch *stretch = tile->stretches, *const end = stretch + SNUG_MOST_STRETCHES;
+  snug_tile_stretch *stretch = tile->stretches, *const end = stretch + SNUG_MOST_STRETCHES;
   tile->first_tap = tap;
   for (int32_t ty = tap / x->size; ty < y->size && stretch != end; ty++) {
     const int8_t *lines[SNUG_MOST_TILE_PIXELS];

@@ -17,12 +17,12 @@ typedef struct {
 typedef struct {
   int32_t tap, taps;
   const int8_t *inputs[SNUG_MOST_TILE_PIXELS];
-} snug_stretch;
+} snug_tile_stretch;
 
 typedef struct {
   int32_t first_pixel, pixel_step, pixels; /* counted through the call's output */
   int32_t first_tap, end_tap, count;       /* what `stretches` covers */
-  snug_stretch stretches[SNUG_MOST_STRETCHES];
+  snug_tile_stretch stretches[SNUG_MOST_STRETCHES];
 } snug_tile;
 
 /* Lists as many stretches as fit, from `tap` on. The line of zeros is the start of the call's weights. */
