@@ -1,0 +1,208 @@
+"""ONNX's own node tests. Each passes or is refused, and a refusal needs a reason that the docs give."""
+
+import contextlib
+import copy
+import re
+import warnings
+
+import numpy as np
+import onnx
+import pytest
+from onnx import helper, numpy_helper
+from onnx.backend.test.case.node import collect_testcases
+from onnx.reference import ReferenceEvaluator
+from onnx_model import CLAIMS, TYPES, RefusedError, assert_close, element_type, reference, run
+
+with warnings.catch_warnings(action="ignore"):
+    CASES = collect_testcases(None)
+
+# The operands that snugc needs while it compiles.
+REDUCTIONS = [operator for operator in CLAIMS if operator.startswith("Reduce")]
+SHAPED = "Reshape Squeeze Unsqueeze Expand Tile Split CumSum Trilu OneHot Upsample".split()  # noqa: SIM905
+CONSTANT_OPERANDS = {
+    **{operator: [1] for operator in REDUCTIONS + SHAPED},
+    **{operator: [1, 2] for operator in ["Conv", "ConvTranspose", "QuantizeLinear", "DequantizeLinear"]},
+    **{operator: [1, 2, 3] for operator in ["Resize", "Pad", "STFT"]},
+    **{operator: [1, 2, 3, 4] for operator in ["Slice", "LSTM", "GRU", "RNN"]},
+    "QLinearConv": range(1, 9),
+    "QLinearMatMul": range(1, 8),
+    "ConstantOfShape": [0],
+    "Range": [0, 1, 2],
+    "Dropout": [2],
+}
+
+# What may be refused of an operator and a type that the table claims.
+ANY_OPERATOR = "empty|the limit is 6"
+LIMITS = {
+    "Attention": "it has a window|cannot use its input 6|cannot make its output 3|not as long as its keys",
+    "AveragePool": "the limit is 4 axes",
+    "BatchNormalization": "training",
+    "Conv": "the limit is 4 axes",
+    "ConvTranspose": "the limit is 4 axes",
+    "Dropout": "training",
+    "Einsum": "diagonal",
+    "If": "Sequence|Optional",
+    "LSTM": "peepholes",
+    "Loop": "scan outputs",
+    "LpPool": "the limit is 4 axes",
+    "MaxPool": "the limit is 4 axes|cannot make its output 1",
+    "Resize": "cubic|tf_crop_and_resize|antialiases|ONNX and ONNX Runtime differ",
+    "STFT": "complex",
+    "ScatterElements": "its reduction",
+    "ScatterND": "its reduction",
+}
+
+COMPILED = {
+    "test_conv_with_strides_and_asymmetric_padding",
+    "test_gather_elements_negative_indices",
+    "test_group_normalization_example",
+    "test_if",
+}
+
+
+def as_array(value):
+    return numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else np.asarray(value)
+
+
+def type_of(value):
+    """None for what is no tensor."""
+    number = value.type.tensor_type.elem_type
+    return helper.tensor_dtype_to_np_dtype(number).name if number else None
+
+
+def prepared(case):
+    """The model with initialisers for what must be constant, and its other inputs by name."""
+    model = copy.deepcopy(case.model)
+    # A test has the opset in which its operator last changed.
+    for opset in model.opset_import:
+        opset.version = max(opset.version, 7) if opset.domain == "" else opset.version
+    constants = set()
+    for node in reversed(model.graph.node):
+        constants |= {
+            name for i, name in enumerate(node.input) if i in CONSTANT_OPERANDS.get(node.op_type, [])
+        }
+        if constants & set(node.output) - {""} and node.op_type not in ("Shape", "Size"):
+            constants |= set(node.input)
+    feeds = {}
+    for declared, value in zip(model.graph.input, case.data_sets[0][0], strict=True):
+        if type_of(declared) and (declared.name in constants or as_array(value).size == 0):
+            model.graph.initializer.append(numpy_helper.from_array(as_array(value), declared.name))
+        elif type_of(declared) in TYPES:
+            feeds[declared.name] = as_array(value)
+    return model, feeds
+
+
+def shape_flags(feeds):
+    return [f"--shape={name}={'x'.join(map(str, x.shape))}" for name, x in feeds.items() if x.ndim]
+
+
+def operator_of(case):
+    nodes = case.model.graph.node
+    return nodes[0].op_type if len(nodes) == 1 and "expanded" not in case.name else None
+
+
+def data_type_of(case):
+    graph = case.model.graph
+    is_output = operator_of(case) in (
+        "QuantizeLinear",
+        "Where",
+        "OneHot",
+        "ConstantOfShape",
+        "Constant",
+        "If",
+    )
+    return type_of(graph.output[0] if is_output else graph.input[0])
+
+
+def is_claimed(case):
+    graph, operator = case.model.graph, operator_of(case)
+    if operator not in CLAIMS or any(type_of(value) not in TYPES for value in [*graph.input, *graph.output]):
+        return False
+    return data_type_of(case) in CLAIMS[operator]
+
+
+@pytest.fixture(scope="module")
+def refusals(tmp_path_factory):
+    """Runs every case. Gives the message for each that is refused, and the fault of each that fails."""
+    folder = tmp_path_factory.mktemp("cases")
+    refused, wrong = {}, {}
+    for case in CASES:
+        model, feeds = prepared(case)
+        try:
+            outputs = run(model, feeds.values(), folder, *shape_flags(feeds), compiles=case.name in COMPILED)
+            assert_close(outputs, map(as_array, case.data_sets[0][1]), rtol=case.rtol)
+        except RefusedError as error:
+            refused[case.name] = str(error)
+        except AssertionError as error:
+            wrong[case.name] = str(error)
+    print(f"{len(CASES) - len(refused) - len(wrong)} of {len(CASES)} pass, and {len(refused)} are refused")
+    return refused, wrong
+
+
+def test_none_is_wrong(refusals):
+    assert refusals[1] == {}
+    assert COMPILED.issubset({case.name for case in CASES} - set(refusals[0]))
+
+
+def test_what_the_table_claims_is_not_refused(refusals):
+    unexplained = {}
+    for case in filter(is_claimed, CASES):
+        reasons = "|".join([ANY_OPERATOR, LIMITS.get(operator_of(case), ANY_OPERATOR)])
+        if case.name in refusals[0] and not re.search(reasons, refusals[0][case.name]):
+            unexplained[case.name] = refusals[0][case.name]
+    assert unexplained == {}
+
+
+def retyped(case, dtype):
+    """The case with that type for every float tensor, or None if ONNX has no such operator."""
+    model, feeds = prepared(case)
+    graph, floats = model.graph, ("float32", "float64")
+    changed = [value for value in graph.input if type_of(value) in floats]
+    if not changed or {x.name for x in changed} & {x.name for x in graph.initializer}:
+        return None
+    if any(type_of(value) not in [*TYPES, *floats] for value in [*graph.input, *graph.output]):
+        return None
+    for value in [*changed, *graph.output]:
+        if type_of(value) in floats:
+            value.type.tensor_type.elem_type = element_type(dtype)
+    try:
+        onnx.checker.check_model(model, full_check=True)
+    except onnx.shape_inference.InferenceError:
+        return None
+    random = np.random.default_rng(0)
+    choices = {"bool": [0, 1], "uint8": [1, 2, 3, 200]}.get(dtype, [-3, -2, -1, 1, 2, 3])
+    for value in changed:
+        feeds[value.name] = random.choice(
+            choices, [axis.dim_value for axis in value.type.tensor_type.shape.dim]
+        ).astype(dtype)
+    return model, feeds
+
+
+def evaluated(model, feeds):
+    # ONNX's reference lacks the first, and pads the second with NaN.
+    if model.graph.node[0].op_type in ("Scatter", "MaxPool"):
+        return reference(model, feeds)
+    outputs = ReferenceEvaluator(model).run(None, feeds)  # NumPy widens the sums of int32
+    return [np.asarray(x, type_of(declared)) for x, declared in zip(outputs, model.graph.output, strict=True)]
+
+
+# These have their type in an attribute, a constant or a graph, so their tests cannot be given another.
+NOT_RETYPED = {"Constant", "ConstantOfShape", "DequantizeLinear", "If", "Loop", "QuantizeLinear", "Range"}
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_each_claimed_type_works(refusals, dtype, tmp_path):
+    """Where no node test has the type, one is given it, and ONNX's reference says what comes out."""
+    left = {operator for operator, types in CLAIMS.items() if dtype in types and "." not in operator}
+    left -= {
+        operator_of(case)
+        for case in filter(is_claimed, CASES)
+        if case.name not in refusals[0] and data_type_of(case) == dtype
+    }
+    for case in CASES:
+        if operator_of(case) in left and (changed := retyped(case, dtype)):
+            print(case.name)
+            with contextlib.suppress(RefusedError):
+                assert_close(run(changed[0], changed[1].values(), tmp_path), evaluated(*changed))
+                left.remove(operator_of(case))
+    assert left <= NOT_RETYPED
