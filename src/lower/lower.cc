@@ -30,8 +30,9 @@ KernelSet kernels_for(InstructionSet instructions) {
 Port lower_input(Builder::Shared& shared, TensorId tensor, const std::vector<NodeId>& readers, bool streams) {
   const Graph& graph = shared.graph;
   const Shape& shape = graph.tensors[tensor].shape;
+  // In place, the rows of a signal would be single elements, too small to be worth reclaiming.
   const bool planar =
-      !readers.empty() && !is_result(graph, tensor) &&
+      (streams || shape.size() == 4) && !readers.empty() && !is_result(graph, tensor) &&
       std::ranges::all_of(readers, [&](NodeId id) { return interleaves_planes(graph, graph.nodes[id]); });
   if (planar) shared.planar_inputs.insert(tensor);
 

@@ -79,13 +79,11 @@ void write_reordered(Builder& builder, const std::vector<int>& order, int64_t st
 void write_interleaved(Builder& builder) {
   const Shape& shape = builder.input().shape;
   const int64_t element = element_bytes(builder.input().type);
-  const int64_t piece = shape[3] * element;
+  const int64_t piece = extent_of(shape, 3, static_cast<int>(shape.size())) * element;
   const bool in_place = builder.source().planes > 1;
-  write_gather(builder,
-               {0,
-                {0, in_place ? piece : piece * shape[1], element, in_place ? piece * shape[2] : piece},
-                2,
-                shape[2]});
+  std::vector<int64_t> strides{0, in_place ? piece : piece * shape[1], in_place ? piece * shape[2] : piece};
+  if (shape.size() == 4) strides.insert(strides.begin() + 2, element);
+  write_gather(builder, {0, std::move(strides), 2, shape[2]});
 }
 
 // Then one kernel does both, and the floats are never copied.
@@ -129,12 +127,15 @@ void write_concat_rows(Builder& builder, int axis, int row_axes) {
 bool interleaves_planes(const Graph& graph, const Node& node) {
   const auto* transpose = std::get_if<Transpose>(&node.op);
   const Shape& shape = graph.input(node).shape;
-  return transpose && transpose->order == std::vector{0, 2, 3, 1} && shape[0] == 1 && shape[2] > 1;
+  return transpose &&
+         (transpose->order == std::vector{0, 2, 3, 1} || transpose->order == std::vector{0, 2, 1}) &&
+         shape[0] == 1 && shape[2] > 1;
 }
 
 void write_quantized_planes(Builder& builder, const Convert& op) {
   const Tensor& output = builder.output();
-  const int64_t rows = output.shape[1], width = output.shape[2], planes = output.shape[3];
+  const int64_t rows = output.shape[1], planes = output.shape.back();
+  const int64_t width = element_count(output.shape) / (rows * planes);
   const int64_t piece_bytes = width * element_bytes(DType::float32);
   const Fields fields = {{"planes", planes},
                          {"width", width},

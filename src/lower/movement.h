@@ -4,7 +4,7 @@
 
 namespace snugc {
 
-// Whether the node turns one planar image, as in NCHW, into channels-last, row for row.
+// Whether the node turns one planar image or signal, as in NCHW, into channels-last, row for row.
 bool interleaves_planes(const Graph& graph, const Node& node);
 
 class Builder;

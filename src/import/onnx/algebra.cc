@@ -387,15 +387,17 @@ Value pad(const Value& value, const Integers& before, const Integers& after, Pad
   for (int axis = 0; axis < value.rank(); ++axis) {
     first.push_back(std::max<int64_t>(-before[axis], 0));
     added.push_back(std::max<int64_t>(before[axis], 0));
-    kept.push_back(value.shape[axis] - first[axis] + std::min<int64_t>(after[axis], 0));
+    kept.push_back(std::max<int64_t>(value.shape[axis] - first[axis] + std::min<int64_t>(after[axis], 0), 0));
     shape.push_back(value.shape[axis] + before[axis] + after[axis]);
   }
-  check_shape(kept);
+
   check_shape(shape);
   Value cropped = slice(value, first, Integers(value.rank(), 1), kept);
   if (shape == kept) return cropped;
+  const Value border = fill ? reshaped(*fill, {}) : scalar(value, 0);
+  if (cropped.empty() && mode == Pad::Mode::constant) return broadcast(border, shape);
   const Frame frame = frame_of(cropped);
-  const Constant element = data_of(fill ? *fill : scalar(value, 0), "fill");
+  const Constant element = data_of(border, "fill");
   return rearrange(Pad{in_frame(added, frame, 0), element.elements<uint8_t>(), mode}, {cropped}, frame,
                    shape);
 }

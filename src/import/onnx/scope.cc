@@ -18,8 +18,13 @@ std::string qualified_type(const NodeProto& node) {
   return node.domain.empty() ? std::string(node.type) : fmt::format("{}.{}", node.domain, node.type);
 }
 
+Name first_output(const NodeProto& node) {
+  const auto named = std::ranges::find_if_not(node.outputs, &Name::empty);
+  return named == node.outputs.end() ? Name() : *named;
+}
+
 std::string name_of(const NodeProto& node) {
-  return std::string(node.name.empty() && !node.outputs.empty() ? node.outputs[0] : node.name);
+  return std::string(node.name.empty() ? first_output(node) : node.name);
 }
 
 std::string describe(const GraphProto& graph, int index) {
@@ -188,6 +193,7 @@ std::function<Values(Call&)> Scope::translator_for(const NodeProto& node) const 
   const auto& functions = import_.model.functions;
   if (const auto entry = functions.find({node.domain, node.type, node.overload}); entry != functions.end())
     return [&function = entry->second](Call& call) { return translate_function(call, function); };
+  if (node.domain.empty() && !opsets_.contains("")) fail(Fault::invalid, "the model names no opset for it");
   if (const OperatorEntry* entry = find_operator(qualified_type(node))) return entry->translate;
   if (import_.options.custom_ops) return translate_custom;
   fail(Fault::unsupported, "snugc has no such operator");
@@ -212,7 +218,7 @@ void Scope::turn_inputs_channels_last(Call& call) {
 Values Scope::translate(const NodeProto& node) {
   const auto translator = translator_for(node);
   if (std::ranges::any_of(names_read_by(node), [&](Name name) { return is_refused(name); })) return {};
-  builder_.set_names(name_of(node), std::string(node.outputs[0]));
+  builder_.set_names(name_of(node), std::string(first_output(node)));
   Call call(*this, node);
   turn_inputs_channels_last(call);
   Values results = translator(call);
@@ -225,28 +231,31 @@ Values Scope::translate(const NodeProto& node) {
   return results;
 }
 
+// What stands for a refused node's output. With a declared shape, the nodes after it can be tried too; but
+// not if it may have been meant as a constant, or they would be refused for that.
+Value Scope::stand_in(const NodeProto& node, Name name) {
+  const bool reads_activation = std::ranges::any_of(node.inputs, [&](Name input) {
+    const std::optional<Value> value = values_.contains(input) ? values_[input] : std::nullopt;
+    return value && value->builder && !value->is_constant();
+  });
+  if (!reads_activation || !graph_.declarations.contains(name) ||
+      graph_.declarations.at(name).type != ElementType::float32)
+    return {};
+  const std::optional<Tensor> tensor = declared(name);
+  return tensor ? builder_.add(*tensor) : Value();
+}
+
 void Scope::add_results(int index) {
   const NodeProto& node = graph_.nodes[index];
   Values results;
   builder_.assembler().attempt(describe(graph_, index), [&] { results = translate(node); });
-  const bool reads_activation = std::ranges::any_of(node.inputs, [&](Name name) {
-    const std::optional<Value> value = values_.contains(name) ? values_[name] : std::nullopt;
-    return value && value->builder && !value->is_constant();
-  });
-  // A refused node's declared shapes let the nodes after it be tried too. An integer may be meant as a
-  // constant.
-  const auto stand_in = [&](Name name) {
-    const auto entry = graph_.declarations.find(name);
-    const bool is_float = entry != graph_.declarations.end() && entry->second.type == ElementType::float32;
-    const std::optional<Tensor> tensor =
-        results.empty() && reads_activation && is_float ? declared(name) : std::nullopt;
-    Value value;
-    if (tensor) builder_.assembler().attempt(describe(graph_, index), [&] { value = builder_.add(*tensor); });
-    return value;
-  };
   for (size_t i = 0; i < node.outputs.size(); ++i) {
-    if (is_wanted(node.outputs[i]))
-      values_[node.outputs[i]] = i < results.size() ? results[i] : stand_in(node.outputs[i]);
+    const Name name = node.outputs[i];
+    if (!is_wanted(name)) continue;
+    values_[name] = Value();
+    builder_.assembler().attempt(describe(graph_, index), [&] {
+      values_[name] = i < results.size() ? results[i] : stand_in(node, name);
+    });
   }
 }
 

@@ -57,6 +57,7 @@ class Scope {
   std::function<Values(Call&)> translator_for(const NodeProto& node) const;
   void turn_inputs_channels_last(Call& call);
   Values translate(const NodeProto& node);
+  Value stand_in(const NodeProto& node, Name name);
   void add_results(int index);
 
   Import& import_;

@@ -35,6 +35,8 @@ Values translate_lp_norm(Call& call);
 Values translate_local_response_norm(Call& call);
 Values translate_attention(Call& call);
 Values translate_rotary_embedding(Call& call);
+
+// recurrent.cc
 Values translate_recurrent(Call& call, Recurrent::Kind kind);
 
 // quantized.cc

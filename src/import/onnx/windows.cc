@@ -56,6 +56,7 @@ Sweep read_sweep(Call& call, const Value& image, const std::optional<Value>& wei
 }
 
 std::string_view read_auto_pad(Call& call, const Sweep& sweep) {
+  if (call.has("auto_pad") && call.text("auto_pad").empty()) return "NOTSET";
   const std::string_view mode = call.choice("auto_pad", {"NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"});
   if (mode == "VALID" && std::ranges::max(sweep.before) + std::ranges::max(sweep.after) > 0)
     fail(Fault::invalid, "it has pads, and its auto_pad is VALID");
@@ -135,14 +136,14 @@ struct Sampling {
   std::string_view rounding;  // empty before opset 11: down when it enlarges, and up when it shrinks
 };
 
-// In float, as ONNX Runtime has it, since that decides which way a tie goes.
+// Each is as precise as in ONNX Runtime, since that decides which way a tie goes.
 float source_position(std::string_view coordinates, float index, float scale, float from, float to) {
   if (coordinates == "asymmetric") return index / scale;
   if (coordinates == "align_corners") return to > 1 ? index * (from - 1) / (to - 1) : 0;
   if (coordinates == "tf_half_pixel_for_nn") return (index + 0.5F) / scale;
   if (coordinates == "pytorch_half_pixel" && to <= 1) return 0;
-  const float offset = coordinates == "half_pixel_symmetric" ? from / 2 * (1 - to / (scale * from)) : 0;
-  return offset + (index + 0.5F) / scale - 0.5F;
+  if (coordinates != "half_pixel_symmetric") return (index + 0.5F) / scale - 0.5F;
+  return static_cast<float>(from / 2 * (1 - to / (scale * from)) + (index + 0.5) / scale - 0.5);
 }
 
 float nearest_pixel(std::string_view rounding, float position, float scale) {
