@@ -221,3 +221,19 @@ def test_validate_against_expected_outputs(scores, tmp_path):
 
     saved(tmp_path / "scores.npy", scores[:, :5])
     assert "output 0 is int8 1x10" in snugc(*command, status=2)
+
+
+def test_shape_fixes_a_free_batch(scores, tmp_path):
+    frames = saved(tmp_path / "frames.npy", np.concatenate([np.load(SEVEN)] * 2))
+    snugc(
+        "run",
+        DIGITS,
+        "--shape",
+        "serving_default_frame:0=2x64x64x1",
+        "-i",
+        frames,
+        "-o",
+        tmp_path,
+        *INTERPRET,
+    )
+    np.testing.assert_array_equal(np.load(tmp_path / "output0.npy"), np.concatenate([scores] * 2))

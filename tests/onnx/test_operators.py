@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from onnx import AttributeProto, helper
-from onnx_model import CLAIMS, Model, check, declare, error_of, report_of
+from onnx_model import CLAIMS, Model, call, check, declare, error_of, report_of, saved
 
 F = np.float32
 
@@ -305,3 +305,13 @@ def test_endless_functions(calls, depth, status, message, tmp_path):
         nodes = [helper.make_node(callee, [names[i]], [names[i + 1]], domain=domain) for i in range(calls)]
         m.functions.append(function(f"F{level}", ["x"], nodes))
     assert message in error_of(m.proto(m.F0(m.input(2), domain="local")), tmp_path, status=status)
+
+
+def test_a_custom_operator_needs_the_flag_and_a_shape(tmp_path):
+    m = Model()
+    y = m.Sharpen(m.conv(m.input(1, 2, 5, 3), 2, 4), domain="local", amount=0.5)
+    assert "local.Sharpen 'v5': snugc has no such operator" in error_of(m.proto(y), tmp_path, status=3)
+    assert "no fixed shape for its output" in error_of(m.proto(y), tmp_path, "--custom-ops", status=3)
+    model = saved(m.proto(declare(y, [1, 4, 5, 3])), tmp_path)
+    assert call("compile", model, "--custom-ops", "-o", tmp_path / "c").returncode == 0
+    assert "sharpen" in (tmp_path / "c/net.h").read_text().lower()
