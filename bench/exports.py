@@ -135,15 +135,16 @@ def run_model(snugc: Path, model: Path, image: NDArray[Any], *flags: object) -> 
         return np.load(f"{name}/out/output0.npy"), printed
 
 
-def compare(snugc: Path, folder: Path, name: str, form: str, failures: list[str]) -> list[object]:
+def compare(
+    snugc: Path, folder: Path, name: str, form: str, executor: str, failures: list[str]
+) -> list[object]:
     model, image = export(folder, name, form), images(1, NETWORKS[name][1], seed=2)
     expected = reference(model, image)
 
     def distance(result: Floats) -> float:
         return float(np.abs(result - expected).max() / np.abs(expected).max())
 
-    ours = distance(run_model(snugc, model, image, "--stream-input")[0])
-    report = analyze(snugc, model, "--stream-input")
+    ours = distance(run_model(snugc, model, image, "--stream-input", "--executor", executor)[0])
     if form in QUANTIZED_FORMS:
         limit = distance(reference(export(folder, name, "float"), image))
         peers = [f"{distance(reference(model, image, integer_kernels=True)):.3f}", f"{limit:.3f}"]
@@ -157,7 +158,7 @@ def compare(snugc: Path, folder: Path, name: str, form: str, failures: list[str]
     other = distance(reference(model, images(1, image.shape[-1], seed=3)))
     if other < 2 * limit:
         failures.append(f"{model.stem} hardly depends on its input, so a match proves little")
-    return [model.stem, arena_bytes(report), f"{ours:.2g}", *peers, f"{other:.2f}"]
+    return [model.stem, f"{ours:.2g}", *peers, f"{other:.2f}"]
 
 
 def costs(snugc: Path, model: Path, image: NDArray[Any], target: str) -> tuple[int, int]:
@@ -181,6 +182,7 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--folder", type=Path, default=ROOT / "build/exports", help="keeps the exports")
     parser.add_argument("--only", default="*", help="a glob of rows, such as 'unet_*', or 'costs'")
+    parser.add_argument("--executor", default="aot", help="'interpreter' spares compiling the weights")
     arguments = parser.parse_args()
     snugc, folder = arguments.snugc, arguments.folder
     folder.mkdir(parents=True, exist_ok=True)
@@ -191,8 +193,8 @@ def main() -> None:
     rows = [(n, form) for n in NETWORKS for form in FORMS if fnmatch.fnmatch(f"{n}_{form}", arguments.only)]
     if rows:
         print_table(
-            ["export", "RAM, streamed", "snugc", "its integer kernels", "the float model", "another image"],
-            (compare(snugc, folder, name, form, failures) for name, form in rows),
+            ["export", "snugc", "its integer kernels", "the float model", "another image"],
+            (compare(snugc, folder, name, form, arguments.executor, failures) for name, form in rows),
         )
     if fnmatch.fnmatch("costs", arguments.only):
         print_table(["MobileNetV2", "QDQ", "mbv2_224_nchw", "ratio"], compare_costs(snugc, folder, failures))
