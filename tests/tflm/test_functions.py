@@ -1,8 +1,8 @@
 """The operators on single values, along axes and by index, in each type: against TensorFlow Lite Micro where
 it has them, and against NumPy where it does not. One model holds a whole family, side by side.
 
-snugc derives the multipliers of SUB, DIV, RELU, LEAKY_RELU, ABS and RSQRT in float, as TFLM did in August 2026.
-The build on PyPI is later and uses double, so these get scales for which the two agree."""
+snugc derives the multipliers of SUB, DIV, RELU, LEAKY_RELU, ABS and RSQRT in float, as TFLM's commit 90b983c2
+does. The later build on PyPI uses double for some, so these get scales for which the two agree."""
 
 import math
 import subprocess

@@ -88,7 +88,7 @@ Formula real_binary(Binary::Kind kind) {
     case div: return expression("a / b");
     case minimum: return expression("a < b || isnan(a) ? a : b", 7);
     case maximum: return expression("a > b || isnan(a) ? a : b", 7);
-    case prelu: return expression("a * (a < 0.0f ? b : 1.0f)", 5);
+    case prelu: return needing("typed/leak", expression("snug_leak(a, b)", 7));
     case pow: return expression("powf(a, b)", 200);
     case squared_difference: return expression("(a - b) * (a - b)", 2);
     case floor_div: return expression("floor((double)a / (double)b)", 700);
@@ -201,7 +201,7 @@ Formula real_unary(const Unary& op) {
   switch (op.kind) {
     case relu: return expression("a < 0.0f ? 0.0f : a", 4);
     case relu6: return expression("snug_clip(a, 0.0f, 6.0f)", 8);
-    case leaky_relu: return expression("a * (a < 0.0f ? alpha : 1.0f)", 5, {alpha});
+    case leaky_relu: return needing("typed/leak", expression("snug_leak(a, alpha)", 7, {alpha}));
     case logistic: return expression("1.0f / (1.0f + expf(-a))", 90);
     case tanh: return expression("tanhf(a)", 110);
     case hard_swish: return expression("a * snug_clip(a + 3.0f, 0.0f, 6.0f) / 6.0f", 11);
