@@ -1,5 +1,7 @@
 #include "common/fused.h"
 
+#include "common/copy.h"
+
 typedef struct {
   const snug_fused_params *p;
   const snug_call *call;
@@ -24,7 +26,7 @@ static void snug_gather_patches(const snug_fusion *f, int32_t row, int32_t first
   const snug_axis *y = &f->p->first_window.y, *x = &f->p->first_window.x;
   const int32_t channels = f->p->in_channels, line_bytes = x->size * channels;
   const snug_taps rows = snug_taps_at(y, row);
-  memset(f->staging, (int)f->p->in_zero_point, (size_t)((end - first) * y->size * line_bytes));
+  snug_fill_bytes(f->staging, f->p->in_zero_point, (end - first) * y->size * line_bytes);
   for (int32_t ty = rows.first; ty < rows.end; ty++) {
     const int8_t *line = snug_row(f->call, 0, rows.origin + ty * y->dilation);
     int8_t *to = f->staging + ty * line_bytes;
@@ -32,8 +34,8 @@ static void snug_gather_patches(const snug_fusion *f, int32_t row, int32_t first
       const snug_taps columns = snug_taps_at(x, column);
       const int32_t joined = x->dilation == 1 ? columns.end - columns.first : 1;
       for (int32_t tx = columns.first; tx < columns.end; tx += joined) {
-        memcpy(to + tx * channels, line + (columns.origin + tx * x->dilation) * channels,
-               (size_t)(joined * channels));
+        snug_copy_bytes(to + tx * channels, line + (columns.origin + tx * x->dilation) * channels,
+                        joined * channels);
       }
     }
   }
@@ -64,7 +66,7 @@ static void snug_slide_window(snug_fusion *f, int32_t row, int32_t rows, int32_t
   const int32_t shared = column > 0 ? snug_span(x, 0) : 0;
   const int32_t left = column * x->stride - x->pad + shared, right = left - shared + snug_span(x, columns);
   const int32_t first = left > 0 ? left : 0, end = right < x->in ? right : x->in;
-  const size_t new_bytes = (size_t)(end - first) * (size_t)pixel;
+  const int32_t new_bytes = (end - first) * pixel;
 
   int8_t *line = f->call->scratch;
   for (int32_t i = 0, height = snug_span(y, rows); i < height; i++, line += pitch) {
@@ -72,21 +74,21 @@ static void snug_slide_window(snug_fusion *f, int32_t row, int32_t rows, int32_t
     const int inside = source >= 0 && source < y->in && first < end;
     /* Where a tile moves by less than it shares, the copy goes in pieces that do not overlap. */
     for (int32_t at = 0, step = p->tile_columns * x->stride; at < shared; at += step) {
-      memcpy(line + at * pixel, line + (at + step) * pixel,
-             (size_t)((shared - at < step ? shared - at : step) * pixel));
+      snug_copy_bytes(line + at * pixel, line + (at + step) * pixel,
+                      (shared - at < step ? shared - at : step) * pixel);
     }
     if (!inside || first != left || end != right) {
-      memset(line + shared * pixel, (int)p->window_zero_point, (size_t)((right - left) * pixel));
+      snug_fill_bytes(line + shared * pixel, p->window_zero_point, (right - left) * pixel);
     }
     if (!inside) continue;
     int8_t *to = line + (shared + first - left) * pixel;
     int8_t *saved =
         p->saved_rows ? (int8_t *)f->call->state + (source % p->saved_rows * x->in + first) * pixel : NULL;
     if (row > 0 && i < p->saved_rows) {
-      memcpy(to, saved, new_bytes);
+      snug_copy_bytes(to, saved, new_bytes);
     } else {
       snug_run_first(f, source, first, end, to);
-      if (saved && i >= y->stride) memcpy(saved, to, new_bytes);
+      if (saved && i >= y->stride) snug_copy_bytes(saved, to, new_bytes);
     }
   }
 }
@@ -114,7 +116,7 @@ void snug_fused(const snug_fused_params *p, const snug_call *call) {
         if (p->third.run) {
           snug_run_stage(&f, &p->third, f.staging, p->second_channels, columns, out);
         } else {
-          memcpy(out, f.staging, (size_t)(columns * p->out_channels));
+          snug_copy_bytes(out, f.staging, columns * p->out_channels);
         }
       }
     }

@@ -1,5 +1,7 @@
 #include "helium/patches.h"
 
+#include "common/copy.h"
+
 void snug_helium_patches(const snug_helium_patches_params *p, const snug_call *call) {
   const snug_scan *scan = &p->scan;
   const int32_t height = scan->window.y.size, width = scan->window.x.size;
@@ -11,14 +13,14 @@ void snug_helium_patches(const snug_helium_patches_params *p, const snug_call *c
   for (int32_t done = 0; done < call->row_count;) {
     const snug_strip strip =
         snug_strip_at(scan, call, call->first_row + done, call->row_count - done, inputs);
-    for (const snug_stretch *stretch = scan->stretches; stretch->pixels; ++stretch) {
+    for (const snug_scan_stretch *stretch = scan->stretches; stretch->pixels; ++stretch) {
       const int32_t skipped_bytes = (strip.first_tap * width + stretch->first_tap) * scan->input_pixel_bytes;
       const int32_t taps = strip.taps * stretch->taps;
       int32_t offset = stretch->offset_bytes, left = stretch->pixels * strip.rows;
       do {
         const int32_t pixels = left < p->capacity - held ? left : p->capacity - held;
         int8_t *patch = patches + held * p->patch_bytes;
-        if (taps < height * width) memset(patch, p->input_zero_point, (size_t)(pixels * p->patch_bytes));
+        if (taps < height * width) snug_fill_bytes(patch, p->input_zero_point, pixels * p->patch_bytes);
         if (taps) {
           p->copy(inputs + strip.first_tap, patch + skipped_bytes, offset, pixels, strip.taps,
                   stretch->taps * scan->input_pixel_bytes);

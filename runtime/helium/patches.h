@@ -1,7 +1,7 @@
 #pragma once
 
+#include "common/scan.h"
 #include "helium/routine.h"
-#include "helium/scan.h"
 
 /* Copies `bytes` bytes at `offset_bytes` in each of `rows` input rows into a patch, for `pixels` pixels. */
 typedef void snug_copier(const int8_t *const *inputs, int8_t *patches, int32_t offset_bytes, int32_t pixels,

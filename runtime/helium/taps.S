@@ -15,7 +15,7 @@
 snug_begin \name
     push {r4-r6, lr}
     vdup.32 q3, r3
-    ldrd first_tap, taps, [r2, #4] /* of the snug_stretch */
+    ldrd first_tap, taps, [r2, #4] /* of the snug_scan_stretch */
     snug_set column, ((\width-1)&~3)
 1:  add to, inputs, column, lsl #2
     vidup.u32 q0, column, #1

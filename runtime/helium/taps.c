@@ -12,7 +12,7 @@ void snug_helium_taps(const snug_helium_taps_params *p, const snug_call *call) {
     for (int32_t done = 0; done < call->row_count;) {
       const snug_strip strip =
           snug_strip_at(scan, call, call->first_row + done, call->row_count - done, inputs);
-      for (const snug_stretch *stretch = scan->stretches; stretch->pixels; ++stretch) {
+      for (const snug_scan_stretch *stretch = scan->stretches; stretch->pixels; ++stretch) {
         const int is_padded = strip.taps < scan->window.y.size || stretch->taps < scan->window.x.size;
         int32_t offset = stretch->offset_bytes + slice * p->slices.input_bytes;
         int32_t left = stretch->pixels * strip.rows;

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "common/scan.h"
 #include "helium/routine.h"
-#include "helium/scan.h"
 
 /* After the row pointers of a strip, writes a pointer for each tap. The last row of taps takes whole vectors.
  */
-typedef void snug_table_filler(const int8_t **inputs, int32_t offset_bytes, const snug_stretch *stretch,
+typedef void snug_table_filler(const int8_t **inputs, int32_t offset_bytes, const snug_scan_stretch *stretch,
                                const uint8_t *padding);
 
 /* A convolution, depthwise or not, that reads its input in place through a pointer for each tap.

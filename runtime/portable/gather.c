@@ -1,5 +1,7 @@
 #include "portable/gather.h"
 
+#include "common/copy.h"
+
 void snug_gather(const snug_gather_params *p, const snug_call *call) {
   const int32_t in_row_bytes = (int32_t)call->inputs[0].row_bytes;
   const int32_t length = p->run_length, from_step = p->from_step, to_step = p->to_step;
@@ -14,7 +16,7 @@ void snug_gather(const snug_gather_params *p, const snug_call *call) {
         for (int32_t i = 0; i < length; i++) to[i * to_step] = from[i * from_step];
       } else {
         for (int32_t i = 0; i < length; i++)
-          memcpy(to + i * to_step, from + i * from_step, (size_t)p->unit_bytes);
+          snug_copy_bytes(to + i * to_step, from + i * from_step, p->unit_bytes);
       }
     }
   }

@@ -1,5 +1,7 @@
 #include "portable/pad.h"
 
+#include "common/copy.h"
+
 /* The input row within an output row, or -1 if it is all padding. */
 static int32_t snug_pad_source_row(const snug_pad_params *p, int32_t row) {
   int32_t source = 0, stride = 1;
@@ -17,7 +19,7 @@ void snug_pad(const snug_pad_params *p, const snug_call *call) {
   uint8_t *out = call->output;
   for (int32_t row = call->first_row; row < call->first_row + call->row_count; row++, out += p->row_bytes) {
     if (p->element_bytes == 1) {
-      memset(out, call->weights[0], (size_t)p->row_bytes);
+      snug_fill_bytes(out, call->weights[0], p->row_bytes);
     } else {
       for (int32_t i = 0; i < p->row_bytes; i++) out[i] = call->weights[i % p->element_bytes];
     }
@@ -25,7 +27,7 @@ void snug_pad(const snug_pad_params *p, const snug_call *call) {
     if (source < 0) continue;
     const int8_t *in = snug_row(call, 0, source);
     for (int32_t run = 0; run < p->runs; run++, in += p->run_bytes) {
-      memcpy(out + snug_walk_at(&p->to, run), in, (size_t)p->run_bytes);
+      snug_copy_bytes(out + snug_walk_at(&p->to, run), in, p->run_bytes);
     }
   }
 }

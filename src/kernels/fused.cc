@@ -16,8 +16,6 @@ constexpr int64_t tile_cycles = 90;
 constexpr int64_t window_row_cycles = 45;
 constexpr int64_t stage_call_cycles = 30;
 
-int64_t copy_cycles(int64_t bytes) { return bytes == 0 ? 0 : 22 + bytes * 6 / 10; }
-
 int span_of(const WindowAxis& axis, int outputs) { return (outputs - 1) * axis.stride + axis.span(); }
 
 // What neighbouring windows have in common.
@@ -66,7 +64,7 @@ struct RowCosts {
   int64_t tiles = 0, computed = 0, loaded = 0, slid = 0, output = 0;
 };
 
-RowCosts row_costs(const Block& block, int tile_columns, const Chosen& chosen) {
+RowCosts row_costs(const KernelSet& tuned, const Block& block, int tile_columns, const Chosen& chosen) {
   const WindowAxis& x = block.second.window.x;
   const int64_t pixel_bytes = block.second.input.channels;
   RowCosts costs;
@@ -77,17 +75,18 @@ RowCosts row_costs(const Block& block, int tile_columns, const Chosen& chosen) {
     const int64_t pixels =
         intersection({left + shared, left + span_of(x, columns)}, {0, block.second.input.width}).size();
     costs.tiles += tile_cycles;
-    costs.slid += window_row_cycles + copy_cycles(shared * pixel_bytes);
-    costs.loaded += copy_cycles(pixels * pixel_bytes);
+    costs.slid += window_row_cycles + tuned.copy_cycles(shared * pixel_bytes);
+    costs.loaded += tuned.copy_cycles(pixels * pixel_bytes);
     if (pixels > 0) costs.computed += 2 * stage_call_cycles + chosen.first->cycles({pixels, pixels});
     if (!is_pointwise(block.first)) {
       const int lines = block.first.window.y.size;
-      costs.computed += 100 + lines * (40 + pixels * (40 + copy_cycles(patch_bytes(block.first) / lines)));
+      costs.computed +=
+          100 + lines * (40 + pixels * (40 + tuned.copy_cycles(patch_bytes(block.first) / lines)));
     }
     costs.output += 2 * stage_call_cycles +
                     (columns == tile_columns ? chosen.second : chosen.ragged)->cycles({1, 1}) +
                     (chosen.third ? chosen.third->cycles({columns, columns})
-                                  : copy_cycles(int64_t{columns} * block.second.output.channels));
+                                  : tuned.copy_cycles(int64_t{columns} * block.second.output.channels));
   }
   return costs;
 }
@@ -110,7 +109,7 @@ int64_t computed_rows(const ConvLayer& second, Tiling tiling) {
   return rows;
 }
 
-Kernel fused_kernel(const Block& block, const Stages& stages, Tiling tiling) {
+Kernel fused_kernel(const KernelSet& tuned, const Block& block, const Stages& stages, Tiling tiling) {
   const ConvLayer& second = block.second;
   const int columns = stages.tile_columns;
   const int window_columns = span_of(second.window.x, columns);
@@ -147,7 +146,7 @@ Kernel fused_kernel(const Block& block, const Stages& stages, Tiling tiling) {
        {"gathers", !is_pointwise(block.first)}},
       window_bytes + staging_bytes);
   kernel.cycles = cost_model(second.window.y, tiling, second.output.height, computed_rows(second, tiling),
-                             row_costs(block, columns, chosen));
+                             row_costs(tuned, block, columns, chosen));
   return kernel;
 }
 
@@ -218,7 +217,7 @@ std::vector<FusedKernels> fused_kernels(const KernelSet& tuned, const Block& blo
     FusedKernels fused{
         tiling, tiling.saves_rows ? shared_by(second.window.y) * second.input.row_bytes() : 0,
         computed_rows(second, tiling) * columns * second.input.channels * patch_bytes(block.first)};
-    for (const Stages& stages : widths) fused.kernels.push_back(fused_kernel(block, stages, tiling));
+    for (const Stages& stages : widths) fused.kernels.push_back(fused_kernel(tuned, block, stages, tiling));
     all.push_back(std::move(fused));
   }
   return all;

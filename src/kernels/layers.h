@@ -65,4 +65,49 @@ struct AddLayer {
   Clamp clamp;
 };
 
+// The same or a multiply, which uses scaling.output alone. The second input may be broadcast: each of its
+// rows is then a vector that repeats along `vector_rows` rows of the first, as in squeeze-and-excite.
+struct BinaryLayer : AddLayer {
+  bool multiplies = false;
+  int64_t vector_bytes = 0;  // 0 if the shapes are the same
+  int64_t vector_rows = 0;
+};
+
+// Every window has a tap in the image.
+struct PoolLayer : Sliding {
+  bool takes_maximum = false;
+  Clamp clamp;
+};
+
+// Folds the pixels of each `fold` rows into one int32 for each channel: its sum or its maximum.
+struct FoldLayer {
+  int64_t fold = 1;
+  int64_t row_pixels = 1;
+  int64_t channels = 1;
+  bool takes_maximum = false;
+};
+
+// output = clamp(rescale(sum + bias, multiplier) + zero_point), for int32 sums of `terms` int8 values.
+struct SumsLayer {
+  int64_t row_sums = 1;
+  int64_t terms = 1;
+  int32_t bias = 0;
+  Multiplier multiplier;
+  int32_t zero_point = 0;
+  Clamp clamp;
+};
+
+// Any function of one byte.
+struct LookupLayer {
+  int64_t row_bytes = 1;
+  Constant table;  // its 256 results
+};
+
+// float to int8.
+struct QuantizeLayer {
+  int64_t row_elements = 1;
+  float scale = 1;
+  int32_t zero_point = 0;
+};
+
 }  // namespace snugc

@@ -95,6 +95,17 @@ class Builder {
     shared_.planar_inputs.insert(node.outputs[0]);
   }
 
+  // The target's candidates for a layer, or else this one.
+  template <typename Layer>
+  std::vector<Kernel> select(std::vector<Kernel> (*KernelSet::*kind)(const Layer&), const Layer& layer,
+                             Kernel general) const {
+    std::vector<Kernel> kernels = select(kind, layer);
+    if (kernels.empty()) kernels.push_back(std::move(general));
+    return kernels;
+  }
+
+  const KernelSet& tuned() const { return shared_.tuned; }
+
   // The target's candidates for a layer, or else the portable ones.
   template <typename Layer>
   std::vector<Kernel> select(std::vector<Kernel> (*KernelSet::*kind)(const Layer&),

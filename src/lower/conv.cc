@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "kernels/phases.h"
 #include "kernels/portable/portable.h"
 #include "lower/builder.h"
 #include "lower/linear.h"
@@ -81,7 +82,7 @@ void lower_op(Builder& builder, const TransposedConv& op) {
                         builder.input(1).shape[3] == builder.input().shape[3];
   if (!is_plain || needs_linear_kernel(builder)) return lower_linear(builder, op);
   const ConvLayer layer = image_layer(builder, op);
-  write_image(builder, layer, transposed_reach(layer), {portable_transposed_conv(layer)});
+  write_image(builder, layer, transposed_reach(layer), transposed_conv_kernels(builder.tuned(), layer));
 }
 
 void lower_op(Builder& builder, const Dense& op) {

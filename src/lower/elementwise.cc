@@ -44,10 +44,12 @@ Constant lookup_table(const Builder& builder, int varying) {
 void write_lookup(Builder& builder, int varying) {
   const int64_t rows = builder.flexible_rows(varying);
   const int64_t row_bytes = builder.output().size_bytes() / rows;
-  Kernel kernel =
-      portable_kernel("lookup", {{"row_bytes", row_bytes}}, 5 * row_bytes, lookup_table(builder, varying));
-  kernel.in_place = true;
-  builder.write(rows, {builder.read_same_rows(varying, rows)}, {kernel});
+  const Constant table = lookup_table(builder, varying);
+  std::vector<Kernel> kernels =
+      builder.select(&KernelSet::lookup, {row_bytes, table},
+                     portable_kernel("lookup", {{"row_bytes", row_bytes}}, 5 * row_bytes, table));
+  for (Kernel& kernel : kernels) kernel.in_place = true;
+  builder.write(rows, {builder.read_same_rows(varying, rows)}, std::move(kernels));
 }
 
 std::string multiplier_initializer(Multiplier multiplier) {
@@ -63,7 +65,7 @@ Combiner combiner_of(Binary::Kind kind) {
   switch (kind) {
     case Binary::Kind::add: return {"add", 75};
     case Binary::Kind::sub: return {"sub", 75};
-    case Binary::Kind::mul: return {"mul", 42};
+    case Binary::Kind::mul: return {"mul", 52};
     case Binary::Kind::minimum: return {"minimum", 14};
     case Binary::Kind::maximum: return {"maximum", 14};
     case Binary::Kind::prelu: return {"prelu", 42};
@@ -106,18 +108,31 @@ void write_broadcast(Builder& builder, const Binary& op, const Shapes& broadcast
   builder.write(iterations(rows), std::move(operands), {kernel});
 }
 
+bool has_tuned_kind(const Binary& op) {
+  return op.kind == Binary::Kind::add || op.kind == Binary::Kind::sub || op.kind == Binary::Kind::mul;
+}
+
+// With input `first` as the layer's first.
+BinaryLayer binary_layer(const Builder& builder, const Binary& op, int64_t rows, int first) {
+  BinaryScaling scaling = binary_scaling(builder.graph, builder.node);
+  if (first == 1) std::swap(scaling.first, scaling.second);
+  return {{.row_bytes = element_count(builder.output().shape) / rows,
+           .subtracts = op.kind == Binary::Kind::sub,
+           .first_zero_point = builder.input(first).quantization.zero_point,
+           .second_zero_point = builder.input(1 - first).quantization.zero_point,
+           .output_zero_point = builder.output().quantization.zero_point,
+           .scaling = scaling,
+           .clamp = activation_clamp(op.activation, builder.output())},
+          op.kind == Binary::Kind::mul};
+}
+
 void write_same_shape(Builder& builder, const Binary& op) {
   const int64_t rows = builder.flexible_rows(builder.source(0).rows > 1 ? 0 : 1);
   const Shape shape = {rows, element_count(builder.output().shape) / rows};
-  if (op.kind == Binary::Kind::add || op.kind == Binary::Kind::sub) {
-    const AddLayer layer{.row_bytes = shape[1],
-                         .subtracts = op.kind == Binary::Kind::sub,
-                         .first_zero_point = builder.input(0).quantization.zero_point,
-                         .second_zero_point = builder.input(1).quantization.zero_point,
-                         .output_zero_point = builder.output().quantization.zero_point,
-                         .scaling = binary_scaling(builder.graph, builder.node),
-                         .clamp = activation_clamp(op.activation, builder.output())};
-    std::vector<Kernel> kernels = builder.select(&KernelSet::add, layer);
+  if (has_tuned_kind(op)) {
+    const BinaryLayer layer = binary_layer(builder, op, rows, 0);
+    std::vector<Kernel> kernels = builder.select(&KernelSet::binary, layer);
+    if (kernels.empty() && !layer.multiplies) kernels = builder.select<AddLayer>(&KernelSet::add, layer);
     for (Kernel& kernel : kernels) kernel.in_place = true;
     if (!kernels.empty()) {
       builder.write(rows, {builder.read_same_rows(0, rows), builder.read_same_rows(1, rows)},
@@ -126,6 +141,38 @@ void write_same_shape(Builder& builder, const Binary& op) {
     }
   }
   write_broadcast(builder, op, {shape, {shape, shape}, 1});
+}
+
+// For an input that is broadcast only along neighbouring axes, with a vector after them. Returns whether it
+// did.
+bool write_with_vector(Builder& builder, const Binary& op, const Shapes& broadcast) {
+  constexpr int64_t least_vector_bytes = 2;
+  const Shape& shape = broadcast.output;
+  const int rank = static_cast<int>(shape.size());
+  const int whole = broadcast.inputs[0] == shape ? 0 : 1;
+  if (!has_tuned_kind(op) || broadcast.inputs[whole] != shape || (whole == 1 && op.kind == Binary::Kind::sub))
+    return false;
+  const Shape& vectors = broadcast.inputs[1 - whole];
+  int first_axis = broadcast.row_axes;
+  int end_axis = broadcast.row_axes;
+  while (first_axis > 0 && vectors[first_axis - 1] == 1) --first_axis;
+  while (end_axis < rank && vectors[end_axis] == 1) ++end_axis;
+
+  const int64_t rows = extent_of(shape, 0, broadcast.row_axes);
+  BinaryLayer layer = binary_layer(builder, op, rows, whole);
+  layer.vector_bytes = extent_of(shape, end_axis, rank);
+  layer.vector_rows = extent_of(shape, first_axis, broadcast.row_axes);
+  const int64_t count = rows / layer.vector_rows;
+  if (layer.vector_bytes < least_vector_bytes || count * layer.vector_bytes != element_count(vectors))
+    return false;
+  std::vector<Kernel> kernels = builder.select(&KernelSet::binary, layer);
+  if (kernels.empty()) return false;
+  const Reach reach = [period = layer.vector_rows](Range own) {
+    return Range{own.first / period, ceil_div(own.end, period)};
+  };
+  builder.write(rows, {builder.read_same_rows(whole, rows), builder.read(1 - whole, count, reach)},
+                std::move(kernels));
+  return true;
 }
 
 // Hexadecimal, so that no C compiler can round it differently.
@@ -149,7 +196,7 @@ void lower_op(Builder& builder, const Binary& op) {
       !is_int8(builder.output()))
     return lower_formula(builder);
   if (broadcast.inputs[0] == broadcast.inputs[1]) return write_same_shape(builder, op);
-  write_broadcast(builder, op, broadcast);
+  if (!write_with_vector(builder, op, broadcast)) write_broadcast(builder, op, broadcast);
 }
 
 void lower_op(Builder& builder, const Unary& /*op*/) {
@@ -187,9 +234,13 @@ void lower_op(Builder& builder, const Convert& op) {
   } else {
     fields.emplace_back("is_unsigned", is_unsigned);
   }
-  builder.write(
-      rows, {builder.read_same_rows(0, rows)},
-      {portable_kernel(quantizes ? "quantize" : "dequantize", fields, (quantizes ? 30 : 16) * row_elements)});
+  const Kernel general =
+      portable_kernel(quantizes ? "quantize" : "dequantize", fields, (quantizes ? 35 : 10) * row_elements);
+  const QuantizeLayer layer = {row_elements, quantized.quantization.scale(),
+                               quantized.quantization.zero_point};
+  builder.write(rows, {builder.read_same_rows(0, rows)},
+                quantizes && !is_unsigned ? builder.select(&KernelSet::quantize, layer, general)
+                                          : std::vector{general});
 }
 
 }  // namespace snugc

@@ -14,10 +14,6 @@
 namespace snugc {
 namespace {
 
-constexpr int64_t memcpy_call_cycles = 25;
-
-int64_t memcpy_cycles(int64_t bytes) { return memcpy_call_cycles + bytes * 2 / 3; }
-
 // Where each output element is in the input, in bytes.
 struct Gather {
   int64_t start = 0;
@@ -57,7 +53,8 @@ void write_gather(Builder& builder, const Gather& gather) {
                          {"to", walk_initializer(runs, 1)},
                          {"from_step", run.strides[0]},
                          {"to_step", run.strides[1]}};
-  const int64_t run_cycles = 40 + run.extent * (unit_bytes == 1 ? 7 : memcpy_cycles(unit_bytes));
+  const int64_t run_cycles =
+      40 + run.extent * (unit_bytes == 1 ? 5 : 4 + builder.tuned().copy_cycles(unit_bytes));
   builder.write(iterations(rows), {operand},
                 {portable_kernel("gather", fields, 30 + iterations(runs) * run_cycles)});
 }
@@ -119,7 +116,7 @@ void write_concat_rows(Builder& builder, int axis, int row_axes) {
   const int64_t row_bytes = builder.output().size_bytes() / rows;
   builder.write(rows, std::move(operands),
                 {portable_kernel("concat_rows", {{"period", period}, {"row_bytes", row_bytes}},
-                                 20 + memcpy_cycles(row_bytes), owned_constant(shares))});
+                                 20 + builder.tuned().copy_cycles(row_bytes), owned_constant(shares))});
 }
 
 }  // namespace
@@ -219,7 +216,8 @@ void lower_op(Builder& builder, const Pad& op) {
   const Reach reach = [=](Range own) {
     return Range{input_rows_before(own.first), input_rows_before(own.end)};
   };
-  const int64_t row_cycles = 60 + row_bytes / 2 + iterations(runs) * (15 + memcpy_cycles(run_bytes));
+  const int64_t row_cycles = 60 + builder.tuned().copy_cycles(row_bytes) / 2 +
+                             iterations(runs) * (15 + builder.tuned().copy_cycles(run_bytes));
   builder.write(rows, {builder.read(0, extent_of(input, 0, row_axes), reach)},
                 {portable_kernel("pad", fields, row_cycles, owned_constant(op.fill))});
 }
@@ -236,7 +234,7 @@ void lower_op(Builder& builder, const Concat& op) {
   int64_t row_cycles = 0;
   for (int index = 0; index < std::ssize(builder.node.inputs); ++index) {
     operands.push_back(builder.read_same_rows(index, rows));
-    row_cycles += 30 + runs * memcpy_cycles(operands.back().row_bytes / runs);
+    row_cycles += 30 + runs * builder.tuned().copy_cycles(operands.back().row_bytes / runs);
   }
   const Fields fields = {{"inputs", operands.size()}, {"runs", runs}, {"row_bytes", row_bytes}};
   builder.write(rows, std::move(operands), {portable_kernel("concat_within_rows", fields, row_cycles)});

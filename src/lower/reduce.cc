@@ -32,22 +32,39 @@ Reduction reduction_over(const Shape& shape, const std::vector<int>& axes, int64
 
 namespace {
 
-Kernel reduce_kernel(const Reduction& reduction, bool takes_maximum) {
+std::vector<Kernel> reduce_kernels(const Builder& builder, const Reduction& reduction, bool takes_maximum) {
   Loops blocks = reduction.row_loops;
   const auto take_if = [&](int64_t stride) {
     return !blocks.empty() && blocks.back().strides[0] == stride ? take_innermost(blocks, 1).extent : 1;
   };
   const int64_t width = take_if(1);
   const int64_t height = take_if(0);
-  return portable_kernel("reduce",
-                         {{"fold", reduction.rows / reduction.result_rows},
-                          {"row_results", reduction.row_results},
-                          {"blocks", iterations(blocks)},
-                          {"height", height},
-                          {"width", width},
-                          {"targets", walk_initializer(blocks, 0)},
-                          {"takes_maximum", takes_maximum}},
-                         iterations(blocks) * (20 + height * (6 + 6 * width)));
+  const Kernel general =
+      portable_kernel("reduce",
+                      {{"fold", reduction.rows / reduction.result_rows},
+                       {"row_results", reduction.row_results},
+                       {"blocks", iterations(blocks)},
+                       {"height", height},
+                       {"width", width},
+                       {"targets", walk_initializer(blocks, 0)},
+                       {"takes_maximum", takes_maximum}},
+                      iterations(blocks) * (20 + height * (6 + (takes_maximum ? 8 : 6) * width)));
+  if (iterations(blocks) > 1) return {general};
+  return builder.select(&KernelSet::fold,
+                        {reduction.rows / reduction.result_rows, height, width, takes_maximum}, general);
+}
+
+// A division with ties away from zero is one rounding multiply by a shade more than the reciprocal, as long
+// as the shade, at most 128 * count / 2^31, is less than the distance from a tie, 1 / (2 * count).
+Kernel divide_kernel(const Builder& builder, int64_t row_sums, int64_t count, Clamp clamp) {
+  constexpr int64_t most_exact_count = 2896;
+  Kernel general = portable_kernel(
+      "divide_sums", {{"row_sums", row_sums}, {"count", count}, {"limits", limits_initializer(0, clamp)}},
+      30 * row_sums);
+  if (count > most_exact_count) return general;
+  const Multiplier reciprocal =
+      count == 1 ? to_multiplier(1) : Multiplier{static_cast<int32_t>((int64_t{1} << 31) / count + 1), 0};
+  return builder.select(&KernelSet::finish_sums, {row_sums, count, 0, reciprocal, 0, clamp}, general).front();
 }
 
 bool covers(const WindowAxis& axis, int input_extent, int output_extent) {
@@ -65,39 +82,39 @@ void lower_op(Builder& builder, const Pool& op) {
                          shape[1] * shape[2] > element_bytes(DType::int32);
   if (builder.output().type != DType::int8 || builder.output().quantization.scales.empty())
     return lower_typed_pool(builder, op, sliding, is_global);
-  const std::string limits = limits_initializer(0, activation_clamp(op.activation, builder.output()));
+  const Clamp clamp = activation_clamp(op.activation, builder.output());
 
   if (is_global) {
     const Reduction reduction = reduction_over(shape, {1, 2}, builder.source().rows);
-    const Fields fields = {{"row_sums", reduction.row_results},
-                           {"count", takes_maximum ? 1 : reduction.count},
-                           {"limits", limits}};
-    builder.write_through_sums(reduction.rows, reduction.result_rows,
-                               {reduce_kernel(reduction, takes_maximum)},
-                               portable_kernel("divide_sums", fields, 20 * reduction.row_results));
+    builder.write_through_sums(
+        reduction.rows, reduction.result_rows, reduce_kernels(builder, reduction, takes_maximum),
+        divide_kernel(builder, reduction.row_results, takes_maximum ? 1 : reduction.count, clamp));
     return;
   }
   const int64_t taps = int64_t{sliding.window.y.size} * sliding.window.x.size;
   const Fields fields = {{"window", window_initializer(sliding)},
                          {"channels", sliding.input.channels},
                          {"takes_maximum", takes_maximum},
-                         {"limits", limits}};
+                         {"limits", limits_initializer(0, clamp)}};
+  const Kernel general = portable_kernel(
+      "pool", fields, sliding.output.row_bytes() * (7 * taps + 28) + sliding.output.width * (60 + 25 * taps));
   builder.write(shape[0] * sliding.output.height,
                 {builder.read(0, shape[0] * sliding.input.height, window_reach(sliding))},
-                {portable_kernel(
-                    "pool", fields,
-                    sliding.output.row_bytes() * (7 * taps + 18) + sliding.output.width * (60 + 25 * taps))});
+                builder.select(&KernelSet::pool, {sliding, takes_maximum, clamp}, general));
 }
 
 void lower_op(Builder& builder, const Mean& op) {
   if (builder.input().type != DType::int8 || builder.input().quantization.scales.empty())
     return lower_fold(builder, op.axes);
   const Reduction reduction = reduction_over(builder.input().shape, op.axes, builder.source().rows);
-  const auto bias = static_cast<int32_t>(-reduction.count * builder.input().quantization.zero_point);
-  const Constant record = channel_records({bias}, {mean_multiplier(builder.graph, builder.node)});
-  builder.write_through_sums(
-      reduction.rows, reduction.result_rows, {reduce_kernel(reduction, false)},
-      rescale_sums_kernel(reduction.row_results, record, builder.output().quantization.zero_point, {}));
+  const SumsLayer sums = {reduction.row_results, reduction.count,
+                          static_cast<int32_t>(-reduction.count * builder.input().quantization.zero_point),
+                          mean_multiplier(builder.graph, builder.node),
+                          builder.output().quantization.zero_point};
+  const Kernel general = rescale_sums_kernel(sums.row_sums, channel_records({sums.bias}, {sums.multiplier}),
+                                             sums.zero_point, {});
+  builder.write_through_sums(reduction.rows, reduction.result_rows, reduce_kernels(builder, reduction, false),
+                             builder.select(&KernelSet::finish_sums, sums, general).front());
 }
 
 }  // namespace snugc

@@ -41,7 +41,14 @@ void lower_op(Builder& builder, const Resize& op) {
   if (op.kind == Resize::Kind::nearest) {
     const int64_t pixel_bytes = int64_t{in.channels} * element_bytes(input.type);
     fields.emplace_back("pixel_bytes", pixel_bytes);
-    kernel = portable_kernel("nearest", fields, 40 + out.width * (25 + pixel_bytes), taps);
+    const int64_t pixels_cycles = out.width * (5 + builder.tuned().copy_cycles(pixel_bytes));
+    kernel = portable_kernel("nearest", fields, 20 + pixels_cycles, taps);
+    // A row that repeats the one before it in the same call is one copy.
+    const int64_t saving = pixels_cycles - builder.tuned().copy_cycles(out.width * pixel_bytes);
+    kernel.cycles = [=, plain = kernel.cycles](CallShape call) {
+      return plain(call) -
+             saving * std::max<int64_t>(call.rows - ceil_div(call.rows * in.height, out.height), 0);
+    };
   } else {
     fields.emplace_back("channels", in.channels);
     kernel = typed_kernel(input.type, "bilinear", "bilinear", fields,

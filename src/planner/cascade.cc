@@ -201,8 +201,7 @@ struct MemberCost {
   Range calls;
 
   int64_t cycles(int64_t rows) {
-    if (kernel && rows != priced_rows)
-      price_cycles = kernel->cycles({rows, std::min(rows, adjacent_input_rows)});
+    if (kernel && rows != priced_rows) price_cycles = kernel->cycles({rows, adjacent_input_rows});
     priced_rows = rows;
     return step_cycles + price_cycles;
   }

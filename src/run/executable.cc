@@ -106,7 +106,8 @@ std::vector<std::string> write_sources(std::span<const Compilation> models, bool
     for (const GeneratedFile& file : files) {
       std::ostringstream text;
       file.write(text);
-      write_file(directory / file.name, text.view());
+      const bool is_checked = options.sanitize && file.name.ends_with(".S");
+      write_file(directory / file.name, is_checked ? with_alignment_checks(text.str()) : text.view());
       if (file.name.ends_with(".c") || file.name.ends_with(".S")) arguments.push_back(file.name);
     }
     if (options.trace) arguments.push_back(fmt::format("-D{}_TRACE", to_upper(module.name)));

@@ -76,6 +76,31 @@ std::vector<std::string> emulator_command(const Board& board) {
           "-kernel"};
 }
 
+std::string with_alignment_checks(const std::string& assembly) {
+  std::istringstream lines(assembly);
+  std::string text;
+  size_t predicated_block = 0;  // nothing may go between VPST and the instructions that it governs
+  for (std::string line; std::getline(lines, line); text += line + '\n') {
+    const size_t start = line.find_first_not_of("0123456789: ");
+    if (start == std::string::npos) continue;
+    const std::string name = line.substr(start, line.find_first_of(". ", start) - start);
+    const bool accesses = (name.starts_with("vldr") || name.starts_with("vstr")) && name.size() > 4 &&
+                          (name[4] == 'w' || name[4] == 'h');
+    if (!accesses && !name.starts_with("vpst")) continue;
+    text += line.substr(0, start) + '\n';  // any label
+    line.erase(0, start);
+    if (!accesses) {
+      predicated_block = text.size();
+      continue;
+    }
+    const size_t base = line.find('[') + 1;
+    text.insert(name.ends_with('t') ? predicated_block : text.size(),
+                fmt::format("push {{r0}}\nldrex{} r0, [{}]\npop {{r0}}\n", name[4] == 'h' ? "h" : "",
+                            line.substr(base, line.find_first_of(",]", base) - base)));
+  }
+  return text;
+}
+
 std::string missing_library_advice(const std::optional<Board>& board, const std::string& compiler_output) {
   for (const char* sign : {".h: No such file", ".h' file not found", "no include path", "cannot find -l"}) {
     if (compiler_output.find(sign) == std::string::npos) continue;

@@ -53,7 +53,7 @@ TEST(DspCandidates, DenseAndDepthwiseNeedNoScratch) {
 TEST(DspCandidates, AnAddWithNoLinearFormUsesTables) {
   const AddLayer layer = {.row_bytes = 8,
                           .scaling = {to_multiplier(0.5), to_multiplier(1 / 3.0), to_multiplier(0x1.8p-20)}};
-  EXPECT_EQ(dsp_kernels().add(layer).at(0).name, "dsp add by tables");
+  EXPECT_EQ(dsp_kernels().binary({layer}).at(0).name, "dsp add by tables");
 }
 
 TEST(DspCandidates, PackedWeightsDoNotDependOnTheImage) {

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "run/machine.h"
 
 namespace snugc {
 namespace {
@@ -82,7 +83,7 @@ void add_trial(Files& files, const Trial& trial, size_t index) {
   }
 }
 
-void write_sources(const std::vector<Trial>& trials, const fs::path& directory) {
+void write_sources(const std::vector<Trial>& trials, bool checks_alignment, const fs::path& directory) {
   Files files;
   for (size_t index = 0; index < trials.size(); ++index) add_trial(files, trials[index], index);
   append(files.calls,
@@ -91,7 +92,8 @@ void write_sources(const std::vector<Trial>& trials, const fs::path& directory) 
          files.trials);
   write_file(directory / "kernels.h", files.declarations);
   write_file(directory / "kernels.c", files.definitions);
-  write_file(directory / "assembly.S", files.assembly);
+  write_file(directory / "assembly.S",
+             checks_alignment ? with_alignment_checks(files.assembly) : files.assembly);
   write_file(directory / "trials.c", files.calls);
   write_file(directory / "data.bin", files.data);
   write_file(directory / "data.S",
@@ -116,7 +118,7 @@ Outcome expected_outcome(const Trial& trial, const Calling& calling) {
 
 std::vector<Outcome> run_trials(const std::vector<Trial>& trials, const Toolchain& toolchain) {
   const TemporaryDirectory directory;
-  write_sources(trials, directory.path());
+  write_sources(trials, toolchain.checks_alignment, directory.path());
   std::istringstream printed(build_and_run(directory.path(), toolchain));
   std::vector<Outcome> outcomes;
   for (const Trial& trial : trials) {

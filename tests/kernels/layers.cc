@@ -29,9 +29,53 @@ class Layers {
     keep(builder_.dense(builder_.input(input), channels, varied({})), "dense", input, {});
   }
 
+  void binary(Binary::Kind kind, const Shape& first, const Shape& second, Activation activation) {
+    const TensorId input = builder_.input(first);
+    keep(builder_.binary(kind, input, builder_.input(second), activation),
+         fmt::format("{} of {} and", kind == Binary::Kind::mul ? "product" : "sum", to_text(second)), first,
+         {});
+  }
+
   void binary(Binary::Kind kind, const Shape& input, Activation activation) {
-    const TensorId first = builder_.input(input);
-    keep(builder_.binary(kind, first, builder_.input(input), activation), "add", input, {});
+    binary(kind, input, input, activation);
+  }
+
+  // A maximum and an average.
+  void pools(const Shape& input, const LayerOptions& options) {
+    keep(builder_.pool(Pool::Kind::max, builder_.input(input), varied(options)), "maximum", input, options);
+    keep(builder_.pool(Pool::Kind::average, builder_.input(input), varied(options)), "average", input,
+         options);
+  }
+
+  // Both pools, and a mean.
+  void over_image(const Shape& input) {
+    pools(input, {.size = {static_cast<int>(input[1]), static_cast<int>(input[2])}, .pads = no_pads});
+    keep(builder_.mean(builder_.input(input), {1, 2}), "mean", input, {});
+  }
+
+  void conversions(const Shape& input) {
+    const auto convert = [&](DType from, DType to, std::optional<Quantization> before,
+                             std::optional<Quantization> after) {
+      keep(builder_.convert(builder_.input(input, from, std::move(before)), to, std::move(after)),
+           fmt::format("{} from {}", name_of(to), name_of(from)), input, {});
+    };
+    convert(DType::float32, DType::int8, {},
+            Quantization{{random.pick({0x1p-5F, random.real(0.001F, 0.05F)})}, random.between(-128, 127)});
+    convert(DType::int8, DType::float32, {}, {});
+    convert(DType::uint8, DType::float32, {}, {});
+    convert(DType::int8, DType::int8, {}, {});
+    convert(DType::uint8, DType::int8, Quantization{{0.5F}, 131}, Quantization{{0.5F}, 3});
+  }
+
+  void transposed_conv(const Shape& input, int64_t channels, const LayerOptions& options) {
+    keep(builder_.transposed_conv(builder_.input(input), channels, varied(options)), "transposed conv", input,
+         options);
+  }
+
+  // To the nearest, and bilinear.
+  void resizes(const Shape& input, int64_t rows, int64_t columns) {
+    for (const Resize::Kind kind : {Resize::Kind::nearest, Resize::Kind::bilinear})
+      keep(builder_.resize(builder_.input(input), rows, columns, {.kind = kind}), "resize", input, {});
   }
 
   // One layer for each way that a kernel can finish its sums.
@@ -255,6 +299,105 @@ Graph add_layers() {
   return graph;
 }
 
+Graph broadcast_layers() {
+  using enum Binary::Kind;
+  Layers layers;
+  const auto activation = [&] {
+    return layers.random.pick({Activation::none, Activation::relu, Activation::relu_n1_to_1});
+  };
+  for (const int channels : {1, 2, 3, 4, 7, 8, 9, 15, 16, 17, 40}) {
+    layers.binary(mul, {1, 9, 1, channels}, activation());
+    layers.binary(mul, {2, 7, 3, channels}, {2, 1, 1, channels}, activation());
+    layers.binary(layers.random.pick({mul, add}), {channels}, {2, 1, 9, channels}, activation());
+    layers.binary(layers.random.pick({add, sub}), {2, 4, 2, channels}, {2, 4, 1, channels}, activation());
+  }
+  layers.binary(sub, {1, 1, 1, 8}, {1, 4, 3, 8}, Activation::none);
+  layers.binary(mul, {2, 4, 3, 8}, {1, 4, 1, 8}, Activation::none);
+  layers.binary(mul, {1, 4, 3, 8}, {1, 1, 3, 8}, Activation::none);
+  // Products that need a left shift, and a right shift beyond what one multiply can round.
+  Graph graph = layers.finish();
+  for (int index = 0; index < 40; index += 4) {
+    const Node& node = graph.nodes[NodeId{index}];
+    if (index % 3 == 0) continue;
+    graph.tensors[node.outputs[0]].quantization.scales = {graph.input(node, 0).quantization.scale() *
+                                                          graph.input(node, 1).quantization.scale() *
+                                                          (index % 3 == 1 ? 0.7F : 8192)};
+  }
+  return graph;
+}
+
+Graph pool_layers() {
+  Layers layers;
+  Random& random = layers.random;
+  const std::vector<LayerOptions> all = {
+      {.size = {2, 2}, .stride = {2, 2}},  // at the corner, an average of one
+      {.size = {3, 3}},
+      {.size = {3, 2}, .stride = {2, 3}, .pads = no_pads},
+      {.size = {1, 4}, .stride = {1, 2}},
+      {.size = {9, 9}},  // larger than the image
+  };
+  for (const int channels : {1, 3, 4, 5, 6, 8, 10, 15, 16, 17, 36}) {
+    for (int pick = 0; pick < 2; ++pick)
+      layers.pools({random.between(1, 2), 7, 7, channels}, all[random.below(std::ssize(all))]);
+    layers.pools({2, 1, 21, channels},
+                 {.size = {1, random.between(2, 4)}, .stride = {1, random.between(1, 3)}});
+    layers.over_image({1, random.between(2, 9), random.between(3, 4), channels});
+  }
+  layers.pools({1, 17, 17, 4}, {.size = {16, 16}, .pads = no_pads});  // the most that 16 bits can sum
+  layers.pools({1, 18, 18, 4}, {.size = {17, 17}, .pads = no_pads});
+  layers.pools({1, 1, 70, 4}, {.size = {1, 33}, .stride = {1, 9}});  // more rows than the driver holds
+  layers.pools({1, 7, 7, 8}, {.size = {3, 3}, .dilation = {1, 2}});
+  layers.pools({1, 1, 21, 8}, {.size = {1, 3}, .dilation = {1, 2}});
+  layers.over_image({1, 1, 30, 8});
+  layers.over_image({1, 2, 600, 4});  // rows that are summed in parts
+  layers.over_image({1, 55, 55, 4});  // too many to divide by a multiply
+  return layers.finish();
+}
+
+Graph conversion_layers() {
+  Layers layers;
+  for (const int channels : {1, 3, 4, 7, 8, 9, 16, 17, 100}) layers.conversions({1, 9, 1, channels});
+  return layers.finish();
+}
+
+Graph upsampling_layers() {
+  Layers layers;
+  Random& random = layers.random;
+  const std::vector<LayerOptions> all = {
+      {.size = {2, 2}, .stride = {2, 2}},
+      {.size = {3, 3}, .stride = {2, 2}},
+      {.size = {3, 3}, .stride = {2, 2}, .pads = no_pads},  // the last pixel of a row is cut short
+      {.size = {4, 4}, .stride = {2, 2}},
+      {.size = {3, 3}},
+      {.size = {5, 4}, .stride = {3, 1}},
+      {.size = {3, 2}, .stride = {1, 3}},                            // some columns have no taps
+      {.size = {1, 2}, .stride = {2, 2}},                            // nor do some rows
+      {.size = {2, 2}, .stride = {2, 2}, .pads = Pads{1, 1, 0, 0}},  // a phase that starts inside the input
+  };
+  for (const LayerOptions& window : all) {
+    for (const int depth : {random.pick({1, 3, 6}), random.pick({8, 16, 40})})
+      layers.transposed_conv({random.between(1, 2), 4, random.between(2, 5), depth}, random.between(1, 9),
+                             window);
+  }
+  layers.transposed_conv({2, 1, 9, 8}, 6, {.size = {1, 8}, .stride = {1, 4}});
+  for (const int channels : {1, 3, 16, 17})
+    layers.resizes({2, 4, 3, channels}, random.between(2, 13), random.between(2, 9));
+  return layers.finish();
+}
+
+Graph one_of_every_other_kind() {
+  Layers layers;
+  layers.binary(Binary::Kind::add, {1, 3, 3, 5}, Activation::relu);
+  layers.binary(Binary::Kind::mul, {1, 3, 3, 13}, {1, 1, 1, 13}, Activation::none);
+  layers.pools({1, 4, 4, 6}, {.size = {3, 3}});
+  layers.over_image({1, 3, 3, 8});
+  layers.conversions({1, 2, 1, 13});
+  layers.transposed_conv({1, 2, 2, 4}, 3, {.size = {3, 3}, .stride = {2, 2}, .pads = no_pads});
+  layers.resizes({1, 2, 2, 3}, 4, 4);
+  layers.depthwise({1, 1, 12, 6}, {.size = {1, 3}});
+  return layers.finish();
+}
+
 Graph extreme_layers() {
   Layers layers;
   Random& random = layers.random;
@@ -350,6 +493,11 @@ Graph typical_layers() {
   layers.depthwise({1, 11, 11, 48}, {.size = {7, 7}});
   layers.dense({1, 128}, 128);
   layers.binary(Binary::Kind::add, {1, 12, 16, 32}, Activation::relu);
+  layers.binary(Binary::Kind::mul, {1, 12, 12, 40}, {1, 1, 1, 40}, Activation::none);
+  layers.pools({1, 12, 24, 32}, {.size = {2, 2}, .stride = {2, 2}});
+  layers.pools({1, 12, 12, 48}, {.size = {5, 5}});
+  layers.over_image({1, 7, 7, 320});
+  layers.transposed_conv({1, 8, 8, 16}, 8, {.size = {3, 3}, .stride = {2, 2}});
   return layers.finish();
 }
 

@@ -14,6 +14,13 @@ Graph conv_layers();
 Graph depthwise_layers();
 Graph signal_layers();
 Graph add_layers();
+Graph broadcast_layers();   // multiplies, and vectors that repeat
+Graph pool_layers();        // and means
+Graph conversion_layers();  // between types, and by tables
+Graph upsampling_layers();  // transposed convolutions and resizes
+
+// A layer for each kernel that extreme_layers() does not reach.
+Graph one_of_every_other_kind();
 
 // Weights of -128, and biases, multipliers and clamps far from the usual ones.
 Graph extreme_layers();

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cmath>
 #include <map>
 
 #include "base/error.h"
@@ -27,10 +28,31 @@ std::vector<Calling> usual_callings(int64_t rows) {
 
 std::map<TensorId, Bytes> every_tensor(const Graph& graph) {
   std::map<TensorId, Bytes> tensors;
-  const std::vector<Bytes> inputs = random_inputs(graph, 1);
-  for (size_t index = 0; index < inputs.size(); ++index) tensors[graph.inputs[index]] = inputs[index];
+  std::vector<Bytes> inputs = random_inputs(graph, 1);
+  // Floats that no integer can hold, and ties for a scale of 1/32.
+  const Bytes awkward = owned_constant(std::vector{NAN, INFINITY, -INFINITY, -1e30F, 0x1p-6F, -0x1p-6F,
+                                                   -0x3p-6F, 0x1.fffffep-7F})
+                            .elements<uint8_t>();
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    if (graph.tensors[graph.inputs[index]].type == DType::float32)
+      std::copy_n(awkward.begin(), std::min(awkward.size(), inputs[index].size()), inputs[index].begin());
+    tensors[graph.inputs[index]] = inputs[index];
+  }
   interpret(graph, inputs, [&](TensorId id, const Bytes& bytes) { tensors[id] = bytes; });
   return tensors;
+}
+
+// What a mean or a pool over one whole image gathers on its way, which the interpreter does not keep.
+Bytes channel_totals(const Bytes& image, int64_t channels, const Operator& op) {
+  const auto* pool = std::get_if<Pool>(&op);
+  const bool takes_maximum = pool != nullptr && pool->kind == Pool::Kind::max;
+  std::vector<int32_t> totals(channels, takes_maximum ? -128 : 0);
+  for (size_t at = 0; at < image.size(); ++at) {
+    const int32_t value = image[at] - (image[at] & 128) * 2;
+    int32_t& total = totals[at % channels];
+    total = takes_maximum ? std::max(total, value) : total + value;
+  }
+  return owned_constant(totals).elements<uint8_t>();
 }
 
 std::vector<Trial> trials_of(const Graph& graph, const std::string& target) {
@@ -38,17 +60,23 @@ std::vector<Trial> trials_of(const Graph& graph, const std::string& target) {
   const Program program = lower(graph, find_target(target), {});
   std::vector<Trial> trials;
   for (const Task& task : program.tasks) {
-    const TensorId output = program.values[task.output].tensor.value();
-    Trial trial{
-        .name = graph.tensors[output].name, .expected = tensors.at(output), .rows = program.rows_of(task)};
-    for (const Operand& input : task.inputs) {
-      trial.inputs.push_back(
-          {tensors.at(program.values[input.value].tensor.value()), input.row_bytes, input.reach});
-    }
+    const Node& node = graph.nodes[task.nodes.front()];
+    const auto bytes_of = [&](ValueId id) {
+      const std::optional<TensorId> tensor = program.values[id].tensor;
+      return tensor ? tensors.at(*tensor)
+                    : channel_totals(tensors.at(node.inputs[0]), graph.output(node).shape.back(), node.op);
+    };
+    Trial trial{.name = graph.output(node).name,
+                .expected = bytes_of(task.output),
+                .rows = program.rows_of(task),
+                .accumulates = task.fold > 1};
+    for (const Operand& input : task.inputs)
+      trial.inputs.push_back({bytes_of(input.value), input.row_bytes, input.reach});
     for (const Kernel& kernel : task.kernels) {
       trial.kernel = kernel;
       trial.callings = usual_callings(trial.rows);
       for (int index = 0; kernel.in_place && index < std::ssize(trial.inputs); ++index) {
+        if (trial.inputs[index].bytes.size() != trial.expected.size()) continue;
         trial.callings.push_back({.call_rows = 1, .band_rows = 1, .overwritten_input = index});
         trial.callings.push_back({.call_rows = 4, .overwritten_input = index});
       }
@@ -90,6 +118,10 @@ std::vector<Trial> partial_dense_trials(const std::string& target) {
 
 // Half of the 1 KiB that a model may use. The rest belongs to the loop that calls the kernels.
 constexpr int64_t most_stack_bytes = 512;
+// A driver that calls such kernels as its stages takes this much of that rest.
+constexpr int64_t most_driver_stack_bytes = 96;
+// Clang's frames for the portable kernels are larger than GCC's.
+constexpr int64_t most_clang_stack_bytes = 576;
 
 void expect_exact(const std::vector<Trial>& trials, const Toolchain& toolchain) {
   const std::vector<Outcome> outcomes = run_trials(trials, toolchain);
@@ -97,7 +129,9 @@ void expect_exact(const std::vector<Trial>& trials, const Toolchain& toolchain) 
   for (const Outcome& outcome : outcomes) {
     EXPECT_EQ(outcome.wrong_bytes, 0) << outcome.name;
     if (toolchain.optimization == "-O2") {
-      EXPECT_LE(outcome.stack_bytes, most_stack_bytes) << outcome.name;
+      const bool has_stages = outcome.name.find(" phases;") != std::string::npos;
+      const int64_t most_bytes = toolchain.uses_clang ? most_clang_stack_bytes : most_stack_bytes;
+      EXPECT_LE(outcome.stack_bytes, most_bytes + (has_stages ? most_driver_stack_bytes : 0)) << outcome.name;
     }
   }
 }
@@ -112,6 +146,10 @@ TEST_P(Sweep, Conv) { sweep(conv_layers()); }
 TEST_P(Sweep, Depthwise) { sweep(depthwise_layers()); }
 TEST_P(Sweep, Signals) { sweep(signal_layers()); }
 TEST_P(Sweep, Add) { sweep(add_layers()); }
+TEST_P(Sweep, MultiplyAndBroadcast) { sweep(broadcast_layers()); }
+TEST_P(Sweep, Pools) { sweep(pool_layers()); }
+TEST_P(Sweep, Conversions) { sweep(conversion_layers()); }
+TEST_P(Sweep, Upsampling) { sweep(upsampling_layers()); }
 TEST_P(Sweep, Extremes) { sweep(extreme_layers()); }
 TEST_P(Sweep, Ties) { sweep(tie_layers()); }
 TEST_P(Sweep, PartialDense) { expect_exact(partial_dense_trials(GetParam()), {GetParam()}); }
@@ -161,16 +199,36 @@ TEST(HostSweep, Avx2) {
 }
 #endif
 
+TEST(Alignment, CatchesAMisalignedHeliumAccess) {
+  Trial trial = trials_of(tie_layers(), "cortex-m55").at(1);
+  Source source = *trial.kernel.source;
+  source.definitions = fmt::format(
+      "void snug_shifted(const {0}_params *p, const snug_call *call) {{\n"
+      "  snug_call shifted = *call;\n  shifted.weights += 2;\n  {0}(p, &shifted);\n}}\n",
+      trial.kernel.function);
+  source.declarations = fmt::format(
+      "typedef {}_params snug_shifted_params;\n"
+      "void snug_shifted(const snug_shifted_params *p, const snug_call *call);\n",
+      trial.kernel.function);
+  trial.kernel.source = std::make_shared<Source>(source);
+  trial.kernel.function = "snug_shifted";
+  trial.kernel.weights = joined_constant({owned_constant(Bytes(2)), trial.kernel.weights});
+  EXPECT_EQ(run_trials({trial}, {.target = "cortex-m55", .checks_alignment = false}).at(0).wrong_bytes, 0);
+  EXPECT_THAT([&] { run_trials({trial}, {"cortex-m55"}); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("CFSR 0x01000000")));
+}
+
 class Tuned : public testing::TestWithParam<std::string> {};
 
-TEST_P(Tuned, BuildsWithBothCompilersAtEitherEndOfOptimisation) {
+TEST_P(Tuned, BuildsWithBothCompilersAtEachOptimisation) {
   std::vector<Trial> trials = {partial_dense_trials(GetParam()).back()};
-  for (const Graph& graph : {extreme_layers(), add_layers()}) {
+  for (const Graph& graph : {extreme_layers(), one_of_every_other_kind()}) {
     for (Trial& trial : trials_of(graph, GetParam())) trials.push_back(std::move(trial));
   }
   for (Trial& trial : trials) trial.callings.resize(1);
   for (const bool uses_clang : {false, true}) {
-    for (const char* optimization : {"-O0", "-O3"}) {
+    for (const char* optimization : {"-O0", "-Os", "-O2", "-O3"}) {
+      if (!uses_clang && optimization == Toolchain().optimization) continue;  // as every other test builds
       SCOPED_TRACE(fmt::format("{} {}", uses_clang ? "clang" : "GCC", optimization));
       expect_exact(trials, {GetParam(), uses_clang, optimization});
     }
@@ -178,7 +236,8 @@ TEST_P(Tuned, BuildsWithBothCompilersAtEitherEndOfOptimisation) {
 }
 
 TEST_P(Tuned, EstimatesTheInstructionsOfTypicalLayers) {
-  for (const Outcome& outcome : run_trials(trials_of(typical_layers(), GetParam()), {GetParam()})) {
+  for (const Outcome& outcome : run_trials(trials_of(typical_layers(), GetParam()),
+                                           {.target = GetParam(), .checks_alignment = false})) {
     EXPECT_EQ(outcome.wrong_bytes, 0) << outcome.name;
     const auto measured = static_cast<double>(outcome.instructions);
     EXPECT_NEAR(static_cast<double>(outcome.estimated_instructions), measured, 0.1 * measured)

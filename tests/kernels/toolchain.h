@@ -10,6 +10,7 @@ struct Toolchain {
   bool uses_clang = false;
   std::string optimization = "-O2";
   bool uses_avx2 = false;
+  bool checks_alignment = true;  // which adds instructions
 };
 
 // Builds the sources in `directory` with the bench, runs them, and returns all that they print.

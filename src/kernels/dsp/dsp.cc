@@ -7,7 +7,12 @@ KernelSet dsp_kernels() {
   return {.conv = dsp::conv_kernels,
           .depthwise = dsp::depthwise_kernels,
           .partial_dense = dsp::partial_dense_kernels,
-          .add = dsp::add_kernels};
+          .binary = dsp::binary_kernels,
+          .pool = dsp::pool_kernels,
+          .fold = dsp::fold_kernels,
+          .finish_sums = dsp::finish_sums_kernels,
+          .lookup = dsp::lookup_kernels,
+          .quantize = dsp::quantize_kernels};
 }
 
 }  // namespace snugc

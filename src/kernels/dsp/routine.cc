@@ -45,7 +45,7 @@ SourceRef Routine::source(std::string_view header) const {
   return std::make_shared<Source>(Source{.name = name_,
                                          .declarations = fmt::format("{} {};\n", c_type_, name_),
                                          .assembly = std::move(text),
-                                         .needs = {runtime_source(header)}});
+                                         .needs = {runtime_source("dsp/cpu"), runtime_source(header)}});
 }
 
 std::string name_part(int64_t number) { return fmt::format("{}{}", number < 0 ? "m" : "", std::abs(number)); }

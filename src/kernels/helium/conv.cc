@@ -9,9 +9,9 @@
 #include "base/integers.h"
 #include "base/text.h"
 #include "kernels/helium/helium.h"
-#include "kernels/helium/scan.h"
 #include "kernels/helium/taps.h"
 #include "kernels/helium/tiles.h"
+#include "kernels/scan.h"
 
 namespace snugc::helium {
 namespace {
@@ -128,7 +128,7 @@ std::function<int64_t(CallShape)> patch_cycles(const ConvLayer& layer, const Til
       const auto copies =
           static_cast<double>(kind.rows * ceil_div(int64_t{kind.columns} * channels, vector_bytes));
       total += kind.count * (parts * (60 + 8 * copies) + 4 * copies * length);
-      if (kind.rows * kind.columns < taps) total += kind.count * (parts * 45 + length * tiling.depth / 2);
+      if (kind.rows * kind.columns < taps) total += kind.count * (parts * 8 + length * tiling.depth / 8);
     }
     return std::llround(total);
   };

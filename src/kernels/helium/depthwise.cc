@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "kernels/helium/helium.h"
 #include "kernels/helium/rescaling.h"
-#include "kernels/helium/scan.h"
 #include "kernels/helium/taps.h"
+#include "kernels/scan.h"
 
 namespace snugc::helium {
 namespace {
@@ -61,7 +61,8 @@ void pack_vector(const ConvLayer& layer, const Vectors& vectors, int first_byte,
       pack_word(out, 4 * sums + lane, folded_bias(layer, channel, weight_sum));
       lanes[lane] = channel;
     }
-    pack_factors(layer, vectors.rescaling, lanes, factors.subspan(sums * vectors.rescaling.factor_bytes()));
+    pack_factors(layer.multipliers, vectors.rescaling, lanes,
+                 factors.subspan(sums * vectors.rescaling.factor_bytes()));
   }
 }
 

@@ -12,6 +12,10 @@ namespace snugc::helium {
 std::vector<Kernel> conv_kernels(const ConvLayer& layer);
 std::vector<Kernel> depthwise_kernels(const ConvLayer& layer);
 std::vector<Kernel> partial_dense_kernels(const PartialDenseLayer& layer);
-std::vector<Kernel> add_kernels(const AddLayer& layer);
+std::vector<Kernel> binary_kernels(const BinaryLayer& layer);
+std::vector<Kernel> pool_kernels(const PoolLayer& layer);
+std::vector<Kernel> fold_kernels(const FoldLayer& layer);
+std::vector<Kernel> finish_sums_kernels(const SumsLayer& layer);
+std::vector<Kernel> lookup_kernels(const LookupLayer& layer);
 
 }  // namespace snugc::helium

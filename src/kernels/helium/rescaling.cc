@@ -23,12 +23,16 @@ int32_t shifting_factor(int right_shift) {
 
 }  // namespace
 
-Rescaling choose_rescaling(const ConvLayer& layer) {
-  const bool hides_negatives = layer.clamp.min >= layer.output_zero_point;
+Rescaling choose_rescaling(std::span<const Multiplier> multipliers, int32_t zero_point, Clamp clamp) {
+  const bool hides_negatives = clamp.min >= zero_point;
   const auto needs_shifts = [&](Multiplier multiplier) {
     return multiplier.exponent > 0 || (-multiplier.exponent > largest_nudged_shift && !hides_negatives);
   };
-  return {std::ranges::any_of(layer.multipliers, needs_shifts), layer.output_zero_point, layer.clamp};
+  return {std::ranges::any_of(multipliers, needs_shifts), zero_point, clamp};
+}
+
+Rescaling choose_rescaling(const ConvLayer& layer) {
+  return choose_rescaling(layer.multipliers, layer.output_zero_point, layer.clamp);
 }
 
 void add_arguments(Fields& arguments, const Rescaling& rescaling) {
@@ -38,11 +42,11 @@ void add_arguments(Fields& arguments, const Rescaling& rescaling) {
   arguments.emplace_back("by_shifts", rescaling.by_shifts);
 }
 
-void pack_factors(const ConvLayer& layer, const Rescaling& rescaling, const Lanes& lanes,
+void pack_factors(std::span<const Multiplier> multipliers, const Rescaling& rescaling, const Lanes& lanes,
                   std::span<uint8_t> out) {
   for (int lane = 0; lane < 4; ++lane) {
     if (lanes[lane] == unused_lane) continue;
-    const Multiplier multiplier = layer.multipliers[lanes[lane]];
+    const Multiplier multiplier = multipliers[lanes[lane]];
     if (rescaling.by_shifts) {
       pack_word(out, lane, std::max(multiplier.exponent, 0));
       pack_word(out, 4 + lane, multiplier.fraction);

@@ -21,12 +21,13 @@ struct Rescaling {
   int factor_bytes() const { return by_shifts ? 48 : 32; }  // for each vector of sums
 };
 
+Rescaling choose_rescaling(std::span<const Multiplier> multipliers, int32_t zero_point, Clamp clamp);
 Rescaling choose_rescaling(const ConvLayer& layer);
 
 void add_arguments(Fields& arguments, const Rescaling& rescaling);
 
 // Fills the first factor_bytes() of `out`.
-void pack_factors(const ConvLayer& layer, const Rescaling& rescaling, const Lanes& lanes,
+void pack_factors(std::span<const Multiplier> multipliers, const Rescaling& rescaling, const Lanes& lanes,
                   std::span<uint8_t> out);
 
 // The bias that lets a routine multiply stored inputs, with no zero point to subtract.

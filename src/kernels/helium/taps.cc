@@ -5,7 +5,7 @@
 
 #include "base/integers.h"
 #include "base/text.h"
-#include "kernels/helium/scan.h"
+#include "kernels/scan.h"
 
 namespace snugc::helium {
 namespace {

@@ -39,7 +39,7 @@ void pack_tile(const ConvLayer& layer, const Tiling& tiling, const Lanes& lanes,
       }
     }
   }
-  pack_factors(layer, tiling.rescaling, lanes, out.subspan(bias_bytes + taps * tap_bytes));
+  pack_factors(layer.multipliers, tiling.rescaling, lanes, out.subspan(bias_bytes + taps * tap_bytes));
 }
 
 // For every channel of one pixel or two.

@@ -8,11 +8,11 @@ typedef struct {
   int32_t pixels;
   int32_t first_tap, taps; /* along x */
   int32_t offset_bytes;    /* in an input row, of the first tap of the first pixel */
-} snug_stretch;
+} snug_scan_stretch;
 
 typedef struct {
   snug_window window;
-  const snug_stretch *stretches; /* of one output row, up to one of no pixels */
+  const snug_scan_stretch *stretches; /* of one output row, up to one of no pixels */
   int32_t input_pixel_bytes, output_pixel_bytes;
   int32_t step_bytes; /* in the input, from one pixel of a stretch to the next */
   int32_t is_signal;  /* one pixel to a row, so its one stretch runs on down the rows */

@@ -1,4 +1,4 @@
-#include "kernels/helium/scan.h"
+#include "kernels/scan.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 #include "base/integers.h"
 #include "base/text.h"
 
-namespace snugc::helium {
+namespace snugc {
 namespace {
 
 // Consecutive outputs along an axis that have the same taps inside the image.
@@ -49,7 +49,7 @@ bool is_signal(const Sliding& sliding) {
 
 std::string stretches_initializer(const Sliding& sliding) {
   const WindowAxis& x = sliding.window.x;
-  std::string text = "(const snug_stretch[]){";
+  std::string text = "(const snug_scan_stretch[]){";
   for (const auto& [outputs, taps] : column_runs(sliding)) {
     const int64_t column = taps.empty() ? 0 : outputs.first * x.stride - x.pad + taps.first * x.dilation;
     append(text, "{{{}, {}, {}, {}}}, ", outputs.size(), taps.first, taps.size(),
@@ -133,4 +133,4 @@ double Scan::strip_instructions(CallShape call) const {
   return strips(call) * (75 + sliding_.window.y.size * (is_banded ? 24 : 16));
 }
 
-}  // namespace snugc::helium
+}  // namespace snugc

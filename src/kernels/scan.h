@@ -1,4 +1,4 @@
-// The compiler's side of runtime/helium/scan.h.
+// The compiler's side of runtime/common/scan.h.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@
 
 #include "kernels/layers.h"
 
-namespace snugc::helium {
+namespace snugc {
 
 // Input bytes from one pixel of a stretch to the next.
 int64_t step_bytes(const Sliding& sliding);
@@ -41,4 +41,4 @@ class Scan {
   std::vector<Stretches> in_one_row_;
 };
 
-}  // namespace snugc::helium
+}  // namespace snugc

@@ -1,0 +1,109 @@
+#include "kernels/drivers.h"
+
+#include <cmath>
+
+#include "base/integers.h"
+#include "kernels/runtime.h"
+#include "kernels/scan.h"
+
+namespace snugc {
+namespace {
+
+constexpr int most_pool_rows = 32;           // SNUG_MOST_POOL_ROWS
+constexpr int64_t most_summed_values = 256;  // SNUG_MOST_FOLDED_PIXELS
+
+Kernel driven(const std::string& driver, const InnerLoop& loop, Fields fields,
+              std::function<int64_t(CallShape)> cycles) {
+  fields.insert(fields.begin(), {"loop", loop.function});
+  return {
+      .name = loop.name,
+      .function = "snug_" + driver,
+      .parameters = std::move(fields),
+      .source = std::make_shared<Source>(Source{.name = driver + " + " + loop.function,
+                                                .needs = {runtime_source("common/" + driver), loop.source}}),
+      .weights = loop.weights,
+      .cycles = std::move(cycles)};
+}
+
+// Sums a cost over the runs of adjacent rows in a call.
+template <typename Cost>
+int64_t over_runs(CallShape call, Cost cost_of_rows) {
+  const int64_t rest = call.rows % call.adjacent_input_rows;
+  return call.rows / call.adjacent_input_rows * cost_of_rows(call.adjacent_input_rows) +
+         (rest > 0 ? cost_of_rows(rest) : 0);
+}
+
+}  // namespace
+
+int64_t LoopCost::of_call(int64_t elements, int64_t taps) const {
+  const int64_t groups = per_single > 0 ? elements / group_elements : ceil_div(elements, group_elements);
+  return per_call + groups * (per_group + taps * per_tap) + elements % group_elements * per_single;
+}
+
+Kernel pairs_kernel(const BinaryLayer& layer, const InnerLoop& loop) {
+  Fields fields = {{"row_bytes", layer.row_bytes}};
+  if (layer.vector_bytes > 0)
+    fields.insert(fields.end(), {{"vector_bytes", layer.vector_bytes}, {"vector_rows", layer.vector_rows}});
+  Kernel kernel = driven("pairs", loop, std::move(fields), [layer, cost = loop.cost](CallShape call) {
+    return 15 + over_runs(call, [&](int64_t rows) {
+             const int64_t bytes = rows * layer.row_bytes;
+             const int64_t run_bytes = layer.vector_bytes > 0 ? layer.vector_bytes : bytes;
+             return 70 + bytes / run_bytes * (12 + cost.of_call(run_bytes));
+           });
+  });
+  kernel.in_place = true;
+  return kernel;
+}
+
+Kernel map_kernel(int64_t row_elements, const InnerLoop& loop) {
+  return driven(
+      "map", loop, {{"row_elements", row_elements}}, [row_elements, cost = loop.cost](CallShape call) {
+        return 12 + over_runs(call, [&](int64_t rows) { return 32 + cost.of_call(rows * row_elements); });
+      });
+}
+
+Kernel fold_kernel(const FoldLayer& layer, const InnerLoop& loop) {
+  const Fields fields = {{"fold", layer.fold},
+                         {"row_pixels", layer.row_pixels},
+                         {"channels", layer.channels},
+                         {"initial", layer.takes_maximum ? -128 : 0}};
+  return driven("fold", loop, fields, [layer, cost = loop.cost](CallShape call) {
+    return 20 + 3 * layer.channels * call.rows / layer.fold + over_runs(call, [&](int64_t rows) {
+             const int64_t pixels = rows * layer.row_pixels;
+             return 45 + cost.of_call(layer.channels, pixels) +
+                    (pixels - 1) / most_summed_values * cost.of_call(layer.channels);
+           });
+  });
+}
+
+bool suits_pooling(const PoolLayer& layer) {
+  const auto& [y, x] = layer.window;
+  return x.dilation == 1 && y.size <= most_pool_rows &&
+         (layer.takes_maximum || int64_t{y.size} * x.size <= most_summed_values);
+}
+
+Kernel pooling_kernel(const PoolLayer& layer, const InnerLoop& loop, int64_t per_window_row) {
+  const Fields fields = {
+      {"scan", scan_initializer(layer)}, {"min", layer.clamp.min & 255}, {"max", layer.clamp.max & 255}};
+  const auto cycles = [=, scan = Scan(layer), channels = layer.input.channels,
+                       cost = loop.cost](CallShape call) {
+    double total = 25 + scan.strip_instructions(call);
+    for (const Stretches& kind : scan.stretches(call)) {
+      const int64_t pixel = cost.of_call(channels, int64_t{kind.rows} * kind.columns) +
+                            ceil_div(channels, cost.group_elements) * kind.rows * per_window_row;
+      total += kind.count * static_cast<double>(35 + kind.pixels * pixel);
+    }
+    return std::llround(total);
+  };
+  return driven("pools", loop, fields, cycles);
+}
+
+bool flips_signs(const LookupLayer& layer) {
+  int byte = 0;
+  for (const uint8_t result : layer.table.elements<uint8_t>()) {
+    if (result != (byte++ ^ 128)) return false;
+  }
+  return true;
+}
+
+}  // namespace snugc

@@ -1,0 +1,269 @@
+// The loops of runtime/common's drivers: everything that is not a convolution.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <functional>
+
+#include "kernels/drivers.h"
+#include "kernels/dsp/kernels.h"
+#include "kernels/linear_add.h"
+#include "kernels/runtime.h"
+
+namespace snugc::dsp {
+namespace {
+
+constexpr int group_elements = 8;
+constexpr int word_elements = 4;
+constexpr int table_bytes = 256 * 4;
+
+enum Label { next_group = 1, groups_done, next_single, done };
+
+// A snug_pair_loop or a snug_map_loop. Either leaves r7 to r12 free.
+class ElementLoop : public Routine {
+ public:
+  ElementLoop(const std::string& name, bool has_pairs)
+      : Routine(name, has_pairs ? "snug_pair_loop" : "snug_map_loop",
+                "Eight elements at a time, and then the rest."),
+        header_(has_pairs ? "common/pairs" : "common/map") {
+    int number = 0;
+    if (has_pairs) name_register("input_a", number++);
+    for (const char* text : {has_pairs ? "input_b" : "input", "output", "count", "weights", "value", "other"})
+      name_register(text, number++);
+    op("push {{r4-r11, lr}}");
+    if (has_pairs) op("ldr weights, [sp, #36]");
+  }
+
+  // `write_one` leaves the result for one element in `value`. `write_word` makes and stores four.
+  InnerLoop finish(std::string kernel_name, Constant weights, const std::function<void()>& write_one,
+                   const std::function<void()>& write_word = {}) {
+    const auto write_single = [&] {
+      write_one();
+      op("strb value, [output], #1");
+    };
+    const int repeats = write_word ? group_elements / word_elements : group_elements;
+    LoopCost cost = {.per_call = instructions() + 6, .group_elements = group_elements};
+    op("b {}f", int{groups_done});
+    label(next_group);
+    directive(fmt::format(".rept {}", repeats));
+    int64_t before = instructions();
+    write_word ? write_word() : write_single();
+    cost.per_group = repeats * (instructions() - before) + 2;
+    directive(".endr");
+    label(groups_done);
+    op("subs count, count, #{}", group_elements);
+    op("bge {}b", int{next_group});
+    op("adds count, count, #{}", group_elements);
+    op("beq {}f", int{done});
+    label(next_single);
+    before = instructions();
+    write_single();
+    op("subs count, count, #1");
+    op("bne {}b", int{next_single});
+    cost.per_single = instructions() - before;
+    label(done);
+    op("pop {{r4-r11, pc}}");
+    const SourceRef routine = source(header_);
+    return {std::move(kernel_name), routine->name, routine, std::move(weights), cost};
+  }
+
+ private:
+  std::string header_;
+};
+
+// With the same constants for every element.
+void write_same_rescale(Routine& routine, const RescaleForm& form, const std::vector<std::string>& sums,
+                        int bytes_before = 0) {
+  write_rescale(routine, form, sums, false);
+  routine.op("sub weights, weights, #{}", bytes_before + rescale_bytes);
+}
+
+// Nearly every add is one plane, rounded once.
+InnerLoop linear_add(const AddLayer& layer, const LinearAdd& form) {
+  ElementLoop loop(
+      fmt::format("snug_dsp_add_shift{}{}", form.shift, RescaleForm{.clamp = layer.clamp}.name_suffix()),
+      true);
+  int number = 7;
+  for (const char* name : {"first", "second", "offset", "slide"}) loop.name_register(name, number++);
+  loop.op("ldrd first, second, [weights]");
+  loop.op("ldrd offset, slide, [weights, #8]");
+  const std::vector<int32_t> constants = {form.first, form.second, form.offset, clamp_offset(layer.clamp)};
+  return loop.finish("dsp add", owned_constant(constants), [&] {
+    loop.op("ldrsb value, [input_a], #1");
+    loop.op("ldrsb other, [input_b], #1");
+    loop.op("mla value, value, first, offset");
+    loop.op("mla value, other, second, value");
+    if (layer.clamp == Clamp{}) {
+      loop.op("ssat value, #8, value, asr #{}", form.shift);
+    } else {
+      loop.op("add value, slide, value, asr #{}", form.shift);
+      write_clamp(loop, layer.clamp, "value");
+    }
+  });
+}
+
+// Indexed by the stored byte.
+std::vector<int32_t> input_table(int32_t zero_point, Multiplier multiplier, int sign) {
+  std::vector<int32_t> table(256);
+  for (int value = -128; value < 128; ++value)
+    table[value & 255] = sign * rescale((value - zero_point) * (1 << 20), multiplier);
+  return table;
+}
+
+std::optional<Rescale> output_rescale(const AddLayer& layer, Extremes sums) {
+  return plan_rescale(std::array{ChannelSums{layer.scaling.output, 0, sums}}, layer.output_zero_point,
+                      layer.clamp);
+}
+
+// The other adds, such as those whose scales are in small whole ratios, look up each input's rescaled value.
+std::optional<InnerLoop> table_add(const AddLayer& layer) {
+  const auto firsts = input_table(layer.first_zero_point, layer.scaling.first, 1);
+  const auto seconds = input_table(layer.second_zero_point, layer.scaling.second, layer.subtracts ? -1 : 1);
+  const std::optional<Rescale> output =
+      output_rescale(layer, {int64_t{std::ranges::min(firsts)} + std::ranges::min(seconds),
+                             int64_t{std::ranges::max(firsts)} + std::ranges::max(seconds)});
+  if (!output) return std::nullopt;
+
+  ElementLoop loop("snug_dsp_add_tables" + output->form.name_suffix(), true);
+  name_rescale_registers(loop, 7);
+  loop.name_register("firsts", 11);
+  loop.name_register("seconds", 12);
+  loop.op("add firsts, weights, #{}", rescale_bytes);
+  loop.op("add seconds, firsts, #{}", table_bytes);
+  const Constant constants =
+      joined_constant({owned_constant(output->channels), owned_constant(firsts), owned_constant(seconds)});
+  return loop.finish("dsp add by tables", constants, [&] {
+    loop.op("ldrb value, [input_a], #1");
+    loop.op("ldrb other, [input_b], #1");
+    loop.op("ldr value, [firsts, value, lsl #2]");
+    loop.op("ldr other, [seconds, other, lsl #2]");
+    loop.op("add value, value, other");
+    write_same_rescale(loop, output->form, {"value"});
+  });
+}
+
+// The weights start with both zero points, negated, in each half of a word.
+std::optional<InnerLoop> multiply(const AddLayer& layer) {
+  constexpr int zero_point_bytes = 8;
+  constexpr int64_t largest_product = int64_t{255} * 255;
+  const std::optional<Rescale> output = output_rescale(layer, {-largest_product, largest_product});
+  if (!output) return std::nullopt;
+
+  ElementLoop loop("snug_dsp_multiply_pairs" + output->form.name_suffix(), true);
+  name_rescale_registers(loop, 7);
+  int number = 7;
+  for (const char* name : {"word_a", "word_b", "less_a", "less_b", "second", "fourth"})
+    loop.name_register(name, number++);
+  const auto halves = [](int32_t zero_point) { return 0x10001U * static_cast<uint16_t>(-zero_point); };
+  const Constant constants = joined_constant(
+      {owned_constant(std::vector{halves(layer.first_zero_point), halves(layer.second_zero_point)}),
+       owned_constant(output->channels)});
+  const auto write_loads = [&](const char* instruction, int bytes) {
+    loop.op("ldrd less_a, less_b, [weights], #{}", zero_point_bytes);
+    loop.op("{} word_a, [input_a], #{}", instruction, bytes);
+    loop.op("{} word_b, [input_b], #{}", instruction, bytes);
+    loop.op("sxtab16 value, less_a, word_a");
+    loop.op("sxtab16 second, less_b, word_b");
+  };
+  const auto write_one = [&] {
+    write_loads("ldrb", 1);
+    loop.op("smulbb value, value, second");
+    write_same_rescale(loop, output->form, {"value"}, zero_point_bytes);
+  };
+  return loop.finish("dsp multiply", constants, write_one, [&] {
+    write_loads("ldr", word_elements);
+    loop.op("sxtab16 word_a, less_a, word_a, ror #8");
+    loop.op("sxtab16 word_b, less_b, word_b, ror #8");
+    loop.op("smultt other, value, second");
+    loop.op("smulbb value, value, second");
+    loop.op("smulbb second, word_a, word_b");
+    loop.op("smultt fourth, word_a, word_b");
+    const std::vector<std::string> products = {"value", "second", "other", "fourth"};
+    write_same_rescale(loop, output->form, products, zero_point_bytes);
+    for (const std::string& product : products) loop.op("strb {}, [output], #1", product);
+  });
+}
+
+std::optional<InnerLoop> binary_loop(const BinaryLayer& layer) {
+  if (layer.multiplies) return multiply(layer);
+  if (const std::optional<LinearAdd> form = find_linear_add(layer)) return linear_add(layer, *form);
+  return table_add(layer);
+}
+
+InnerLoop flip_signs() {
+  ElementLoop loop("snug_dsp_flip_signs", false);
+  const auto write_flip = [&](const char* load, int bytes) {
+    loop.op("{} value, [input], #{}", load, bytes);
+    loop.op("eor value, value, #0x80808080");
+  };
+  const auto write_word = [&] {
+    write_flip("ldr", word_elements);
+    loop.op("str value, [output], #{}", word_elements);
+  };
+  return loop.finish(
+      "dsp flip signs", {}, [&] { write_flip("ldrb", 1); }, write_word);
+}
+
+InnerLoop lookup(const Constant& table) {
+  ElementLoop loop("snug_dsp_lookup", false);
+  return loop.finish("dsp lookup", table, [&] {
+    loop.op("ldrb value, [input], #1");
+    loop.op("ldrb value, [weights, value]");
+  });
+}
+
+}  // namespace
+
+std::vector<Kernel> binary_kernels(const BinaryLayer& layer) {
+  const std::optional<InnerLoop> loop = binary_loop(layer);
+  return loop ? std::vector{pairs_kernel(layer, *loop)} : std::vector<Kernel>();
+}
+
+std::vector<Kernel> pool_kernels(const PoolLayer& layer) {
+  if (!suits_pooling(layer) || layer.input.channels < word_elements) return {};
+  const char* kind = layer.takes_maximum ? "max" : "average";
+  const LoopCost cost = {.per_call = 9,
+                         .group_elements = word_elements,
+                         .per_group = layer.takes_maximum ? 8 : 29,
+                         .per_tap = 5};
+  return {pooling_kernel(layer,
+                         {fmt::format("dsp {} pool", kind),
+                          fmt::format("snug_dsp_{}_pool", kind),
+                          runtime_source("dsp/pool"),
+                          {},
+                          cost},
+                         6)};
+}
+
+std::vector<Kernel> fold_kernels(const FoldLayer& layer) {
+  if (layer.takes_maximum || layer.channels % word_elements != 0) return {};
+  const LoopCost cost = {.per_call = 5, .group_elements = word_elements, .per_group = 14, .per_tap = 5};
+  return {fold_kernel(layer, {"dsp sum", "snug_dsp_sum", runtime_source("dsp/sum"), {}, cost})};
+}
+
+std::vector<Kernel> finish_sums_kernels(const SumsLayer& layer) {
+  const ChannelSums sums = {layer.multiplier, layer.bias, {-128 * layer.terms, 127 * layer.terms}};
+  const std::optional<Rescale> output = plan_rescale(std::array{sums}, layer.zero_point, layer.clamp);
+  if (!output) return {};
+  ElementLoop loop("snug_dsp_finish_sums" + output->form.name_suffix(), false);
+  name_rescale_registers(loop, 7);
+  return {map_kernel(layer.row_sums, loop.finish("dsp finish sums", owned_constant(output->channels), [&] {
+    loop.op("ldr value, [input], #4");
+    write_same_rescale(loop, output->form, {"value"});
+  }))};
+}
+
+std::vector<Kernel> lookup_kernels(const LookupLayer& layer) {
+  return {map_kernel(layer.row_bytes, flips_signs(layer) ? flip_signs() : lookup(layer.table))};
+}
+
+std::vector<Kernel> quantize_kernels(const QuantizeLayer& layer) {
+  const Constant constants =
+      owned_constant(std::vector{std::bit_cast<int32_t>(layer.scale), layer.zero_point});
+  return {map_kernel(layer.row_elements, {"dsp quantize",
+                                          "snug_dsp_quantize",
+                                          runtime_source("dsp/quantize"),
+                                          constants,
+                                          {.per_call = 18, .per_group = 11}})};
+}
+
+}  // namespace snugc::dsp
