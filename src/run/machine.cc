@@ -14,8 +14,9 @@ namespace {
 constexpr int64_t flash_bytes = 16 << 20;
 constexpr int64_t free_ram_bytes = (4096 - 64 - 32) << 10;
 
-Board board_with(std::string name, const std::string& cpu, const std::string& fpu) {
-  return {std::move(name), cpu, {"-mcpu=" + cpu, "-mfpu=" + fpu}, flash_bytes, free_ram_bytes};
+Board board_with(std::string name, const std::string& cpu, std::vector<std::string> flags = {}) {
+  flags.push_back("-mcpu=" + cpu);
+  return {std::move(name), cpu, std::move(flags), flash_bytes, free_ram_bytes};
 }
 
 std::string required_program(const std::string& name, std::string_view role, std::string_view remedy) {
@@ -38,9 +39,10 @@ std::vector<std::string> host_compiler_command() {
 }  // namespace
 
 std::optional<Board> board_for(const Target& target) {
-  const std::vector<Board> boards = {
-      board_with("mps2-an386", "cortex-m4", "fpv4-sp-d16"), board_with("mps2-an500", "cortex-m7", "fpv5-d16"),
-      board_with("mps2-an505", "cortex-m33", "fpv5-sp-d16"), board_with("mps3-an547", "cortex-m55", "auto")};
+  const std::vector<Board> boards = {board_with("mps2-an386", "cortex-m4", {"-mfpu=fpv4-sp-d16"}),
+                                     board_with("mps2-an500", "cortex-m7", {"-mfpu=fpv5-d16"}),
+                                     board_with("mps2-an505", "cortex-m33", {"-mfpu=fpv5-sp-d16"}),
+                                     board_with("mps3-an547", "cortex-m55")};
   std::optional<Board> nearest;
   for (const Board& board : boards) {
     if (find_target(board.cpu).instructions != target.instructions) continue;
