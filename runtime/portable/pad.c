@@ -21,7 +21,11 @@ void snug_pad(const snug_pad_params *p, const snug_call *call) {
     if (p->element_bytes == 1) {
       snug_fill_bytes(out, call->weights[0], p->row_bytes);
     } else {
-      for (int32_t i = 0; i < p->row_bytes; i++) out[i] = call->weights[i % p->element_bytes];
+      memcpy(out, call->weights, (size_t)p->element_bytes);
+      for (int32_t done = p->element_bytes, more; done < p->row_bytes; done += more) {
+        more = p->row_bytes - done < done ? p->row_bytes - done : done;
+        memcpy(out + done, out, (size_t)more);
+      }
     }
     const int32_t source = snug_pad_source_row(p, row);
     if (source < 0) continue;
