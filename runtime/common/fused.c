@@ -24,7 +24,7 @@ static void snug_run_stage(snug_fusion *f, const snug_stage *stage, const int8_t
 
 static void snug_gather_patches(const snug_fusion *f, int32_t row, int32_t first, int32_t end) {
   const snug_axis *y = &f->p->first_window.y, *x = &f->p->first_window.x;
-  const int32_t channels = f->p->in_channels, line_bytes = x->size * channels;
+  const int32_t pixel = f->p->in_bytes, line_bytes = x->size * pixel;
   const snug_taps rows = snug_taps_at(y, row);
   snug_fill_bytes(f->staging, f->p->in_zero_point, (end - first) * y->size * line_bytes);
   for (int32_t ty = rows.first; ty < rows.end; ty++) {
@@ -34,8 +34,7 @@ static void snug_gather_patches(const snug_fusion *f, int32_t row, int32_t first
       const snug_taps columns = snug_taps_at(x, column);
       const int32_t joined = x->dilation == 1 ? columns.end - columns.first : 1;
       for (int32_t tx = columns.first; tx < columns.end; tx += joined) {
-        snug_copy_bytes(to + tx * channels, line + (columns.origin + tx * x->dilation) * channels,
-                        joined * channels);
+        snug_copy_bytes(to + tx * pixel, line + (columns.origin + tx * x->dilation) * pixel, joined * pixel);
       }
     }
   }
@@ -46,11 +45,11 @@ static void snug_run_first(snug_fusion *f, int32_t row, int32_t first, int32_t e
   const snug_fused_params *p = f->p;
   if (p->gathers) {
     snug_gather_patches(f, row, first, end);
-    const int32_t depth = p->first_window.y.size * p->first_window.x.size * p->in_channels;
+    const int32_t depth = p->first_window.y.size * p->first_window.x.size * p->in_bytes;
     snug_run_stage(f, &p->first, f->staging, depth, end - first, out);
   } else {
-    snug_run_stage(f, &p->first, snug_row(f->call, 0, row) + first * p->in_channels, p->in_channels,
-                   end - first, out);
+    snug_run_stage(f, &p->first, snug_row(f->call, 0, row) + first * p->in_bytes, p->in_bytes, end - first,
+                   out);
   }
 }
 
@@ -62,7 +61,7 @@ static int32_t snug_span(const snug_axis *axis, int32_t outputs) {
 static void snug_slide_window(snug_fusion *f, int32_t row, int32_t rows, int32_t column, int32_t columns) {
   const snug_fused_params *p = f->p;
   const snug_axis *y = &p->second_window.y, *x = &p->second_window.x;
-  const int32_t pixel = p->window_channels, pitch = snug_span(x, p->tile_columns) * pixel;
+  const int32_t pixel = p->window_bytes, pitch = snug_span(x, p->tile_columns) * pixel;
   const int32_t shared = column > 0 ? snug_span(x, 0) : 0;
   const int32_t left = column * x->stride - x->pad + shared, right = left - shared + snug_span(x, columns);
   const int32_t first = left > 0 ? left : 0, end = right < x->in ? right : x->in;
@@ -95,7 +94,7 @@ static void snug_slide_window(snug_fusion *f, int32_t row, int32_t rows, int32_t
 
 void snug_fused(const snug_fused_params *p, const snug_call *call) {
   const snug_axis *y = &p->second_window.y, *x = &p->second_window.x;
-  const int32_t pitch = snug_span(x, p->tile_columns) * p->window_channels;
+  const int32_t pitch = snug_span(x, p->tile_columns) * p->window_bytes;
   const int32_t end_row = call->first_row + call->row_count;
   int8_t *const window = call->scratch;
   snug_fusion f = {.p = p, .call = call, .staging = window + p->staging};
@@ -110,13 +109,12 @@ void snug_fused(const snug_fused_params *p, const snug_call *call) {
       const snug_stage *second = columns == p->tile_columns ? &p->second : &p->ragged;
       snug_slide_window(&f, row, rows, column, columns);
       for (int32_t i = 0; i < rows; i++) {
-        int8_t *out =
-            (int8_t *)call->output + ((row + i - call->first_row) * x->out + column) * p->out_channels;
+        int8_t *out = (int8_t *)call->output + ((row + i - call->first_row) * x->out + column) * p->out_bytes;
         snug_run_stage(&f, second, window + i * y->stride * pitch, pitch, 1, f.staging);
         if (p->third.run) {
-          snug_run_stage(&f, &p->third, f.staging, p->second_channels, columns, out);
+          snug_run_stage(&f, &p->third, f.staging, p->second_bytes, columns, out);
         } else {
-          snug_copy_bytes(out, f.staging, columns * p->out_channels);
+          snug_copy_bytes(out, f.staging, columns * p->out_bytes);
         }
       }
     }

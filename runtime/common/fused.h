@@ -11,7 +11,7 @@
 /* Each stage is set up for the small unpadded image that it sees here. */
 typedef struct {
   snug_window first_window, second_window;
-  int32_t in_channels, window_channels, second_channels, out_channels;
+  int32_t in_bytes, window_bytes, second_bytes, out_bytes; /* of a pixel */
   int32_t in_zero_point, window_zero_point;
   int32_t tile_rows, tile_columns;
   int32_t saved_rows;               /* 0 to compute them again */

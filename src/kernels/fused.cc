@@ -21,24 +21,24 @@ int span_of(const WindowAxis& axis, int outputs) { return (outputs - 1) * axis.s
 // What neighbouring windows have in common.
 int shared_by(const WindowAxis& axis) { return span_of(axis, 0); }
 
-int patch_bytes(const ConvLayer& layer) {
+int patch_values(const Sliding& layer) {
   return layer.window.y.size * layer.window.x.size * layer.input.channels;
 }
 
+int64_t patch_bytes(const BlockLayer& layer) { return int64_t{patch_values(layer)} * layer.value_bytes; }
+
 // Any number of pixels up to `most`, as one to a row, from patches that lie back to back.
-ConvLayer on_pixels(ConvLayer layer, int most) {
-  layer.input = {most, 1, patch_bytes(layer)};
-  layer.output = {most, 1, layer.output.channels};
-  layer.window = {};
-  return layer;
+std::vector<Kernel> on_pixels(const BlockLayer& layer, int most) {
+  return layer.kernels({{most, 1, patch_values(layer)}, {most, 1, layer.output.channels}, {}});
 }
 
 // One row of `columns` outputs, from a window that is wide enough for `tile_columns`.
-ConvLayer on_window(ConvLayer layer, int tile_columns, int columns) {
-  layer.window.y.pad = layer.window.x.pad = 0;
-  layer.input = {layer.window.y.span(), span_of(layer.window.x, tile_columns), layer.input.channels};
-  layer.output = {1, columns, layer.output.channels};
-  return layer;
+std::vector<Kernel> on_window(const BlockLayer& layer, int tile_columns, int columns) {
+  Window window = layer.window;
+  window.y.pad = window.x.pad = 0;
+  return layer.kernels({{window.y.span(), span_of(window.x, tile_columns), layer.input.channels},
+                        {1, columns, layer.output.channels},
+                        window});
 }
 
 // The candidates of each layer, for one width of tile.
@@ -66,7 +66,7 @@ struct RowCosts {
 
 RowCosts row_costs(const KernelSet& tuned, const Block& block, int tile_columns, const Chosen& chosen) {
   const WindowAxis& x = block.second.window.x;
-  const int64_t pixel_bytes = block.second.input.channels;
+  const int64_t pixel_bytes = block.second.input_pixel_bytes();
   RowCosts costs;
   for (int column = 0; column < block.second.output.width; column += tile_columns) {
     const int columns = std::min(tile_columns, block.second.output.width - column);
@@ -86,7 +86,7 @@ RowCosts row_costs(const KernelSet& tuned, const Block& block, int tile_columns,
     costs.output += 2 * stage_call_cycles +
                     (columns == tile_columns ? chosen.second : chosen.ragged)->cycles({1, 1}) +
                     (chosen.third ? chosen.third->cycles({columns, columns})
-                                  : tuned.copy_cycles(int64_t{columns} * block.second.output.channels));
+                                  : tuned.copy_cycles(int64_t{columns} * block.second.output_pixel_bytes()));
   }
   return costs;
 }
@@ -101,7 +101,7 @@ std::function<int64_t(CallShape)> cost_model(const WindowAxis& y, Tiling tiling,
   return [=](CallShape call) { return tile_cycles + image_cycles * call.rows / height; };
 }
 
-int64_t computed_rows(const ConvLayer& second, Tiling tiling) {
+int64_t computed_rows(const BlockLayer& second, Tiling tiling) {
   int64_t rows = 0;
   for (int row = 0; row < second.output.height; row += tiling.rows) {
     rows += first_layer_rows(second, tiling, {row, std::min(row + tiling.rows, second.output.height)}).size();
@@ -110,15 +110,16 @@ int64_t computed_rows(const ConvLayer& second, Tiling tiling) {
 }
 
 Kernel fused_kernel(const KernelSet& tuned, const Block& block, const Stages& stages, Tiling tiling) {
-  const ConvLayer& second = block.second;
+  const BlockLayer& second = block.second;
   const int columns = stages.tile_columns;
   const int window_columns = span_of(second.window.x, columns);
-  const int64_t window_bytes = round_up(
-      int64_t{span_of(second.window.y, tiling.rows)} * window_columns * second.input.channels, word_bytes);
+  const int64_t window_bytes =
+      round_up(int64_t{span_of(second.window.y, tiling.rows)} * window_columns * second.input_pixel_bytes(),
+               word_bytes);
   const int64_t patches_bytes =
       is_pointwise(block.first) ? 0 : int64_t{window_columns} * patch_bytes(block.first);
   const int64_t staging_bytes =
-      round_up(std::max(patches_bytes, int64_t{columns} * second.output.channels), word_bytes);
+      round_up(std::max(patches_bytes, int64_t{columns} * second.output_pixel_bytes()), word_bytes);
   const Chosen chosen = {pick(stages.first, int64_t{columns} * second.window.x.stride, window_bytes),
                          pick(stages.second, 1, window_bytes), pick(stages.ragged, 1, window_bytes),
                          pick(stages.third, columns, window_bytes)};
@@ -132,10 +133,10 @@ Kernel fused_kernel(const KernelSet& tuned, const Block& block, const Stages& st
       fmt::format("fused {}x{}{}", tiling.rows, columns, tiling.saves_rows ? "" : ", recomputing"),
       {{"first_window", window_initializer(block.first)},
        {"second_window", window_initializer(second)},
-       {"in_channels", block.first.input.channels},
-       {"window_channels", second.input.channels},
-       {"second_channels", second.output.channels},
-       {"out_channels", (block.third ? *block.third : second).output.channels},
+       {"in_bytes", block.first.input_pixel_bytes()},
+       {"window_bytes", second.input_pixel_bytes()},
+       {"second_bytes", second.output_pixel_bytes()},
+       {"out_bytes", (block.third ? *block.third : second).output_pixel_bytes()},
        {"in_zero_point", block.first.input_zero_point},
        {"window_zero_point", second.input_zero_point},
        {"tile_rows", tiling.rows},
@@ -150,26 +151,20 @@ Kernel fused_kernel(const KernelSet& tuned, const Block& block, const Stages& st
   return kernel;
 }
 
-std::vector<Stages> stages_for(const KernelSet& tuned, const Block& block) {
-  const ConvLayer& second = block.second;
+std::vector<Stages> stages_for(const Block& block) {
+  const BlockLayer& second = block.second;
   const int most_columns = std::ranges::max(tile_widths);
-  const auto select_second = [&](int tile_columns, int columns) {
-    return select_kernels(tuned, block.second_is_depthwise ? &KernelSet::depthwise : &KernelSet::conv,
-                          on_window(second, tile_columns, columns));
-  };
   Stages stages;
-  stages.first =
-      select_kernels(tuned, &KernelSet::conv, on_pixels(block.first, span_of(second.window.x, most_columns)));
-  if (block.third)
-    stages.third = select_kernels(tuned, &KernelSet::conv, on_pixels(*block.third, most_columns));
+  stages.first = on_pixels(block.first, span_of(second.window.x, most_columns));
+  if (block.third) stages.third = on_pixels(*block.third, most_columns);
 
   std::vector<Stages> all;
   for (const int columns : tile_widths) {
     if (2 * columns > second.output.width + 1) break;
     const int rest = second.output.width % columns;
     stages.tile_columns = columns;
-    stages.second = select_second(columns, columns);
-    stages.ragged = rest == 0 ? std::vector<Kernel>() : select_second(columns, rest);
+    stages.second = on_window(second, columns, columns);
+    stages.ragged = rest == 0 ? std::vector<Kernel>() : on_window(second, columns, rest);
     all.push_back(stages);
   }
   return all;
@@ -177,7 +172,7 @@ std::vector<Stages> stages_for(const KernelSet& tuned, const Block& block) {
 
 }  // namespace
 
-bool is_pointwise(const ConvLayer& layer) {
+bool is_pointwise(const BlockLayer& layer) {
   const auto is_plain = [](const WindowAxis& axis) {
     return axis.size == 1 && axis.stride == 1 && axis.pad == 0;
   };
@@ -185,10 +180,10 @@ bool is_pointwise(const ConvLayer& layer) {
          layer.input.height == layer.output.height && layer.input.width == layer.output.width;
 }
 
-bool can_fuse(const ConvLayer& first, const ConvLayer& second) {
+bool can_fuse(const BlockLayer& first, const BlockLayer& second) {
   constexpr int least_width = 4;
   // Beyond this, a window is no smaller than rows are, and its sizes could leave 32 bits.
-  const auto is_modest = [](const ConvLayer& layer) {
+  const auto is_modest = [](const BlockLayer& layer) {
     return layer.window.y.span() <= 64 && layer.window.x.span() <= 64 && layer.input.channels <= 1 << 12;
   };
   return first.groups == 1 && is_modest(first) && is_modest(second) && shared_by(second.window.y) >= 0 &&
@@ -205,18 +200,19 @@ Range first_layer_rows(const Sliding& second, Tiling tiling, Range output_rows) 
 
 std::vector<FusedKernels> fused_kernels(const KernelSet& tuned, const Block& block,
                                         const std::vector<Tiling>& tilings) {
-  const ConvLayer& second = block.second;
+  const BlockLayer& second = block.second;
   const WindowAxis& x = second.window.x;
   const int64_t columns =
       intersection({-x.pad, span_of(x, second.output.width) - x.pad}, {0, second.input.width}).size();
-  const std::vector<Stages> widths = stages_for(tuned, block);
+  const std::vector<Stages> widths = stages_for(block);
   std::vector<FusedKernels> all;
   for (const Tiling tiling : tilings) {
     if (!tiling.saves_rows && (shared_by(second.window.y) == 0 || tiling.rows > second.output.height))
       continue;
     FusedKernels fused{
-        tiling, tiling.saves_rows ? shared_by(second.window.y) * second.input.row_bytes() : 0,
-        computed_rows(second, tiling) * columns * second.input.channels * patch_bytes(block.first)};
+        tiling,
+        tiling.saves_rows ? shared_by(second.window.y) * second.input.row_bytes() * second.value_bytes : 0,
+        computed_rows(second, tiling) * columns * second.input.channels * patch_values(block.first)};
     for (const Stages& stages : widths) fused.kernels.push_back(fused_kernel(tuned, block, stages, tiling));
     all.push_back(std::move(fused));
   }

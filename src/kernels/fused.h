@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -10,18 +11,29 @@
 
 namespace snugc {
 
-// On one image. Typically expand, depthwise and project.
-struct Block {
-  ConvLayer first;  // not grouped
-  ConvLayer second;
-  bool second_is_depthwise = false;
-  std::optional<ConvLayer> third;  // pointwise
+// A convolution or a depthwise one, of any type.
+struct BlockLayer : Sliding {
+  int groups = 1;
+  int value_bytes = 1;
+  int32_t input_zero_point = 0;  // each byte of a padded value
+  // Its candidates, if the same weights ran over other images.
+  std::function<std::vector<Kernel>(const Sliding&)> kernels;
+
+  int64_t input_pixel_bytes() const { return int64_t{input.channels} * value_bytes; }
+  int64_t output_pixel_bytes() const { return int64_t{output.channels} * value_bytes; }
 };
 
-bool is_pointwise(const ConvLayer& layer);
+// On one image. Typically expand, depthwise and project.
+struct Block {
+  BlockLayer first;  // not grouped
+  BlockLayer second;
+  std::optional<BlockLayer> third;  // pointwise
+};
+
+bool is_pointwise(const BlockLayer& layer);
 
 // Whether the second layer's windows cover its input, and its rows are wide enough to tile.
-bool can_fuse(const ConvLayer& first, const ConvLayer& second);
+bool can_fuse(const BlockLayer& first, const BlockLayer& second);
 
 struct Tiling {
   int rows = 1;

@@ -27,6 +27,7 @@ struct KernelSet {
   int64_t copy_cycles(int64_t bytes) const {
     return bytes == 0 ? 0 : copies_vectors ? 4 + (bytes + 15) / 16 * 3 : 20 + bytes * 6 / 10;
   }
+  int float_lanes = 1;  // of a vector register
 };
 
 KernelSet portable_kernels();

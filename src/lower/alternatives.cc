@@ -27,8 +27,7 @@ bool is_depthwise(const Builder::Shared& shared, TaskId task) {
 void offer_block(Builder::Shared& shared, std::vector<TaskId> members, const std::vector<Tiling>& tilings) {
   const std::optional<TaskId> first = feeding_convolution(shared, members[0]);
   if (!first || is_depthwise(shared, *first)) return;
-  Block block{shared.convolutions.at(*first), shared.convolutions.at(members[0]),
-              is_depthwise(shared, members[0])};
+  Block block{shared.convolutions.at(*first), shared.convolutions.at(members[0])};
   if (!can_fuse(block.first, block.second)) return;
   if (members.size() > 1) block.third = shared.convolutions.at(members[1]);
   members.insert(members.begin(), *first);

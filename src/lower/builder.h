@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "kernels/fused.h"
 #include "kernels/kernel_set.h"
 #include "program/program.h"
 
@@ -24,7 +25,7 @@ class Builder {
     // Inputs whose rows cut across their planes. Only a transpose to channels-last reads them, or the
     // conversion that does its work.
     std::set<TensorId> planar_inputs;
-    std::map<TaskId, ConvLayer> convolutions;
+    std::map<TaskId, BlockLayer> convolutions;
     std::map<const Graph*, Kernel> functions;
 
     // A constant gets its value when it is first read, and so does the copy of a state.
@@ -84,7 +85,9 @@ class Builder {
                           int64_t sum_bytes = 4);
 
   // Makes a task a candidate for fusion.
-  void note_convolution(TaskId task, const ConvLayer& layer) { shared_.convolutions.emplace(task, layer); }
+  void note_convolution(TaskId task, BlockLayer layer) {
+    shared_.convolutions.emplace(task, std::move(layer));
+  }
 
   // The output is the input's bytes.
   void alias() { shared_.values[node.outputs[0]] = shared_.value_of(node.inputs[0]); }

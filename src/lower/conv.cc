@@ -24,6 +24,16 @@ TaskId write_image(Builder& builder, const ConvLayer& layer, Reach reach, std::v
                        {builder.read(0, images * layer.input.height, std::move(reach))}, std::move(kernels));
 }
 
+void write_fusable(Builder& builder, const ConvLayer& layer, decltype(&KernelSet::conv) kind) {
+  const auto kernels = [layer, kind, tuned = builder.tuned()](const Sliding& sliding) {
+    ConvLayer moved = layer;
+    static_cast<Sliding&>(moved) = sliding;
+    return select_kernels(tuned, kind, moved);
+  };
+  builder.note_convolution(write_image(builder, layer, window_reach(layer), kernels(layer)),
+                           {layer, layer.groups, 1, layer.input_zero_point, kernels});
+}
+
 // The partial sums leave the input's zero point out, so it goes into the bias.
 std::vector<int32_t> bias_with_zero_point(const ConvLayer& layer) {
   std::vector<int32_t> bias = layer.bias;
@@ -65,16 +75,12 @@ ConvLayer conv_layer(const Graph& graph, const Node& node, const Sliding& slidin
 
 void lower_op(Builder& builder, const Conv& op) {
   if (needs_linear_kernel(builder)) return lower_linear(builder, op);
-  const ConvLayer layer = image_layer(builder, op);
-  builder.note_convolution(
-      write_image(builder, layer, window_reach(layer), builder.select(&KernelSet::conv, layer)), layer);
+  write_fusable(builder, image_layer(builder, op), &KernelSet::conv);
 }
 
 void lower_op(Builder& builder, const DepthwiseConv& op) {
   if (needs_linear_kernel(builder)) return lower_linear(builder, op);
-  const ConvLayer layer = image_layer(builder, op);
-  builder.note_convolution(
-      write_image(builder, layer, window_reach(layer), builder.select(&KernelSet::depthwise, layer)), layer);
+  write_fusable(builder, image_layer(builder, op), &KernelSet::depthwise);
 }
 
 void lower_op(Builder& builder, const TransposedConv& op) {

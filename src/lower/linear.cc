@@ -29,8 +29,12 @@ LinearLayer layer_of(const Builder& builder, const Sliding& sliding, LinearLayer
                      Activation activation) {
   const Tensor& weights = builder.input(1);
   const int group_inputs = kind == LinearLayer::Kind::depthwise ? 1 : static_cast<int>(weights.shape.back());
-  return {sliding, kind, sliding.input.channels / group_inputs, weights.constant.value(),
-          products_of(builder, activation)};
+  return {sliding,
+          kind,
+          sliding.input.channels / group_inputs,
+          weights.constant.value(),
+          products_of(builder, activation),
+          builder.tuned().float_lanes};
 }
 
 TaskId write_image(Builder& builder, const Sliding& sliding, Reach reach, Kernel kernel) {
@@ -44,9 +48,18 @@ template <typename Op>
 void lower_convolution(Builder& builder, const Op& op, LinearLayer::Kind kind) {
   const LinearLayer layer = layer_of(
       builder, sliding_of(builder.input().shape, builder.output().shape, op.window), kind, op.activation);
-  write_image(builder, layer,
-              kind == LinearLayer::Kind::transposed ? transposed_reach(layer) : window_reach(layer),
-              linear_kernel(layer));
+  if (kind == LinearLayer::Kind::transposed) {
+    write_image(builder, layer, transposed_reach(layer), linear_kernel(layer));
+    return;
+  }
+  const auto kernels = [layer](const Sliding& sliding) {
+    LinearLayer moved = layer;
+    static_cast<Sliding&>(moved) = sliding;
+    return std::vector{linear_kernel(moved)};
+  };
+  builder.note_convolution(
+      write_image(builder, layer, window_reach(layer), linear_kernel(layer)),
+      {layer, layer.groups, element_bytes(builder.input().type), layer.products.input_zero_point, kernels});
 }
 
 // An input of a product of matrices, as `rows_each` rows for each matrix: one, or one for each row of the

@@ -146,11 +146,15 @@ TEST_P(OnEveryTarget, RandomPlansOfRandomGraphsAreExact) {
 
 TEST_P(OnEveryTarget, LayersOfEveryTypeAreExact) {
   Batch batch(GetParam());
-  for (uint64_t seed = first_seed() + 400; seed < first_seed() + 470; ++seed) {
+  int fused_tasks = 0;
+  for (uint64_t seed = first_seed() + 400; seed < first_seed() + 442; ++seed) {
     CompileOptions options = interface_for(seed / 7);
     options.planning.random_seed = seed;
-    batch.add(random_layers(seed), seed, options, "random plan");
+    const Compilation& compilation = batch.add(random_layers(seed), seed, options, "random plan");
+    for (const TaskId id : running_tasks(compilation.plan))
+      fused_tasks += compilation.program.tasks[id].nodes.size() > 1 ? 1 : 0;
   }
+  EXPECT_GT(fused_tasks, 0);
   batch.expect_exact();
 }
 

@@ -25,13 +25,21 @@ class Chain {
   Graph build() {
     x_ = input(
         {random_.pick({1, 1, 1, 2}), random_.pick({1, 3, 6, 9}), random_.pick({1, 2, 5, 8, 11}), channels()});
-    if (random_.one_in(5)) block();
+    if (random_.one_in(3)) block();
     for (int count = random_.between(1, 3); count > 0; --count) {
       (this->*random_.pick({&Chain::conv, &Chain::conv, &Chain::depthwise, &Chain::transposed_conv,
                             &Chain::dense, &Chain::pool, &Chain::resize, &Chain::matmul}))();
     }
     if (random_.one_in(4)) flatten_dense();
-    return builder_.finish({x_});
+    if (!random_.one_in(5)) return builder_.finish({x_});
+
+    // Pools and resizes also take bytes that have no arithmetic.
+    const TensorId result = x_;
+    type_ = random_.pick({DType::int8, DType::uint8});
+    x_ = builder_.input({1, 5, 4, channels()}, type_, Quantization{});
+    resize();
+    pool();
+    return builder_.finish({result, x_});
   }
 
  private:
@@ -39,6 +47,7 @@ class Chain {
   int64_t channels() { return random_.pick({1, 2, 3, 4, 5, 7, 8, 9, 16, 17, 33, 40}); }
   Activation activation() {
     using enum Activation;
+    if (type_ != DType::float32 && builder_.tensor(x_).quantization.scales.empty()) return none;
     return random_.pick({none, none, none, relu, relu6, relu_n1_to_1});
   }
 

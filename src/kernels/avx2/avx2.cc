@@ -90,11 +90,11 @@ std::function<int64_t(CallShape)> conv_cycles(const ConvLayer& layer, Batch batc
   const int64_t chunks = ceil_div(depth, batch.chunk);
   const int64_t widenings = chunks > 1 ? blocks : layer.groups;
   const int64_t split_lines = batch.chunk % (filter_depth(layer) / layer.window.y.size) == 0 ? 0 : chunks - 1;
-  const int64_t lines = is_pointwise(layer) ? 0 : layer.window.y.size + split_lines;
+  const int64_t lines = is_pointwise({layer, layer.groups}) ? 0 : layer.window.y.size + split_lines;
   const int64_t runs = lines * (layer.groups == 1 && layer.window.x.dilation == 1 ? 1 : layer.window.x.size);
   const int64_t pixel_cycles = widenings * (depth / 12 + 5 * runs) + blocks * finish_block_cycles;
   const int64_t stretch_cycles = widenings * (30 * chunks + 15 * lines);
-  return [=, width = layer.output.width, joins_rows = is_pointwise(layer)](CallShape call) {
+  return [=, width = layer.output.width, joins_rows = is_pointwise({layer, layer.groups})](CallShape call) {
     const int64_t pixels = call.rows * width;
     const int64_t batches = ceil_div(pixels, batch.pixels);
     const int64_t stretches = batches + (call.rows - 1) / (joins_rows ? call.adjacent_input_rows : 1);
@@ -133,7 +133,7 @@ std::vector<Kernel> conv(const ConvLayer& layer) {
                                  {"groups", layer.groups},
                                  {"group_inputs", layer.input.channels / layer.groups},
                                  {"group_outputs", layer.output.channels / layer.groups},
-                                 {"is_pointwise", is_pointwise(layer)},
+                                 {"is_pointwise", is_pointwise({layer, layer.groups})},
                                  {"depth", depth},
                                  {"chunk", batch.chunk},
                                  {"batch_pixels", batch.pixels},
@@ -227,7 +227,7 @@ std::vector<Kernel> add(const AddLayer& layer) {
 }  // namespace
 
 KernelSet avx2_kernels() {
-  return {.conv = conv, .depthwise = depthwise, .partial_dense = partial_dense, .add = add};
+  return {.conv = conv, .depthwise = depthwise, .partial_dense = partial_dense, .add = add, .float_lanes = 8};
 }
 
 }  // namespace snugc

@@ -14,7 +14,8 @@ KernelSet helium_kernels() {
           .finish_sums = helium::finish_sums_kernels,
           .lookup = helium::lookup_kernels,
           .quantize = dsp_kernels().quantize,  // Helium cannot divide
-          .copies_vectors = true};
+          .copies_vectors = true,
+          .float_lanes = 4};
 }
 
 }  // namespace snugc

@@ -34,6 +34,7 @@ struct LinearLayer : Sliding {
   int groups = 1;
   Constant weights;  // as the graph has them
   Products products;
+  int float_lanes = 1;  // as in KernelSet
 };
 
 Kernel linear_kernel(const LinearLayer& layer);

@@ -32,15 +32,23 @@ struct Form {
 
 Form form_of(Arithmetic arithmetic) {
   switch (arithmetic) {
-    case Arithmetic::float32: return {"f32x4", 4, 4, 1, 4, 4, 4, 1, 1, 14};
-    case Arithmetic::hybrid: return {"hybrid", 4, 4, 1, 4, 1, 8, 1, 3, 16};
+    case Arithmetic::float32: return {"f32x4", 4, 4, 1, 4, 4, 4, 2, 1, 14};
+    case Arithmetic::hybrid: return {"hybrid", 4, 4, 1, 4, 1, 8, 2, 3, 16};
     case Arithmetic::int8:
-    case Arithmetic::int8_offset: return {"s8_offset", 2, 4, 1, 1, 1, 16, 2, 3, 36};
-    case Arithmetic::int16: return {"s16x8", 2, 4, 1, 2, 1, 12, 2, 1, 36};
-    case Arithmetic::int16_wide: return {"s16x8_wide", 2, 2, 1, 2, 1, 16, 2, 1, 44};
-    case Arithmetic::int16_int16: return {"s16x16", 2, 2, 1, 2, 2, 16, 2, 1, 44};
+    case Arithmetic::int8_offset: return {"s8_offset", 2, 4, 1, 1, 1, 16, 2, 4, 36};
+    case Arithmetic::int16: return {"s16x8", 2, 4, 1, 2, 1, 12, 1, 1, 36};
+    case Arithmetic::int16_wide: return {"s16x8_wide", 2, 2, 1, 2, 1, 16, 1, 2, 44};
+    case Arithmetic::int16_int16: return {"s16x16", 2, 2, 1, 2, 2, 16, 1, 2, 44};
   }
   fail_invariant("an arithmetic is known");
+}
+
+Form form_of(const LinearLayer& layer) {
+  if (layer.products.arithmetic == Arithmetic::float32) {
+    if (layer.float_lanes == 8) return {"f32x16", 4, 2, 8, 4, 4, 4, 1, 1, 8};
+    if (layer.float_lanes == 4) return {"f32x8", 2, 2, 4, 4, 4, 4, 2, 1, 16};
+  }
+  return form_of(layer.products.arithmetic);
 }
 
 Constant filled(int64_t size_bytes, int32_t byte = 0) {
@@ -114,32 +122,52 @@ Panels panels_of(const LinearLayer& layer, const Form& form) {
           int64_t{layer.window.y.size} * layer.window.x.size * (layer.input.channels / layer.groups)};
 }
 
-// The records, the panels, and room for the loads of spare lanes.
-Constant packed(const LinearLayer& layer, const Form& form, const Panels& panels) {
-  const int64_t size = form.weight_bytes, channels = layer.output.channels;
-  const auto pack = [=, weights = layer.weights, is_depthwise = layer.kind == LinearLayer::Kind::depthwise](
-                        int64_t panel, std::span<uint8_t> out) {
-    const int64_t within = panel % panels.per_group * panels.width;
-    const int64_t first = panel / panels.per_group * panels.group_outputs + within;
-    const int64_t count = std::min(panels.width, panels.group_outputs - within);
-    if (is_depthwise) {
-      for (int64_t tap = 0; tap < panels.depth; ++tap)
-        weights.read((tap * channels + first) * size, out.subspan(tap * panels.width * size, count * size));
-      return;
+// Some steps along the depth of one panel.
+std::vector<uint8_t> panel_steps(const LinearLayer& layer, const Panels& panels, int64_t weight_bytes,
+                                 int64_t panel, Range steps) {
+  const int64_t within = panel % panels.per_group * panels.width;
+  const int64_t first = panel / panels.per_group * panels.group_outputs + within;
+  const int64_t lanes = std::min(panels.width, panels.group_outputs - within),
+                step_bytes = panels.width * weight_bytes;
+  std::vector<uint8_t> bytes(steps.size() * step_bytes);
+  if (layer.kind == LinearLayer::Kind::depthwise) {
+    for (int64_t step = 0; step < steps.size(); ++step) {
+      layer.weights.read(((steps.first + step) * layer.output.channels + first) * weight_bytes,
+                         std::span(bytes).subspan(step * step_bytes, lanes * weight_bytes));
     }
-    for (int64_t lane = 0; lane < count; ++lane) {
-      const std::vector<uint8_t> filter =
-          weights.elements<uint8_t>((first + lane) * panels.depth * size, panels.depth * size);
-      for (int64_t at = 0; at < panels.depth; ++at)
-        std::copy_n(&filter[at * size], size, &out[(at * panels.width + lane) * size]);
+    return bytes;
+  }
+  for (int64_t lane = 0; lane < lanes; ++lane) {
+    const std::vector<uint8_t> filter = layer.weights.elements<uint8_t>(
+        ((first + lane) * panels.depth + steps.first) * weight_bytes, steps.size() * weight_bytes);
+    for (int64_t step = 0; step < steps.size(); ++step)
+      std::copy_n(&filter[step * weight_bytes], weight_bytes,
+                  &bytes[step * step_bytes + lane * weight_bytes]);
+  }
+  return bytes;
+}
+
+// The records, the panels, and room for the loads of spare lanes. One panel of a dense layer can take many
+// megabytes, so a read packs only the steps that it asks for.
+Constant packed(const LinearLayer& layer, const Form& form, const Panels& panels) {
+  const int64_t step_bytes = panels.width * form.weight_bytes, panel_bytes = panels.depth * step_bytes;
+  const auto read = [=](int64_t offset, std::span<uint8_t> out) {
+    while (!out.empty()) {
+      const int64_t start = offset % panel_bytes,
+                    taken = std::min<int64_t>(panel_bytes - start, std::ssize(out));
+      const std::vector<uint8_t> bytes =
+          panel_steps(layer, panels, form.weight_bytes, offset / panel_bytes,
+                      {start / step_bytes, ceil_div(start + taken, step_bytes)});
+      std::copy_n(&bytes[start % step_bytes], taken, out.begin());
+      out = out.subspan(taken);
+      offset += taken;
     }
   };
   const bool has_spare_lanes = panels.group_outputs % form.panel() != 0;
-  return joined_constant(
-      {records_of(layer.products, form, channels),
-       piecewise_constant(fmt::format("panels({})", layer.weights.description()),
-                          layer.groups * panels.per_group, panels.depth * panels.width * size, pack),
-       filled(has_spare_lanes ? int64_t{form.panel()} * form.record_bytes : 0)});
+  return joined_constant({records_of(layer.products, form, layer.output.channels),
+                          Constant(fmt::format("panels({})", layer.weights.description()),
+                                   layer.groups * panels.per_group * panel_bytes, read),
+                          filled(has_spare_lanes ? int64_t{form.panel()} * form.record_bytes : 0)});
 }
 
 bool reaches_outside(const WindowAxis& axis, int64_t input_extent, int64_t output_extent) {
@@ -216,14 +244,14 @@ int sum_bytes(Arithmetic arithmetic) {
 }
 
 Kernel linear_kernel(const LinearLayer& layer) {
-  const Form form = form_of(layer.products.arithmetic);
+  const Form form = form_of(layer);
   const bool one_to_one = layer.kind == LinearLayer::Kind::depthwise && layer.groups == layer.output.channels;
   return one_to_one ? depthwise_kernel(layer, form) : conv_kernel(layer, form);
 }
 
 DenseByRows dense_by_rows(const LinearLayer& layer, int rows) {
   const Products& products = layer.products;
-  const Form form = form_of(products.arithmetic);
+  const Form form = form_of(layer);
   const Panels panels = panels_of(layer, form);
   const Fields fields = {{"rows", rows},
                          {"row_depth", panels.depth / rows},
