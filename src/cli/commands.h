@@ -32,6 +32,12 @@ struct AnalyzeArguments {
 };
 int analyze_command(const ModelArguments& model, const AnalyzeArguments& arguments);
 
+struct OpsArguments {
+  std::string format;  // empty for all
+  bool markdown = false;
+};
+int ops_command(const OpsArguments& arguments);
+
 struct AllocArguments {
   std::string path;
   std::string output_path;

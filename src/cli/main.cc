@@ -31,6 +31,8 @@ void add_model_flags(CLI::App& command, ModelArguments& model) {
       .add_option("--carry", model.import.carried, "Keep an output in the arena, as an input of the next run")
       ->allow_extra_args(false)
       ->type_name("OUT:IN");
+  command.add_flag("--custom-ops", model.import.custom_ops,
+                   "Call a function of yours for each unknown operator");
   CLI::Option_group& plan = *command.add_option_group("Plan");
   plan.add_option_function<std::string>(
           "--target", [&](const std::string& name) { options.target = find_target(name); },
@@ -105,6 +107,16 @@ void add_analyze(CLI::App& app, ModelArguments& model, Action& action) {
       [&, arguments] { action = [&, arguments] { return analyze_command(model, *arguments); }; });
 }
 
+void add_ops(CLI::App& app, Action& action) {
+  const auto arguments = std::make_shared<OpsArguments>();
+  CLI::App& command = *app.add_subcommand("ops", "List the supported operators and their types");
+  command.add_option("--format", arguments->format, "tflite or onnx (default: both)")
+      ->transform(CLI::IsMember({"tflite", "onnx"}, CLI::ignore_case).description(""))
+      ->type_name("NAME");
+  command.add_flag("--markdown", arguments->markdown, "Print the tables of docs/supported.md");
+  command.callback([&, arguments] { action = [arguments] { return ops_command(*arguments); }; });
+}
+
 void add_alloc(CLI::App& app, Action& action) {
   const auto arguments = std::make_shared<AllocArguments>();
   CLI::App& command = *app.add_subcommand("alloc", "Give offsets to the buffers in a MiniMalloc CSV file");
@@ -174,6 +186,7 @@ int run_command_line(int argc, char** argv) {
   add_analyze(app, model, action);
   add_run(app, model, action);
   add_validate(app, model, action);
+  add_ops(app, action);
   add_alloc(app, action);
   try {
     app.parse(argc, argv);

@@ -9,7 +9,7 @@
 
 namespace snugc {
 
-using TensorObserver = std::function<void(TensorId, const Bytes&)>;
+using TensorObserver = std::function<void(TensorId, Bytes&)>;
 
 // The bytes of each of a graph's states, between two runs.
 struct StateValues {
@@ -18,7 +18,7 @@ struct StateValues {
 StateValues initial_states(const Graph& graph);
 
 // Returns the graph's outputs, and leaves `states` as the next run needs them. `observe` sees each tensor
-// that a node writes, in order.
+// that a node writes, in order, and may change it.
 std::vector<Bytes> interpret(const Graph& graph, const std::vector<Bytes>& inputs, StateValues& states,
                              const TensorObserver& observe = {});
 

@@ -19,8 +19,9 @@ struct Piece {
 };
 
 std::optional<Difference> compare(const Graph& graph, TensorId id, const std::vector<Piece>& pieces,
-                                  const Bytes& reference, double tolerance = 0) {
+                                  const Bytes& reference) {
   const DType type = graph.tensors[id].type;
+  const double tolerance = type == DType::float32 ? float_tolerance * largest_magnitude(type, reference) : 0;
   Difference difference{id};
   for (const Piece& piece : pieces) {
     const std::span<const uint8_t> expected = std::span(reference).subspan(piece.offset_bytes);
@@ -88,46 +89,89 @@ std::string writer_text(const Graph& graph, TensorId tensor) {
 }
 
 std::string difference_text(const Graph& graph, const Difference& difference, std::string_view reference) {
-  const Tensor& tensor = graph.tensors[difference.tensor];
-  return fmt::format("  {} of {} differ{} in {}\n  the first is at {}: the C gives {}, {} {}\n",
-                     with_commas(difference.count), counted(difference.compared, "element"),
-                     difference.count == 1 ? "s" : "", describe(tensor),
-                     position_text(tensor.shape, difference.first), difference.actual, reference,
-                     difference.expected);
+  Tensor tensor = graph.tensors[difference.tensor];
+  tensor.shape = difference.narrowed.value_or(tensor.shape);
+  return fmt::format(
+      "  {} of {} differ{} in {}\n  the first is at {}: the C gives {}, {} {}\n",
+      with_commas(difference.count), counted(difference.compared, "element"),
+      difference.count == 1 ? "s" : "", describe(tensor) + (difference.narrowed ? ", as simplified" : ""),
+      position_text(tensor.shape, difference.first), difference.actual, reference, difference.expected);
 }
 
+// Holds the tensors of one graph to what the C made, as the interpreter gives them.
+struct Judge {
+  const std::multimap<TensorId, Version>& versions;
+  std::set<TensorId> compared;
+  std::optional<Difference> difference;
+  std::optional<TaskId> task;
+
+  // The interpreter goes on from the C's floats, so that rounding neither adds up nor tips a later integer.
+  void check(const Graph& graph, TensorId tensor, Bytes& reference) {
+    const auto [first, end] = versions.equal_range(tensor);
+    if (first == end || difference) return;
+    compared.insert(tensor);
+    for (auto entry = first; entry != end && !difference; ++entry) {
+      const Version& version = entry->second;
+      difference = compare(graph, tensor, version.pieces, reference);
+      task = version.task;
+      if (difference) return;
+      for (const Piece& piece : version.pieces)
+        std::ranges::copy(piece.bytes, reference.begin() + piece.offset_bytes);
+    }
+  }
+};
+
+// A tensor that only the simplified graph has is reported as the output of the operator that it came from.
+void blame_origin(const Compilation& model, Difference& difference) {
+  const Node& writer = model.graph.nodes[writer_of(model.graph, difference.tensor).value()];
+  difference.narrowed = model.graph.tensors[difference.tensor].shape;
+  difference.tensor = model.imported.nodes[writer.origins.at(0)].outputs[0];
+}
+
+struct States {
+  StateValues imported;
+  StateValues simplified;
+};
+
 Validation judge_run(const Compilation& model, const RunResult& result, const std::vector<Bytes>& inputs,
-                     const std::vector<Bytes>& expected, StateValues& states) {
+                     const std::vector<Bytes>& expected, States& states) {
   const Graph& graph = model.imported;
   const std::multimap<TensorId, Version> versions = versions_of(model, result);
+  Judge judge{versions};
+  std::vector<Bytes> reference = interpret(graph, inputs, states.imported,
+                                           [&](TensorId id, Bytes& bytes) { judge.check(graph, id, bytes); });
+  // For an output that no operator writes.
+  for (size_t i = 0; i < graph.outputs.size(); ++i) judge.check(graph, graph.outputs[i], reference[i]);
 
-  Validation validation{.has_expected = !expected.empty()};
-  std::set<TensorId> compared;
-  const auto check = [&](TensorId tensor, const Bytes& reference) {
-    const auto [first, end] = versions.equal_range(tensor);
-    if (first == end || !compared.insert(tensor).second) return;
-    for (auto entry = first; entry != end && !validation.from_interpreter; ++entry) {
-      const Version& version = entry->second;
-      validation.from_interpreter = compare(graph, tensor, version.pieces, reference);
-      if (validation.from_interpreter && version.task)
-        validation.fused = fused_with_writer(model, *version.task, tensor);
+  if (!versions.empty() && index_of(versions.rbegin()->first) >= graph.tensors.size()) {
+    Judge inner{versions};
+    interpret(model.graph, inputs, states.simplified,
+              [&](TensorId id, Bytes& bytes) { inner.check(model.graph, id, bytes); });
+    judge.compared.merge(inner.compared);
+    if (inner.difference && index_of(inner.difference->tensor) >= graph.tensors.size()) {
+      blame_origin(model, *inner.difference);
+      judge.difference = inner.difference;
+      judge.task = inner.task;
     }
-  };
-  const std::vector<Bytes> reference = interpret(graph, inputs, states, check);
+  }
 
+  Validation validation{.tensors_compared = std::ssize(judge.compared),
+                        .from_interpreter = judge.difference,
+                        .has_expected = !expected.empty()};
+  if (judge.difference && judge.task)
+    validation.fused = fused_with_writer(model, *judge.task, judge.difference->tensor);
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
     const TensorId tensor = graph.outputs[i];
     const std::vector<Piece> whole = {{0, result.outputs[i]}};
-    check(tensor, reference[i]);  // for an output that no operator writes
+
     if (compare(graph, tensor, whole, reference[i])) validation.outputs_match_interpreter = false;
     if (expected.empty()) continue;
-    const double tolerance =
-        expected_float_tolerance * largest_magnitude(graph.tensors[tensor].type, expected.at(i));
-    if (const std::optional<Difference> difference = compare(graph, tensor, whole, expected[i], tolerance)) {
+
+    if (const std::optional<Difference> difference = compare(graph, tensor, whole, expected.at(i))) {
       validation.from_expected.push_back(*difference);
     }
   }
-  validation.tensors_compared = std::ssize(compared);
+
   return validation;
 }
 
@@ -141,7 +185,7 @@ Validation validate(const Compilation& model, const std::vector<Bytes>& inputs,
 Validation validate_runs(const Compilation& model, const std::vector<std::vector<Bytes>>& inputs,
                          const std::vector<std::vector<Bytes>>& expected) {
   const std::vector<RunResult> results = Executable(model, {.trace = true}).run_each(inputs);
-  StateValues states = initial_states(model.imported);
+  States states{initial_states(model.imported), initial_states(model.graph)};
   Validation validation;
   for (int64_t run = 0; run < std::ssize(inputs) && validation.passed(); ++run) {
     validation = judge_run(model, results[run], inputs[run],

@@ -19,6 +19,9 @@ struct Difference {
   int64_t first = 0;     // the index of the first that differs
   std::string actual;    // its value from the C,
   std::string expected;  // and from the reference
+  // Set if the C has another form of the tensor, as with fewer channels. `first` then counts within this
+  // shape.
+  std::optional<Shape> narrowed;
 };
 
 struct Validation {
@@ -37,9 +40,9 @@ struct Validation {
   bool passed() const { return !from_interpreter && from_expected.empty(); }
 };
 
-// Integers must be equal. So must floats from the interpreter; an expected float may be off by this much of
-// the largest in its tensor, since other runtimes order their arithmetic differently.
-constexpr double expected_float_tolerance = 2e-4;
+// Integers must be equal. A float may be off by this much of the largest in its tensor, since kernels and
+// other runtimes order their arithmetic differently.
+constexpr double float_tolerance = 2e-4;
 
 // Builds and runs the C where its target runs. `expected` is empty, or has every output.
 Validation validate(const Compilation& model, const std::vector<Bytes>& inputs,

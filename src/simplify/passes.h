@@ -33,6 +33,9 @@ void fold_pads(Graph& graph);
 // A relu, clip or table that only clamps becomes the activation of the node before it.
 void fuse_activations(Graph& graph);
 
+// Space-to-batch, a convolution and batch-to-space become one dilated convolution.
+void restore_dilations(Graph& graph);
+
 // Drops the channels that are constant or unread. A tensor that loses some gets a new id.
 void prune_channels(Graph& graph);
 

@@ -19,9 +19,9 @@ void inherit_origins(Node& node, const Node& other) {
 }
 
 Graph simplify(Graph graph) {
-  for (const auto pass :
-       {fold_constants, replace_matmuls, centre_weights, merge_transposes, replace_identities,
-        transpose_inputs_first, fold_transposes, fold_pads, fuse_activations, prune_channels}) {
+  for (const auto pass : {fold_constants, restore_dilations, replace_matmuls, centre_weights,
+                          merge_transposes, replace_identities, transpose_inputs_first, fold_transposes,
+                          fold_pads, fuse_activations, prune_channels}) {
     pass(graph);
     drop_unused_nodes(graph);
   }

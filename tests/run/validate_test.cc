@@ -72,6 +72,23 @@ TEST(Validate, NamesTheOperatorWhoseWeightsWereAltered) {
   }
 }
 
+TEST(Validate, ComparesATensorThatLostChannels) {
+  GraphBuilder b;
+  Graph graph = b.finish({b.conv(b.conv(b.input({1, 5, 4, 3}), 16), 6)});
+  Tensor& filters = graph.tensors[graph.nodes[NodeId{1}].inputs[1]];
+  std::vector<int8_t> weights = filters.constant.value().elements<int8_t>();
+  for (size_t at = 0; at < weights.size(); at += 2) weights[at] = 0;
+  filters.constant = owned_constant(weights);
+  Compilation model = compile(graph, {.lowering = {.fuse = false}});
+  EXPECT_EQ(validate(model, seeded_inputs(graph, 1)).tensors_compared, 2);
+
+  Tensor& bias = model.graph.tensors[model.graph.nodes[NodeId{0}].inputs[2]];
+  bias.constant = owned_constant(std::vector<int32_t>(8, 1 << 20));
+  const std::string text = to_text(validate(model, seeded_inputs(graph, 1)), graph);
+  EXPECT_THAT(text, HasSubstr("first at operator 0, conv2d"));
+  EXPECT_THAT(text, HasSubstr("int8 1x5x4x8"));
+}
+
 TEST(Validate, FindsADifferenceThatNeverReachesTheOutputs) {
   GraphBuilder b;
   const TensorId x = b.conv(b.input({1, 6, 5, 3}), 8, {.size = {3, 3}});

@@ -46,6 +46,9 @@ constexpr BuiltinOperator table[] = {  // NOLINT(*-avoid-c-arrays): the rows giv
     {IF, translate_if, "any", "both branches give the same sizes", false},
     {WHILE, translate_while, "any", "sizes do not change", false},
 
+    // The user's own
+    {CUSTOM, translate_custom, "any", "with `--custom-ops`", false},
+
     // Functions of two values
     {ADD, binary<Binary::Kind::add>, "int8, int16, float32, integers", ""},
     {SUB, binary<Binary::Kind::sub>, "int8, int16, float32, integers", ""},
@@ -147,6 +150,8 @@ constexpr BuiltinOperator table[] = {  // NOLINT(*-avoid-c-arrays): the rows giv
     {REVERSE_V2, translate_reverse, "any", ""},
     {SPACE_TO_DEPTH, translate_space_to_depth, "any", ""},
     {DEPTH_TO_SPACE, translate_depth_to_space, "any", ""},
+    {SPACE_TO_BATCH_ND, translate_space_to_batch, "any", "around a convolution, it becomes dilation"},
+    {BATCH_TO_SPACE_ND, translate_batch_to_space, "any", ""},
     {BROADCAST_TO, translate_broadcast, "any", ""},
     {FILL, translate_fill, "any", ""},
     {TILE, translate_tile, "any", ""},

@@ -31,6 +31,13 @@ void translate_reduce(const Call& call, Reduce::Kind kind);
 void translate_arg_extreme(const Call& call, bool largest);
 void translate_cumulative_sum(const Call& call);
 
+// custom.cc
+void translate_custom(const Call& call);
+
+// batches.cc
+void translate_space_to_batch(const Call& call);
+void translate_batch_to_space(const Call& call);
+
 // movement.cc
 void translate_reshape(const Call& call);
 void translate_squeeze(const Call& call);

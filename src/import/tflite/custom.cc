@@ -1,0 +1,32 @@
+// Custom operators, which only the user can supply.
+#include <algorithm>
+
+#include "base/error.h"
+#include "import/tflite/translators.h"
+
+namespace snugc::tflite {
+
+void translate_custom(const Call& call) {
+  const schema::Operation& table = *call.operation().table;
+  const flatbuffers::String* name = call.file().model->opcodes()->Get(table.opcode())->custom_name();
+  Custom op{name != nullptr ? name->str() : ""};
+  if (op.name == "ethos-u")
+    fail(Fault::unsupported, "Vela has compiled the model already; give snugc the file that went into Vela");
+  if (!call.variables().model().options.custom_ops)
+    fail(Fault::unsupported, "snugc has no such operator; with --custom-ops, you supply it");
+  if (table.far_options_offset() > 1) fail(Fault::unsupported, "its options lie outside the FlatBuffer");
+
+  if (const auto* bytes = table.custom_options()) op.options.assign(bytes->begin(), bytes->end());
+  std::vector<TensorId> inputs(call.input_count()), outputs(call.output_count());
+  for (int index = 0; index < call.input_count(); ++index) inputs[index] = call.input(index);
+  for (int index = 0; index < call.output_count(); ++index) outputs[index] = call.output(index);
+  // A converter that does not know the operator leaves the shapes out, which is how scalars look too.
+  const auto lacks_shape = [&](TensorId id) {
+    return call.shape(id).empty() && !call.file().tensors[id]->has_rank();
+  };
+  if (std::ranges::all_of(outputs, lacks_shape))
+    fail(Fault::unsupported, "the model does not give the shape of any output");
+  call.emit_several(std::move(op), std::move(inputs), std::move(outputs));
+}
+
+}  // namespace snugc::tflite
