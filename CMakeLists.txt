@@ -6,9 +6,11 @@ option(SNUGC_TESTS "Build the tests" ON)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Fused multiply-adds would make quantisation constants depend on the machine that compiles.
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off
+                    -fno-semantic-interposition)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
@@ -18,14 +20,25 @@ if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fpch-preprocess>)
 endif()
 
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=lld has_lld)
+add_link_options($<$<BOOL:${has_lld}>:-fuse-ld=lld>)
+
 include(cmake/stage.cmake)
 
 # In the order that data flows. A stage may use only stages above it.
-set(stages base graph ops import simplify program kernels lower alloc plan planner verify emit report
-           compiler run cli)
+set(stages base graph ops import simplify program target kernels lower alloc plan planner verify emit report
+           compiler formats run accel visual cli)
 foreach(stage IN LISTS stages)
-  add_subdirectory(src/${stage})
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${stage})
+    add_subdirectory(src/${stage})
+  endif()
 endforeach()
+
+include(cmake/install.cmake OPTIONAL)
+if(SKBUILD)
+  add_subdirectory(python)
+endif()
 
 if(SNUGC_TESTS)
   enable_testing()

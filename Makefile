@@ -28,7 +28,7 @@ demo: snugc
 test: with-tests $(VENV)/installed
 	cmake --build --preset release
 	ctest --preset release --parallel $(JOBS)
-	$(VENV)/bin/pytest
+	$(VENV)/bin/pytest --numprocesses $(JOBS)
 
 lint: with-tests $(VENV)/installed
 	@scripts/install-packages lint

@@ -1,6 +1,9 @@
 find_package(CLI11 REQUIRED)
 
 snugc_stage(cli USES import compiler run)
+foreach(stage IN ITEMS target formats accel visual)
+  target_link_libraries(snugc_cli PUBLIC $<TARGET_NAME_IF_EXISTS:snugc_${stage}>)
+endforeach()
 
 add_executable(snugc main.cc)
 target_link_libraries(snugc PRIVATE snugc_cli CLI11::CLI11)

@@ -1,11 +1,17 @@
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/command.h"
 #include "import/catalog.h"
 #include "report/table.h"
 
 namespace snugc {
+namespace {
 
-int ops_command(const OpsArguments& arguments) {
+struct Arguments {
+  std::string format;  // empty for all
+  bool markdown = false;
+};
+
+int execute(const Arguments& arguments) {
   std::string text;
   for (const auto& [format, title] : {std::pair("tflite", "TFLite"), std::pair("onnx", "ONNX")}) {
     if (!arguments.format.empty() && arguments.format != format) continue;
@@ -27,6 +33,19 @@ int ops_command(const OpsArguments& arguments) {
   }
   fmt::print("{}", text);
   return 0;
+}
+
+}  // namespace
+
+Command ops_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  return {
+      "ops",
+      "List the supported operators and their types",
+      {{"--format", "NAME", "tflite or onnx (default: both)", store(arguments->format), {"tflite", "onnx"}},
+       {"--markdown", "", "Print the tables of docs/supported.md", set(arguments->markdown)}},
+      [arguments] { return execute(*arguments); },
+      {"snugc ops --format onnx"}};
 }
 
 }  // namespace snugc

@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/model_flags.h"
 #include "import/import.h"
 #include "ops/interpreter.h"
 #include "run/executable.h"
@@ -10,6 +10,14 @@
 
 namespace snugc {
 namespace {
+
+struct Arguments {
+  ModelArguments model;
+  std::vector<std::string> inputs;
+  std::string directory;
+  bool interpret = false;  // rather than run the generated C
+  bool profile = false;
+};
 
 constexpr size_t timed_runs = 10;
 
@@ -30,9 +38,8 @@ void save_outputs(const Graph& graph, const TensorRuns& outputs, const std::stri
   }
 }
 
-}  // namespace
-
-int run_command(const ModelArguments& model, const RunArguments& arguments) {
+int execute(const Arguments& arguments) {
+  const ModelArguments& model = arguments.model;
   if (arguments.profile && arguments.interpret) {
     fail(Fault::invalid, "--profile measures the generated C, so it cannot go with --executor interpreter");
   }
@@ -63,6 +70,27 @@ int run_command(const ModelArguments& model, const RunArguments& arguments) {
                where_counted(*board, model.options.target), with_commas(cost->stack_bytes));
   }
   return 0;
+}
+
+}  // namespace
+
+Command run_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  const Flags own = {inputs_flag(arguments->inputs),
+                     output_folder_flag(arguments->directory, "The folder for output0.npy, ..."),
+                     {"--executor",
+                      "NAME",
+                      "aot: the generated C (default); interpreter: the reference, which needs no plan",
+                      [arguments](const std::string& name) { arguments->interpret = name == "interpreter"; },
+                      {"aot", "interpreter"}},
+                     {"--profile", "", "Print each operator's instructions under QEMU, or its time here",
+                      set(arguments->profile)}};
+  return {"run",
+          "Run a model on .npy files, here or under QEMU",
+          model_flags(arguments->model) + own,
+          [arguments] { return execute(*arguments); },
+          {"snugc run model.tflite -i input.npy -o results",
+           "snugc run model.tflite -i input.npy -o results --target cortex-m4 --profile"}};
 }
 
 }  // namespace snugc

@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/model_flags.h"
 #include "import/import.h"
 #include "run/tensor_files.h"
 #include "run/validate.h"
@@ -9,12 +9,20 @@
 namespace snugc {
 namespace {
 
+struct Arguments {
+  ModelArguments model;
+  std::vector<std::string> inputs;
+  std::vector<std::string> expected;
+  std::optional<uint32_t> seed;  // of the inputs, when none are given
+};
+
 // Enough for a state to be read, written and read again, and for a short window to fill.
 constexpr uint64_t stateful_runs = 8;
 
-}  // namespace
-
-int validate_command(const ModelArguments& model, const ValidateArguments& arguments) {
+int execute(const Arguments& arguments) {
+  const ModelArguments& model = arguments.model;
+  if (arguments.seed && !arguments.inputs.empty()) fail(Fault::invalid, "--input excludes --seed");
+  const uint32_t seed = arguments.seed.value_or(1);
   const Graph graph = import_model(model.path, model.import);
   const bool makes_inputs = arguments.inputs.empty() && !graph.inputs.empty();
   if (makes_inputs && !arguments.expected.empty()) {
@@ -23,7 +31,7 @@ int validate_command(const ModelArguments& model, const ValidateArguments& argum
   std::vector<std::vector<Bytes>> inputs, expected;
   if (arguments.inputs.empty() && arguments.expected.empty()) {
     for (uint64_t run = 0; run < (graph.states.empty() ? 1 : stateful_runs); ++run)
-      inputs.push_back(seeded_inputs(graph, run << 32 | arguments.seed));
+      inputs.push_back(seeded_inputs(graph, run << 32 | seed));
   } else {
     inputs = read_tensors(arguments.inputs, graph, graph.inputs, "input").runs;
   }
@@ -37,9 +45,32 @@ int validate_command(const ModelArguments& model, const ValidateArguments& argum
   }
 
   const Validation validation = validate_runs(compile_graph(graph, model), inputs, expected);
-  if (makes_inputs) fmt::print("Inputs are random, from seed {}.\n", arguments.seed);
+  if (makes_inputs) fmt::print("Inputs are random, from seed {}.\n", seed);
   fmt::print("{}", to_text(validation, graph));
   return validation.passed() ? 0 : 1;
+}
+
+}  // namespace
+
+Command validate_command() {
+  const auto arguments = std::make_shared<Arguments>();
+  const Flags own = {inputs_flag(arguments->inputs),
+                     {"--expect",
+                      "OUT.npy",
+                      "A file for each output, in order",
+                      store(arguments->expected),
+                      {},
+                      Flag::Count::list},
+                     {"--seed", "N", "Of the random inputs that are used without -i (default: 1)",
+                      [arguments](const std::string& number) {
+                        arguments->seed = static_cast<uint32_t>(parse_number("--seed", number, UINT32_MAX));
+                      }}};
+  return {"validate",
+          "Compare the generated C with the interpreter, or with given outputs",
+          model_flags(arguments->model) + own,
+          [arguments] { return execute(*arguments); },
+          {"snugc validate model.tflite --target cortex-m55",
+           "snugc validate model.onnx -i input.npy --expect output.npy"}};
 }
 
 }  // namespace snugc

@@ -14,8 +14,10 @@ int element_bytes(DType type) {
     case DType::boolean: return 1;
     case DType::int16: return 2;
     case DType::int32:
+    case DType::uint32:
     case DType::float32: return 4;
-    case DType::int64: return 8;
+    case DType::int64:
+    case DType::uint64: return 8;
   }
   fail_invariant("a type is known");
 }
@@ -27,6 +29,8 @@ std::string_view name_of(DType type) {
     case DType::int16: return "int16";
     case DType::int32: return "int32";
     case DType::int64: return "int64";
+    case DType::uint32: return "uint32";
+    case DType::uint64: return "uint64";
     case DType::float32: return "float32";
     case DType::boolean: return "bool";
   }

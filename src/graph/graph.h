@@ -16,7 +16,7 @@ namespace snugc {
 enum class TensorId : int {};
 enum class NodeId : int {};
 
-enum class DType { int8, uint8, int16, int32, int64, float32, boolean };
+enum class DType { int8, uint8, int16, int32, int64, float32, boolean, uint32, uint64 };
 
 int element_bytes(DType type);
 std::string_view name_of(DType type);

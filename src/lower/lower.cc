@@ -8,6 +8,7 @@
 #include "lower/builder.h"
 #include "lower/movement.h"
 #include "lower/rows.h"
+#include "lower/slices.h"
 #include "lower/state.h"
 #include "lower/strips.h"
 #include "ops/ops.h"
@@ -53,12 +54,7 @@ Port lower_input(Builder::Shared& shared, TensorId tensor, const std::vector<Nod
 
 void lower_node(Builder::Shared& shared, NodeId id) {
   Builder builder(shared, id);
-  std::visit(
-      [&](const auto& op) {
-        if constexpr (requires { lower_op(builder, op); }) return lower_op(builder, op);
-        fail(Fault::unsupported, "snugc has no kernel for {}", type_name(builder.graph, builder.node));
-      },
-      builder.node.op);
+  std::visit([&](const auto& op) { lower_op(builder, op); }, builder.node.op);
 }
 
 Port lower_output(Builder::Shared& shared, TensorId tensor, bool separate) {
@@ -82,7 +78,8 @@ void offer_strips(Builder::Shared& shared, const StripedRegion& region) {
     for (int added = first_task; added < program.tasks.size(); ++added) {
       Task& task = program.tasks[TaskId{added}];
       task.nodes = {region.originals[index]};
-      task.recomputes = true;
+      task.recomputes = region.recomputes;
+      task.is_slice = !region.recomputes;
       if (task.output == result) continue;
       program.values[task.output].serves = result;
       program.values[task.output].tensor.reset();
@@ -97,8 +94,9 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
   // A streamed row is gone before the second strip could read it.
   const bool stripes = options.recompute && options.column_tiles && !options.stream_inputs;
   Graph extended = graph;
-  const std::vector<StripedRegion> regions =
-      stripes ? add_striped_regions(extended) : std::vector<StripedRegion>();
+  std::vector<StripedRegion> regions = stripes ? add_striped_regions(extended) : std::vector<StripedRegion>();
+  std::ranges::move(add_sliced_layers(extended, graph.nodes.size(), options.weight_slice_bytes),
+                    std::back_inserter(regions));
 
   Builder::Shared shared{.graph = extended,
                          .tuned = kernels_for(target.instructions),

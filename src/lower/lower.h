@@ -18,6 +18,8 @@ struct LowerOptions {
   bool fuse = true;
   bool recompute = true;
   bool column_tiles = true;
+  // If set, a layer with more weights than this is offered in slices of output channels too.
+  int64_t weight_slice_bytes = 0;
 };
 
 // Each graph within a branch or a loop, as a function whose scratch is all the memory that it needs.

@@ -14,6 +14,7 @@ struct StripedRegion {
   TensorId result{};
   std::vector<NodeId> nodes;
   std::vector<NodeId> originals;  // for each of `nodes`, the one that it does a part of
+  bool recomputes = true;
 };
 
 // Appends the regions' nodes and tensors to the graph.

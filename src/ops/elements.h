@@ -51,6 +51,8 @@ inline int64_t integer_at(const Bytes& bytes, DType type, int64_t index) {
     case DType::uint8: return bytes[index];
     case DType::int8: return element_at<int8_t>(bytes, index);
     case DType::int16: return element_at<int16_t>(bytes, index);
+    case DType::uint32: return element_at<uint32_t>(bytes, index);
+    case DType::uint64:
     case DType::int64: return element_at<int64_t>(bytes, index);
     default: return element_at<int32_t>(bytes, index);
   }

@@ -5,10 +5,23 @@
 namespace snugc {
 namespace {
 
+template <typename Op, typename... Ops>
+constexpr bool is_one_of = (std::is_same_v<Op, Ops> || ...);
+
+// Custom operators for audio pass uint32 and uint64 to each other. No kernel of ours computes with them.
 template <typename Op>
-constexpr bool has_several_outputs =
-    std::is_same_v<Op, Recurrent> || std::is_same_v<Op, Svdf> || std::is_same_v<Op, If> ||
-    std::is_same_v<Op, While> || std::is_same_v<Op, Custom>;
+void check_wide_unsigned(const Graph& graph, const Node& node) {
+  if (is_one_of<Op, Custom, If, While, Reshape, Transpose, Slice, Concat>) return;
+  const bool casts_integers =
+      std::is_same_v<Op, Cast> && !node.inputs.empty() && graph.input(node).type != DType::float32;
+  for (const std::vector<TensorId>& tensors : {node.inputs, node.outputs}) {
+    for (const TensorId id : tensors) {
+      const DType type = graph.tensors[id].type;
+      if (type == DType::uint64 || (type == DType::uint32 && !casts_integers))
+        fail(Fault::unsupported, "it works on {}", name_of(type));
+    }
+  }
+}
 
 std::vector<Bytes> as_outputs(Bytes only) {
   std::vector<Bytes> outputs;
@@ -25,13 +38,11 @@ void check_node(const Graph& graph, const Node& node) {
   for (const TensorId id : node.outputs) check_tensor(graph.tensors[id]);
   std::visit(
       [&]<typename Op>(const Op& op) {
-        if (node.outputs.empty() || (node.outputs.size() > 1 && !has_several_outputs<Op>))
+        if (node.outputs.empty() ||
+            (node.outputs.size() > 1 && !is_one_of<Op, Recurrent, Svdf, If, While, Custom>))
           fail(Fault::invalid, "it has {} outputs, not one", node.outputs.size());
-        if constexpr (requires { ops::check(op, graph, node); }) {
-          ops::check(op, graph, node);
-        } else {
-          fail(Fault::unsupported, "snugc has no such operator");
-        }
+        check_wide_unsigned<Op>(graph, node);
+        ops::check(op, graph, node);
       },
       node.op);
 }
@@ -40,13 +51,8 @@ std::vector<Bytes> evaluate(const Graph& graph, const Node& node, std::span<cons
   invariant(inputs.size() == node.inputs.size(), "a node is given each of its inputs");
   for (int i = 0; i < std::ssize(inputs); ++i)
     invariant(std::ssize(*inputs[i]) == graph.input(node, i).size_bytes(), "an input has its tensor's size");
-  return std::visit(
-      [&](const auto& op) -> std::vector<Bytes> {
-        if constexpr (requires { ops::compute(op, graph, node, inputs); })
-          return as_outputs(ops::compute(op, graph, node, inputs));
-        fail_invariant("a checked node can be evaluated");
-      },
-      node.op);
+  return std::visit([&](const auto& op) { return as_outputs(ops::compute(op, graph, node, inputs)); },
+                    node.op);
 }
 
 }  // namespace snugc

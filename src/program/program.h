@@ -63,6 +63,7 @@ struct Task {
   int64_t state_bytes = 0;
   int64_t macs = 0;
   bool recomputes = false;  // it performs some arithmetic more than once
+  bool is_slice = false;    // it makes some channels of a layer that runs in slices, or joins them
   // The candidates, least scratch first. A task that receives a streamed input has none.
   std::vector<Kernel> kernels;
 

@@ -4,6 +4,23 @@
 #include "base/text.h"
 
 namespace snugc {
+namespace {
+
+int64_t wait_cycles(int64_t bytes, double bytes_per_cycle, int64_t latency_cycles) {
+  if (bytes == 0) return 0;
+  return latency_cycles +
+         (bytes_per_cycle > 0 ? static_cast<int64_t>(static_cast<double>(bytes) / bytes_per_cycle) : 0);
+}
+
+}  // namespace
+
+int64_t MemorySpec::read_cycles(int64_t bytes) const {
+  return wait_cycles(bytes, bytes_per_cycle, read_latency_cycles);
+}
+
+int64_t MemorySpec::write_cycles(int64_t bytes) const {
+  return wait_cycles(bytes, bytes_per_cycle, write_latency_cycles);
+}
 
 const std::vector<Target>& built_in_targets() {
   static const std::vector<Target> targets = {

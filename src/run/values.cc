@@ -27,6 +27,8 @@ auto with_element(DType type, std::span<const uint8_t> bytes, int64_t index, Use
     case DType::int16: return use(load<int16_t>(bytes, index));
     case DType::int32: return use(load<int32_t>(bytes, index));
     case DType::int64: return use(load<int64_t>(bytes, index));
+    case DType::uint32: return use(load<uint32_t>(bytes, index));
+    case DType::uint64: return use(load<uint64_t>(bytes, index));
     case DType::float32: return use(load<float>(bytes, index));
   }
   fail_invariant("an element has a known type");

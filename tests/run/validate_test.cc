@@ -126,8 +126,8 @@ TEST(Validate, AnExpectedFloatMayBeOffByTheToleranceAndNoMore) {
     std::vector<Bytes> expected = interpret(graph, inputs);
     float first = 0;
     std::memcpy(&first, expected[0].data(), sizeof first);
-    first += static_cast<float>(tolerances * expected_float_tolerance *
-                                largest_magnitude(DType::float32, expected[0]));
+    first +=
+        static_cast<float>(tolerances * float_tolerance * largest_magnitude(DType::float32, expected[0]));
     std::memcpy(expected[0].data(), &first, sizeof first);
     return validate(model, inputs, expected).passed();
   };

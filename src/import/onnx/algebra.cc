@@ -151,6 +151,8 @@ Value scalar(const Value& like, double number) {
     case DType::uint8: return scalar_of<uint8_t>(like, number);
     case DType::int16: return scalar_of<int16_t>(like, number);
     case DType::int32: return scalar_of<int32_t>(like, number);
+    case DType::uint32: return scalar_of<uint32_t>(like, number);
+    case DType::uint64: return scalar_of<uint64_t>(like, number);
     case DType::int64: return scalar_of<int64_t>(like, number);
     case DType::float32: break;
   }
@@ -165,6 +167,8 @@ Integers integers_of(const Value& value, std::string_view role) {
     case DType::uint8: return widened<uint8_t>(data);
     case DType::int16: return widened<int16_t>(data);
     case DType::int32: return widened<int32_t>(data);
+    case DType::uint32: return widened<uint32_t>(data);
+    case DType::uint64:
     case DType::int64: return data.elements<int64_t>();
     case DType::float32: break;
   }

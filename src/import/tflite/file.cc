@@ -106,6 +106,8 @@ DType read_type(const Tensor& tensor, schema::ElementType type, bool is_constant
     case schema::ElementType::INT16: return DType::int16;
     case schema::ElementType::INT32: return DType::int32;
     case schema::ElementType::INT64: return DType::int64;
+    case schema::ElementType::UINT32: return DType::uint32;
+    case schema::ElementType::UINT64: return DType::uint64;
     case schema::ElementType::FLOAT32: return DType::float32;
     case schema::ElementType::BOOL: return DType::boolean;
     default: break;

@@ -1,0 +1,31 @@
+#include "cli/command.h"
+
+#include <charconv>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace snugc {
+
+double parse_number(const std::string& flag, const std::string& text, double most) {
+  double number = -1;
+  const char* const end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, number).ptr != end || !(number >= 0 && number <= most))
+    fail(Fault::invalid, "{} takes a number from 0 to {}, not '{}'", flag, most, printable(text));
+  return number;
+}
+
+Flag output_folder_flag(std::string& directory, std::string help) {
+  const auto take = [&directory](const std::string& path) {
+    if (path.empty()) fail(Fault::invalid, "--output: the folder's name is empty");
+    directory = path;
+  };
+  return {.names = "-o,--output", .value = "DIR", .help = std::move(help), .take = take, .required = true};
+}
+
+std::vector<Command> all_commands() {
+  return {compile_command(),  analyze_command(), run_command(),
+          validate_command(), ops_command(),     alloc_command()};
+}
+
+}  // namespace snugc

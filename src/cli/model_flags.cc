@@ -1,0 +1,102 @@
+#include "cli/model_flags.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "import/import.h"
+
+namespace snugc {
+namespace {
+
+Flag disable_flag(CompileOptions& options) {
+  const std::map<std::string, bool*> savings = {{"fusion", &options.lowering.fuse},
+                                                {"in-place", &options.planning.in_place},
+                                                {"reordering", &options.planning.reorder},
+                                                {"recomputation", &options.lowering.recompute},
+                                                {"column-tiles", &options.lowering.column_tiles}};
+  std::vector<std::string> names;
+  names.reserve(savings.size());
+  for (const auto& saving : savings) names.push_back(saving.first);
+  return {"--disable",
+          "SAVING",
+          "Do without a saving: " + join(names, ", "),
+          [savings](const std::string& name) { *savings.at(name) = false; },
+          names,
+          Flag::Count::repeated};
+}
+
+Flags plan_flags(ModelArguments& model) {
+  CompileOptions& options = model.options;
+  PlanOptions& planning = options.planning;
+  std::vector<std::string> targets;
+  for (const Target& target : built_in_targets()) targets.push_back(target.name);
+  Flags flags = {
+      {"--target", "NAME", join(targets, ", ") + " (default: host)",
+       [&](const std::string& name) { options.target = find_target(name); }},
+      {"--optimize",
+       "GOAL",
+       "size: the fastest plan within 2% of the least RAM (default); speed: the fastest",
+       [&](const std::string& name) {
+         planning.goal = name == "size" ? PlanOptions::Goal::size : PlanOptions::Goal::speed;
+       },
+       {"size", "speed"}},
+      {"--ram", "SIZE", "The fastest plan that fits, such as 64K; it takes the place of --optimize",
+       [&](const std::string& size) { planning.budget_bytes = parse_size_bytes(size); }},
+      {"--stream-input", "", "Take inputs row by row, through a callback",
+       set(options.lowering.stream_inputs)},
+      {"--no-cascade", "", "Run layer by layer, for comparison", set(planning.cascades, false)},
+      {"--preserve-input", "", "Leave inputs intact", set(planning.preserve_inputs)},
+      {"--external-io", "", "Keep inputs and outputs in the caller's buffers, outside the arena",
+       set(planning.external_io)},
+      disable_flag(options),
+      {"--dump", "STAGE", "Print a stage: " + join(stage_names(), ", "), store(model.dumps), stage_names(),
+       Flag::Count::repeated}};
+  for (Flag& flag : flags) flag.group = "Plan";
+  return flags;
+}
+
+}  // namespace
+
+Flags import_flags(std::string& path, ImportOptions& options) {
+  return {
+      {.names = "MODEL",
+       .value = "FILE",
+       .help = "A .tflite or .onnx file",
+       .take = store(path),
+       .required = true},
+      {"--shape",
+       "NAME=SHAPE",
+       "Fix an input's free axes, as in image=1x3x224x224",
+       [&](const std::string& shape) { add_shape(options, shape); },
+       {},
+       Flag::Count::repeated},
+      {"--carry",
+       "OUT:IN",
+       "Keep an output in the arena, as an input of the next run",
+       store(options.carried),
+       {},
+       Flag::Count::repeated},
+      {"--custom-ops", "", "Call a function of yours for each unknown operator", set(options.custom_ops)}};
+}
+
+Flags model_flags(ModelArguments& model) {
+  return import_flags(model.path, model.import) + plan_flags(model) + weight_flags(model.options);
+}
+
+Flag inputs_flag(std::vector<std::string>& paths) {
+  return {"-i,--input", "IN.npy", "A file for each input, in order", store(paths), {}, Flag::Count::list};
+}
+
+Compilation compile_graph(Graph imported, const ModelArguments& model, std::FILE* dump_file) {
+  return compile(std::move(imported), model.options,
+                 [&](std::string_view stage, const std::function<std::string()>& text) {
+                   if (std::ranges::count(model.dumps, stage) > 0) fmt::print(dump_file, "{}", text());
+                 });
+}
+
+Compilation compile_model(const ModelArguments& model, std::FILE* dump_file) {
+  return compile_graph(import_model(model.path, model.import), model, dump_file);
+}
+
+}  // namespace snugc

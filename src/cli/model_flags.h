@@ -1,0 +1,35 @@
+// What the commands that take a model share.
+#pragma once
+
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "cli/command.h"
+#include "compiler/compiler.h"
+#include "import/options.h"
+
+namespace snugc {
+
+// A model, and how to plan it.
+struct ModelArguments {
+  std::string path;
+  ImportOptions import;
+  CompileOptions options;
+  std::vector<std::string> dumps;
+};
+
+// MODEL, and how to read it.
+Flags import_flags(std::string& path, ImportOptions& options);
+// Those, and PLAN.
+Flags model_flags(ModelArguments& model);
+// How constants are stored. model_flags() has them too.
+Flags weight_flags(CompileOptions& options);
+
+Flag inputs_flag(std::vector<std::string>& paths);
+
+// Each prints the stages that `dumps` names to `dump_file`. The second imports the model first.
+Compilation compile_graph(Graph imported, const ModelArguments& model, std::FILE* dump_file = stdout);
+Compilation compile_model(const ModelArguments& model, std::FILE* dump_file = stdout);
+
+}  // namespace snugc
