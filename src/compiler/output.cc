@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "report/report.h"
 
@@ -17,36 +18,86 @@ namespace fs = std::filesystem;
 
 constexpr const char* report_name = "report.json";
 
-bool is_generated(const fs::path& path) {
-  if (!fs::is_regular_file(fs::symlink_status(path))) return false;
-  if (path.filename() == report_name) return files_listed_in(read_file(path)).has_value();
+// Whether the name stays below the directory, without passing through a link.
+bool stays_inside(const fs::path& directory, const fs::path& name) {
+  if (name.empty() || !name.is_relative()) return false;
+  fs::path path = directory;
+  return std::ranges::none_of(name, [&](const fs::path& part) {
+    path /= part;
+    return part == ".." || part == "." || fs::is_symlink(fs::symlink_status(path));
+  });
+}
+
+std::vector<std::string> earlier_files(const fs::path& directory) {
+  if (!fs::is_regular_file(directory / report_name)) return {};
+  return files_listed_in(read_file(directory / report_name)).value_or(std::vector<std::string>());
+}
+
+// A source says so in its first line, and is the user's once that is gone. Other kinds of file have no
+// place for such a line, so the earlier report's list must do.
+bool is_generated(const fs::path& directory, const std::string& name,
+                  const std::vector<std::string>& listed) {
+  const fs::path path = directory / name;
+  if (!stays_inside(directory, name) || !fs::is_regular_file(path)) return false;
+  if (name == report_name) return files_listed_in(read_file(path)).has_value();
   std::string start(generated_mark.size() + 8, '\0');
   std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start.find(generated_mark) != std::string::npos;
+  if (start.find(generated_mark) != std::string::npos) return true;
+  const fs::path kind = path.extension();
+  const bool is_data =
+      kind == ".weights" || kind == ".tar" || kind == ".tflite" || kind == ".params" || kind == ".json";
+  const bool is_in_folder = fs::path(name).has_parent_path();
+  return (is_data || is_in_folder) && std::ranges::count(listed, name) > 0;
 }
 
-std::vector<fs::path> stale_files(const fs::path& directory, const std::vector<GeneratedFile>& files) {
-  std::vector<fs::path> stale;
-  if (!fs::exists(directory / report_name)) return stale;
-  const std::optional<std::vector<std::string>> listed = files_listed_in(read_file(directory / report_name));
-  for (const std::string& name : listed.value_or(std::vector<std::string>())) {
-    const bool rewritten = std::ranges::find(files, name, &GeneratedFile::name) != files.end();
-    if (!rewritten && fs::path(name).filename() == name && is_generated(directory / name))
-      stale.push_back(directory / name);
+// Gives up at the first write after an interrupt.
+class InterruptibleFile : public std::filebuf {
+  std::streamsize xsputn(const char* bytes, std::streamsize count) override {
+    stop_if_interrupted();
+    return std::filebuf::xsputn(bytes, count);
   }
-  return stale;
-}
+};
 
-void write_drafts(const fs::path& drafts, const fs::path& directory,
-                  const std::vector<GeneratedFile>& files) {
-  for (const GeneratedFile& file : files) {
-    std::ofstream out(drafts / file.name, std::ios::binary);
+void write_draft(const GeneratedFile& file, const fs::path& draft, const fs::path& destination) {
+  InterruptibleFile buffer;
+  std::ostream out(&buffer);
+  out.exceptions(std::ios::badbit | std::ios::failbit);
+  try {
+    if (buffer.open(draft, std::ios::out | std::ios::binary) == nullptr) out.setstate(std::ios::failbit);
     file.write(out);
-    out.close();
-    if (!out)
-      fail(Fault::invalid, "cannot write {}: {}", printable((directory / file.name).string()),
-           std::strerror(errno));
+    if (buffer.close() == nullptr) out.setstate(std::ios::failbit);
+  } catch (const std::ios::failure&) {
+    const int cause = errno;
+    fail(Fault::invalid, "cannot write {}: {}", printable(destination.string()), std::strerror(cause));
   }
+}
+
+// Moves drafts 0, 1, ... to their places. If one cannot be moved, the earlier files come back.
+void publish(const fs::path& drafts, const fs::path& directory, const std::vector<GeneratedFile>& files) {
+  const auto kept = [&](size_t i) { return drafts / fmt::format("{}.earlier", i); };
+  size_t moved = 0;
+  try {
+    for (; moved < files.size(); ++moved) {
+      const fs::path path = directory / files[moved].name;
+      fs::create_directories(path.parent_path());
+      std::error_code no_link;
+      fs::create_hard_link(path, kept(moved), no_link);
+      if (no_link && fs::exists(path)) fs::rename(path, kept(moved));
+      fs::rename(drafts / std::to_string(moved), path);
+    }
+  } catch (const fs::filesystem_error&) {
+    std::error_code ignored;
+    for (size_t i = 0; i <= moved; ++i) {
+      if (i < moved) fs::remove(directory / files[i].name, ignored);
+      fs::rename(kept(i), directory / files[i].name, ignored);
+    }
+    throw;
+  }
+}
+
+void remove_with_empty_folders(const fs::path& directory, fs::path name) {
+  std::error_code not_empty;
+  while (!name.empty() && fs::remove(directory / name, not_empty)) name = name.parent_path();
 }
 
 void replace_files(const fs::path& directory, const std::vector<GeneratedFile>& files) {
@@ -56,21 +107,28 @@ void replace_files(const fs::path& directory, const std::vector<GeneratedFile>& 
     fail(Fault::invalid, "cannot write in {}: {} is not a directory", printable(directory.string()),
          printable(existing.string()));
   }
+  const std::vector<std::string> listed = earlier_files(directory);
   for (const GeneratedFile& file : files) {
     const fs::path path = directory / file.name;
-    if (fs::exists(fs::symlink_status(path)) && !is_generated(path)) {
+    if (fs::exists(fs::symlink_status(path)) && !is_generated(directory, file.name, listed)) {
       fail(Fault::invalid,
            "{} was not generated by snugc and would be lost; move it, or choose another directory",
            printable(path.string()));
     }
   }
-  const std::vector<fs::path> stale = stale_files(directory, files);
+  std::vector<std::string> stale = listed;
+  std::erase_if(stale, [&](const std::string& name) {
+    return std::ranges::count(files, name, &GeneratedFile::name) > 0 ||
+           !is_generated(directory, name, listed);
+  });
 
+  const DeferredInterrupts deferred;
   const TemporaryDirectory drafts(existing);
-  write_drafts(drafts.path(), directory, files);
-  fs::create_directories(directory);
-  for (const GeneratedFile& file : files) fs::rename(drafts.path() / file.name, directory / file.name);
-  for (const fs::path& path : stale) fs::remove(path);
+  for (size_t i = 0; i < files.size(); ++i)
+    write_draft(files[i], drafts.path() / std::to_string(i), directory / files[i].name);
+  stop_if_interrupted();
+  publish(drafts.path(), directory, files);
+  for (const std::string& name : stale) remove_with_empty_folders(directory, name);
 }
 
 }  // namespace
