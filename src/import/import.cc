@@ -31,20 +31,28 @@ std::string describe_unknown(std::span<const uint8_t> bytes) {
   return "not a TFLite or ONNX model; it lacks the identifier TFL3, and ONNX's version";
 }
 
-}  // namespace
-
-Graph import_model(const std::filesystem::path& path, const ImportOptions& options) {
-  const SharedBytes file = map_file(path);
+Graph import_bytes(const SharedBytes& file, const std::string& name, const std::filesystem::path& folder,
+                   const ImportOptions& options) {
   try {
     if (tflite::is_model(file.bytes)) return carry_states(tflite::import(file, options), options.carried);
-    if (onnx::is_model(file.bytes))
-      return carry_states(onnx::import(file, path.parent_path(), options), options.carried);
+    if (onnx::is_model(file.bytes)) return carry_states(onnx::import(file, folder, options), options.carried);
     fail(Fault::invalid, "{}", describe_unknown(file.bytes));
   } catch (const Error& error) {
-    fail(error.fault(), "{}: {}{}", printable(path.string()), error.what(),
+    fail(error.fault(), "{}: {}{}", printable(name), error.what(),
          error.fault() == Fault::unsupported ? "\ndocs/operators.md and docs/onnx.md list what is supported."
                                              : "");
   }
+}
+
+}  // namespace
+
+Graph import_model(const std::filesystem::path& path, const ImportOptions& options) {
+  return import_bytes(map_file(path), path.string(), path.parent_path(), options);
+}
+
+Graph import_model(const SharedBytes& bytes, const std::string& name, const ImportOptions& options) {
+  const TemporaryDirectory nothing_beside_it;
+  return import_bytes(bytes, name, nothing_beside_it.path(), options);
 }
 
 }  // namespace snugc
