@@ -1,0 +1,23 @@
+// A compilation as pictures: a web page, and graphs for Graphviz.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "compiler/compiler.h"
+
+namespace snugc {
+
+// One page that needs no other file and no network. `title` heads it, and is usually the model's file
+// name. The first form plans the frontier; the second draws `report.frontier` if it is there.
+std::string report_html(const Compilation& compilation, std::string_view title);
+std::string report_html(const Compilation& compilation, const Report& report, std::string_view title);
+
+// Graphviz source: the operators and tensors of a graph, or the tasks of a plan within their cascades.
+std::string graph_dot(const Graph& graph);
+std::string plan_dot(const Compilation& compilation);
+
+// Runs Graphviz's `dot`. Throws Fault::invalid if it is not installed.
+std::string dot_to_svg(const std::string& dot);
+
+}  // namespace snugc
