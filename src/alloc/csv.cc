@@ -8,6 +8,7 @@
 
 #include "alloc/records.h"
 #include "base/error.h"
+#include "base/saved_text.h"
 #include "base/text.h"
 
 namespace snugc::alloc {

@@ -10,48 +10,7 @@ namespace {
 
 constexpr std::string_view no_break_space = "\xc2\xa0";
 
-void append_utf8(std::string& text, uint32_t code) {
-  const int extra = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>((extra == 0 ? 0 : 0xff80U >> extra) | code >> (6 * extra));
-  for (int index = extra - 1; index >= 0; --index)
-    text += static_cast<char>(0x80 | (code >> (6 * index) & 0x3f));
-}
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  if (bytes.size() % 2 != 0)
-    fail(Fault::invalid, "the file is UTF-16, and ends in the middle of a character");
-  const auto unit_at = [&](size_t at) {
-    const uint32_t first = static_cast<uint8_t>(bytes[at]);
-    const uint32_t second = static_cast<uint8_t>(bytes[at + 1]);
-    return big_endian ? first << 8 | second : second << 8 | first;
-  };
-  std::string text;
-  for (size_t at = 0; at < bytes.size(); at += 2) {
-    uint32_t code = unit_at(at);
-    if (code >> 10 == 0xd800 >> 10 && at + 2 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3ff) << 10 | (unit_at(at) & 0x3ff));
-    }
-    append_utf8(text, code);
-  }
-  return text;
-}
-
 }  // namespace
-
-std::string plain_text(std::string_view bytes) {
-  if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
-  const bool big_endian = bytes.starts_with("\xfe\xff");
-  const bool wide = big_endian || bytes.starts_with("\xff\xfe");
-  const std::string text = wide ? from_utf16(bytes.substr(2), big_endian) : std::string(bytes);
-  if (text.find('\0') != std::string::npos)
-    fail(Fault::invalid, "the file is not text; save it as CSV in UTF-8");
-  std::string plain;
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] != '\r' || text[at + 1] != '\n') plain += text[at] == '\r' ? '\n' : text[at];
-  }
-  return plain;
-}
 
 std::optional<Record> RecordReader::next() {
   while (!text_.empty()) {

@@ -9,9 +9,6 @@
 
 namespace snugc::alloc {
 
-// Drops a byte order mark, converts UTF-16 to UTF-8, and ends every line with \n alone.
-std::string plain_text(std::string_view bytes);
-
 struct Record {
   int64_t line = 0;                 // where it starts, from 1
   std::vector<std::string> fields;  // without their quotes and outer spaces

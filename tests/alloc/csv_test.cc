@@ -81,7 +81,7 @@ TEST(Csv, NamesTheFaultOfAHeader) {
   EXPECT_EQ(refusal("\nid,lower,upper\n"),
             "line 2: there is no column 'size'; id, lower, upper and size are needed");
   EXPECT_EQ(refusal("id,lower,upper,end,size\n"), "line 1: 'upper' and 'end' both name the column 'upper'");
-  EXPECT_EQ(refusal(std::string("PK\0\0", 4)), "the file is not text; save it as CSV in UTF-8");
+  EXPECT_EQ(refusal(std::string("PK\0\0", 4)), "the file is not text; save it as plain text in UTF-8");
 }
 
 TEST(Csv, NamesTheLineAndFaultOfARow) {

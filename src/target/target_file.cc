@@ -1,0 +1,46 @@
+#include "target/target_file.h"
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/saved_text.h"
+#include "base/text.h"
+
+namespace snugc {
+namespace {
+
+Target read_target(const TargetChoice& choice, bool is_ini) {
+  const std::string saved = read_file(choice.target);
+  try {
+    return is_ini ? read_vela_target(saved, choice.system_config, choice.memory_mode)
+                  : read_yaml_target(saved);
+  } catch (const Error& error) {
+    fail(error.fault(), "{}: {}", printable(choice.target), error.what());
+  }
+}
+
+}  // namespace
+
+Target load_target(const TargetChoice& choice) {
+  const std::filesystem::path path = choice.target;
+  const bool is_ini = to_lower(path.extension().string()) == ".ini";
+  if (!is_ini && !(choice.system_config.empty() && choice.memory_mode.empty()))
+    fail(Fault::invalid,
+         "--system-config and --memory-mode name sections of a Vela file; give it as --target FILE.ini");
+
+  Target target = path.has_extension() || path.has_parent_path() ? read_target(choice, is_ini)
+                                                                 : find_target(choice.target);
+  const Target cpu = find_target(!choice.cpu.empty()   ? choice.cpu
+                                 : !target.cpu.empty() ? target.cpu
+                                                       : "portable");
+  if (!target.cpu.empty() && target.cpu != cpu.name)
+    fail(Fault::invalid, "--cpu {} contradicts the target, whose CPU is {}", cpu.name, target.cpu);
+  target.cpu = cpu.name;
+  target.instructions = cpu.instructions;
+  // Without its folder, so that the output is the same on every machine.
+  if (target.name.empty()) target.name = path.filename().string();
+  return target;
+}
+
+}  // namespace snugc

@@ -1,0 +1,26 @@
+// Targets from files: our YAML, and Vela's .ini. Every fault is Fault::invalid.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "program/target.h"
+
+namespace snugc {
+
+// What the flags say. An empty string is a flag that was not given.
+struct TargetChoice {
+  std::string target = "host";  // a built-in name or a file
+  std::string cpu;
+  std::string system_config;
+  std::string memory_mode;
+};
+
+Target load_target(const TargetChoice& choice);
+
+// Both take a file's bytes, and leave the target's name empty; its CPU too, if the file names none.
+Target read_yaml_target(std::string_view saved);
+Target read_vela_target(std::string_view saved, const std::string& system_config,
+                        const std::string& memory_mode);
+
+}  // namespace snugc

@@ -1,0 +1,131 @@
+#include <algorithm>
+#include <bit>
+#include <cctype>
+
+#include "base/error.h"
+#include "base/saved_text.h"
+#include "base/text.h"
+#include "target/target_file.h"
+#include "target/yaml.h"
+
+namespace snugc {
+namespace {
+
+constexpr size_t most_memories = 16;
+constexpr int64_t most_latency_cycles = 1'000'000;
+
+// A memory's name becomes a field of the context and a part of macros, in C and in C++.
+constexpr std::string_view taken_names =
+    " alignas alignof and asm auto bitand bitor bool break case catch char class compl concept const "
+    "consteval"
+    " constexpr constinit continue decltype default delete do double else enum errno explicit export extern "
+    "false"
+    " float for friend goto if inline int linux long mutable namespace new noexcept not null nullptr "
+    "operator or"
+    " private protected public register requires restrict return short signed sizeof static struct switch "
+    "template"
+    " this throw true try typedef typeid typename typeof union unix unsigned using virtual void volatile "
+    "while xor"
+    " copy_start copy_wait inputs next_copy next_step outputs persistent read_row user weights ";
+
+// Gives a parser's complaint the line and the key.
+template <typename Parse>
+auto parsed(const Yaml& value, Parse parse) {
+  const std::string& text = value.text();
+  try {
+    return parse(text);
+  } catch (const Error& error) {
+    value.refuse(error.what());
+  }
+}
+
+bool consists_of(const std::string& text, std::string_view beside_alphanumerics) {
+  return !text.empty() && std::ranges::all_of(text, [&](unsigned char c) {
+    return std::isalnum(c) != 0 || beside_alphanumerics.find(static_cast<char>(c)) != std::string_view::npos;
+  });
+}
+
+std::string memory_name(const Yaml& value) {
+  std::string name = to_lower(value.text());
+  if (!consists_of(name, "_") || std::isalpha(name[0]) == 0 || name.size() > 32)
+    value.refuse(fmt::format("'{}' must be a letter, followed by up to 31 letters, digits or underscores",
+                             printable(name)));
+  if (taken_names.find(" " + name + " ") != std::string_view::npos ||
+      name.find("snug_") != std::string::npos || name.starts_with("input") || name.starts_with("output"))
+    value.refuse(fmt::format("'{}' already means something in the generated C", name));
+  return name;
+}
+
+double clock_hz(const Yaml& value) {
+  const std::string text = to_lower(value.text());
+  for (const auto& [unit, hz] : {std::pair("ghz", 1e9), {"mhz", 1e6}, {"khz", 1e3}, {"hz", 1.0}}) {
+    if (!text.ends_with(unit)) continue;
+    Yaml number = value;
+    number.scalar = text.substr(0, text.rfind(unit));
+    return number.number(1 / hz, 1e12 / hz) * hz;
+  }
+  value.refuse(fmt::format("'{}' needs a unit, as in 400 MHz", printable(value.text())));
+}
+
+MemorySpec read_memory(const Yaml& entry) {
+  entry.allow_only({"name", "size", "read_only", "bytes_per_cycle", "latency_cycles", "write_latency_cycles",
+                    "alignment", "section"});
+  entry.forbid_repeats();
+  MemorySpec memory{memory_name(entry.at("name"))};
+  memory.size_bytes = parsed(entry.at("size"), parse_size_bytes);
+  if (memory.size_bytes == 0) entry.at("size").refuse("a memory cannot be empty");
+  if (const Yaml* value = entry.find("read_only")) memory.read_only = value->boolean();
+  if (const Yaml* value = entry.find("bytes_per_cycle")) memory.bytes_per_cycle = value->number(0.001, 1e6);
+  if (const Yaml* value = entry.find("latency_cycles"))
+    memory.read_latency_cycles = memory.write_latency_cycles = value->integer(0, most_latency_cycles);
+  if (const Yaml* value = entry.find("write_latency_cycles"))
+    memory.write_latency_cycles = value->integer(0, most_latency_cycles);
+  if (const Yaml* value = entry.find("alignment")) {
+    memory.alignment_bytes = parsed(*value, parse_size_bytes);
+    if (memory.alignment_bytes < 4 || memory.alignment_bytes > 64 ||
+        !std::has_single_bit(static_cast<uint64_t>(memory.alignment_bytes)))
+      value->refuse("it must be 4, 8, 16, 32 or 64");
+  }
+  if (const Yaml* value = entry.find("section")) {
+    memory.section = value->text();
+    if (!consists_of(memory.section, "_.$-"))
+      value->refuse("a section's name has only letters, digits and _ . $ -");
+  }
+  return memory;
+}
+
+std::vector<MemorySpec> read_memories(const Yaml& list) {
+  if (list.items().size() > most_memories)
+    list.refuse(fmt::format("there are more than the limit of {}", most_memories));
+  std::vector<MemorySpec> memories;
+  const auto has = [&](const std::string& name) {
+    return std::ranges::count(memories, name, &MemorySpec::name) > 0;
+  };
+  for (const Yaml& entry : list.items()) {
+    MemorySpec memory = read_memory(entry);
+    if (has(memory.name)) entry.at("name").refuse(fmt::format("two memories are called '{}'", memory.name));
+    memories.push_back(std::move(memory));
+  }
+  if (std::ranges::all_of(memories, &MemorySpec::read_only)) list.refuse("at least one must be writable");
+  if (std::ranges::none_of(memories, &MemorySpec::read_only)) {
+    if (has("flash")) list.refuse("the constants need a memory with 'read_only: true'");
+    memories.push_back({"flash", true});
+  }
+  return memories;
+}
+
+}  // namespace
+
+Target read_yaml_target(std::string_view saved) {
+  const Yaml root = parse_yaml(saved);
+  root.allow_only({"cpu", "clock", "dma", "memories"});
+  root.forbid_repeats();
+  Target target;
+  if (const Yaml* value = root.find("cpu")) target.cpu = parsed(*value, find_target).name;
+  if (const Yaml* value = root.find("clock")) target.clock_hz = clock_hz(*value);
+  if (const Yaml* value = root.find("dma")) target.hierarchy.has_dma = value->boolean();
+  target.hierarchy.memories = read_memories(root.at("memories"));
+  return target;
+}
+
+}  // namespace snugc
