@@ -18,6 +18,26 @@ std::vector<TaskId> running_tasks(const Plan& plan) {
   return tasks;
 }
 
+std::vector<MemoryId> writable_memories(const Plan& plan) {
+  std::vector<MemoryId> memories;
+  for (const MemoryId id : plan.memories.ids()) {
+    if (plan.memories[id].kind == Memory::Kind::arena) memories.push_back(id);
+  }
+  return memories;
+}
+
+std::vector<const Step*> all_steps(const Plan& plan) {
+  std::vector<const Step*> steps;
+  for (const Cascade& cascade : plan.cascades) {
+    for (const Step& step : cascade.steps) steps.push_back(&step);
+  }
+  return steps;
+}
+
+MemoryId state_memory(const Program& program, const Plan& plan) {
+  return program.states.empty() ? arena_memory : plan.storage[program.states[0].before].value().memory;
+}
+
 Range state_span(const Program& program, const Plan& plan, const ProgramState& state) {
   const int64_t offset_bytes = plan.storage[state.before].value().band_offsets_bytes.at(0);
   return {offset_bytes, offset_bytes + program.values[state.before].size_bytes()};
@@ -54,10 +74,11 @@ int64_t executed_macs(const Program& program, const Plan& plan) {
   return macs;
 }
 
-std::vector<int64_t> live_bytes(const std::vector<Buffer>& buffers) {
+std::vector<int64_t> live_bytes(const std::vector<Buffer>& buffers, MemoryId memory) {
   std::vector<int64_t> live(1);
   for (const Buffer& buffer : buffers) {
     if (buffer.times.end >= std::ssize(live)) live.resize(buffer.times.end + 1);
+    if (buffer.memory != memory) continue;
     live[buffer.times.first] += buffer.bytes;
     live[buffer.times.end] -= buffer.bytes;
   }
@@ -88,6 +109,11 @@ std::string placement_text(const Program& program, const Plan& plan) {
     if (!plan.storage[id]) continue;
     append(text, "v{} \"{}\" in {}\n", index_of(id), printable(program.values[id].name),
            plan.memories[plan.storage[id]->memory].name);
+  }
+  for (const Copy& copy : plan.copies) {
+    append(text, "weights of v{} copied to {}: started before step {}, awaited before step {}\n",
+           index_of(program.tasks[copy.task].output), plan.memories[arena_memory].name, copy.start_step + 1,
+           copy.wait_step + 1);
   }
   return text;
 }

@@ -9,6 +9,7 @@
 #include "base/ids.h"
 #include "base/integers.h"
 #include "program/program.h"
+#include "program/target.h"
 
 namespace snugc {
 
@@ -23,9 +24,14 @@ struct Memory {
   std::string name;
   Kind kind = Kind::arena;
   int64_t bytes = 0;
+  MemorySpec spec;
 };
 
-// What the start of every memory is aligned to, and what kernels may count on within it.
+// Every plan has these two. Any farther writable memories follow them, and then the caller's.
+constexpr MemoryId arena_memory{0};  // the nearest writable one
+constexpr MemoryId constant_memory{1};
+
+// What the start of a built-in target's memory is aligned to, and what kernels may count on within any.
 constexpr int64_t memory_alignment_bytes = 16;
 constexpr int64_t word_bytes = 4;
 
@@ -52,9 +58,11 @@ struct Storage {
 // What is settled once for a task that runs.
 struct Binding {
   int kernel = 0;
-  int64_t cycles = 0;  // estimated, for all its steps
+  int64_t cycles = 0;  // estimated, for all its steps and their waits
   int64_t weights_offset_bytes = 0;
   int64_t state_offset_bytes = 0;
+  MemoryId work_memory = arena_memory;  // holds its scratch and its state
+  std::optional<int> copy;              // that brings its weights near
 };
 
 struct Step {
@@ -63,6 +71,16 @@ struct Step {
   TaskId task{};
   Range rows;
   int64_t scratch_offset_bytes = 0;
+  int64_t cycles = 0;  // estimated, without waits
+};
+
+// Brings a task's weights into the nearest memory. It is started, and waited for, just before these steps of
+// the whole plan. One copy is waited for before the next is started.
+struct Copy {
+  TaskId task{};
+  int64_t start_step = 0;
+  int64_t wait_step = 0;
+  int64_t offset_bytes = 0;
 };
 
 // Tasks whose steps interleave. Between cascades, every live value is whole.
@@ -74,14 +92,15 @@ struct Cascade {
 // Arena bytes with one lifetime. Time 0 is before the run, step i of the whole plan runs at time
 // i + 1, and the outputs are read one tick after the last step.
 struct Buffer {
-  enum class Kind { rows, scratch, state };
+  enum class Kind { rows, scratch, state, weights };
   Kind kind = Kind::rows;
-  ValueId value{};  // for scratch and state, the output of the task that uses it
+  ValueId value{};  // for any but rows, the output of the task that uses it
   Range rows;
   int64_t bytes = 0;
   Range times;
   // The buffer whose place this one takes in the step that reads it last.
   std::optional<int> overwrites;
+  MemoryId memory = arena_memory;
 };
 
 struct PlacedConstant {
@@ -97,6 +116,8 @@ struct Plan {
   std::vector<Cascade> cascades;
   std::vector<Buffer> buffers;
   std::vector<PlacedConstant> constants;  // in order of offset
+  std::vector<Copy> copies;
+  bool has_dma = true;
   bool preserves_inputs = false;
   bool has_cascades = true;  // false if it was asked to run layer by layer
 };
@@ -108,9 +129,11 @@ struct FrontierPoint {
   int64_t executed_macs = 0;
 };
 
-// Every plan has these two.
-constexpr MemoryId arena_memory{0};
-constexpr MemoryId constant_memory{1};
+// From the nearest to the farthest.
+std::vector<MemoryId> writable_memories(const Plan& plan);
+
+// In the order that they run.
+std::vector<const Step*> all_steps(const Plan& plan);
 
 // Null for a task that receives a streamed input.
 const Kernel* kernel_of(const Program& program, const Plan& plan, TaskId task);
@@ -118,7 +141,8 @@ const Kernel* kernel_of(const Program& program, const Plan& plan, TaskId task);
 // In order. The generated code numbers its tasks by this list.
 std::vector<TaskId> running_tasks(const Plan& plan);
 
-// The bytes of the arena that hold a state between runs.
+// The one memory that holds every state, and the bytes of it that hold one between runs.
+MemoryId state_memory(const Program& program, const Plan& plan);
 Range state_span(const Program& program, const Plan& plan, const ProgramState& state);
 int64_t persistent_bytes(const Program& program);
 
@@ -128,8 +152,8 @@ int64_t total_cycles(const Plan& plan);
 IdVector<TaskId, int64_t> rows_made(const Program& program, const Plan& plan);
 int64_t executed_macs(const Program& program, const Plan& plan);
 
-// The bytes alive at each time.
-std::vector<int64_t> live_bytes(const std::vector<Buffer>& buffers);
+// The bytes alive in one memory at each time.
+std::vector<int64_t> live_bytes(const std::vector<Buffer>& buffers, MemoryId memory = arena_memory);
 
 // The views of `--dump`.
 std::string schedule_text(const Program& program, const Plan& plan);

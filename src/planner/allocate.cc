@@ -39,9 +39,37 @@ void place_constants(const Program& program, Plan& plan) {
   }
 }
 
+void write_offsets(const Program& program, Plan& plan, MemoryId memory, const Packing& packing,
+                   const alloc::Solution& solution) {
+  std::vector<Step*> step_at = {nullptr};
+  for (Cascade& cascade : plan.cascades) {
+    for (Step& step : cascade.steps) step_at.push_back(&step);
+  }
+  for (size_t index = 0; index < plan.buffers.size(); ++index) {
+    const Buffer& buffer = plan.buffers[index];
+    if (buffer.memory != memory) continue;
+    const int64_t group_offset_bytes = solution.offsets_bytes[packing.places[index].group];
+    const int64_t offset_bytes = group_offset_bytes + packing.places[index].offset_bytes;
+    const auto user = [&]() -> Binding& {
+      return plan.bindings[step_at[buffer.times.end - 1]->task].value();
+    };
+    switch (buffer.kind) {
+      case Buffer::Kind::scratch: step_at[buffer.times.first]->scratch_offset_bytes = offset_bytes; break;
+      case Buffer::Kind::state: user().state_offset_bytes = offset_bytes; break;
+      case Buffer::Kind::weights: plan.copies[user().copy.value()].offset_bytes = offset_bytes; break;
+      case Buffer::Kind::rows: {
+        Storage& storage = *plan.storage[buffer.value];
+        storage.band_offsets_bytes[storage.banding.band_of(buffer.rows.first)] =
+            program.values[buffer.value].contiguous ? group_offset_bytes : offset_bytes;
+      }
+    }
+  }
+  plan.memories[memory].bytes = solution.height_bytes;
+}
+
 }  // namespace
 
-Packing packing_of(const Program& program, const Plan& plan) {
+Packing packing_of(const Program& program, const Plan& plan, MemoryId memory) {
   Packing packing{.places = std::vector<Packing::Place>(plan.buffers.size())};
   const auto new_group = [&](int64_t alignment_bytes) {
     packing.groups.push_back({.alignment_bytes = alignment_bytes});
@@ -55,11 +83,13 @@ Packing packing_of(const Program& program, const Plan& plan) {
   IdVector<ValueId, int> whole_groups(program.values.size(), -1);
   for (const int index : order) {
     const Buffer& buffer = plan.buffers[index];
+    if (buffer.memory != memory) continue;
     const Value& value = program.values[buffer.value];
     Packing::Place& place = packing.places[index];
     int64_t planes = 1;
     if (buffer.kind != Buffer::Kind::rows) {
-      place = {new_group(word_bytes)};
+      place = {new_group(buffer.kind == Buffer::Kind::weights ? plan.memories[memory].spec.alignment_bytes
+                                                              : word_bytes)};
     } else if (buffer.overwrites) {
       place = packing.places[*buffer.overwrites];
     } else if (!value.contiguous) {
@@ -80,34 +110,24 @@ Packing packing_of(const Program& program, const Plan& plan) {
   return packing;
 }
 
-Plan allocate(const Program& program, Plan plan, const Packing& packing, const alloc::Solution& solution) {
+alloc::Solution solve(const Packing& packing) {
+  constexpr int64_t goal_per_mille = 1005;
+  return alloc::solve(packing.groups,
+                      {.goal_bytes = alloc::peak_load_bytes(packing.groups) * goal_per_mille / 1000,
+                       .effort_steps = std::min<int64_t>(std::ssize(packing.places) * 100'000, 50'000'000)});
+}
+
+Plan allocate(const Program& program, Plan plan, const std::optional<alloc::Solution>& known) {
   for (const ValueId id : program.values.ids()) {
     if (!plan.storage[id]) continue;
     Storage& storage = *plan.storage[id];
     if (program.values[id].contiguous) storage.banding = {storage.banding.rows, storage.banding.rows};
     storage.band_offsets_bytes.resize(storage.banding.count());
   }
-  std::vector<Step*> step_at = {nullptr};
-  for (Cascade& cascade : plan.cascades) {
-    for (Step& step : cascade.steps) step_at.push_back(&step);
+  for (const MemoryId memory : writable_memories(plan)) {
+    const Packing packing = packing_of(program, plan, memory);
+    write_offsets(program, plan, memory, packing, known && memory == arena_memory ? *known : solve(packing));
   }
-  for (size_t index = 0; index < plan.buffers.size(); ++index) {
-    const Buffer& buffer = plan.buffers[index];
-    const int64_t group_offset_bytes = solution.offsets_bytes[packing.places[index].group];
-    const int64_t offset_bytes = group_offset_bytes + packing.places[index].offset_bytes;
-    switch (buffer.kind) {
-      case Buffer::Kind::scratch: step_at[buffer.times.first]->scratch_offset_bytes = offset_bytes; break;
-      case Buffer::Kind::state:
-        plan.bindings[step_at[buffer.times.first]->task]->state_offset_bytes = offset_bytes;
-        break;
-      case Buffer::Kind::rows: {
-        Storage& storage = *plan.storage[buffer.value];
-        storage.band_offsets_bytes[storage.banding.band_of(buffer.rows.first)] =
-            program.values[buffer.value].contiguous ? group_offset_bytes : offset_bytes;
-      }
-    }
-  }
-  plan.memories[arena_memory].bytes = solution.height_bytes;
   place_constants(program, plan);
   return plan;
 }

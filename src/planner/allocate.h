@@ -18,9 +18,13 @@ struct Packing {
   std::vector<Place> places;  // of each buffer
 };
 
-Packing packing_of(const Program& program, const Plan& plan);
+// Of the buffers in one memory.
+Packing packing_of(const Program& program, const Plan& plan, MemoryId memory = arena_memory);
 
-// Fills in every offset and every memory's size.
-Plan allocate(const Program& program, Plan plan, const Packing& packing, const alloc::Solution& solution);
+// Its goal and its effort never depend on a budget.
+alloc::Solution solve(const Packing& packing);
+
+// Fills in every offset and every memory's size. `known` saves solving the nearest memory again.
+Plan allocate(const Program& program, Plan plan, const std::optional<alloc::Solution>& known = {});
 
 }  // namespace snugc

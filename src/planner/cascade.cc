@@ -198,6 +198,7 @@ struct MemberCost {
   int64_t adjacent_input_rows = 1;
   int64_t priced_rows = 0;
   int64_t price_cycles = 0;
+  int64_t weights_cycles = 0;
   Range calls;
 
   int64_t cycles(int64_t rows) {
@@ -207,32 +208,60 @@ struct MemberCost {
   }
 };
 
+std::vector<MemberCost> member_costs(const Problem& problem, const Design& design, const CascadeRun& run,
+                                     int members) {
+  std::vector<MemberCost> costs(members);
+  for (int member = 0; member < members; ++member) {
+    const int slot = run.tracks[member].slot;
+    const Task& task = problem.task(design, slot);
+    if (task.receives_input()) continue;
+    costs[member].kernel = &task.kernels[design[slot].kernel];
+    costs[member].adjacent_input_rows = adjacent_input_rows(problem, design, slot);
+    costs[member].weights_cycles = problem.constants.read_cycles(costs[member].kernel->weights.size_bytes());
+  }
+  return costs;
+}
+
 }  // namespace
+
+std::vector<int64_t> call_cycles(const Problem& problem, const Design& design, const CascadeRun& run,
+                                 int members) {
+  std::vector<MemberCost> costs = member_costs(problem, design, run, members);
+  std::vector<int64_t> cycles(run.calls.size());
+  for (size_t now = 0; now < cycles.size(); ++now)
+    cycles[now] = costs[run.calls[now].member].cycles(run.calls[now].rows.size());
+  return cycles;
+}
+
+void add_live_changes(const Problem& problem, const CascadeRun& run, int index, int members,
+                      std::vector<int64_t>& change_bytes) {
+  const CascadeRun::Track& track = run.tracks[index];
+  const int64_t row_bytes = problem.value(track.slot).row_bytes;
+  for (int64_t band = 0, count = track.banding.count(); band < count; ++band) {
+    const CascadeRun::Life& life = run.lives[track.first_life + band];
+    if (index < members && life.born < 0) continue;
+    const int64_t bytes = track.banding.rows_of(band).size() * row_bytes;
+    change_bytes[std::max(life.born, 0) + (life.overwrites >= 0 ? 1 : 0)] += bytes;
+    change_bytes[track.kept ? run.calls.size() : life.last + 1] -= bytes;
+  }
+}
 
 CascadeRun run_cascade(const Problem& problem, const Design& design, const Chain& chain, Range positions) {
   return Runner(problem, design, chain, positions).run();
 }
 
 CascadeCost cost_of(const Problem& problem, const Design& design, const CascadeRun& run, int members) {
-  CascadeCost cost{.member_peaks_bytes = std::vector<int64_t>(members),
-                   .member_cycles = std::vector<int64_t>(members)};
+  CascadeCost cost{.member_peaks_bytes = std::vector<int64_t>(members)};
   const int call_count = static_cast<int>(run.calls.size());
   std::vector<int64_t> change_bytes(call_count + 1);
   for (int index = 0; index < std::ssize(run.tracks); ++index) {
     const CascadeRun::Track& track = run.tracks[index];
     if (!problem.section.slots[track.slot].in_arena) continue;
-    const int64_t row_bytes = problem.value(track.slot).row_bytes;
     if (index >= members) cost.received_bytes += problem.arena_bytes(track.slot);
-    for (int64_t band = 0, count = track.banding.count(); band < count; ++band) {
-      const CascadeRun::Life& life = run.lives[track.first_life + band];
-      if (index < members && life.born < 0) continue;
-      const int64_t bytes = track.banding.rows_of(band).size() * row_bytes;
-      change_bytes[std::max(life.born, 0) + (life.overwrites >= 0 ? 1 : 0)] += bytes;
-      change_bytes[track.kept ? call_count : life.last + 1] -= bytes;
-    }
+    add_live_changes(problem, run, index, members, change_bytes);
   }
 
-  std::vector<MemberCost> costs(members);
+  std::vector<MemberCost> costs = member_costs(problem, design, run, members);
   for (int now = 0; now < call_count; ++now) {
     Range& calls = costs[run.calls[now].member].calls;
     calls = hull(calls, {now, now + 1});
@@ -242,9 +271,6 @@ CascadeCost cost_of(const Problem& problem, const Design& design, const CascadeR
     const Task& task = problem.task(design, slot);
     change_bytes[costs[member].calls.first] += task.state_bytes;
     change_bytes[costs[member].calls.end] -= task.state_bytes;
-    if (task.receives_input()) continue;
-    costs[member].kernel = &task.kernels[design[slot].kernel];
-    costs[member].adjacent_input_rows = adjacent_input_rows(problem, design, slot);
   }
 
   int64_t live_bytes = 0;
@@ -255,9 +281,8 @@ CascadeCost cost_of(const Problem& problem, const Design& design, const CascadeR
     int64_t& peak_bytes = cost.member_peaks_bytes[call.member];
     peak_bytes = std::max(peak_bytes, live_bytes + (member.kernel ? member.kernel->scratch_bytes : 0));
     cost.peak_bytes = std::max(cost.peak_bytes, peak_bytes);
-    cost.member_cycles[call.member] += member.cycles(call.rows.size());
+    cost.cycles += member.cycles(call.rows.size()) + member.weights_cycles;
   }
-  for (const int64_t cycles : cost.member_cycles) cost.cycles += cycles;
   return cost;
 }
 

@@ -44,9 +44,16 @@ struct CascadeRun {
 
 CascadeRun run_cascade(const Problem& problem, const Design& design, const Chain& chain, Range positions);
 
+// The instructions of each call, with no wait.
+std::vector<int64_t> call_cycles(const Problem& problem, const Design& design, const CascadeRun& run,
+                                 int members);
+
+// Adds how one track changes the bytes alive at each call, and after the last.
+void add_live_changes(const Problem& problem, const CascadeRun& run, int index, int members,
+                      std::vector<int64_t>& change_bytes);
+
 struct CascadeCost {
   std::vector<int64_t> member_peaks_bytes;  // the most of its own bytes alive during each member's calls
-  std::vector<int64_t> member_cycles;
   int64_t peak_bytes = 0;
   int64_t received_bytes = 0;  // of the values that it reads and does not make
   int64_t cycles = 0;

@@ -26,6 +26,7 @@ struct Problem {
   const Program& program;
   Section section;
   bool in_place = true;
+  MemorySpec constants;  // each step waits for it to give its weights
 
   const Value& value(int slot) const { return program.values[section.slots[slot].value]; }
   const Maker& maker(const Design& design, int slot) const {

@@ -3,12 +3,15 @@
 #include <cstdint>
 #include <optional>
 
+#include "program/target.h"
+
 namespace snugc {
 
 struct PlanOptions {
   enum class Goal { size, speed };
   Goal goal = Goal::size;
-  std::optional<int64_t> budget_bytes;  // takes the place of the goal
+  std::optional<int64_t> budget_bytes;  // for the nearest memory; it takes the place of the goal
+  Hierarchy hierarchy;
 
   bool preserve_inputs = false;
   bool external_io = false;  // inputs and outputs stay in the caller's buffers

@@ -1,22 +1,27 @@
+// The one placer. It sees every buffer of a scheduled plan, and gives each value the nearest memory that
+// holds it, those that gain the most first. Buffers for weights compete for the nearest memory in the same
+// way.
 #pragma once
 
+#include <cstdint>
+#include <vector>
+
 #include "plan/plan.h"
-#include "planner/options.h"
-#include "program/program.h"
 
 namespace snugc {
 
-struct Home {
-  MemoryId memory = arena_memory;
-  bool outlives_run = false;
+struct PlaceOptions {
+  // The most that may be alive at once in each writable memory, nearest first. The last takes whatever is
+  // left, even if that is more.
+  std::vector<int64_t> caps_bytes;
+  // Values that the scheduler counted on being far. They get what the others leave.
+  std::vector<ValueId> deferred;
+  // First moves what lowers the peak of the farther memories, for when space matters more than time.
+  bool relieves_far = false;
+  bool buffers_weights = true;
 };
 
-struct Placement {
-  IdVector<MemoryId, Memory> memories;
-  IdVector<ValueId, Home> homes;
-};
-
-// Decides which memory holds each value.
-Placement place(const Program& program, const PlanOptions& options);
+// Takes a plan that has all its buffers in the nearest memory. The cycles of its bindings then include waits.
+Plan place(const Program& program, Plan plan, const PlaceOptions& options);
 
 }  // namespace snugc

@@ -7,10 +7,10 @@ namespace {
 
 class Scheduler {
  public:
-  Scheduler(const Program& program, const Placement& placement)
+  Scheduler(const Program& program, const Homes& homes)
       : program_(program),
-        placement_(placement),
-        plan_{.memories = placement.memories,
+        homes_(homes),
+        plan_{.memories = homes.memories,
               .storage = IdVector<ValueId, std::optional<Storage>>(program.values.size()),
               .bindings = IdVector<TaskId, std::optional<Binding>>(program.tasks.size())},
         band_buffers_(program.values.size()) {}
@@ -18,15 +18,14 @@ class Scheduler {
   void add_cascade(const Problem& problem, const Design& design, const Chain& chain, Range positions) {
     const CascadeRun run = run_cascade(problem, design, chain, positions);
     const int members = static_cast<int>(positions.size());
-    const CascadeCost cost = cost_of(problem, design, run, members);
     Cascade cascade;
     for (int member = 0; member < members; ++member) {
       const int slot = run.tracks[member].slot;
       cascade.tasks.push_back(problem.maker(design, slot).task);
-      plan_.bindings[cascade.tasks.back()] = Binding{design[slot].kernel, cost.member_cycles[member]};
+      plan_.bindings[cascade.tasks.back()] = Binding{design[slot].kernel};
     }
     add_bands(problem, run);
-    add_steps(cascade, run);
+    add_steps(cascade, run, call_cycles(problem, design, run, members));
     plan_.cascades.push_back(std::move(cascade));
   }
 
@@ -36,7 +35,7 @@ class Scheduler {
     }
     for (const ProgramState& state : program_.states) open_if_untouched(state.before);
     for (Buffer& buffer : plan_.buffers) {
-      if (buffer.kind == Buffer::Kind::rows && placement_.homes[buffer.value].outlives_run)
+      if (buffer.kind == Buffer::Kind::rows && homes_.values[buffer.value].outlives_run)
         buffer.times.end = now_ + 1;
     }
     return std::move(plan_);
@@ -45,9 +44,9 @@ class Scheduler {
  private:
   // Bands that are given exist from the start; the others get their buffer when they are written.
   void open(ValueId id, const Banding& banding) {
-    plan_.storage[id] = Storage{placement_.homes[id].memory, banding};
+    plan_.storage[id] = Storage{homes_.values[id].memory, banding};
     band_buffers_[id].assign(banding.count(), -1);
-    if (!program_.values[id].makers.empty() || placement_.homes[id].memory != arena_memory) return;
+    if (!program_.values[id].makers.empty() || homes_.values[id].memory != arena_memory) return;
     for (int64_t band = 0; band < banding.count(); ++band) add_band(id, band, 0);
   }
 
@@ -70,7 +69,7 @@ class Scheduler {
     for (const CascadeRun::Track& track : run.tracks) {
       const ValueId id = problem.section.slots[track.slot].value;
       if (!plan_.storage[id]) open(id, track.banding);
-      if (placement_.homes[id].memory != arena_memory) continue;
+      if (homes_.values[id].memory != arena_memory) continue;
       invariant(plan_.storage[id]->banding.band_rows == track.banding.band_rows,
                 "cascades agree on a value's bands");
       for (int64_t band = 0; band < track.banding.count(); ++band) {
@@ -89,12 +88,13 @@ class Scheduler {
     }
   }
 
-  void add_steps(Cascade& cascade, const CascadeRun& run) {
+  void add_steps(Cascade& cascade, const CascadeRun& run, const std::vector<int64_t>& cycles) {
     std::vector<Range> times(cascade.tasks.size());
     for (const CascadeRun::Call& call : run.calls) {
       const TaskId task = cascade.tasks[call.member];
       const Kernel* kernel = kernel_of(program_, plan_, task);
-      cascade.steps.push_back({kernel ? Step::Action::compute : Step::Action::read_rows, task, call.rows});
+      cascade.steps.push_back({kernel ? Step::Action::compute : Step::Action::read_rows, task, call.rows, 0,
+                               cycles[cascade.steps.size()]});
       if (kernel && kernel->scratch_bytes > 0) {
         plan_.buffers.push_back({Buffer::Kind::scratch,
                                  program_.tasks[task].output,
@@ -113,7 +113,7 @@ class Scheduler {
   }
 
   const Program& program_;
-  const Placement& placement_;
+  const Homes& homes_;
   Plan plan_;
   IdVector<ValueId, std::vector<int>> band_buffers_;
   int64_t now_ = 1;
@@ -121,9 +121,8 @@ class Scheduler {
 
 }  // namespace
 
-Plan schedule(const Program& program, const Placement& placement, const Search& search,
-              const Candidate& candidate) {
-  Scheduler scheduler(program, placement);
+Plan schedule(const Program& program, const Homes& homes, const Search& search, const Candidate& candidate) {
+  Scheduler scheduler(program, homes);
   for (size_t index = 0; index < candidate.designs.size(); ++index) {
     const Problem& problem = search.sections()[index].problem();
     const Chain chain = chain_of(problem, candidate.designs[index]);

@@ -22,7 +22,7 @@ struct Candidate {
 
 class Search {
  public:
-  Search(const Program& program, const Placement& placement, const PlanOptions& options);
+  Search(const Program& program, const Homes& homes, const PlanOptions& options);
 
   const std::vector<Estimator>& sections() const { return sections_; }
 

@@ -21,7 +21,7 @@ int64_t least_band_rows(int64_t rows, int64_t row_bytes) {
 // The program as its plain makers compute it.
 struct Plain {
   const Program& program;
-  const Placement& placement;
+  const Homes& homes;
   std::vector<ValueId> order;
   IdVector<ValueId, int> position;     // in `order`, or -1
   IdVector<ValueId, int> last_reader;  // a position; past the end for what outlives the run
@@ -30,14 +30,14 @@ struct Plain {
   const Task& maker(ValueId value) const { return program.tasks[program.values[value].makers.front()]; }
   bool is_given(ValueId value) const { return program.values[value].makers.empty(); }
   int64_t arena_bytes(ValueId value) const {
-    return placement.homes[value].memory == arena_memory ? program.values[value].size_bytes() : 0;
+    return homes.values[value].memory == arena_memory ? program.values[value].size_bytes() : 0;
   }
 };
 
 // Keeps the file's order, except that a streamed input waits for its first reader.
-Plain trace_plain(const Program& program, const Placement& placement) {
+Plain trace_plain(const Program& program, const Homes& homes) {
   const IdVector<ValueId, int> none(program.values.size(), -1);
-  Plain plain{program, placement, {}, none, none, none};
+  Plain plain{program, homes, {}, none, none, none};
   IdVector<ValueId, bool> needed(program.values.size());
   for (const Port& port : program.outputs) needed[port.value] = true;
   for (const ProgramState& state : program.states) needed[state.after] = true;
@@ -64,7 +64,7 @@ Plain trace_plain(const Program& program, const Placement& placement) {
   }
   for (const Port& port : program.inputs) append(port.value);
   for (const ValueId id : program.values.ids()) {
-    if (placement.homes[id].outlives_run) plain.last_reader[id] = static_cast<int>(plain.order.size());
+    if (homes.values[id].outlives_run) plain.last_reader[id] = static_cast<int>(plain.order.size());
   }
   return plain;
 }
@@ -216,9 +216,9 @@ class SectionBuilder {
 
 }  // namespace
 
-std::vector<std::vector<Section>> split_into_sections(const Program& program, const Placement& placement,
+std::vector<std::vector<Section>> split_into_sections(const Program& program, const Homes& homes,
                                                       bool reorder) {
-  const Plain plain = trace_plain(program, placement);
+  const Plain plain = trace_plain(program, homes);
   const std::vector<int64_t> crossing = crossing_bytes(plain);
   const int64_t count = std::ssize(plain.order);
   std::vector<std::vector<Section>> sections;

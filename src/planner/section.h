@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "planner/place.h"
+#include "planner/homes.h"
 #include "program/program.h"
 
 namespace snugc {
@@ -33,7 +33,7 @@ struct Section {
 };
 
 // For each section, the orders worth trying. The first follows the model's file.
-std::vector<std::vector<Section>> split_into_sections(const Program& program, const Placement& placement,
+std::vector<std::vector<Section>> split_into_sections(const Program& program, const Homes& homes,
                                                       bool reorder);
 
 }  // namespace snugc

@@ -1,5 +1,7 @@
 #include "program/target.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -20,6 +22,10 @@ int64_t MemorySpec::read_cycles(int64_t bytes) const {
 
 int64_t MemorySpec::write_cycles(int64_t bytes) const {
   return wait_cycles(bytes, bytes_per_cycle, write_latency_cycles);
+}
+
+const MemorySpec& nearest_memory(const Hierarchy& hierarchy) {
+  return *std::ranges::find(hierarchy.memories, false, &MemorySpec::read_only);
 }
 
 const std::vector<Target>& built_in_targets() {

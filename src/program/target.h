@@ -33,6 +33,9 @@ struct Hierarchy {
   bool has_dma = true;  // a copy can go on while the CPU computes
 };
 
+// The first that is writable.
+const MemorySpec& nearest_memory(const Hierarchy& hierarchy);
+
 struct Target {
   std::string name;
   InstructionSet instructions = InstructionSet::portable;

@@ -11,7 +11,7 @@ namespace {
 
 // What a stretch of memory holds. Byte i of the content lies at address `origin + i`.
 struct Content {
-  enum class Kind { junk, value, state };
+  enum class Kind { junk, value, state, weights };
   Kind kind = Kind::junk;
   int id = 0;
   int64_t origin = 0;
@@ -60,10 +60,12 @@ class Replay {
       for (const Step& step : cascade.steps) {
         step_ = &step;
         step_index_ = index++;
+        serve_copies();
         replay(step);
       }
     }
     step_ = nullptr;
+    require(!in_flight_ && next_copy_ == plan_.copies.size(), "a copy is never started or never awaited");
     for (const Port& port : program_.outputs) require_whole(port.value);
     for (const ProgramState& state : program_.states) require_carried_over(state);
     for (const Port& port : program_.inputs) {
@@ -144,7 +146,9 @@ class Replay {
   void require_carried_over(const ProgramState& state) const {
     require_whole(state.after);
     const Storage &before = storage_of(state.before), &after = storage_of(state.after);
-    require(before.memory == arena_memory && after.memory == arena_memory, "a state is not in the arena");
+    require(plan_.memories[before.memory].kind == Memory::Kind::arena && after.memory == before.memory &&
+                before.memory == storage_of(program_.states[0].before).memory,
+            "a state is not in the arena that holds the states");
     require(before.band_offsets_bytes == after.band_offsets_bytes &&
                 program_.values[state.before].size_bytes() == program_.values[state.after].size_bytes(),
             "a state does not end where the next run looks for it");
@@ -192,6 +196,29 @@ class Replay {
     return all;
   }
 
+  Region destination_of(const Copy& copy) const {
+    require(plan_.bindings[copy.task] && kernel_of(program_, plan_, copy.task), "a copy is for no kernel");
+    const int64_t bytes = kernel_of(program_, plan_, copy.task)->weights.size_bytes();
+    return checked({arena_memory,
+                    {copy.offset_bytes, copy.offset_bytes + bytes},
+                    {Content::Kind::weights, index_of(copy.task), copy.offset_bytes}},
+                   plan_.memories[arena_memory].spec.alignment_bytes);
+  }
+
+  // A copy may write at any moment from its start to its wait. So what was there is lost at the start,
+  // nothing may be written there meanwhile, and the weights count only from the wait.
+  void serve_copies() {
+    for (; next_copy_ < plan_.copies.size(); ++next_copy_) {
+      const Copy& copy = plan_.copies[next_copy_];
+      if (copy.start_step == step_index_) {
+        in_flight_ = destination_of(copy);
+        shadows_[arena_memory].write(in_flight_->bytes, {});
+      }
+      if (!in_flight_ || copy.wait_step != step_index_) return;
+      write_all({*std::exchange(in_flight_, std::nullopt)});
+    }
+  }
+
   void replay(const Step& step) {
     const Task& task = program_.tasks[step.task];
     require(plan_.bindings[step.task].has_value(), "the task has no binding");
@@ -213,14 +240,20 @@ class Replay {
     if (step.rows.end % task.fold != 0) output.content = unfinished;
 
     const Kernel* kernel = kernel_of(program_, plan_, step.task);
-    const std::vector<Region> reads =
-        inputs_of(task, step.rows, kernel && kernel->in_place ? &output : nullptr);
+    std::vector<Region> reads = inputs_of(task, step.rows, kernel && kernel->in_place ? &output : nullptr);
     if (kernel) add_kernel_regions(step, *kernel, writes);
+    if (const std::optional<int> copy = plan_.bindings[step.task]->copy) {
+      require(*copy >= 0 && *copy < std::ssize(plan_.copies) && plan_.copies[*copy].task == step.task,
+              "it has another task's copy");
+      require(holds(reads.emplace_back(destination_of(plan_.copies[*copy]))),
+              "its weights have not arrived, or are lost");
+    }
     for (auto write = writes.begin(); write != writes.end(); ++write) {
       const auto overlaps = [&](const Region& other) {
         return other.memory == write->memory && !intersection(other.bytes, write->bytes).empty();
       };
       require(write->memory != constant_memory, "it writes to a read-only memory");
+      require(!in_flight_ || !overlaps(*in_flight_), "it writes where a copy is in flight");
       require(std::ranges::none_of(reads, overlaps), "it writes over its own input");
       require(std::none_of(writes.begin(), write, overlaps), "its output, scratch and state overlap");
     }
@@ -232,13 +265,13 @@ class Replay {
     require(holds_constant(binding.weights_offset_bytes, kernel.weights), "its weights are elsewhere");
     if (kernel.scratch_bytes > 0) {
       const int64_t start = step.scratch_offset_bytes;
-      writes.push_back(checked({arena_memory, {start, start + kernel.scratch_bytes}}, word_bytes));
+      writes.push_back(checked({binding.work_memory, {start, start + kernel.scratch_bytes}}, word_bytes));
     }
     if (const int64_t bytes = program_.tasks[step.task].state_bytes; bytes > 0) {
       const int64_t start = binding.state_offset_bytes;
-      writes.push_back(
-          checked({arena_memory, {start, start + bytes}, {Content::Kind::state, index_of(step.task), start}},
-                  word_bytes));
+      writes.push_back(checked(
+          {binding.work_memory, {start, start + bytes}, {Content::Kind::state, index_of(step.task), start}},
+          word_bytes));
       require(step.rows.first == 0 || holds(writes.back()), "its state is lost");
     }
   }
@@ -248,6 +281,8 @@ class Replay {
   IdVector<MemoryId, Shadow> shadows_;
   std::map<int64_t, const void*> constants_;
   IdVector<TaskId, int64_t> next_rows_;
+  size_t next_copy_ = 0;
+  std::optional<Region> in_flight_;
   const Step* step_ = nullptr;
   int64_t step_index_ = 0;
 };

@@ -1,0 +1,46 @@
+// The bytes that a plan moves, and the time that they take.
+//
+// A step waits once for each stretch that it touches: the rows of each input, its output, its scratch, its
+// state and its weights. A copy engine works beside the CPU, except while the CPU itself reads the constants.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "plan/plan.h"
+
+namespace snugc {
+
+struct Access {
+  MemoryId memory{};
+  Buffer::Kind kind = Buffer::Kind::rows;
+  ValueId value{};  // as in Buffer
+  int64_t bytes = 0;
+  bool writes = false;
+
+  int64_t cycles_in(const MemorySpec& spec) const {
+    return writes ? spec.write_cycles(bytes) : spec.read_cycles(bytes);
+  }
+};
+
+std::vector<Access> accesses_of(const Program& program, const Plan& plan, const Step& step);
+
+int64_t copy_cycles(const MemorySpec& from, const MemorySpec& to, int64_t bytes, bool has_dma);
+// What a task saves by copying its weights just before its first step.
+int64_t buffering_gain_cycles(const MemorySpec& from, const MemorySpec& to, int64_t bytes, int64_t steps,
+                              bool has_dma);
+
+struct MemoryTraffic {
+  int64_t read_bytes = 0;
+  int64_t written_bytes = 0;
+  int64_t cycles = 0;  // that the CPU waits for it
+};
+
+struct Traffic {
+  IdVector<MemoryId, MemoryTraffic> memories;
+  IdVector<TaskId, int64_t> task_cycles;  // instructions and waits
+};
+
+Traffic traffic_of(const Program& program, const Plan& plan);
+
+}  // namespace snugc
