@@ -1,15 +1,22 @@
 /* Presents one model to the harness. snugc writes a copy for each, with the model's name as the prefix,
- * after the model's header and the macros PORTS, EXTERNAL_IO, PRESERVES_INPUTS and TRACED_TASKS. */
+ * after the model's header and the macros MEMORIES, PORTS, EXTERNAL_IO, PRESERVES_INPUTS and TRACED_TASKS. */
 #include "harness.h"
 
 static harness_port ports[] = {PORTS};
 static snug_context context;
+static const harness_memory memories[] = {MEMORIES};
 #if SNUG_PERSISTENT_BYTES > 0
 static const harness_span states[] = SNUG_STATE_SPANS;
 #endif
 
-static int init(void *arena) {
-  context.arena = arena;
+static int init(void) {
+#ifdef SNUG_WEIGHTS_BYTES
+  context.weights = snug_weights_file;
+#endif
+#ifdef HARNESS_LATE_COPIES
+  context.copy_start = harness_copy_start;
+  context.copy_wait = harness_copy_wait;
+#endif
   context.read_row = harness_read_row;
   context.user = ports;
 #if EXTERNAL_IO && SNUG_INPUT_COUNT > 0
@@ -62,12 +69,13 @@ static void idle_step(void) {
 #endif
 
 const harness_model snug_harness_model = {
-    .arena_bytes = SNUG_ARENA_BYTES,
+    .memories = memories,
+    .memory_count = sizeof memories / sizeof *memories,
 #if SNUG_PERSISTENT_BYTES > 0
+    .state_memory = &context.SNUG_STATE_MEMORY,
     .states = states,
     .state_count = SNUG_STATE_COUNT,
 #endif
-    .alignment = SNUG_ALIGNMENT,
     .input_count = SNUG_INPUT_COUNT,
     .output_count = SNUG_OUTPUT_COUNT,
     .ports = ports,

@@ -36,13 +36,13 @@ static void fill_with_junk(uint8_t *memory, size_t bytes) {
   }
 }
 
-static void forget_all_but_state(const harness_model *model, uint8_t *arena) {
-  for (size_t at = 0; at < model->arena_bytes;) {
-    harness_span next = {model->arena_bytes, 0};
-    for (int i = 0; i < model->state_count; i++) {
+static void forget_all_but_state(const harness_model *model, const harness_memory *memory) {
+  for (size_t at = 0; at < memory->bytes;) {
+    harness_span next = {memory->bytes, 0};
+    for (int i = 0; memory->start == model->state_memory && i < model->state_count; i++) {
       if (model->states[i].offset >= at && model->states[i].offset < next.offset) next = model->states[i];
     }
-    fill_with_junk(arena + at, next.offset - at);
+    fill_with_junk((uint8_t *)*memory->start + at, next.offset - at);
     at = next.offset + next.bytes;
   }
 }
@@ -66,6 +66,30 @@ int harness_read_row(void *user, int input, int row, void *destination) {
   memcpy(destination, port->given + row * row_bytes, row_bytes);
   port->next_row++;
   return 0;
+}
+
+static struct {
+  uint8_t *destination;
+  const void *source;
+  size_t bytes;
+} in_flight;
+
+void harness_copy_start(void *user, void *destination, const void *source, size_t bytes) {
+  (void)user;
+  require(in_flight.destination == NULL, "the model started a copy before waiting for the last");
+  in_flight.destination = memset(destination, GUARD, bytes);
+  in_flight.source = source;
+  in_flight.bytes = bytes;
+}
+
+void harness_copy_wait(void *user) {
+  (void)user;
+  require(in_flight.destination != NULL, "the model waited for a copy that it had not started");
+  for (size_t i = 0; i < in_flight.bytes; i++) {
+    require(in_flight.destination[i] == GUARD, "the model wrote where a copy was in flight");
+  }
+  memcpy(in_flight.destination, in_flight.source, in_flight.bytes);
+  in_flight.destination = NULL;
 }
 
 void harness_trace(int task, int first_row, int row_count, const void *rows, size_t row_bytes) {
@@ -124,10 +148,12 @@ static void take_output(const harness_model *model, int index) {
   platform_write(place, port->bytes);
 }
 
-static void run_once(const harness_model *model, uint8_t *arena) {
+static void run_once(const harness_model *model) {
   const harness_port *const end = model->ports + model->input_count + model->output_count;
-  forget_all_but_state(model, arena);
-  guard(arena, model->arena_bytes);
+  for (int i = 0; i < model->memory_count; i++) {
+    forget_all_but_state(model, &model->memories[i]);
+    guard(*model->memories[i].start, model->memories[i].bytes);
+  }
   for (const harness_port *port = model->ports; port != end; port++) {
     if (!port->buffer) continue;
     fill_with_junk(port->buffer, port->bytes);
@@ -139,7 +165,10 @@ static void run_once(const harness_model *model, uint8_t *arena) {
   const platform_cost cost = platform_measure(model->run, &status);
   require(status == 0, "the model's run function returned an error");
 
-  check_guards(arena, model->arena_bytes, "the model wrote outside its arena");
+  require(in_flight.destination == NULL, "the model left a copy in flight");
+  for (int i = 0; i < model->memory_count; i++) {
+    check_guards(*model->memories[i].start, model->memories[i].bytes, "the model wrote outside its arena");
+  }
   for (const harness_port *port = model->ports; port != end; port++) {
     if (port->buffer) check_guards(port->buffer, port->bytes, "the model wrote outside an input or output");
   }
@@ -160,7 +189,11 @@ int main(void) {
   platform_read(&job, sizeof job);
   const harness_model *model = harness_models[job.model];
 
-  uint8_t *arena = allocate(model->arena_bytes, model->alignment);
+  for (int i = 0; i < model->memory_count; i++) {
+    const harness_memory *memory = &model->memories[i];
+    *memory->start = allocate(memory->bytes, memory->alignment);
+    fill_with_junk(*memory->start, memory->bytes);
+  }
   for (int i = 0; i < model->input_count + model->output_count; i++) {
     harness_port *port = &model->ports[i];
     if (model->external_io && port->rows == 0) port->buffer = allocate(port->bytes, PORT_ALIGNMENT);
@@ -168,9 +201,8 @@ int main(void) {
       port->given = allocate(port->bytes, PORT_ALIGNMENT);
     }
   }
-  fill_with_junk(arena, model->arena_bytes);
-  require(model->init(arena) == 0, "the model's init function returned an error");
-  for (int run = 0; run < job.runs; run++) run_once(model, arena);
+  require(model->init() == 0, "the model's init function returned an error");
+  for (int run = 0; run < job.runs; run++) run_once(model);
   platform_exit(0);
   return 0;
 }

@@ -24,16 +24,22 @@ typedef struct {
 } harness_span;
 
 typedef struct {
-  size_t arena_bytes;
-  const harness_span *states; /* what the arena must keep between runs */
+  size_t bytes, alignment;
+  void **start; /* its field of the context */
+} harness_memory;
+
+typedef struct {
+  const harness_memory *memories; /* the writable ones */
+  int memory_count;
+  void *const *state_memory;
+  const harness_span *states; /* what that memory must keep between runs */
   int state_count;
-  size_t alignment;
   int input_count;
   int output_count;
   harness_port *ports; /* the inputs, then the outputs */
   int external_io;
   int preserves_inputs;
-  int (*init)(void *arena);
+  int (*init)(void);
   void *(*input)(int index);
   const void *(*output)(int index);
   void (*run)(void *status);
@@ -47,6 +53,10 @@ extern const harness_model *const harness_models[];
 
 /* `user` is the model's ports. */
 int harness_read_row(void *user, int input, int row, void *destination);
+
+/* The worst copy engine that is allowed: it spoils the destination at once, and copies when waited for. */
+void harness_copy_start(void *user, void *destination, const void *source, size_t bytes);
+void harness_copy_wait(void *user);
 
 void harness_trace(int task, int first_row, int row_count, const void *rows, size_t row_bytes);
 

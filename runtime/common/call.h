@@ -16,7 +16,7 @@ typedef SNUG_OFFSET_TYPE snug_offset;
 /* Where the rows of a tensor lie. Each band has an offset of its own, and its rows are adjacent. */
 typedef struct {
   const snug_offset *bands; /* NULL if all rows are adjacent, from `start` on */
-  uint32_t start;
+  size_t start;
   uint32_t row_bytes;
   uint32_t band_rows;
   uint32_t skew_rows; /* the first band is shorter by this many */

@@ -32,15 +32,17 @@ Flags plan_flags(ModelArguments& model) {
   std::vector<std::string> targets;
   for (const Target& target : built_in_targets()) targets.push_back(target.name);
   Flags flags = {
-      {"--target", "NAME", join(targets, ", ") + " (default: host)",
-       [&](const std::string& name) { options.target = find_target(name); }},
-      {"--optimize",
+      {"--target", "NAME", join(targets, ", ") + ", FILE.yaml or Vela's FILE.ini (default: host)", store(model.target.target)},
+      {"--cpu", "NAME", "The CPU, where a target file names none (default: portable)", store(model.target.cpu)},
+      {"--system-config", "NAME", "A system of a Vela file", store(model.target.system_config)},
+      {"--memory-mode", "NAME", "A memory mode of a Vela file (default: Shared_Sram)", store(model.target.memory_mode)},
+      {"--optimize,--optimise",
        "GOAL",
-       "size: the fastest plan within 2% of the least RAM (default); speed: the fastest",
-       [&](const std::string& name) {
-         planning.goal = name == "size" ? PlanOptions::Goal::size : PlanOptions::Goal::speed;
-       },
-       {"size", "speed"}},
+       "size: the fastest plan within 2% of the least RAM (default); speed, or Vela's Performance: the fastest",
+       [&](const std::string& name) { model.goal = name == "size" ? PlanOptions::Goal::size : PlanOptions::Goal::speed; },
+       {"size", "speed", "performance"}},
+      {"--arena-cache-size", "SIZE", "As in Vela: the size of the nearest memory. The default goal is then speed",
+       [&](const std::string& size) { model.nearest_size_bytes = parse_size_bytes(size); }},
       {"--ram", "SIZE", "The fastest plan that fits, such as 64K; it takes the place of --optimize",
        [&](const std::string& size) { planning.budget_bytes = parse_size_bytes(size); }},
       {"--stream-input", "", "Take inputs row by row, through a callback",
@@ -88,8 +90,17 @@ Flag inputs_flag(std::vector<std::string>& paths) {
   return {"-i,--input", "IN.npy", "A file for each input, in order", store(paths), {}, Flag::Count::list};
 }
 
+CompileOptions options_of(const ModelArguments& model) {
+  CompileOptions options = model.options;
+  options.target = load_target(model.target);
+  if (model.nearest_size_bytes)
+    std::ranges::find(options.target.hierarchy.memories, false, &MemorySpec::read_only)->size_bytes = model.nearest_size_bytes;
+  options.planning.goal = model.goal.value_or(model.nearest_size_bytes ? PlanOptions::Goal::speed : PlanOptions::Goal::size);
+  return options;
+}
+
 Compilation compile_graph(Graph imported, const ModelArguments& model, std::FILE* dump_file) {
-  return compile(std::move(imported), model.options,
+  return compile(std::move(imported), options_of(model),
                  [&](std::string_view stage, const std::function<std::string()>& text) {
                    if (std::ranges::count(model.dumps, stage) > 0) fmt::print(dump_file, "{}", text());
                  });

@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "compiler/compiler.h"
 #include "import/options.h"
+#include "target/target_file.h"
 
 namespace snugc {
 
@@ -15,7 +16,10 @@ namespace snugc {
 struct ModelArguments {
   std::string path;
   ImportOptions import;
-  CompileOptions options;
+  TargetChoice target;
+  std::optional<int64_t> nearest_size_bytes;  // in place of the target's
+  std::optional<PlanOptions::Goal> goal;
+  CompileOptions options;  // but for what the three above settle
   std::vector<std::string> dumps;
 };
 
@@ -27,6 +31,8 @@ Flags model_flags(ModelArguments& model);
 Flags weight_flags(CompileOptions& options);
 
 Flag inputs_flag(std::vector<std::string>& paths);
+
+CompileOptions options_of(const ModelArguments& model);
 
 // Each prints the stages that `dumps` names to `dump_file`. The second imports the model first.
 Compilation compile_graph(Graph imported, const ModelArguments& model, std::FILE* dump_file = stdout);

@@ -23,9 +23,9 @@ constexpr size_t timed_runs = 10;
 
 std::string where_counted(const Board& board, const Target& target) {
   return fmt::format("QEMU's {}{} (counted under emulation; these are not cycles)", board.name,
-                     board.cpu == target.name
+                     board.cpu == target.cpu
                          ? ""
-                         : fmt::format(", a {} in place of {}", board.cpu, printable(target.name)));
+                         : fmt::format(", a {} in place of {}", board.cpu, target.cpu));
 }
 
 void save_outputs(const Graph& graph, const TensorRuns& outputs, const std::string& directory) {
@@ -63,11 +63,11 @@ int execute(const Arguments& arguments) {
   save_outputs(graph, outputs, arguments.directory);
   if (arguments.profile) {
     fmt::print("\n{}\n{}\n", profile_text(compilation, runs, board.has_value()),
-               board ? "Instructions on " + where_counted(*board, model.options.target)
+               board ? "Instructions on " + where_counted(*board, compilation.options.target)
                      : fmt::format("Times on this machine: each operator's least in {} runs", runs.size()));
   } else if (const std::optional<RunCost>& cost = runs.front().cost; board && cost) {
     fmt::print("{} instructions on {}, {} bytes of stack\n", with_commas(cost->instructions),
-               where_counted(*board, model.options.target), with_commas(cost->stack_bytes));
+               where_counted(*board, compilation.options.target), with_commas(cost->stack_bytes));
   }
   return 0;
 }

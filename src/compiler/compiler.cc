@@ -1,8 +1,9 @@
 #include "compiler/compiler.h"
 
-#include <sstream>
+#include <algorithm>
 
 #include "base/error.h"
+#include "base/saved_text.h"
 #include "base/text.h"
 #include "compiler/output.h"
 #include "ops/ops.h"
@@ -12,24 +13,56 @@
 namespace snugc {
 namespace {
 
+// Two slices at once leave most of the nearest memory to activations.
+int64_t weight_slice_bytes(const CompileOptions& options) {
+  constexpr int64_t slices_in_memory = 6;
+  const Hierarchy& hierarchy = options.target.hierarchy;
+  const std::optional<int64_t> size_bytes = nearest_memory(hierarchy).size_bytes;
+  const bool pays = hierarchy.has_dma && has_slow_constants(hierarchy) && options.planning.cascades;
+  return pays && size_bytes ? *size_bytes / slices_in_memory : options.lowering.weight_slice_bytes;
+}
+
 // Only a budget can make the planner repeat arithmetic, so without one it is not offered the chance.
 LowerOptions lowering_for(const CompileOptions& options, bool has_budget) {
   LowerOptions lowering = options.lowering;
   lowering.separate_outputs = options.planning.external_io;
   lowering.fuse = lowering.fuse && options.planning.cascades;
   lowering.recompute = lowering.recompute && options.planning.cascades && has_budget;
+  lowering.weight_slice_bytes = weight_slice_bytes(options);
   return lowering;
 }
 
+// A target's sizes become a budget only if the goal alone does not fit them.
+void lower_and_plan(Compilation& result) {
+  CompileOptions options = result.options;
+  while (true) {
+    const bool has_budget = options.planning.budget_bytes || options.planning.random_seed;
+    result.program = lower(result.graph, options.target, lowering_for(options, has_budget), result.functions);
+    result.plan = plan_program(result.program, options.planning);
+    const auto is_full = [&](MemoryId id) { return overflows(result.plan.memories[id]); };
+    if (has_budget || std::ranges::none_of(writable_memories(result.plan), is_full)) return;
+    options.planning.budget_bytes = nearest_memory(options.target.hierarchy).size_bytes;
+    if (!options.planning.budget_bytes) return;
+  }
+}
+
 void check_fit(const Compilation& result) {
+  const auto peak = [&] { return std::string(trimmed(peak_text(report_of(result)))); };
+  for (const Memory& memory : result.plan.memories) {
+    if (!overflows(memory)) continue;
+    if (memory.kind == Memory::Kind::constants) {
+      fail(Fault::does_not_fit, "the constants do not fit in the {} bytes of {}; they need {}",
+           with_commas(memory.spec.size_bytes.value_or(0)), memory.name, with_commas(memory.bytes));
+    }
+    fail(Fault::does_not_fit, "the model does not fit in the {} bytes of {}; the smallest plan found needs {} there\n{}",
+         with_commas(memory.spec.size_bytes.value_or(0)), memory.name, with_commas(memory.bytes), peak());
+  }
   const std::optional<int64_t> budget_bytes = result.options.planning.budget_bytes;
   const int64_t arena_bytes = result.plan.memories[arena_memory].bytes;
   if (!budget_bytes || arena_bytes <= *budget_bytes) return;
-  std::string peak = peak_text(report_of(result));
-  peak.pop_back();
   fail(Fault::does_not_fit,
        "the model does not fit in {} bytes; the smallest plan found needs {} (--ram {})\n{}",
-       with_commas(*budget_bytes), with_commas(arena_bytes), arena_bytes, peak);
+       with_commas(*budget_bytes), with_commas(arena_bytes), arena_bytes, peak());
 }
 
 std::optional<IoCost> io_cost_of(const Compilation& result) {
@@ -49,6 +82,7 @@ Functions compile_functions(const Graph& graph, CompileOptions options) {
   const std::string scope = options.scope;
   options.lowering.stream_inputs = false;
   options.planning.external_io = true;
+  options.target.hierarchy = {};
   if (std::exchange(options.planning.budget_bytes, std::nullopt))
     options.planning.goal = PlanOptions::Goal::size;
   Functions functions;
@@ -64,11 +98,8 @@ Functions compile_functions(const Graph& graph, CompileOptions options) {
 }
 
 std::string schedule_source(const Compilation& result) {
-  std::ostringstream text;
-  for (const GeneratedFile& file : emit_c(result.module())) {
-    if (file.name == result.options.name + ".c") file.write(text);
-  }
-  return text.str();
+  const std::vector<GeneratedFile> files = emit_c(result.module());
+  return text_of(*std::ranges::find(files, result.options.name + ".c", &GeneratedFile::name));
 }
 
 }  // namespace
@@ -85,18 +116,15 @@ Compilation compile(Graph imported, const CompileOptions& options, const StageOb
   };
   check_module_name(options.name);
   Compilation result{options, std::move(imported)};
+  result.options.planning.hierarchy = options.target.hierarchy;
   show("import", [&] { return to_text(result.imported); });
 
   result.graph = simplify(result.imported);
   show("simplify", [&] { return to_text(result.graph); });
 
   result.functions = compile_functions(result.graph, options);
-  const bool may_recompute = options.planning.budget_bytes || options.planning.random_seed;
-  result.program =
-      lower(result.graph, options.target, lowering_for(options, may_recompute), result.functions);
+  lower_and_plan(result);
   show("lower", [&] { return to_text(result.program); });
-
-  result.plan = plan_program(result.program, options.planning);
   show("schedule", [&] { return schedule_text(result.program, result.plan); });
   show("place", [&] { return placement_text(result.program, result.plan); });
   show("buffers", [&] { return buffers_text(result.program, result.plan); });

@@ -1,6 +1,9 @@
 // NAME.h: what firmware sees.
+#include <algorithm>
+
 #include "base/text.h"
 #include "emit/parts.h"
+#include "plan/traffic.h"
 
 namespace snugc {
 namespace {
@@ -38,25 +41,29 @@ std::string state_macros(const Module& module) {
            comment_text(module.program.values[state.before].name));
   }
   return with_prefix(fmt::format(R"(
-/* What the model remembers between runs: the offset in the arena, and the bytes, of each state. */
+/* What the model remembers between runs: the field of the context, and each state's offset there and bytes. */
+#define SNUG_STATE_MEMORY {}
 #define SNUG_STATE_COUNT {}
 #define SNUG_STATE_SPANS {{ \
 )",
-                                 module.program.states.size()),
+                                 module.plan.memories[state_memory(module.program, module.plan)].name, module.program.states.size()),
                      module.name) +
          spans + "}\n";
 }
 
 std::string context_type(const Module& module) {
-  std::string code = R"(
-typedef struct {
-  /* SNUG_ARENA_BYTES bytes, aligned to SNUG_ALIGNMENT. They need no initial value, and are free for
-   * other uses between runs)";
-  code += module.program.states.empty() ? ". */" : ", except for SNUG_STATE_SPANS. */";
-  code += R"(
-  void *arena;
-  /* Unused: the weights are linked in. */
-  const void *weights;
+  std::string code = fmt::format(R"(
+/* Zero is the default for every field. */
+typedef struct {{
+  /* RAM of the sizes above, aligned. It needs no initial value, and is free for other uses between
+   * runs{}. */
+)",
+                                 module.program.states.empty() ? "" : ", except for SNUG_STATE_SPANS");
+  for (const MemoryId id : writable_memories(module.plan))
+    append(code, "  void *{};\n", module.plan.memories[id].name);
+  code += module.weights.in_file ? "  /* The bytes of the weights file, aligned to SNUG_WEIGHTS_ALIGNMENT. */\n"
+                                 : "  /* Unused: the weights are linked in. */\n";
+  code += R"(  const void *weights;
   /* Copies one row of a streamed input. Each row is asked for once, top to bottom. A result other
    * than 0 stops the run, and is returned by snug_run(). */
   int (*read_row)(void *user, int input, int row, void *destination);
@@ -67,12 +74,28 @@ typedef struct {
     if (!module.program.inputs.empty()) code += "  const void *inputs[SNUG_INPUT_COUNT];\n";
     code += "  void *outputs[SNUG_OUTPUT_COUNT];\n";
   }
-  return code + "} snug_context;\n";
+  return code + R"(  /* A copy engine for weights, such as DMA; without one, memcpy. Each copy is waited for once, before
+   * the next is started. */
+  void (*copy_start)(void *user, void *destination, const void *source, size_t bytes);
+  void (*copy_wait)(void *user);
+  /* The model's own: how far a run has come. */
+  uint32_t next_step, next_copy;
+} snug_context;
+)";
+}
+
+std::string step_macros(const Module& module) {
+  const std::vector<const Step*> steps = all_steps(module.plan);
+  int64_t longest_cycles = 0;
+  for (const Step* step : steps) longest_cycles = std::max(longest_cycles, step_cycles(module.program, module.plan, *step));
+  return fmt::format("\n#define SNUG_STEP_COUNT {}\n#define SNUG_LONGEST_STEP_CYCLES {} /* estimated */\n", steps.size(),
+                     longest_cycles);
 }
 
 constexpr const char* functions = R"(
 #define SNUG_ERROR_MEMORY (-1)   /* a memory is missing or misaligned */
 #define SNUG_ERROR_READ_ROW (-2) /* an input is streamed, but read_row is not set */
+#define SNUG_ERROR_WEIGHTS (-3)  /* a weights file is missing, misaligned, or not this code's */
 
 /* Checks the context, and resets any state. Returns 0 or one of the errors above, as snug_run() does. */
 int snug_init(snug_context *context);
@@ -84,6 +107,11 @@ void *snug_input(const snug_context *context, int index);
 const void *snug_output(const snug_context *context, int index);
 
 int snug_run(snug_context *context);
+
+/* A run in slices. Takes up to `count` steps of the run under way, or else of a new one.
+ *   do {{ status = snug_step(&context, 4); feed_watchdog(); }} while (snug_running(&context)); */
+int snug_step(snug_context *context, int count);
+int snug_running(const snug_context *context);
 
 #ifdef SNUG_TRACE
 /* Supplied by the caller, and called after each step with the output rows that it made. */
@@ -118,33 +146,30 @@ std::string api_header(const Module& module, const std::string& kernel_interface
   const Program& program = module.program;
   std::string text =
       banner(fmt::format("the model's interface, for the target {}", comment_text(module.target.name)));
-  text += with_prefix(fmt::format(R"(#ifndef SNUG_H_INCLUDED
+  text += with_prefix(R"(#ifndef SNUG_H_INCLUDED
 #define SNUG_H_INCLUDED
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
-extern "C" {{
+extern "C" {
 #endif
 
-#define SNUG_ARENA_BYTES {} /* all the RAM that the model uses, apart from the stack */
-#define SNUG_PERSISTENT_BYTES {} /* the part of it that must be kept between runs */
-#define SNUG_ALIGNMENT {}
-#define SNUG_INPUT_COUNT {}
-#define SNUG_OUTPUT_COUNT {}
-)",
-                                  module.plan.memories[arena_memory].bytes, persistent_bytes(program),
-                                  memory_alignment_bytes, program.inputs.size(), program.outputs.size()),
-                      module.name);
+)", module.name);
+  text += memory_macros(module) + with_prefix(weights_macros(module), module.name);
+  text += with_prefix(fmt::format("\n#define SNUG_INPUT_COUNT {}\n#define SNUG_OUTPUT_COUNT {}\n", program.inputs.size(),
+                                  program.outputs.size()), module.name);
   for (size_t i = 0; i < program.inputs.size(); ++i)
     text += port_macros(module, program.inputs[i], "input", i);
   for (size_t i = 0; i < program.outputs.size(); ++i)
     text += port_macros(module, program.outputs[i], "output", i);
   text += state_macros(module);
   const char* lifetime = module.plan.preserves_inputs ? "A run leaves it intact." : "A run may overwrite it.";
-  text += with_prefix(context_type(module) + fmt::format(functions, lifetime) + profile_hooks(module),
+  text += with_prefix(step_macros(module) + context_type(module) + fmt::format(functions, lifetime) + profile_hooks(module),
                       module.name);
   if (!kernel_interface.empty()) text += "\n/* ---- Custom operators ---- */\n" + kernel_interface;
+  text += placement_macros(module);
   return text + "\n#ifdef __cplusplus\n}\n#endif\n#endif\n";
 }
 

@@ -41,26 +41,35 @@ std::string dispatch(const Module& module) {
 }  // namespace
 
 std::string step_loop(const Module& module, bool has_context) {
-  const bool has_arena = module.plan.memories[arena_memory].bytes > 0;
+  const Plan& plan = module.plan;
+  const std::vector<MemoryId> writable = writable_memories(plan);
+  std::string addresses;
+  if (std::ranges::any_of(writable, [&](MemoryId id) { return plan.memories[id].bytes > 0; })) {
+    append(addresses,
+           "    call.scratch = (void *)(memories[{0}] + step->scratch);\n"
+           "    call.state = (void *)(memories[{0}] + task->state);\n",
+           writable.size() > 1 ? "task->work_memory" : "0");
+  }
+  if (!plan.constants.empty()) {
+    append(addresses, "    call.weights = memories[{}] + task->weights;\n",
+           plan.copies.empty() ? "1" : "task->weights_memory");
+  }
   return fmt::format(
       R"(  snug_call call = {{.memories = memories, .user = {}->user, .status = &status}};
-  for (const struct step *step = steps; status == 0 && step != steps + sizeof steps / sizeof *steps; step++) {{
-{}    const struct task *task = &tasks[step->task];
+  for (; status == 0 && step != end; step++) {{
+{}{}    const struct task *task = &tasks[step->task];
     call.inputs = task->inputs;
     call.output = (void *)snug_row_in(memories, &task->output, step->first_row / task->fold);
-{}{}    call.first_row = (int32_t)step->first_row;
+{}    call.first_row = (int32_t)step->first_row;
     call.row_count = (int32_t)step->row_count;
     switch (step->task) {{
 {}      default: break;
     }}
 {}  }}
 )",
-      has_context ? "context" : "outer", has_context ? hooks_before : "",
-      has_arena ? "    call.scratch = (void *)(memories[0] + step->scratch);\n"
-                  "    call.state = (void *)(memories[0] + task->state);\n"
-                : "",
-      module.plan.constants.empty() ? "" : "    call.weights = memories[1] + task->weights;\n",
-      dispatch(module), has_context ? hooks_after : "");
+      has_context ? "context" : "outer",
+      plan.copies.empty() ? "" : "    serve_copies(context, memories, (uint32_t)(step - steps));\n",
+      has_context ? hooks_before : "", addresses, dispatch(module), has_context ? hooks_after : "");
 }
 
 Kernel as_function(const Module& module, const std::string& name, std::shared_ptr<const void> owner) {
@@ -73,7 +82,7 @@ Kernel as_function(const Module& module, const std::string& name, std::shared_pt
     Module named = module;
     named.name = module_name;
     const std::string function =
-        fmt::format("\n{} {{\n  int status = 0;\n{}{}  return *outer->status = status;\n}}\n", head,
+        fmt::format("\n{} {{\n  int status = 0;\n  const struct step *step = steps, *const end = steps + sizeof steps / sizeof *steps;\n{}{}  return *outer->status = status;\n}}\n", head,
                     module.plan.constants.empty() ? "  (void)weights_offset;\n"
                                                   : "  memories[1] = outer->weights + weights_offset;\n",
                     step_loop(named, false));

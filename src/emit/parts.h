@@ -12,11 +12,17 @@ namespace snugc {
 std::string api_header(const Module& module, const std::string& kernel_interface);
 std::string api_source(const Module& module);
 
+// For NAME.h: the size of each memory, and its section and alignment.
+std::string memory_macros(const Module& module);
+std::string placement_macros(const Module& module);
+// Where a task's scratch and state are counted from.
+MemoryId work_memory(const Module& module, TaskId task);
+
 // The constant tables that api_source() runs from.
 std::string schedule_tables(const Module& module);
 UnsignedType offset_type(const Module& module);
 
-// The statements that run every step, given `memories` and `status`, and either `context` or `outer`.
+// The statements that run from `step` to `end`, given `memories` and `status`, and either `context` or `outer`.
 std::string step_loop(const Module& module, bool has_context);
 
 struct KernelFiles {

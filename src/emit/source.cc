@@ -18,8 +18,10 @@ IdVector<MemoryId, std::string> memory_starts(const Module& module) {
   };
   name_ports(module.program.inputs, "inputs");
   name_ports(module.program.outputs, "outputs");
-  starts[arena_memory] = "context->arena";
-  starts[constant_memory] = module.plan.constants.empty() ? "NULL" : "snug_weights.bytes";
+  for (const MemoryId id : writable_memories(module.plan)) starts[id] = "context->" + module.plan.memories[id].name;
+  starts[constant_memory] = module.weights.in_file         ? "(const uint8_t *)context->weights"
+                            : module.plan.constants.empty() ? "NULL"
+                                                            : "snug_weights.bytes";
   return starts;
 }
 
@@ -28,41 +30,48 @@ std::string check_function(const Module& module) {
   std::string code =
       "\nstatic int check_context(const snug_context *context) {\n  if (!context) return "
       "SNUG_ERROR_MEMORY;\n";
-  if (module.plan.memories[arena_memory].bytes > 0) {
-    code +=
-        "  if (!context->arena || (uintptr_t)context->arena % SNUG_ALIGNMENT) return SNUG_ERROR_MEMORY;\n";
-  }
   for (const MemoryId id : module.plan.memories.ids()) {
-    if (module.plan.memories[id].kind != Memory::Kind::caller) continue;
-    append(code, "  if (!{0} || (uintptr_t){0} % {1}) return SNUG_ERROR_MEMORY;\n", starts[id], word_bytes);
+    const Memory& memory = module.plan.memories[id];
+    if (memory.kind == Memory::Kind::constants || memory.bytes == 0) continue;
+    append(code, "  if (!{0} || (uintptr_t){0} % {1}) return SNUG_ERROR_MEMORY;\n", starts[id],
+           memory.kind == Memory::Kind::caller ? word_bytes : memory.spec.alignment_bytes);
   }
   if (streams_input(module)) code += "  if (!context->read_row) return SNUG_ERROR_READ_ROW;\n";
+  if (module.weights.in_file) code += "  if (!weights_belong(context->weights)) return SNUG_ERROR_WEIGHTS;\n";
   return code + "  return 0;\n}\n";
 }
 
-std::string init_function(const Module& module) {
-  if (module.program.states.empty())
-    return "\nint snug_init(snug_context *context) { return check_context(context); }\n";
-  std::string code = R"(
-int snug_init(snug_context *context) {
-  const int status = check_context(context);
-  if (status != 0) return status;
-
-  uint8_t *const arena = context->arena;
-)";
+std::string state_resets(const Module& module) {
+  if (module.program.states.empty()) return "";
+  const IdVector<MemoryId, std::string> starts = memory_starts(module);
+  std::string code =
+      fmt::format("  uint8_t *const memory = {};\n", starts[state_memory(module.program, module.plan)]);
   for (const ProgramState& state : module.program.states) {
     const Range span = state_span(module.program, module.plan, state);
     if (state.fill) {
-      append(code, "  memset(arena + {}, 0x{:02x}, {});\n", span.first, *state.fill, span.size());
+      append(code, "  memset(memory + {}, 0x{:02x}, {});\n", span.first, *state.fill, span.size());
       continue;
     }
     const auto placed =
         std::ranges::find(module.plan.constants, state.initial.identity(),
                           [](const PlacedConstant& constant) { return constant.content.identity(); });
-    append(code, "  memcpy(arena + {}, snug_weights.bytes + {}, {});\n", span.first, placed->offset_bytes,
+    append(code, "  memcpy(memory + {}, {} + {}, {});\n", span.first, starts[constant_memory], placed->offset_bytes,
            span.size());
   }
-  return code + "  return 0;\n}\n";
+  return code;
+}
+
+std::string init_function(const Module& module) {
+  return fmt::format(R"(
+int snug_init(snug_context *context) {{
+  const int status = check_context(context);
+  if (status != 0) return status;
+
+  end_run(context);
+{}  return 0;
+}}
+)",
+                     state_resets(module));
 }
 
 std::string address_function(const Module& module, const std::vector<Port>& ports, const char* side,
@@ -91,36 +100,90 @@ static int read_rows(const snug_context *context, int input, const snug_call *ca
 }
 )";
 
-std::string run_function(const Module& module) {
-  if (module.plan.cascades.empty())
-    return "\nint snug_run(snug_context *context) { return check_context(context); }\n";
+constexpr const char* plain_end_function = R"(
+static void end_run(snug_context *context) { context->next_step = 0; }
+)";
+
+constexpr const char* copy_functions = R"(
+static void wait_for_copy(const snug_context *context) {
+  if (context->copy_start && context->copy_wait) context->copy_wait(context->user);
+}
+
+static void serve_copies(snug_context *context, const uint8_t *const *memories, uint32_t step) {
+  for (; context->next_copy < sizeof copies / sizeof *copies; context->next_copy++) {
+    const struct copy *copy = &copies[context->next_copy];
+    if (copy->start_step == step) {
+      void *destination = (void *)(memories[0] + copy->destination);
+      if (context->copy_start) {
+        context->copy_start(context->user, destination, memories[1] + copy->source, copy->bytes);
+      } else {
+        memcpy(destination, memories[1] + copy->source, copy->bytes);
+      }
+    }
+    if (copy->wait_step != step) return;
+    wait_for_copy(context);
+  }
+}
+
+/* A run that is cut short leaves no copy in flight. */
+static void end_run(snug_context *context) {
+  if (context->next_copy < sizeof copies / sizeof *copies && copies[context->next_copy].start_step < context->next_step) {
+    wait_for_copy(context);
+  }
+  context->next_step = context->next_copy = 0;
+}
+)";
+
+constexpr const char* step_without_steps = R"(
+int snug_step(snug_context *context, int count) {
+  (void)count;
+  return check_context(context);
+}
+)";
+
+std::string step_function(const Module& module) {
+  if (module.plan.cascades.empty()) return step_without_steps;
   std::string memories;
   for (const std::string& start : memory_starts(module)) {
     append(memories, "  memories[{}] = {};\n", std::ranges::count(memories, '\n'), start);
   }
   return fmt::format(
       R"(
-int snug_run(snug_context *context) {{
+int snug_step(snug_context *context, int count) {{
   int status = check_context(context);
-  if (status != 0) return status;
+  if (status != 0 || count <= 0) return status;
 
   const uint8_t *memories[{}];
-{}{}  return status;
+{}  const struct step *step = steps + context->next_step;
+  const struct step *const end = count < steps + SNUG_STEP_COUNT - step ? step + count : steps + SNUG_STEP_COUNT;
+{}  context->next_step = (uint32_t)(step - steps);
+  if (status != 0 || context->next_step == SNUG_STEP_COUNT) end_run(context);
+  return status;
 }}
 )",
       module.plan.memories.size(), memories, step_loop(module, true));
 }
 
+constexpr const char* run_functions = R"(
+int snug_running(const snug_context *context) { return context && context->next_step != 0; }
+
+int snug_run(snug_context *context) {
+  if (context) end_run(context);
+  return snug_step(context, SNUG_STEP_COUNT);
+}
+)";
+
 }  // namespace
 
-std::string api_source(const Module& module) {
-  std::string functions = check_function(module) + init_function(module) +
-                          address_function(module, module.program.inputs, "input", "") +
-                          address_function(module, module.program.outputs, "output", "const ");
+std::string api_source(const Module& module, const std::string& weights_check) {
+  std::string functions = weights_check + check_function(module);
   if (streams_input(module)) functions += read_rows_function;
+  functions += module.plan.copies.empty() ? plain_end_function : copy_functions;
+  functions += init_function(module) + address_function(module, module.program.inputs, "input", "") +
+               address_function(module, module.program.outputs, "output", "const ") + step_function(module) + run_functions;
   return banner("the schedule, and the loop that runs it") +
          fmt::format("#include \"{0}.h\"\n\n#include \"{0}_kernels.h\"\n", module.name) +
-         schedule_tables(module) + with_prefix(functions + run_function(module), module.name);
+         schedule_tables(module) + with_prefix(functions, module.name);
 }
 
 }  // namespace snugc

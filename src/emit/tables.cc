@@ -68,23 +68,52 @@ std::string task_tables(const Module& module, TaskId id, size_t number) {
 }
 
 std::string task_list(const Module& module, const std::vector<TaskId>& tasks) {
-  std::string code = R"(
-static const struct task {
+  const Plan& plan = module.plan;
+  const bool names_memories = writable_memories(plan).size() > 1 || !plan.copies.empty();
+  std::string code = fmt::format(R"(
+static const struct task {{
   const snug_rows *inputs;
   snug_rows output;
   uint32_t fold; /* this many of the task's rows go into each row of its output */
-  uint32_t weights, state;
-} tasks[] = {
-)";
+  size_t weights, state;
+{}}} tasks[] = {{
+)",
+                                 names_memories ? "  uint8_t weights_memory, work_memory;\n" : "");
   for (size_t number = 0; number < tasks.size(); ++number) {
     const Task& task = module.program.tasks[tasks[number]];
-    const Binding& binding = module.plan.bindings[tasks[number]].value();
-    append(code, "    {{{}, {}, {}, {}, {}}},\n",
+    const Binding& binding = plan.bindings[tasks[number]].value();
+    const std::string memories = fmt::format(", {}, {}", index_of(binding.copy ? arena_memory : constant_memory),
+                                             index_of(work_memory(module, tasks[number])));
+    append(code, "    {{{}, {}, {}, {}, {}{}}},\n",
            task.receives_input() ? "NULL" : fmt::format("inputs{}", number),
            rows_initializer(module, task.output, module.program.values[task.output].row_bytes), task.fold,
-           binding.weights_offset_bytes, binding.state_offset_bytes);
+           binding.copy ? plan.copies[*binding.copy].offset_bytes : binding.weights_offset_bytes,
+           binding.state_offset_bytes, names_memories ? memories : "");
   }
   return code + "};\n";
+}
+
+constexpr int64_t copy_entry_bytes = 20;  // on a 32-bit CPU
+
+std::string copy_list(const Module& module) {
+  const Plan& plan = module.plan;
+  if (plan.copies.empty()) return "";
+  std::vector<std::string> entries;
+  entries.reserve(plan.copies.size());
+  for (const Copy& copy : plan.copies) {
+    entries.push_back(fmt::format("{{{}, {}, {}, {}, {}}}", copy.start_step, copy.wait_step,
+                                  plan.bindings[copy.task].value().weights_offset_bytes, copy.offset_bytes,
+                                  kernel_of(module.program, plan, copy.task)->weights.size_bytes()));
+  }
+  return fmt::format(R"(
+/* Weights that are brought near. Each copy is started, and waited for, just before these steps. */
+static const struct copy {{
+  uint32_t start_step, wait_step;
+  size_t source, destination, bytes;
+}} copies[] = {{
+{}}};
+)",
+                     wrapped(entries));
 }
 
 std::string step_list(const Module& module, const std::vector<TaskId>& tasks) {
@@ -116,7 +145,9 @@ std::string step_list(const Module& module, const std::vector<TaskId>& tasks) {
 }  // namespace
 
 UnsignedType offset_type(const Module& module) {
-  return unsigned_type_for(module.plan.memories[arena_memory].bytes);
+  int64_t most_bytes = 0;
+  for (const MemoryId id : writable_memories(module.plan)) most_bytes = std::max(most_bytes, module.plan.memories[id].bytes);
+  return unsigned_type_for(most_bytes);
 }
 
 std::string schedule_tables(const Module& module) {
@@ -124,11 +155,11 @@ std::string schedule_tables(const Module& module) {
   if (tasks.empty()) return "";
   std::string text;
   for (size_t number = 0; number < tasks.size(); ++number) text += task_tables(module, tasks[number], number);
-  return text + with_prefix(task_list(module, tasks) + step_list(module, tasks), module.name);
+  return text + with_prefix(task_list(module, tasks) + step_list(module, tasks) + copy_list(module), module.name);
 }
 
 int64_t table_bytes(const Module& module) {
-  int64_t bytes = 0;
+  int64_t bytes = std::ssize(module.plan.copies) * copy_entry_bytes;
   const StepTypes types = step_types(module);
   for (const Cascade& cascade : module.plan.cascades) bytes += std::ssize(cascade.steps) * types.bytes();
   for (const std::optional<Storage>& storage : module.plan.storage) {

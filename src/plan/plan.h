@@ -25,7 +25,10 @@ struct Memory {
   Kind kind = Kind::arena;
   int64_t bytes = 0;
   MemorySpec spec;
+  int64_t alignment_bytes = 4;  // that its content needs of its start
 };
+
+inline bool overflows(const Memory& memory) { return memory.bytes > memory.spec.size_bytes.value_or(memory.bytes); }
 
 // Every plan has these two. Any farther writable memories follow them, and then the caller's.
 constexpr MemoryId arena_memory{0};  // the nearest writable one

@@ -38,6 +38,12 @@ std::vector<Access> accesses_of(const Program& program, const Plan& plan, const 
   return accesses;
 }
 
+int64_t step_cycles(const Program& program, const Plan& plan, const Step& step) {
+  int64_t cycles = step.cycles;
+  for (const Access& access : accesses_of(program, plan, step)) cycles += access.cycles_in(plan.memories[access.memory].spec);
+  return cycles;
+}
+
 int64_t copy_cycles(const MemorySpec& from, const MemorySpec& to, int64_t bytes, bool has_dma) {
   const int64_t read = from.read_cycles(bytes), write = to.write_cycles(bytes);
   return has_dma ? std::max(read, write) : read + write + bytes / memcpy_bytes_per_cycle;

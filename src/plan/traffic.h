@@ -25,6 +25,9 @@ struct Access {
 
 std::vector<Access> accesses_of(const Program& program, const Plan& plan, const Step& step);
 
+// With its waits for memory, but not for copies.
+int64_t step_cycles(const Program& program, const Plan& plan, const Step& step);
+
 int64_t copy_cycles(const MemorySpec& from, const MemorySpec& to, int64_t bytes, bool has_dma);
 // What a task saves by copying its weights just before its first step.
 int64_t buffering_gain_cycles(const MemorySpec& from, const MemorySpec& to, int64_t bytes, int64_t steps,

@@ -13,9 +13,7 @@ namespace {
 // One writable memory, and constants that cost no wait: there is nothing to place.
 bool is_flat(const Hierarchy& hierarchy) {
   return std::ranges::count(hierarchy.memories, false, &MemorySpec::read_only) == 1 &&
-         std::ranges::none_of(hierarchy.memories, [](const MemorySpec& memory) {
-           return memory.read_only && memory.read_cycles(1 << 20) > 0;
-         });
+         !has_slow_constants(hierarchy);
 }
 
 Plan choose_plan(const Program& program, PlanOptions options) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/suggest.h"
 #include "base/text.h"
 
 namespace snugc {
@@ -28,6 +29,12 @@ const MemorySpec& nearest_memory(const Hierarchy& hierarchy) {
   return *std::ranges::find(hierarchy.memories, false, &MemorySpec::read_only);
 }
 
+bool has_slow_constants(const Hierarchy& hierarchy) {
+  return std::ranges::any_of(hierarchy.memories, [](const MemorySpec& memory) {
+    return memory.read_only && (memory.bytes_per_cycle > 0 || memory.read_latency_cycles > 0);
+  });
+}
+
 const std::vector<Target>& built_in_targets() {
   static const std::vector<Target> targets = {
       {"host", InstructionSet::avx2},        {"portable", InstructionSet::portable},
@@ -43,7 +50,7 @@ Target find_target(std::string_view name) {
     if (to_upper(target.name) == to_upper(std::string(name))) return target;
     names.push_back(target.name);
   }
-  fail(Fault::invalid, "unknown target '{}'; the targets are {}", printable(name), join(names, ", "));
+  fail(Fault::invalid, "unknown target '{}'{}; the targets are {}", printable(name), did_you_mean(name, names), join(names, ", "));
 }
 
 }  // namespace snugc

@@ -36,6 +36,8 @@ struct Hierarchy {
 // The first that is writable.
 const MemorySpec& nearest_memory(const Hierarchy& hierarchy);
 
+bool has_slow_constants(const Hierarchy& hierarchy);
+
 struct Target {
   std::string name;
   InstructionSet instructions = InstructionSet::portable;

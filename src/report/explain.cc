@@ -54,7 +54,7 @@ std::optional<std::string> advice_on(const Module& module, ValueId id, const Pea
   }
   if (part.role == "output")
     return fmt::format("The output {}. --external-io writes it to a buffer of yours.", subject);
-  if (part.role == "scratch" || part.role == "state") return std::nullopt;
+  if (part.role == "scratch" || part.role == "state" || part.role == "weights") return std::nullopt;
   if (const Task* reader = reader_of_every_row(module, id)) {
     return fmt::format(
         "{}, since {} needs its last row first. Do that on a smaller tensor, or outside the model.", subject,
@@ -75,6 +75,7 @@ std::optional<std::string> advice_on(const Module& module, ValueId id, const Pea
 }
 
 std::string role_of(const Module& module, ValueId id, Buffer::Kind kind, int64_t rows) {
+  if (kind == Buffer::Kind::weights) return "weights";
   if (kind != Buffer::Kind::rows) return kind == Buffer::Kind::scratch ? "scratch" : "state";
   if (module.program.values[id].state) return "state";
   if (module.program.values[id].makers.empty()) return "input";
@@ -92,10 +93,10 @@ const Step* step_at(const Plan& plan, int64_t time) {
 
 }  // namespace
 
-PeakReport explain_peak(const Module& module) {
-  const std::vector<int64_t> live = live_bytes(module.plan.buffers);
+PeakReport explain_peak(const Module& module, MemoryId memory) {
+  const std::vector<int64_t> live = live_bytes(module.plan.buffers, memory);
   const int64_t time = std::ranges::max_element(live) - live.begin();
-  PeakReport peak{.bytes = live[time]};
+  PeakReport peak{.memory = module.plan.memories[memory].name, .bytes = live[time]};
   if (const Step* step = step_at(module.plan, time);
       step && !module.program.tasks[step->task].nodes.empty()) {
     peak.running_operator = principal_operator(module, module.program.tasks[step->task]);
@@ -103,7 +104,7 @@ PeakReport explain_peak(const Module& module) {
 
   std::map<std::pair<ValueId, Buffer::Kind>, PeakPart> by_value;
   for (const Buffer& buffer : module.plan.buffers) {
-    if (!buffer.times.contains(time)) continue;
+    if (buffer.memory != memory || !buffer.times.contains(time)) continue;
     PeakPart& part = by_value[{buffer.value, buffer.kind}];
     part.bytes += buffer.bytes;
     if (buffer.kind == Buffer::Kind::rows) part.rows += buffer.rows.size();

@@ -7,7 +7,7 @@
 
 namespace snugc {
 
-PeakReport explain_peak(const Module& module);
+PeakReport explain_peak(const Module& module, MemoryId memory);
 std::string explain_cascade_end(const Module& module, size_t cascade);
 
 }  // namespace snugc

@@ -11,7 +11,8 @@ using Json = nlohmann::ordered_json;
 constexpr int format_version = 1;
 constexpr const char* generator = "snugc";
 
-Json or_null(std::optional<int> value) { return value ? Json(*value) : Json(); }
+template <typename T>
+Json or_null(std::optional<T> value) { return value ? Json(*value) : Json(); }
 
 template <typename Item, typename Describe>
 Json array_of(const std::vector<Item>& items, Describe describe) {
@@ -47,7 +48,7 @@ Json memory_json(const MemoryReport& memory) {
           {"live_peak_bytes", memory.live_peak_bytes},
           {"persistent_bytes", memory.persistent_bytes},
           {"read_bytes", memory.read_bytes},
-          {"written_bytes", memory.written_bytes}};
+          {"written_bytes", memory.written_bytes}, {"wait_cycles", memory.wait_cycles}, {"size_bytes", or_null(memory.size_bytes)}};
 }
 
 Json operator_json(const OperatorReport& op) {
@@ -65,10 +66,14 @@ Json operator_json(const OperatorReport& op) {
 }
 
 Json cascade_json(const Report& report, const CascadeReport& cascade) {
-  const std::string& arena = report.memories[0].name;
+  const auto by_memory = [&](const std::vector<int64_t>& bytes) {
+    Json json;
+    for (size_t index = 0; index < bytes.size(); ++index) json[report.memories[index].name] = bytes[index];
+    return json;
+  };
   return {{"operators", array_of(cascade.operators, [&](int index) { return report.operators[index].name; })},
-          {"own_bytes", {{arena, cascade.own_bytes}}},
-          {"non_local_bytes", {{arena, cascade.non_local_bytes}}},
+          {"own_bytes", by_memory(cascade.own_bytes)},
+          {"non_local_bytes", by_memory(cascade.non_local_bytes)},
           {"steps", cascade.steps},
           {"estimated_cycles", cascade.cycles},
           {"ends_because", cascade.ends_because}};
@@ -78,7 +83,7 @@ Json peak_json(const PeakReport& peak) {
   const auto part_json = [](const PeakPart& part) -> Json {
     return {{"name", part.name}, {"role", part.role}, {"rows", part.rows}, {"bytes", part.bytes}};
   };
-  return {{"bytes", peak.bytes},
+  return {{"memory", peak.memory}, {"bytes", peak.bytes},
           {"operator", or_null(peak.running_operator)},
           {"parts", array_of(peak.parts, part_json)},
           {"advice", peak.advice}};
@@ -102,12 +107,12 @@ std::string to_json(const Report& report) {
       {"inputs", array_of(report.inputs, input_json)},
       {"outputs", array_of(report.outputs, output_json)},
       {"memories", array_of(report.memories, memory_json)},
-      {"table_bytes", report.table_bytes},
+      {"copies", report.copies}, {"copied_bytes", report.copied_bytes}, {"table_bytes", report.table_bytes},
       {"layerwise_bytes", report.layerwise_bytes},
       {"macs", report.macs},
       {"executed_macs", report.executed_macs},
       {"estimated_cycles", report.estimated_cycles},
-      {"peak", peak_json(report.peak)},
+      {"clock_hz", or_null(report.clock_hz)}, {"peak", peak_json(report.peak)},
       {"operators", array_of(report.operators, operator_json)},
       {"cascades", array_of(report.cascades,
                             [&](const CascadeReport& cascade) { return cascade_json(report, cascade); })},

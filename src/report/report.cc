@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "ops/ops.h"
+#include "plan/traffic.h"
 #include "report/explain.h"
 
 namespace snugc {
@@ -20,34 +21,22 @@ std::vector<PortReport> port_reports(const Module& module, const std::vector<Por
   return reports;
 }
 
-// Each band counts once for each step that touches it.
 std::vector<MemoryReport> memory_reports(const Module& module) {
-  const Program& program = module.program;
   const Plan& plan = module.plan;
-  IdVector<MemoryId, MemoryReport> reports;
-  for (const Memory& memory : plan.memories) {
-    reports.add({memory.name, memory.kind == Memory::Kind::arena, memory.bytes, memory.bytes});
+  const Traffic traffic = traffic_of(module.program, plan);
+  std::vector<MemoryId> ids = writable_memories(plan);
+  ids.push_back(constant_memory);
+  std::vector<MemoryReport> reports;
+  for (const MemoryId id : ids) {
+    const Memory& memory = plan.memories[id];
+    const bool writable = id != constant_memory;
+    reports.push_back({memory.name, writable, memory.bytes,
+                       writable ? std::ranges::max(live_bytes(plan.buffers, id)) : memory.bytes,
+                       id == state_memory(module.program, plan) ? persistent_bytes(module.program) : 0,
+                       traffic.memories[id].read_bytes, traffic.memories[id].written_bytes,
+                       traffic.memories[id].cycles, memory.spec.size_bytes});
   }
-  reports[arena_memory].live_peak_bytes = std::ranges::max(live_bytes(plan.buffers));
-  reports[arena_memory].persistent_bytes = persistent_bytes(program);
-  for (const Cascade& cascade : plan.cascades) {
-    for (const Step& step : cascade.steps) {
-      const Task& task = program.tasks[step.task];
-      for (const Operand& input : task.inputs) {
-        reports[plan.storage[input.value].value().memory].read_bytes +=
-            input.reach(step.rows).size() * input.row_bytes * program.values[input.value].planes;
-      }
-      MemoryReport& written = reports[plan.storage[task.output].value().memory];
-      const int64_t output_bytes =
-          ceil_div(step.rows.size(), task.fold) * program.values[task.output].row_bytes;
-      written.written_bytes += output_bytes;
-      if (step.rows.first % task.fold != 0) written.read_bytes += output_bytes;
-      if (const Kernel* kernel = kernel_of(program, plan, step.task)) {
-        reports[constant_memory].read_bytes += kernel->weights.size_bytes();
-      }
-    }
-  }
-  return {reports[arena_memory], reports[constant_memory]};
+  return reports;
 }
 
 OperatorReport describe_operator(const Graph& imported, const Node& node) {
@@ -104,56 +93,81 @@ std::vector<OperatorReport> operator_reports(const Module& module, const Graph& 
   return operators;
 }
 
-std::vector<CascadeReport> cascade_reports(const Module& module,
-                                           const std::vector<OperatorReport>& operators) {
-  const std::vector<int64_t> live = live_bytes(module.plan.buffers);
-  // Values that a cascade does not touch cannot change during it, so its peak and theirs coincide.
+void add_cascade_bytes(const Module& module, MemoryId memory, std::vector<CascadeReport>& reports) {
+  std::vector<int64_t> live = live_bytes(module.plan.buffers, memory);
+  live.resize(std::max(live.size(), all_steps(module.plan).size() + 1));
   IdVector<ValueId, std::vector<const Buffer*>> buffers(module.program.values.size());
-  for (const Buffer& buffer : module.plan.buffers) buffers[buffer.value].push_back(&buffer);
-
-  std::vector<CascadeReport> reports;
+  for (const Buffer& buffer : module.plan.buffers) {
+    if (buffer.memory == memory) buffers[buffer.value].push_back(&buffer);
+  }
   Range times = {1, 1};
-  for (const Cascade& cascade : module.plan.cascades) {
+  for (size_t index = 0; index < reports.size(); ++index) {
+    const Cascade& cascade = module.plan.cascades[index];
     times = {times.end, times.end + std::ssize(cascade.steps)};
-    const auto live_at = [&](int64_t time) { return time < std::ssize(live) ? live[time] : 0; };
-    int64_t peak_time = times.first;
-    for (int64_t time = times.first; time < times.end; ++time) {
-      if (live_at(time) > live_at(peak_time)) peak_time = time;
-    }
-    CascadeReport report{.steps = times.size(), .ends_because = explain_cascade_end(module, reports.size())};
+    const int64_t peak_time = std::max_element(live.begin() + times.first, live.begin() + times.end) - live.begin();
     std::set<ValueId> touched;
     for (const TaskId task : cascade.tasks) {
-      report.cycles += module.plan.bindings[task].value().cycles;
       touched.insert(module.program.tasks[task].output);
       for (const Operand& input : module.program.tasks[task].inputs) touched.insert(input.value);
     }
+    int64_t own_bytes = 0;
     for (const ValueId value : touched) {
-      for (const Buffer* buffer : buffers[value])
-        report.own_bytes += buffer->times.contains(peak_time) ? buffer->bytes : 0;
+      for (const Buffer* buffer : buffers[value]) own_bytes += buffer->times.contains(peak_time) ? buffer->bytes : 0;
     }
-    report.non_local_bytes = live_at(peak_time) - report.own_bytes;
+    reports[index].own_bytes.push_back(own_bytes);
+    reports[index].non_local_bytes.push_back(live[peak_time] - own_bytes);
+  }
+}
+
+std::vector<CascadeReport> cascade_reports(const Module& module,
+                                           const std::vector<OperatorReport>& operators) {
+  std::vector<CascadeReport> reports;
+  for (const Cascade& cascade : module.plan.cascades) {
+    CascadeReport report{.steps = std::ssize(cascade.steps), .ends_because = explain_cascade_end(module, reports.size())};
+    for (const TaskId task : cascade.tasks) report.cycles += module.plan.bindings[task].value().cycles;
     reports.push_back(std::move(report));
   }
+  for (const MemoryId memory : writable_memories(module.plan)) add_cascade_bytes(module, memory, reports);
   for (int index = 0; index < std::ssize(operators); ++index) {
     if (operators[index].cascade) reports[*operators[index].cascade].operators.push_back(index);
   }
   return reports;
 }
 
+// The one that overflows, or else the nearest that is used.
+MemoryId memory_to_explain(const Plan& plan) {
+  const std::vector<MemoryId> memories = writable_memories(plan);
+  for (const MemoryId id : memories) {
+    if (overflows(plan.memories[id])) return id;
+  }
+  const auto used = std::ranges::find_if(memories, [&](MemoryId id) { return plan.memories[id].bytes > 0; });
+  return used == memories.end() ? arena_memory : *used;
+}
+
 }  // namespace
+
+int64_t Report::ram_bytes() const {
+  int64_t bytes = 0;
+  for (const MemoryReport& memory : memories) bytes += memory.writable ? memory.bytes : 0;
+  return bytes;
+}
 
 Report make_report(const Module& module, const Graph& imported, int64_t layerwise_bytes) {
   Report report{.name = module.name,
                 .target = module.target.name,
+                .clock_hz = module.target.clock_hz,
                 .inputs = port_reports(module, module.program.inputs),
                 .outputs = port_reports(module, module.program.outputs),
                 .memories = memory_reports(module),
-                .table_bytes = table_bytes(module),
+                .copies = std::ssize(module.plan.copies),
+.table_bytes = table_bytes(module),
                 .layerwise_bytes = layerwise_bytes,
                 .executed_macs = executed_macs(module.program, module.plan),
                 .estimated_cycles = total_cycles(module.plan),
                 .operators = operator_reports(module, imported),
-                .peak = explain_peak(module)};
+                .peak = explain_peak(module, memory_to_explain(module.plan))};
+  for (const Copy& copy : module.plan.copies)
+    report.copied_bytes += kernel_of(module.program, module.plan, copy.task)->weights.size_bytes();
   report.cascades = cascade_reports(module, report.operators);
   for (const OperatorReport& op : report.operators) report.macs += op.macs;
   for (const PlacedConstant& constant : module.plan.constants) {

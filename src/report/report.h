@@ -25,6 +25,8 @@ struct MemoryReport {
   int64_t persistent_bytes = 0;
   int64_t read_bytes = 0;
   int64_t written_bytes = 0;
+  int64_t wait_cycles = 0;
+  std::optional<int64_t> size_bytes;  // as the target gives it
 };
 
 struct OperatorReport {
@@ -45,21 +47,22 @@ struct CascadeReport {
   std::vector<int> operators;
   int64_t steps = 0;
   int64_t cycles = 0;
-  // Both at the cascade's peak. Neither holds any of the other.
-  int64_t own_bytes = 0;
-  int64_t non_local_bytes = 0;
+  // For each writable memory, both at the cascade's peak there. Neither holds any of the other.
+  std::vector<int64_t> own_bytes;
+  std::vector<int64_t> non_local_bytes;
   std::string ends_because;
 };
 
 struct PeakPart {
   std::string name;
-  std::string role;  // "input", "output", "rows", "whole", "scratch" or "state"
+  std::string role;  // "input", "output", "rows", "whole", "scratch", "state" or "weights"
   int64_t rows = 0;
   int64_t all_rows = 0;
   int64_t bytes = 0;
 };
 
 struct PeakReport {
+  std::string memory;
   int64_t bytes = 0;
   std::optional<int> running_operator;  // unset if the peak is before or after the run
   std::vector<PeakPart> parts;          // the largest first
@@ -83,9 +86,12 @@ struct IoCost {
 struct Report {
   std::string name;
   std::string target;
+  std::optional<double> clock_hz;
   std::vector<PortReport> inputs;
   std::vector<PortReport> outputs;
-  std::vector<MemoryReport> memories;  // the arena, then the constants
+  std::vector<MemoryReport> memories;  // the writable ones, nearest first, and then that of the constants
+  int64_t copies = 0;
+  int64_t copied_bytes = 0;
   int64_t table_bytes = 0;
   int64_t layerwise_bytes = 0;
   int64_t macs = 0;
@@ -98,6 +104,8 @@ struct Report {
   std::vector<std::string> files;
   std::optional<IoCost> io_cost;
   std::vector<FrontierPoint> frontier;  // only if asked for
+
+  int64_t ram_bytes() const;  // of all the writable memories
 };
 
 // `module.graph` is the simplified graph that came from `imported`.

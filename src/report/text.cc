@@ -1,6 +1,7 @@
 // The report for a terminal: the verdict first.
-#include "base/text.h"
+#include <algorithm>
 
+#include "base/text.h"
 #include "report/report.h"
 #include "report/table.h"
 
@@ -52,18 +53,57 @@ std::string runs_text(const std::vector<int>& numbers) {
   return join(runs, ", ");
 }
 
+bool has_several_memories(const Report& report) { return report.memories.size() > 2; }
+
 std::string cascades_text(const Report& report) {
-  Rows rows = {{"#", "operators", "steps", "own bytes", "beside it", "ends because"}};
-  for (const CascadeReport& cascade : report.cascades) {
-    rows.push_back({std::to_string(rows.size() - 1), runs_text(cascade.operators), with_commas(cascade.steps),
-                    with_commas(cascade.own_bytes), with_commas(cascade.non_local_bytes),
-                    cascade.ends_because});
+  Rows rows = {{"#", "operators", "steps"}};
+  std::string alignments = "rlr";
+  for (const MemoryReport& memory : report.memories) {
+    if (!memory.writable) continue;
+    rows[0].push_back("own " + (has_several_memories(report) ? memory.name : "bytes"));
+    rows[0].emplace_back("beside it");
+    alignments += "rr";
   }
-  return aligned_table("rlrrrl", rows);
+  rows[0].emplace_back("ends because");
+  for (const CascadeReport& cascade : report.cascades) {
+    std::vector<std::string> row = {std::to_string(rows.size() - 1), runs_text(cascade.operators), with_commas(cascade.steps)};
+    for (size_t memory = 0; memory < cascade.own_bytes.size(); ++memory) {
+      row.push_back(with_commas(cascade.own_bytes[memory]));
+      row.push_back(with_commas(cascade.non_local_bytes[memory]));
+    }
+    row.push_back(cascade.ends_because);
+    rows.push_back(std::move(row));
+  }
+  return aligned_table(alignments + "l", rows);
+}
+
+// Left out for a built-in target, which has nothing to add to the summary.
+std::string memories_text(const Report& report) {
+  const auto is_plain = [](const MemoryReport& memory) { return !memory.size_bytes && memory.wait_cycles == 0; };
+  if (!has_several_memories(report) && std::ranges::all_of(report.memories, is_plain)) return "";
+  Rows rows = {{"", "used", "of", "read", "written", "wait cycles"}};
+  for (const MemoryReport& memory : report.memories) {
+    rows.push_back({memory.name, with_commas(memory.bytes), or_blank(memory.size_bytes.value_or(0)),
+                    with_commas(memory.read_bytes), with_commas(memory.written_bytes), with_commas(memory.wait_cycles)});
+  }
+  std::string text = "\nMemories\n" + aligned_table("lrrrrr", rows);
+  if (report.copies > 0) {
+    append(text, "  {} copies bring {} bytes of weights into {}\n", with_commas(report.copies),
+           with_commas(report.copied_bytes), report.memories[0].name);
+  }
+  return text;
+}
+
+std::string time_text(const Report& report) {
+  const bool waits = std::ranges::any_of(report.memories, &MemoryReport::wait_cycles);
+  const std::string method = waits ? "estimated, at one instruction a cycle plus waits for memory" : "estimated, at one instruction a cycle";
+  if (!report.clock_hz) return method;
+  return fmt::format("{:.1f} ms at {:g} MHz; {}", static_cast<double>(report.estimated_cycles) / *report.clock_hz * 1e3,
+                     *report.clock_hz / 1e6, method);
 }
 
 std::string part_text(const PeakPart& part) {
-  if (part.role == "scratch" || part.role == "state") return part.role;
+  if (part.role == "scratch" || part.role == "state" || part.role == "weights") return part.role;
   const std::string amount =
       part.rows == part.all_rows ? "whole" : fmt::format("{} of {} rows", part.rows, part.all_rows);
   return part.role == "input" || part.role == "output" ? fmt::format("{}, {}", part.role, amount) : amount;
@@ -92,29 +132,29 @@ std::string executed_text(const Report& report) {
 }
 
 std::string summary_text(const Report& report) {
-  const int64_t arena_bytes = report.memories.front().bytes;
+  const int64_t arena_bytes = report.ram_bytes();
   const int64_t constant_bytes = report.memories.back().bytes;
   std::string against = fmt::format("layer by layer needs {}", with_commas(report.layerwise_bytes));
   if (arena_bytes > 0 && report.layerwise_bytes > arena_bytes) {
     append(against, ", {:.1f}x as much", ratio(report.layerwise_bytes, arena_bytes));
   }
-  if (const int64_t kept_bytes = report.memories.front().persistent_bytes; kept_bytes > 0)
-    append(against, "; {} are state, kept between runs", with_commas(kept_bytes));
+  for (const MemoryReport& memory : report.memories) {
+    if (memory.persistent_bytes > 0) append(against, "; {} are state, kept between runs", with_commas(memory.persistent_bytes));
+  }
   return fmt::format("{} for {}\n", report.name, printable(report.target)) +
          aligned_table("lrll", {{"RAM", with_commas(arena_bytes), "bytes", against},
                                 {"Flash", with_commas(constant_bytes + report.table_bytes), "bytes",
                                  fmt::format("constants {}, schedule {}; code comes on top",
                                              with_commas(constant_bytes), with_commas(report.table_bytes))},
                                 {"Work", with_commas(report.macs), "MACs", executed_text(report)},
-                                {"Time", with_commas(report.estimated_cycles), "cycles",
-                                 "estimated, at one instruction a cycle"}}) +
-         io_cost_text(report);
+                                {"Time", with_commas(report.estimated_cycles), "cycles", time_text(report)}}) + io_cost_text(report) + memories_text(report);
 }
 
 std::string peak_text(const Report& report) {
   constexpr size_t most_parts = 8;
   const PeakReport& peak = report.peak;
   std::string text = fmt::format("Peak: {} bytes are alive", with_commas(peak.bytes));
+  if (has_several_memories(report)) append(text, " in {}", peak.memory);
   if (peak.running_operator) {
     const OperatorReport& op = report.operators[*peak.running_operator];
     append(text, " during operator {} ({} '{}')", *peak.running_operator, op.type, shortened(op.name));

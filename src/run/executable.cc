@@ -83,10 +83,15 @@ std::string adapter_source(const Module& module) {
     const Value& output = program.values[program.tasks[id].output];
     append(tasks, "{{{}, {}}}, ", output.tensor ? output.row_bytes : 0, program.tasks[id].fold);
   }
+  std::string memories;
+  for (const MemoryId id : writable_memories(module.plan)) {
+    const std::string& name = module.plan.memories[id].name;
+    append(memories, "{{SNUG_{0}_BYTES, SNUG_{0}_ALIGNMENT, &context.{1}}}, ", to_upper(name), name);
+  }
   const std::string code = fmt::format(
-      "#define PORTS {}\n#define EXTERNAL_IO {:d}\n#define PRESERVES_INPUTS {:d}\n#define TRACED_TASKS "
+      "#define MEMORIES {}\n#define PORTS {}\n#define EXTERNAL_IO {:d}\n#define PRESERVES_INPUTS {:d}\n#define TRACED_TASKS "
       "{}\n{}",
-      ports, has_external_io(module.plan), module.plan.preserves_inputs, tasks.empty() ? "{0, 1}" : tasks,
+      memories, ports, has_external_io(module.plan), module.plan.preserves_inputs, tasks.empty() ? "{0, 1}" : tasks,
       std::ranges::find(harness_files(), "adapter.c", &EmbeddedFile::path)->text);
   return fmt::format("#include \"{}.h\"\n{}", module.name, with_prefix(code, module.name));
 }
@@ -104,12 +109,16 @@ std::vector<std::string> write_sources(std::span<const Compilation> models, bool
     std::vector<GeneratedFile> files = emit_c(module);
     files.push_back({module.name + "_adapter.c", [&](std::ostream& out) { out << adapter_source(module); }});
     for (const GeneratedFile& file : files) {
-      std::ostringstream text;
-      file.write(text);
-      const bool is_checked = options.sanitize && file.name.ends_with(".S");
-      write_file(directory / file.name, is_checked ? with_alignment_checks(text.str()) : text.view());
+      const bool is_checked = options.sanitize && file.name.ends_with("_assembly.S");
+      write_file(directory / file.name, [&](std::ostream& out) {
+        is_checked ? void(out << with_alignment_checks(text_of(file))) : file.write(out);
+      });
       if (file.name.ends_with(".c") || file.name.ends_with(".S")) arguments.push_back(file.name);
     }
+    // A chip's sections mean nothing here.
+    if (const Memory& constants = module.plan.memories[constant_memory]; !constants.spec.section.empty())
+      arguments.push_back(to_upper(fmt::format("-D{}_{}", module.name, constants.name)) + "_SECTION=\".rodata.weights\"");
+    if (module.weights.in_file) arguments.push_back(fmt::format("-D{}_LINK_WEIGHTS", to_upper(module.name)));
     if (options.trace) arguments.push_back(fmt::format("-D{}_TRACE", to_upper(module.name)));
     if (options.profile) arguments.push_back(fmt::format("-D{}_PROFILE", to_upper(module.name)));
     append(declarations, "extern const harness_model {}_harness_model;\n", module.name);
@@ -133,6 +142,7 @@ void build(std::span<const Compilation> models, const BuildOptions& options,
   if (options.profile && !board) add({"-march=native"});
 #endif
   if (options.strict) add({"-Wall", "-Wextra", "-Wpedantic", "-Werror"});
+  if (options.sanitize) add({"-DHARNESS_LATE_COPIES"});
   if (options.sanitize && !board) {
     // The sanitizers' fixed addresses can clash with a position-independent program's random ones.
     add({"-O1", "-g1", "-fno-pie", "-no-pie", "-fsanitize=address,undefined", "-fno-sanitize-recover=all",

@@ -22,7 +22,7 @@ namespace snugc {
 
 struct BuildOptions {
   bool strict = false;    // -Wall -Wextra -Wpedantic -Werror
-  bool sanitize = false;  // AddressSanitizer and UBSan; on a board, checks of Helium's alignment
+  bool sanitize = false;  // copies that end late; AddressSanitizer and UBSan, or on a board checks of alignment
   bool trace = false;     // fills RunResult::trace
   bool profile = false;   // fills RunResult::profile
   // They come last, so "-O0" makes a quicker build.

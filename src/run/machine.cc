@@ -46,7 +46,7 @@ std::optional<Board> board_for(const Target& target) {
   std::optional<Board> nearest;
   for (const Board& board : boards) {
     if (find_target(board.cpu).instructions != target.instructions) continue;
-    if (!nearest || board.cpu == target.name) nearest = board;
+    if (!nearest || board.cpu == target.cpu) nearest = board;
   }
   return nearest;
 }

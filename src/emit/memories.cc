@@ -1,0 +1,75 @@
+// How the generated code names each memory, and lets firmware put it in its place.
+#include <algorithm>
+
+#include "base/text.h"
+#include "emit/parts.h"
+
+namespace snugc {
+namespace {
+
+std::string macro_of(const Memory& memory) { return "SNUG_" + to_upper(memory.name); }
+
+std::string placement_macros(const Memory& memory, int64_t alignment_bytes) {
+  const std::string macro = macro_of(memory);
+  std::string code = fmt::format("#ifndef {0}_ALIGNMENT\n#define {0}_ALIGNMENT {1}\n#endif\n", macro, alignment_bytes);
+  if (!memory.spec.section.empty())
+    append(code, "#ifndef {0}_SECTION\n#define {0}_SECTION \"@section@\"\n#endif\n", macro);
+  append(code, R"(#if defined {0}_ATTRIBUTES
+#elif !defined __GNUC__
+#define {0}_ATTRIBUTES
+#elif defined {0}_SECTION
+#define {0}_ATTRIBUTES __attribute__((aligned({0}_ALIGNMENT), section({0}_SECTION)))
+#else
+#define {0}_ATTRIBUTES __attribute__((aligned({0}_ALIGNMENT)))
+#endif
+)",
+         macro);
+  return code;
+}
+
+}  // namespace
+
+std::string memory_macros(const Module& module) {
+  const Plan& plan = module.plan;
+  const std::vector<MemoryId> writable = writable_memories(plan);
+  std::string code = "/* All the RAM that the model uses, apart from the stack. */\n";
+  int64_t alignment_bytes = 0;
+  for (const MemoryId id : writable) {
+    append(code, "#define {}_BYTES {}\n", macro_of(plan.memories[id]), plan.memories[id].bytes);
+    alignment_bytes = std::max(alignment_bytes, plan.memories[id].spec.alignment_bytes);
+  }
+  append(code,
+         "#define SNUG_PERSISTENT_BYTES {} /* the part of it that must be kept between runs */\n"
+         "#define SNUG_ALIGNMENT {} /* enough for each memory */\n",
+         persistent_bytes(module.program), alignment_bytes);
+  return with_prefix(code, module.name);
+}
+
+std::string placement_macros(const Module& module) {
+  std::string text = with_prefix(fmt::format(R"(
+/* Where each memory goes. Define any of these first to override it.
+ *   static uint8_t {0}[{1}_BYTES] {1}_ATTRIBUTES; */
+)",
+                                             module.plan.memories[arena_memory].name,
+                                             macro_of(module.plan.memories[arena_memory])),
+                                 module.name);
+  for (const Memory& memory : module.plan.memories) {
+    if (memory.kind == Memory::Kind::caller) continue;
+    const int64_t alignment_bytes = std::max(memory.spec.alignment_bytes, memory.alignment_bytes);
+    text += replace_all(with_prefix(placement_macros(memory, alignment_bytes), module.name), "@section@",
+                        memory.spec.section);
+  }
+  return text;
+}
+
+MemoryId work_memory(const Module& module, TaskId task) {
+  const MemoryId own = module.plan.bindings[task].value().work_memory;
+  if (module.plan.memories[own].bytes > 0) return own;
+  // It has no scratch and no state, but even an unused address must not be computed from NULL.
+  for (const MemoryId id : writable_memories(module.plan)) {
+    if (module.plan.memories[id].bytes > 0) return id;
+  }
+  return own;
+}
+
+}  // namespace snugc
