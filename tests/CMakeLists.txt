@@ -2,6 +2,9 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
+# Tests are programs. A header precompiled for a shared library would not suit them.
+set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
+
 file(CONFIGURE OUTPUT empty.cc CONTENT "")
 add_library(snugc_test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cc)
 target_link_libraries(snugc_test_headers PRIVATE GTest::gmock GTest::gtest_main rapidcheck)

@@ -15,7 +15,7 @@ void snug_run_sequence(const snug_sequence *s, snug_step_function *run, const vo
     const int32_t item = row % s->batch;
     int8_t *cell = cells + item * s->cell_bytes;
     int8_t *saved = s->steps > 1 ? cells + s->batch * s->cell_bytes + item * s->hidden_bytes : NULL;
-    snug_step step = {snug_row(call, 0, row), saved, cell, out, cell};
+    snug_time_step step = {snug_row(call, 0, row), saved, cell, out, cell};
     if (row < s->batch) {
       step.hidden = snug_row(call, 1, row);
       if (s->cell_bytes) step.cell = snug_row(call, 2, row);

@@ -16,9 +16,9 @@ typedef struct {
 typedef struct {
   const void *in, *hidden, *cell;
   void *next_hidden, *next_cell;
-} snug_step;
+} snug_time_step;
 
-typedef void snug_step_function(const void *params, const snug_call *call, const snug_step *step);
+typedef void snug_step_function(const void *params, const snug_call *call, const snug_time_step *step);
 
 void snug_run_sequence(const snug_sequence *s, snug_step_function *run, const void *params,
                        const snug_call *call);

@@ -23,8 +23,9 @@ static inline int32_t snug_add_s16(int32_t a, int32_t b) {
 }
 
 /* Writes the unit's next cell, and returns its hidden value, without a zero point or a clamp. */
-static inline int32_t snug_lstm_unit(const snug_lstm_cell *p, const snug_call *call, const snug_step *step,
-                                     int32_t unit, const int32_t gates[SNUG_LSTM_GATES]) {
+static inline int32_t snug_lstm_unit(const snug_lstm_cell *p, const snug_call *call,
+                                     const snug_time_step *step, int32_t unit,
+                                     const int32_t gates[SNUG_LSTM_GATES]) {
   const snug_int16 *table = (const snug_int16 *)call->weights;
   const snug_multiplier from_q15 = {1 << 30, -14};
   const int32_t update = snug_table_logistic(table, 3 * gates[0]) * snug_table_tanh(table, 3 * gates[2]);

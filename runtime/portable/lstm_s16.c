@@ -6,7 +6,7 @@ static int64_t snug_lstm_dot(const snug_int16 *values, const int8_t *weights, in
   return sum;
 }
 
-static void snug_lstm_s16_step(const void *params, const snug_call *call, const snug_step *step) {
+static void snug_lstm_s16_step(const void *params, const snug_call *call, const snug_time_step *step) {
   const snug_lstm_s16_params *p = params;
   const ptrdiff_t rows = (ptrdiff_t)SNUG_LSTM_GATES * p->units;
   const uint8_t *biases = call->weights + SNUG_LSTM_TABLE_BYTES;

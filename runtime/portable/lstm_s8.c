@@ -1,6 +1,6 @@
 #include "portable/lstm_s8.h"
 
-static void snug_lstm_s8_step(const void *params, const snug_call *call, const snug_step *step) {
+static void snug_lstm_s8_step(const void *params, const snug_call *call, const snug_time_step *step) {
   const snug_lstm_s8_params *p = params;
   const int32_t count = p->tile_units * SNUG_LSTM_GATES;
   const uint8_t *biases = call->weights + SNUG_LSTM_TABLE_BYTES;

@@ -2,11 +2,6 @@
 
 #include <math.h>
 
-/* The two terms of one gate, for a tile of units. */
-typedef struct {
-  float of_input[SNUG_RECURRENT_TILE], of_hidden[SNUG_RECURRENT_TILE];
-} snug_gate_terms;
-
 static inline float snug_gate_weight(const uint8_t *row, int unit) {
   const int32_t bits = snug_load_s32(row + 4 * unit);
   float weight;
@@ -35,6 +30,10 @@ static const uint8_t *snug_gate_term(float *term, const float *in, int32_t count
 
 static void snug_find_gate(snug_gate_terms *terms, const snug_recurrent_f32_params *p, const snug_call *call,
                            int32_t first_unit, int32_t gate, const float *in, const float *hidden) {
+  if (p->find_gate) {
+    p->find_gate(terms, p, call, first_unit, gate, in, hidden);
+    return;
+  }
   const int32_t rows = (first_unit / SNUG_RECURRENT_TILE * p->gates + gate) * (p->inputs + p->units + 2);
   const uint8_t *weights = call->weights + (size_t)rows * sizeof terms->of_input;
   weights = snug_gate_term(terms->of_input, in, p->inputs, weights);
@@ -53,7 +52,7 @@ static float snug_gate_value(const snug_gate_terms *terms, int32_t i, int32_t sq
 
 /* The hidden state times a GRU's reset gate. */
 static const float *snug_reset_hidden(const snug_recurrent_f32_params *p, const snug_call *call,
-                                      const snug_step *step) {
+                                      const snug_time_step *step) {
   const float *hidden = step->hidden;
   float *product = call->scratch;
   snug_gate_terms reset;
@@ -65,7 +64,7 @@ static const float *snug_reset_hidden(const snug_recurrent_f32_params *p, const 
   return product;
 }
 
-static void snug_recurrent_f32_step(const void *params, const snug_call *call, const snug_step *step) {
+static void snug_recurrent_f32_step(const void *params, const snug_call *call, const snug_time_step *step) {
   const snug_recurrent_f32_params *p = params;
   const float *hidden = step->hidden;
   const float *reset =

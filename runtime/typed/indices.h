@@ -15,7 +15,7 @@ typedef struct {
 } snug_parts;
 
 /* A negative index counts from the end, and one that is still outside is moved to the nearer end. */
-static inline int32_t snug_part_offset(const snug_parts *parts, const void *indices, int32_t tuple) {
+static inline size_t snug_part_offset(const snug_parts *parts, const void *indices, int32_t tuple) {
   int32_t part = 0;
   for (int32_t axis = 0; axis < parts->depth; axis++) {
     const int32_t extent = parts->extents[axis];
@@ -23,5 +23,5 @@ static inline int32_t snug_part_offset(const snug_parts *parts, const void *indi
     if (index < 0) index += extent;
     part = part * extent + (index < 0 ? 0 : index >= extent ? extent - 1 : (int32_t)index);
   }
-  return part * parts->part_bytes;
+  return (size_t)part * (size_t)parts->part_bytes;
 }

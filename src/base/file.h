@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <iosfwd>
 #include <memory>
 #include <span>
 #include <string>
@@ -20,6 +22,12 @@ SharedBytes map_file(const std::filesystem::path& path);
 std::string read_file(const std::filesystem::path& path);
 // Writes beside `path` and renames, so a failure leaves an earlier file as it was.
 void write_file(const std::filesystem::path& path, std::string_view content);
+void write_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& write);
+
+// Reads without letting the pages of a mapped file pile up in memory.
+void copy_bytes(const SharedBytes& source, int64_t offset_bytes, std::span<uint8_t> out);
+// For whoever reads a mapped file directly. Once enough pages have been used, all are given back.
+void note_mapped_use(const void* start, int64_t bytes = 1);
 
 // A new, empty directory that is removed, with its content, at the end of the scope.
 class TemporaryDirectory {

@@ -4,16 +4,23 @@
 namespace snugc {
 namespace {
 
+constexpr int64_t most_array_bytes = 16 << 20;
+
 struct Arguments {
   ModelArguments model;
   std::string directory;
 };
 
 int execute(const Arguments& arguments) {
-  const Report report = write_c(compile_model(arguments.model), arguments.directory);
+  const Compilation compilation = compile_model(arguments.model);
+  const Report report = write_c(compilation, arguments.directory);
   if (arguments.model.dumps.empty()) {
     fmt::print("{}Wrote {} files to {}\n", summary_text(report), report.files.size() + 1,
                printable(arguments.directory));
+    if (!compilation.options.weights.in_file && report.memories.back().bytes > most_array_bytes)
+      fmt::print(
+          "An array this large takes a C compiler minutes and gigabytes. --weights bin writes a file "
+          "instead.\n");
   }
   return 0;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "import/import.h"
 
@@ -32,16 +33,23 @@ Flags plan_flags(ModelArguments& model) {
   std::vector<std::string> targets;
   for (const Target& target : built_in_targets()) targets.push_back(target.name);
   Flags flags = {
-      {"--target", "NAME", join(targets, ", ") + ", FILE.yaml or Vela's FILE.ini (default: host)", store(model.target.target)},
-      {"--cpu", "NAME", "The CPU, where a target file names none (default: portable)", store(model.target.cpu)},
+      {"--target", "NAME", join(targets, ", ") + ", FILE.yaml or Vela's FILE.ini (default: host)",
+       store(model.target.target)},
+      {"--cpu", "NAME", "The CPU, where a target file names none (default: portable)",
+       store(model.target.cpu)},
       {"--system-config", "NAME", "A system of a Vela file", store(model.target.system_config)},
-      {"--memory-mode", "NAME", "A memory mode of a Vela file (default: Shared_Sram)", store(model.target.memory_mode)},
+      {"--memory-mode", "NAME", "A memory mode of a Vela file (default: Shared_Sram)",
+       store(model.target.memory_mode)},
       {"--optimize,--optimise",
        "GOAL",
-       "size: the fastest plan within 2% of the least RAM (default); speed, or Vela's Performance: the fastest",
-       [&](const std::string& name) { model.goal = name == "size" ? PlanOptions::Goal::size : PlanOptions::Goal::speed; },
+       "size: the fastest plan within 2% of the least RAM (default); speed, or Vela's Performance: the "
+       "fastest",
+       [&](const std::string& name) {
+         model.goal = name == "size" ? PlanOptions::Goal::size : PlanOptions::Goal::speed;
+       },
        {"size", "speed", "performance"}},
-      {"--arena-cache-size", "SIZE", "As in Vela: the size of the nearest memory. The default goal is then speed",
+      {"--arena-cache-size", "SIZE",
+       "As in Vela: the size of the nearest memory. The default goal is then speed",
        [&](const std::string& size) { model.nearest_size_bytes = parse_size_bytes(size); }},
       {"--ram", "SIZE", "The fastest plan that fits, such as 64K; it takes the place of --optimize",
        [&](const std::string& size) { planning.budget_bytes = parse_size_bytes(size); }},
@@ -83,7 +91,7 @@ Flags import_flags(std::string& path, ImportOptions& options) {
 }
 
 Flags model_flags(ModelArguments& model) {
-  return import_flags(model.path, model.import) + plan_flags(model) + weight_flags(model.options);
+  return import_flags(model.path, model.import) + plan_flags(model) + weight_flags(model);
 }
 
 Flag inputs_flag(std::vector<std::string>& paths) {
@@ -94,8 +102,13 @@ CompileOptions options_of(const ModelArguments& model) {
   CompileOptions options = model.options;
   options.target = load_target(model.target);
   if (model.nearest_size_bytes)
-    std::ranges::find(options.target.hierarchy.memories, false, &MemorySpec::read_only)->size_bytes = model.nearest_size_bytes;
-  options.planning.goal = model.goal.value_or(model.nearest_size_bytes ? PlanOptions::Goal::speed : PlanOptions::Goal::size);
+    std::ranges::find(options.target.hierarchy.memories, false, &MemorySpec::read_only)->size_bytes =
+        model.nearest_size_bytes;
+  options.planning.goal =
+      model.goal.value_or(model.nearest_size_bytes ? PlanOptions::Goal::speed : PlanOptions::Goal::size);
+  options.weights.in_file = model.weights_in_file.value_or(options.weights.updatable);
+  if (options.weights.updatable && !options.weights.in_file)
+    fail(Fault::invalid, "--updatable needs --weights bin");
   return options;
 }
 

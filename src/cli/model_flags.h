@@ -19,7 +19,8 @@ struct ModelArguments {
   TargetChoice target;
   std::optional<int64_t> nearest_size_bytes;  // in place of the target's
   std::optional<PlanOptions::Goal> goal;
-  CompileOptions options;  // but for what the three above settle
+  std::optional<bool> weights_in_file;
+  CompileOptions options;  // but for what the four above settle
   std::vector<std::string> dumps;
 };
 
@@ -28,7 +29,7 @@ Flags import_flags(std::string& path, ImportOptions& options);
 // Those, and PLAN.
 Flags model_flags(ModelArguments& model);
 // How constants are stored. model_flags() has them too.
-Flags weight_flags(CompileOptions& options);
+Flags weight_flags(ModelArguments& model);
 
 Flag inputs_flag(std::vector<std::string>& paths);
 

@@ -5,8 +5,11 @@
 #include "base/error.h"
 #include "base/saved_text.h"
 #include "base/text.h"
+#include "compiler/constants.h"
 #include "compiler/output.h"
+#include "emit/weights_file.h"
 #include "ops/ops.h"
+#include "planner/constants.h"
 #include "simplify/simplify.h"
 #include "verify/verify.h"
 
@@ -28,7 +31,9 @@ LowerOptions lowering_for(const CompileOptions& options, bool has_budget) {
   lowering.separate_outputs = options.planning.external_io;
   lowering.fuse = lowering.fuse && options.planning.cascades;
   lowering.recompute = lowering.recompute && options.planning.cascades && has_budget;
-  lowering.weight_slice_bytes = weight_slice_bytes(options);
+  if (lowering.weight_layout == WeightLayout::native)
+    lowering.weight_slice_bytes = weight_slice_bytes(options);
+  lowering.updatable = options.weights.updatable;
   return lowering;
 }
 
@@ -46,6 +51,14 @@ void lower_and_plan(Compilation& result) {
   }
 }
 
+void lay_out_constants(Compilation& result) {
+  const CompileOptions& options = result.options;
+  if (options.eager_constants) materialize(result.program, result.plan);
+  if (!options.weights.updatable) share_equal_constants(result.program, result.plan);
+  const Margins of_file = {weights_head_bytes(result.module()), weights_seal_bytes};
+  place_constants(result.program, result.plan, options.weights.in_file ? of_file : Margins{});
+}
+
 void check_fit(const Compilation& result) {
   const auto peak = [&] { return std::string(trimmed(peak_text(report_of(result)))); };
   for (const Memory& memory : result.plan.memories) {
@@ -54,7 +67,8 @@ void check_fit(const Compilation& result) {
       fail(Fault::does_not_fit, "the constants do not fit in the {} bytes of {}; they need {}",
            with_commas(memory.spec.size_bytes.value_or(0)), memory.name, with_commas(memory.bytes));
     }
-    fail(Fault::does_not_fit, "the model does not fit in the {} bytes of {}; the smallest plan found needs {} there\n{}",
+    fail(Fault::does_not_fit,
+         "the model does not fit in the {} bytes of {}; the smallest plan found needs {} there\n{}",
          with_commas(memory.spec.size_bytes.value_or(0)), memory.name, with_commas(memory.bytes), peak());
   }
   const std::optional<int64_t> budget_bytes = result.options.planning.budget_bytes;
@@ -83,6 +97,7 @@ Functions compile_functions(const Graph& graph, CompileOptions options) {
   options.lowering.stream_inputs = false;
   options.planning.external_io = true;
   options.target.hierarchy = {};
+  options.weights.in_file = false;
   if (std::exchange(options.planning.budget_bytes, std::nullopt))
     options.planning.goal = PlanOptions::Goal::size;
   Functions functions;
@@ -119,11 +134,13 @@ Compilation compile(Graph imported, const CompileOptions& options, const StageOb
   result.options.planning.hierarchy = options.target.hierarchy;
   show("import", [&] { return to_text(result.imported); });
 
-  result.graph = simplify(result.imported);
+  result.graph = simplify(result.imported, !options.weights.updatable);
+  if (options.eager_constants) materialize(result.graph);
   show("simplify", [&] { return to_text(result.graph); });
 
   result.functions = compile_functions(result.graph, options);
   lower_and_plan(result);
+  lay_out_constants(result);
   show("lower", [&] { return to_text(result.program); });
   show("schedule", [&] { return schedule_text(result.program, result.plan); });
   show("place", [&] { return placement_text(result.program, result.plan); });

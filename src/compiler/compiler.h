@@ -21,6 +21,8 @@ struct CompileOptions {
   Target target = find_target("host");
   LowerOptions lowering;
   PlanOptions planning;
+  WeightOptions weights;
+  bool eager_constants = false;
   std::string scope = "graph";  // starts the names of the functions for branches and loops
 };
 
@@ -32,7 +34,7 @@ struct Compilation {
   Program program;
   Plan plan;
 
-  Module module() const { return {options.name, options.target, graph, program, plan}; }
+  Module module() const { return {options.name, options.target, graph, program, plan, options.weights}; }
 };
 
 // Called after each stage, with its name and a way to get its result as text.

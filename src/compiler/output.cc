@@ -52,10 +52,18 @@ bool is_generated(const fs::path& directory, const std::string& name,
 
 // Gives up at the first write after an interrupt.
 class InterruptibleFile : public std::filebuf {
+ public:
+  int cause() const { return cause_ != 0 ? cause_ : errno; }
+
+ private:
   std::streamsize xsputn(const char* bytes, std::streamsize count) override {
     stop_if_interrupted();
-    return std::filebuf::xsputn(bytes, count);
+    const std::streamsize written = std::filebuf::xsputn(bytes, count);
+    if (written != count) cause_ = errno;
+    return written;
   }
+
+  int cause_ = 0;  // kept, since errno belongs to the thread that wrote
 };
 
 void write_draft(const GeneratedFile& file, const fs::path& draft, const fs::path& destination) {
@@ -67,7 +75,7 @@ void write_draft(const GeneratedFile& file, const fs::path& draft, const fs::pat
     file.write(out);
     if (buffer.close() == nullptr) out.setstate(std::ios::failbit);
   } catch (const std::ios::failure&) {
-    const int cause = errno;
+    const int cause = buffer.cause();
     fail(Fault::invalid, "cannot write {}: {}", printable(destination.string()), std::strerror(cause));
   }
 }

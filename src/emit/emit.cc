@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <sstream>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -10,14 +11,10 @@
 namespace snugc {
 namespace {
 
-GeneratedFile text_file(std::string name, std::string text) {
-  return {std::move(name), [text = std::move(text)](std::ostream& out) { out << text; }};
-}
-
 std::string cmake_lists(const Module& module, const std::vector<GeneratedFile>& files, bool needs_libm) {
   std::vector<std::string> sources;
   for (const GeneratedFile& file : files) {
-    if (!file.name.ends_with(".h")) sources.push_back(file.name);
+    if (file.name.ends_with(".c") || file.name.ends_with("_assembly.S")) sources.push_back(file.name);
   }
   const bool has_assembly =
       std::ranges::any_of(sources, [](const std::string& name) { return name.ends_with(".S"); });
@@ -42,6 +39,16 @@ target_compile_features({1} PRIVATE c_std_99)
 }
 
 }  // namespace
+
+GeneratedFile text_file(std::string name, std::string text) {
+  return {std::move(name), [text = std::move(text)](std::ostream& out) { out << text; }};
+}
+
+std::string text_of(const GeneratedFile& file) {
+  std::ostringstream text;
+  file.write(text);
+  return std::move(text).str();
+}
 
 int principal_operator(const Module& module, const Task& task) {
   return index_of(module.graph.nodes[task.nodes.back()].origins.at(0));
@@ -89,7 +96,11 @@ std::vector<GeneratedFile> emit_c(const Module& module) {
   if (!kernels.assembly.empty())
     files.push_back(text_file(module.name + "_assembly.S", std::move(kernels.assembly)));
   files.insert(files.end(), kernels.own_files.begin(), kernels.own_files.end());
-  if (!module.plan.constants.empty()) {
+  if (module.weights.in_file) {
+    const std::vector<GeneratedFile> bound = files_with_weights(module, files);
+    std::erase_if(files, [&](const GeneratedFile& file) { return file.name == module.name + ".c"; });
+    files.insert(files.end(), bound.begin(), bound.end());
+  } else if (!module.plan.constants.empty()) {
     files.push_back(
         {module.name + "_weights.c", [module](std::ostream& out) { write_weights(out, module); }});
   }

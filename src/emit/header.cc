@@ -20,7 +20,7 @@ std::string port_macros(const Module& module, const Port& port, const std::strin
   append(code, "#define {}_BYTES {}\n#define {}_RANK {}\n", macro, tensor.size_bytes(), macro,
          tensor.shape.size());
   if (!tensor.shape.empty()) append(code, "#define {}_SHAPE {{{}}}\n", macro, join(tensor.shape, ", "));
-  if (tensor.quantization.scales.size() == 1) {
+  if (tensor.quantization.scales.size() == 1 && !module.weights.updatable) {
     append(code, "#define {}_SCALE {:.8e}f\n#define {}_ZERO_POINT ({})\n", macro, tensor.quantization.scale(),
            macro, tensor.quantization.zero_point);
   }
@@ -46,7 +46,8 @@ std::string state_macros(const Module& module) {
 #define SNUG_STATE_COUNT {}
 #define SNUG_STATE_SPANS {{ \
 )",
-                                 module.plan.memories[state_memory(module.program, module.plan)].name, module.program.states.size()),
+                                 module.plan.memories[state_memory(module.program, module.plan)].name,
+                                 module.program.states.size()),
                      module.name) +
          spans + "}\n";
 }
@@ -61,8 +62,9 @@ typedef struct {{
                                  module.program.states.empty() ? "" : ", except for SNUG_STATE_SPANS");
   for (const MemoryId id : writable_memories(module.plan))
     append(code, "  void *{};\n", module.plan.memories[id].name);
-  code += module.weights.in_file ? "  /* The bytes of the weights file, aligned to SNUG_WEIGHTS_ALIGNMENT. */\n"
-                                 : "  /* Unused: the weights are linked in. */\n";
+  code += module.weights.in_file
+              ? "  /* The bytes of the weights file, aligned to SNUG_WEIGHTS_ALIGNMENT. */\n"
+              : "  /* Unused: the weights are linked in. */\n";
   code += R"(  const void *weights;
   /* Copies one row of a streamed input. Each row is asked for once, top to bottom. A result other
    * than 0 stops the run, and is returned by snug_run(). */
@@ -74,7 +76,8 @@ typedef struct {{
     if (!module.program.inputs.empty()) code += "  const void *inputs[SNUG_INPUT_COUNT];\n";
     code += "  void *outputs[SNUG_OUTPUT_COUNT];\n";
   }
-  return code + R"(  /* A copy engine for weights, such as DMA; without one, memcpy. Each copy is waited for once, before
+  return code +
+         R"(  /* A copy engine for weights, such as DMA; without one, memcpy. Each copy is waited for once, before
    * the next is started. */
   void (*copy_start)(void *user, void *destination, const void *source, size_t bytes);
   void (*copy_wait)(void *user);
@@ -87,9 +90,10 @@ typedef struct {{
 std::string step_macros(const Module& module) {
   const std::vector<const Step*> steps = all_steps(module.plan);
   int64_t longest_cycles = 0;
-  for (const Step* step : steps) longest_cycles = std::max(longest_cycles, step_cycles(module.program, module.plan, *step));
-  return fmt::format("\n#define SNUG_STEP_COUNT {}\n#define SNUG_LONGEST_STEP_CYCLES {} /* estimated */\n", steps.size(),
-                     longest_cycles);
+  for (const Step* step : steps)
+    longest_cycles = std::max(longest_cycles, step_cycles(module.program, module.plan, *step));
+  return fmt::format("\n#define SNUG_STEP_COUNT {}\n#define SNUG_LONGEST_STEP_CYCLES {} /* estimated */\n",
+                     steps.size(), longest_cycles);
 }
 
 constexpr const char* functions = R"(
@@ -156,17 +160,20 @@ std::string api_header(const Module& module, const std::string& kernel_interface
 extern "C" {
 #endif
 
-)", module.name);
+)",
+                      module.name);
   text += memory_macros(module) + with_prefix(weights_macros(module), module.name);
-  text += with_prefix(fmt::format("\n#define SNUG_INPUT_COUNT {}\n#define SNUG_OUTPUT_COUNT {}\n", program.inputs.size(),
-                                  program.outputs.size()), module.name);
+  text += with_prefix(fmt::format("\n#define SNUG_INPUT_COUNT {}\n#define SNUG_OUTPUT_COUNT {}\n",
+                                  program.inputs.size(), program.outputs.size()),
+                      module.name);
   for (size_t i = 0; i < program.inputs.size(); ++i)
     text += port_macros(module, program.inputs[i], "input", i);
   for (size_t i = 0; i < program.outputs.size(); ++i)
     text += port_macros(module, program.outputs[i], "output", i);
   text += state_macros(module);
   const char* lifetime = module.plan.preserves_inputs ? "A run leaves it intact." : "A run may overwrite it.";
-  text += with_prefix(step_macros(module) + context_type(module) + fmt::format(functions, lifetime) + profile_hooks(module),
+  text += with_prefix(step_macros(module) + context_type(module) + fmt::format(functions, lifetime) +
+                          weights_declarations(module) + profile_hooks(module),
                       module.name);
   if (!kernel_interface.empty()) text += "\n/* ---- Custom operators ---- */\n" + kernel_interface;
   text += placement_macros(module);

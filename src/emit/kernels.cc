@@ -38,7 +38,7 @@ KernelFiles kernel_files(const Module& module) {
     if (const Kernel* kernel = kernel_of(module.program, module.plan, task)) collector.add(*kernel->source);
   }
   KernelFiles& files = collector.files;
-  if (!module.plan.constants.empty()) {
+  if (!module.plan.constants.empty() && !module.weights.in_file) {
     append(files.header, R"(
 /* ---- weights ---- */
 

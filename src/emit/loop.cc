@@ -81,29 +81,33 @@ Kernel as_function(const Module& module, const std::string& name, std::shared_pt
   source.own_file = [module, head, owner = std::move(owner)](const std::string& module_name) {
     Module named = module;
     named.name = module_name;
-    const std::string function =
-        fmt::format("\n{} {{\n  int status = 0;\n  const struct step *step = steps, *const end = steps + sizeof steps / sizeof *steps;\n{}{}  return *outer->status = status;\n}}\n", head,
-                    module.plan.constants.empty() ? "  (void)weights_offset;\n"
-                                                  : "  memories[1] = outer->weights + weights_offset;\n",
-                    step_loop(named, false));
+    const std::string function = fmt::format(
+        "\n{} {{\n  int status = 0;\n  const struct step *step = steps, *const end = steps + sizeof steps / "
+        "sizeof *steps;\n{}{}  return *outer->status = status;\n}}\n",
+        head,
+        module.plan.constants.empty() ? "  (void)weights_offset;\n"
+                                      : "  memories[1] = outer->weights + weights_offset;\n",
+        step_loop(named, false));
     return banner("a graph within a branch or a loop") +
            fmt::format("#include \"{}_kernels.h\"\n", module_name) + schedule_tables(named) +
            with_prefix(function, module_name);
   };
 
-  std::vector<Constant> parts;
-  int64_t end_bytes = 0;
+  std::vector<WeightPart> parts;
   for (const PlacedConstant& constant : module.plan.constants) {
-    parts.push_back(owned_constant(std::vector<uint8_t>(constant.offset_bytes - end_bytes)));
-    parts.push_back(constant.content);
-    end_bytes = constant.offset_bytes + constant.content.size_bytes();
+    for (WeightPart part : constant.parts) {
+      part.offset_bytes += constant.offset_bytes;
+      parts.push_back(std::move(part));
+    }
   }
   return {.name = name,
           .function = "snug_" + name,
           .source = std::make_shared<const Source>(std::move(source)),
-          .weights = joined_constant(std::move(parts)),
+          .weights = constants_image(module.plan),
           .scratch_bytes = module.plan.memories[arena_memory].bytes,
-          .cycles = [cycles = total_cycles(module.plan)](CallShape) { return cycles; }};
+          .cycles = [cycles = total_cycles(module.plan)](CallShape) { return cycles; },
+          .weights_alignment_bytes = module.plan.memories[constant_memory].alignment_bytes,
+          .weight_parts = std::move(parts)};
 }
 
 }  // namespace snugc

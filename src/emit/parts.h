@@ -10,7 +10,8 @@
 namespace snugc {
 
 std::string api_header(const Module& module, const std::string& kernel_interface);
-std::string api_source(const Module& module);
+// With a weights file, `weights_check` defines weights_belong().
+std::string api_source(const Module& module, const std::string& weights_check = "");
 
 // For NAME.h: the size of each memory, and its section and alignment.
 std::string memory_macros(const Module& module);
@@ -22,7 +23,8 @@ MemoryId work_memory(const Module& module, TaskId task);
 std::string schedule_tables(const Module& module);
 UnsignedType offset_type(const Module& module);
 
-// The statements that run from `step` to `end`, given `memories` and `status`, and either `context` or `outer`.
+// The statements that run from `step` to `end`, given `memories` and `status`, and either `context` or
+// `outer`.
 std::string step_loop(const Module& module, bool has_context);
 
 struct KernelFiles {
@@ -35,6 +37,11 @@ struct KernelFiles {
 KernelFiles kernel_files(const Module& module);
 
 void write_weights(std::ostream& out, const Module& module);
+
+// For a weights file: its part of NAME.h, and the files that depend on it, given the rest of the code.
+std::string weights_macros(const Module& module);
+std::string weights_declarations(const Module& module);
+std::vector<GeneratedFile> files_with_weights(const Module& module, const std::vector<GeneratedFile>& code);
 
 bool streams_input(const Module& module);
 bool has_external_io(const Module& module);

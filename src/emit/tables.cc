@@ -31,7 +31,9 @@ std::string rows_initializer(const Module& module, ValueId id, int64_t row_bytes
   const Storage& storage = module.plan.storage[id].value();
   Fields fields;
   if (storage.banding.count() == 1) {
-    fields = {{"start", storage.band_offsets_bytes[0]}, {"row_bytes", row_bytes}};
+    // Only a table that is read as one row can be larger.
+    fields = {{"start", storage.band_offsets_bytes[0]},
+              {"row_bytes", row_bytes <= UINT32_MAX ? row_bytes : 0}};
   } else {
     const int64_t ratio = module.program.values[id].row_bytes / row_bytes;
     fields = {{"bands", fmt::format("bands{}", index_of(id))},
@@ -82,8 +84,9 @@ static const struct task {{
   for (size_t number = 0; number < tasks.size(); ++number) {
     const Task& task = module.program.tasks[tasks[number]];
     const Binding& binding = plan.bindings[tasks[number]].value();
-    const std::string memories = fmt::format(", {}, {}", index_of(binding.copy ? arena_memory : constant_memory),
-                                             index_of(work_memory(module, tasks[number])));
+    const std::string memories =
+        fmt::format(", {}, {}", index_of(binding.copy ? arena_memory : constant_memory),
+                    index_of(work_memory(module, tasks[number])));
     append(code, "    {{{}, {}, {}, {}, {}{}}},\n",
            task.receives_input() ? "NULL" : fmt::format("inputs{}", number),
            rows_initializer(module, task.output, module.program.values[task.output].row_bytes), task.fold,
@@ -146,7 +149,8 @@ std::string step_list(const Module& module, const std::vector<TaskId>& tasks) {
 
 UnsignedType offset_type(const Module& module) {
   int64_t most_bytes = 0;
-  for (const MemoryId id : writable_memories(module.plan)) most_bytes = std::max(most_bytes, module.plan.memories[id].bytes);
+  for (const MemoryId id : writable_memories(module.plan))
+    most_bytes = std::max(most_bytes, module.plan.memories[id].bytes);
   return unsigned_type_for(most_bytes);
 }
 
@@ -155,7 +159,8 @@ std::string schedule_tables(const Module& module) {
   if (tasks.empty()) return "";
   std::string text;
   for (size_t number = 0; number < tasks.size(); ++number) text += task_tables(module, tasks[number], number);
-  return text + with_prefix(task_list(module, tasks) + step_list(module, tasks) + copy_list(module), module.name);
+  return text +
+         with_prefix(task_list(module, tasks) + step_list(module, tasks) + copy_list(module), module.name);
 }
 
 int64_t table_bytes(const Module& module) {

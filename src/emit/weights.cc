@@ -1,6 +1,7 @@
 // NAME_weights.c. Each constant is produced in bounded pieces as it is written, and then dropped.
 #include <array>
 
+#include "base/progress.h"
 #include "base/text.h"
 #include "emit/parts.h"
 
@@ -29,9 +30,13 @@ void write_bytes(std::ostream& out, std::span<const uint8_t> bytes) {
 }  // namespace
 
 void write_weights(std::ostream& out, const Module& module) {
+  const Memory& memory = module.plan.memories[constant_memory];
   out << banner("the constants, packed for the kernels")
-      << fmt::format("#include \"{0}_kernels.h\"\n\nconst union {0}_weights {0}_weights = {{{{\n",
-                     module.name);
+      << fmt::format(
+             "#include \"{0}.h\"\n#include \"{0}_kernels.h\"\n\nconst union {0}_weights {0}_weights "
+             "{1}_ATTRIBUTES = {{{{\n",
+             module.name, to_upper(module.name + "_" + memory.name));
+  Progress progress("Writing the weights", memory.bytes);
   int64_t end_bytes = 0;
   for (const PlacedConstant& constant : module.plan.constants) {
     const int64_t size_bytes = constant.content.size_bytes();
@@ -39,7 +44,9 @@ void write_weights(std::ostream& out, const Module& module) {
     out << fmt::format("    /* at {}, {} bytes: \"{}\" */\n", constant.offset_bytes, size_bytes,
                        comment_text(constant.name));
     for (int64_t at = 0; at < size_bytes; at += piece_bytes) {
-      write_bytes(out, constant.content.elements<uint8_t>(at, std::min(piece_bytes, size_bytes - at)));
+      const int64_t count = std::min(piece_bytes, size_bytes - at);
+      write_bytes(out, constant.content.elements<uint8_t>(at, count));
+      progress.advance(count);
     }
     end_bytes = constant.offset_bytes + size_bytes;
   }

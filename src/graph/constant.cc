@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/text.h"
+#include "graph/piece_cache.h"
 
 namespace snugc {
 namespace {
@@ -16,7 +17,7 @@ Constant stored_constant(std::string description, SharedBytes source) {
   const auto size_bytes = static_cast<int64_t>(source.bytes.size());
   return {std::move(description), size_bytes,
           [source = std::move(source)](int64_t offset, std::span<uint8_t> out) {
-            std::ranges::copy(source.bytes.subspan(offset, out.size()), out.begin());
+            copy_bytes(source, offset, out);
           }};
 }
 
@@ -40,39 +41,70 @@ Constant owned_constant(std::vector<uint8_t> bytes) {
 
 Constant piecewise_constant(std::string description, int64_t count, int64_t piece_bytes,
                             std::function<void(int64_t, std::span<uint8_t>)> make) {
-  return {std::move(description), count * piece_bytes,
-          [piece_bytes, make = std::move(make)](int64_t offset, std::span<uint8_t> out) {
-            std::vector<uint8_t> piece;
-            while (!out.empty()) {
-              piece.assign(piece_bytes, 0);
-              make(offset / piece_bytes, piece);
-              const int64_t skipped = offset % piece_bytes;
-              const int64_t taken = std::min<int64_t>(piece_bytes - skipped, std::ssize(out));
-              std::copy_n(piece.begin() + skipped, taken, out.begin());
-              out = out.subspan(taken);
-              offset += taken;
-            }
+  return {
+      std::move(description), count * piece_bytes,
+      [piece_bytes, make = std::move(make), cache = PieceCache()](int64_t offset, std::span<uint8_t> out) {
+        while (!out.empty()) {
+          const int64_t index = offset / piece_bytes, skipped = offset % piece_bytes;
+          const int64_t taken = std::min<int64_t>(piece_bytes - skipped, std::ssize(out));
+          if (taken == piece_bytes) {
+            std::ranges::fill(out.first(taken), 0);
+            make(index, out.first(taken));
+          } else {
+            const Piece piece = cache.get(index, [&] {
+              std::vector<uint8_t> bytes(piece_bytes);
+              make(index, bytes);
+              return bytes;
+            });
+            std::copy_n(piece->begin() + skipped, taken, out.begin());
+          }
+          out = out.subspan(taken);
+          offset += taken;
+        }
+      }};
+}
+
+Constant filled_constant(int64_t size_bytes, std::vector<uint8_t> element) {
+  return {"fill", size_bytes, [element = std::move(element)](int64_t offset, std::span<uint8_t> out) {
+            if (element.size() == 1) return void(std::ranges::fill(out, element[0]));
+            for (uint8_t& byte : out) byte = element[offset++ % std::ssize(element)];
           }};
+}
+
+Constant part_of(const Constant& whole, int64_t offset_bytes, int64_t size_bytes) {
+  return {fmt::format("part({})", whole.description()), size_bytes,
+          [whole, offset_bytes](int64_t offset, std::span<uint8_t> out) {
+            whole.read(offset_bytes + offset, out);
+          }};
+}
+
+bool have_equal_bytes(const Constant& a, const Constant& b) {
+  if (a.size_bytes() != b.size_bytes()) return false;
+  // Short at first, since most that differ do so at once.
+  for (int64_t offset = 0, count = 256; offset < a.size_bytes(); offset += count) {
+    count = std::min({count * 4, constant_piece_bytes, a.size_bytes() - offset});
+    if (a.elements<uint8_t>(offset, count) != b.elements<uint8_t>(offset, count)) return false;
+  }
+  return true;
 }
 
 Constant joined_constant(std::vector<Constant> parts) {
   std::erase_if(parts, [](const Constant& part) { return part.empty(); });
   if (parts.size() <= 1) return parts.empty() ? Constant() : parts[0];
   std::vector<std::string> descriptions;
-  int64_t size_bytes = 0;
+  std::vector<int64_t> starts = {0};
   for (const Constant& part : parts) {
     descriptions.push_back(part.description());
-    size_bytes += part.size_bytes();
+    starts.push_back(starts.back() + part.size_bytes());
   }
-  return {join(descriptions, " + "), size_bytes,
-          [parts = std::move(parts)](int64_t offset, std::span<uint8_t> out) {
-            int64_t start = 0;
-            for (const Constant& part : parts) {
-              const Range shared =
-                  intersection({start, start + part.size_bytes()}, {offset, offset + std::ssize(out)});
-              if (!shared.empty())
-                part.read(shared.first - start, out.subspan(shared.first - offset, shared.size()));
-              start += part.size_bytes();
+  return {join(descriptions, " + "), starts.back(),
+          [starts, parts = std::move(parts)](int64_t offset, std::span<uint8_t> out) {
+            for (auto index = std::ranges::upper_bound(starts, offset) - starts.begin() - 1; !out.empty();
+                 ++index) {
+              const int64_t taken = std::min(starts[index + 1] - offset, std::ssize(out));
+              parts[index].read(offset - starts[index], out.first(taken));
+              out = out.subspan(taken);
+              offset += taken;
             }
           }};
 }

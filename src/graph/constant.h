@@ -67,5 +67,12 @@ Constant piecewise_constant(std::string description, int64_t count, int64_t piec
                             std::function<void(int64_t piece, std::span<uint8_t> out)> make);
 
 Constant joined_constant(std::vector<Constant> parts);
+Constant filled_constant(int64_t size_bytes, std::vector<uint8_t> element = {0});
+Constant part_of(const Constant& whole, int64_t offset_bytes, int64_t size_bytes);
+
+// How much to read at a time, of a constant that may be of any size.
+constexpr int64_t constant_piece_bytes = 1 << 20;
+
+bool have_equal_bytes(const Constant& a, const Constant& b);
 
 }  // namespace snugc

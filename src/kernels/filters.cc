@@ -35,4 +35,9 @@ int64_t unpadded_outputs(const WindowAxis& axis, int input_extent, int output_ex
   return intersection(inside, {0, output_extent}).size();
 }
 
+double inside_taps(const WindowAxis& axis, int input_extent, int output_extent) {
+  const int64_t padded = output_extent - unpadded_outputs(axis, input_extent, output_extent);
+  return axis.size - static_cast<double>(padded) * (axis.size + 1) / 4 / output_extent;
+}
+
 }  // namespace snugc

@@ -22,4 +22,7 @@ ConvLayer as_ordinary_conv(ConvLayer depthwise);
 // The outputs along an axis whose windows lie wholly inside the image.
 int64_t unpadded_outputs(const WindowAxis& axis, int input_extent, int output_extent);
 
+// The mean number of taps along an axis that are not padding, roughly.
+double inside_taps(const WindowAxis& axis, int input_extent, int output_extent);
+
 }  // namespace snugc

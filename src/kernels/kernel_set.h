@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "kernels/layers.h"
+#include "kernels/learned.h"
 #include "program/kernel.h"
 
 namespace snugc {
@@ -27,7 +28,9 @@ struct KernelSet {
   int64_t copy_cycles(int64_t bytes) const {
     return bytes == 0 ? 0 : copies_vectors ? 4 + (bytes + 15) / 16 * 3 : 20 + bytes * 6 / 10;
   }
-  int float_lanes = 1;  // of a vector register
+  int float_lanes = 1;     // of a vector register
+  bool updatable = false;  // no kernel's code may depend on weights or quantisation
+  bool sticks = false;     // float weights are stickified
 };
 
 KernelSet portable_kernels();
@@ -42,7 +45,11 @@ std::vector<Kernel> select_kernels(const KernelSet& tuned,
                                    const Layer& layer) {
   std::vector<Kernel> kernels = tuned.*kind ? (tuned.*kind)(layer) : std::vector<Kernel>();
   const auto portable = portable_kernels().*kind;
-  return kernels.empty() && portable ? portable(layer) : kernels;
+  if (kernels.empty() && portable) kernels = portable(layer);
+  for (Kernel& kernel : kernels) {
+    if (tuned.updatable) kernel = with_learned_parameters(std::move(kernel));
+  }
+  return kernels;
 }
 
 }  // namespace snugc

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "kernels/portable/portable.h"
 #include "ops/ops.h"
 
@@ -60,6 +61,13 @@ Operand Builder::read(int index, int64_t rows, Reach reach) {
   const ValueId id = shared_.value_of(node.inputs[index]);
   Value& value = shared_.program.values[id];
   const int64_t row_bytes = value.size_bytes() / value.planes / rows;
+  const bool is_table =
+      index == 0 && std::holds_alternative<Gather>(node.op) && std::get<Gather>(node.op).axis == 0;
+  if (value.size_bytes() > INT32_MAX && !is_table) {
+    fail(Fault::unsupported,
+         "'{}' reads '{}', which takes 2 GiB or more; only a layer's weights and a table of embeddings may",
+         printable(node.name), printable(value.name));
+  }
   if (value.row_bytes % row_bytes != 0) value.contiguous = true;
   return {id, row_bytes, std::move(reach)};
 }

@@ -13,7 +13,8 @@ namespace {
 struct Pair {
   const Node& node;
   std::array<Kernel, 2> functions;
-  int64_t second_weights_bytes = round_up(functions[0].weights.size_bytes(), sizeof(int32_t));
+  int64_t second_weights_bytes =
+      round_up(functions[0].weights.size_bytes(), functions[1].weights_alignment_bytes);
 
   std::string call(int index) const {
     return fmt::format("{}(call, memories, {})", functions[index].function, index * second_weights_bytes);
@@ -31,6 +32,9 @@ struct Pair {
         .definitions = fmt::format("{} {{\n  (void)params;\n{}}}\n", head, body),
         .needs = {functions[0].source, functions[1].source}};
     const std::vector<uint8_t> padding(second_weights_bytes - functions[0].weights.size_bytes());
+    std::vector<WeightPart> parts = functions[0].weight_parts;
+    for (const WeightPart& part : functions[1].weight_parts)
+      parts.emplace_back(part).offset_bytes += second_weights_bytes;
     return {
         .name = kind,
         .function = function,
@@ -38,7 +42,10 @@ struct Pair {
         .source = std::make_shared<const Source>(source),
         .weights = joined_constant({functions[0].weights, owned_constant(padding), functions[1].weights}),
         .scratch_bytes = own_scratch_bytes + std::max(functions[0].scratch_bytes, functions[1].scratch_bytes),
-        .cycles = [cycles](CallShape) { return cycles; }};
+        .cycles = [cycles](CallShape) { return cycles; },
+        .weights_alignment_bytes =
+            std::max(functions[0].weights_alignment_bytes, functions[1].weights_alignment_bytes),
+        .weight_parts = std::move(parts)};
   }
 
   int64_t cycles(int index) const { return functions[index].cycles({}); }

@@ -129,7 +129,7 @@ BinaryLayer binary_layer(const Builder& builder, const Binary& op, int64_t rows,
 void write_same_shape(Builder& builder, const Binary& op) {
   const int64_t rows = builder.flexible_rows(builder.source(0).rows > 1 ? 0 : 1);
   const Shape shape = {rows, element_count(builder.output().shape) / rows};
-  if (has_tuned_kind(op)) {
+  if (has_tuned_kind(op) && !builder.tuned().updatable) {
     const BinaryLayer layer = binary_layer(builder, op, rows, 0);
     std::vector<Kernel> kernels = builder.select(&KernelSet::binary, layer);
     if (kernels.empty() && !layer.multiplies) kernels = builder.select<AddLayer>(&KernelSet::add, layer);

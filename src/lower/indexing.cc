@@ -51,7 +51,7 @@ void write_picks(Builder& builder, const Parts& parts, int64_t batches) {
   const int64_t count = parts.tuples / (streams ? batches : rows);
   const Fields fields = {{"parts", parts.initializer},
                          {"row_slabs", row_slabs},
-                         {"slab_bytes", builder.input().size_bytes() / parts.slabs},
+                         {"slab_bytes", streams ? builder.input().size_bytes() / parts.slabs : 0},
                          {"count", count},
                          {"sharing_slabs", parts.slabs / batches},
                          {"row_step", streams}};

@@ -1,6 +1,7 @@
 #include "lower/linear.h"
 
 #include "kernels/linear/linear.h"
+#include "kernels/zdnn/zdnn.h"
 #include "lower/rows.h"
 #include "lower/walk.h"
 #include "ops/strided.h"
@@ -37,6 +38,16 @@ LinearLayer layer_of(const Builder& builder, const Sliding& sliding, LinearLayer
           builder.tuned().float_lanes};
 }
 
+bool takes_sticks(const Builder& builder) {
+  return builder.tuned().sticks && builder.input(1).constant && builder.input(1).type == DType::float32;
+}
+
+Kernel kernel_for(const Builder& builder, const LinearLayer& layer) {
+  if (!takes_sticks(builder)) return linear_kernel(layer);
+  return zdnn::linear_kernel(layer, builder.input(1),
+                             builder.node.inputs.size() > 2 ? &builder.input(2) : nullptr);
+}
+
 TaskId write_image(Builder& builder, const Sliding& sliding, Reach reach, Kernel kernel) {
   const int64_t images = builder.input().shape[0];
   return builder.write(images * sliding.output.height,
@@ -48,38 +59,32 @@ template <typename Op>
 void lower_convolution(Builder& builder, const Op& op, LinearLayer::Kind kind) {
   const LinearLayer layer = layer_of(
       builder, sliding_of(builder.input().shape, builder.output().shape, op.window), kind, op.activation);
-  if (kind == LinearLayer::Kind::transposed) {
-    write_image(builder, layer, transposed_reach(layer), linear_kernel(layer));
-    return;
-  }
-  const auto kernels = [layer](const Sliding& sliding) {
+  const bool transposed = kind == LinearLayer::Kind::transposed;
+  const TaskId task = write_image(builder, layer, transposed ? transposed_reach(layer) : window_reach(layer),
+                                  kernel_for(builder, layer));
+  if (transposed || takes_sticks(builder)) return;
+  const auto kernels = [layer, updatable = builder.tuned().updatable](const Sliding& sliding) {
     LinearLayer moved = layer;
     static_cast<Sliding&>(moved) = sliding;
-    return std::vector{linear_kernel(moved)};
+    return std::vector{updatable ? with_learned_parameters(linear_kernel(moved)) : linear_kernel(moved)};
   };
-  builder.note_convolution(
-      write_image(builder, layer, window_reach(layer), linear_kernel(layer)),
-      {layer, layer.groups, element_bytes(builder.input().type), layer.products.input_zero_point, kernels});
+  builder.note_convolution(task, {layer, layer.groups, element_bytes(builder.input().type),
+                                  layer.products.input_zero_point, kernels});
 }
 
-// An input of a product of matrices, as `rows_each` rows for each matrix: one, or one for each row of the
-// product.
-struct MatrixRows {
-  Operand operand;
-  std::string walk;
-};
-
-MatrixRows read_matrices(Builder& builder, int index, const Shape& batches, const Shape& product,
-                         int64_t rows_each) {
+// From the rows of a product of matrices to those of an input, which has `rows_each` for each matrix: one, or
+// one for each row of the product.
+Loops matrix_loops(const Shape& batches, const Shape& product, int64_t rows_each) {
   const StridedView view = broadcast_view(batches, {product.begin(), product.end() - 2});
   Loops loops;
   for (size_t axis = 0; axis < view.shape.size(); ++axis)
     loops.push_back({view.shape[axis], {view.strides[axis] * rows_each}});
   loops.push_back({product[product.size() - 2], {rows_each > 1 ? 1 : 0}});
-  loops = merged(loops);
-  return {builder.read(index, element_count(batches) * rows_each,
-                       [loops](Range rows) { return positions(loops, 0, rows); }),
-          walk_initializer(loops, 0)};
+  return merged(loops);
+}
+
+Operand read_matrices(Builder& builder, int index, int64_t rows, const Loops& loops) {
+  return builder.read(index, rows, [loops](Range own) { return positions(loops, 0, own); });
 }
 
 // The inputs and the output are seen as having these shapes.
@@ -87,15 +92,21 @@ void write_matmul(Builder& builder, const MatMul& op, const Shape& first, const 
                   const Shape& product, Activation activation) {
   const auto batches = [](const Shape& shape) { return Shape(shape.begin(), shape.end() - 2); };
   const int64_t height = product[product.size() - 2];
-  const MatrixRows a = read_matrices(builder, 0, batches(first), product, op.transposes_first ? 1 : height);
-  const MatrixRows b = read_matrices(builder, 1, batches(second), product, 1);
-  const MatMulLayer layer{.first_rows = a.walk,
-                          .second_rows = b.walk,
+  const int64_t rows_each = op.transposes_first ? 1 : height;
+  const Loops a = matrix_loops(batches(first), product, rows_each),
+              b = matrix_loops(batches(second), product, 1);
+  const MatMulLayer layer{.first_rows = walk_initializer(a, 0),
+                          .second_rows = walk_initializer(b, 0),
                           .depth = first[first.size() - (op.transposes_first ? 2 : 1)],
                           .first_depth_step = op.transposes_first ? height : 1,
                           .transposes_second = op.transposes_second,
                           .products = products_of(builder, activation)};
-  builder.write(element_count(product) / product.back(), {a.operand, b.operand}, {matmul_kernel(layer)});
+  std::vector<Operand> operands = {read_matrices(builder, 0, element_count(batches(first)) * rows_each, a)};
+  if (!takes_sticks(builder))
+    operands.push_back(read_matrices(builder, 1, element_count(batches(second)), b));
+  builder.write(
+      element_count(product) / product.back(), std::move(operands),
+      {takes_sticks(builder) ? zdnn::matmul_kernel(layer, builder.input(1)) : matmul_kernel(layer)});
 }
 
 std::string pooling_name(Pool::Kind kind) {
@@ -145,13 +156,13 @@ void lower_linear(Builder& builder, const Dense& op) {
   // After a flatten, holding the sums and one row beats holding the image.
   const Value& source = builder.source();
   const int64_t one_sum_bytes = sum_bytes(layer.products.arithmetic);
-  if (vectors == 1 && depth % source.rows == 0 &&
+  if (vectors == 1 && !takes_sticks(builder) && depth % source.rows == 0 &&
       source.row_bytes + one_sum_bytes * outputs < source.size_bytes()) {
     DenseByRows kernels = dense_by_rows(layer, static_cast<int>(source.rows));
     builder.write_through_sums(source.rows, 1, {std::move(kernels.accumulate)}, std::move(kernels.finish),
                                one_sum_bytes);
   } else {
-    builder.write(rows, {builder.read_same_rows(0, rows)}, {linear_kernel(layer)});
+    builder.write(rows, {builder.read_same_rows(0, rows)}, {kernel_for(builder, layer)});
   }
 }
 

@@ -18,7 +18,7 @@ namespace {
 
 constexpr int planar_row_axis = 2;
 
-KernelSet kernels_for(InstructionSet instructions) {
+KernelSet tuned_kernels(InstructionSet instructions) {
   switch (instructions) {
     case InstructionSet::avx2: return avx2_kernels();
     case InstructionSet::dsp: return dsp_kernels();
@@ -26,6 +26,23 @@ KernelSet kernels_for(InstructionSet instructions) {
     case InstructionSet::portable: break;
   }
   return {};
+}
+
+KernelSet kernels_for(InstructionSet instructions, const LowerOptions& options) {
+  KernelSet set = tuned_kernels(instructions);
+  // Assembly has zero points and limits in its instructions.
+  if (options.updatable && instructions != InstructionSet::avx2)
+    set = {.copies_vectors = set.copies_vectors, .float_lanes = set.float_lanes};
+  set.updatable = options.updatable;
+  set.sticks = options.weight_layout == WeightLayout::zdnn;
+  return set;
+}
+
+void make_updatable(Program& program) {
+  for (Task& task : program.tasks) {
+    for (Kernel& kernel : task.kernels) kernel = with_learned_parameters(std::move(kernel));
+  }
+  for (ProgramState& state : program.states) state.fill.reset();
 }
 
 Port lower_input(Builder::Shared& shared, TensorId tensor, const std::vector<NodeId>& readers, bool streams) {
@@ -99,7 +116,7 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
                     std::back_inserter(regions));
 
   Builder::Shared shared{.graph = extended,
-                         .tuned = kernels_for(target.instructions),
+                         .tuned = kernels_for(target.instructions, options),
                          .preferred_rows = preferred_rows(extended),
                          .values = IdVector<TensorId, std::optional<ValueId>>(extended.tensors.size()),
                          .functions = functions};
@@ -118,6 +135,7 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
   if (options.recompute) offer_remakes(shared);
   for (const StripedRegion& region : regions) offer_strips(shared, region);
   close_states(shared, options.separate_outputs);
+  if (options.updatable) make_updatable(program);
   return std::move(program);
 }
 

@@ -8,11 +8,17 @@
 
 namespace snugc {
 
+enum class WeightLayout { native, zdnn };
+
 struct LowerOptions {
   // Inputs that have rows arrive one row at a time, through a task of their own.
   bool stream_inputs = false;
   // Every output gets bytes of its own, even one that is an input, a constant or another output.
   bool separate_outputs = false;
+
+  WeightLayout weight_layout = WeightLayout::native;
+  // Other weights and quantisation must give the same code.
+  bool updatable = false;
 
   // The alternatives to offer the planner. Without `recompute`, none repeats arithmetic.
   bool fuse = true;

@@ -11,6 +11,7 @@
 #include "kernels/portable/portable.h"
 #include "kernels/stages.h"
 #include "kernels/typed/formula.h"
+#include "kernels/zdnn/zdnn.h"
 #include "lower/builder.h"
 #include "ops/linear.h"
 #include "ops/transcendental.h"
@@ -73,7 +74,10 @@ Kernel float_kernel(const Builder& builder, const Recurrent& op, const Recurrent
                       ceil_div(size.units, float_tile_units) * tile_cycles + size.units * size.gates * 130,
                       packed_floats(builder, size, is_gru));
   if (is_gru && !op.resets_after_product) kernel.scratch_bytes = size.units * float_bytes;
-  return kernel;
+  if (!builder.tuned().sticks) return kernel;
+  std::vector<const Tensor*> inputs;
+  for (const TensorId id : builder.node.inputs) inputs.push_back(&builder.graph.tensors[id]);
+  return zdnn::recurrent_kernel(std::move(kernel), op.kind, inputs);
 }
 
 // Larger tiles take more scratch and fewer calls. All divide the units, so that no weight is padding.

@@ -1,6 +1,7 @@
 // Pools and means. Over a whole image they accumulate row by row, so the image is never held.
 #include <algorithm>
 
+#include "kernels/filters.h"
 #include "kernels/portable/portable.h"
 #include "lower/builder.h"
 #include "lower/linear.h"
@@ -60,7 +61,7 @@ Kernel divide_kernel(const Builder& builder, int64_t row_sums, int64_t count, Cl
   constexpr int64_t most_exact_count = 2896;
   Kernel general = portable_kernel(
       "divide_sums", {{"row_sums", row_sums}, {"count", count}, {"limits", limits_initializer(0, clamp)}},
-      30 * row_sums);
+      22 * row_sums);
   if (count > most_exact_count) return general;
   const Multiplier reciprocal =
       count == 1 ? to_multiplier(1) : Multiplier{static_cast<int32_t>((int64_t{1} << 31) / count + 1), 0};
@@ -91,13 +92,16 @@ void lower_op(Builder& builder, const Pool& op) {
         divide_kernel(builder, reduction.row_results, takes_maximum ? 1 : reduction.count, clamp));
     return;
   }
-  const int64_t taps = int64_t{sliding.window.y.size} * sliding.window.x.size;
+  const double lines = inside_taps(sliding.window.y, sliding.input.height, sliding.output.height);
+  const double taps = lines * inside_taps(sliding.window.x, sliding.input.width, sliding.output.width);
+  const double pixel_cycles =
+      sliding.input.channels * ((takes_maximum ? 7 : 6) * taps + 28) + 60 + 25 * lines + 20 * taps;
   const Fields fields = {{"window", window_initializer(sliding)},
                          {"channels", sliding.input.channels},
                          {"takes_maximum", takes_maximum},
                          {"limits", limits_initializer(0, clamp)}};
-  const Kernel general = portable_kernel(
-      "pool", fields, sliding.output.row_bytes() * (7 * taps + 28) + sliding.output.width * (60 + 25 * taps));
+  const Kernel general =
+      portable_kernel("pool", fields, static_cast<int64_t>(sliding.output.width * pixel_cycles));
   builder.write(shape[0] * sliding.output.height,
                 {builder.read(0, shape[0] * sliding.input.height, window_reach(sliding))},
                 builder.select(&KernelSet::pool, {sliding, takes_maximum, clamp}, general));

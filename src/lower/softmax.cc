@@ -56,7 +56,7 @@ VectorKernel softmax_kernel(const Builder& builder, const Softmax& op) {
 
   const std::array<int32_t, 256> all = softmax_exponentials(builder.graph, builder.node);
   std::vector<int32_t> table(all.begin(), all.end());
-  while (!table.empty() && table.back() == 0) table.pop_back();
+  while (!builder.tuned().updatable && !table.empty() && table.back() == 0) table.pop_back();
   const Field count{"exponentials", table.size()};
   if (op.logarithm)
     return {portable_kernel,      "log_softmax", {count, {"cutoff", scaling.cutoff}, multiplier}, 300, 60,

@@ -8,12 +8,13 @@
 namespace snugc {
 namespace {
 
-bool is_below_size_limit(const Shape& shape, int64_t element_size_bytes) {
+constexpr int64_t constant_limit_bytes = int64_t{1} << 40;
+
+bool is_below(int64_t limit_bytes, const Shape& shape, int64_t element_size_bytes) {
   int64_t size_bytes = element_size_bytes;
   for (const int64_t extent : shape) {
-    if (extent >= ops::size_limit_bytes) return false;
+    if (extent >= ops::size_limit_bytes || extent > (limit_bytes - 1) / size_bytes) return false;
     size_bytes *= extent;
-    if (size_bytes >= ops::size_limit_bytes) return false;
   }
   return true;
 }
@@ -75,8 +76,11 @@ void check_tensor(const Tensor& tensor) {
     if (extent < 0) fail_tensor(Fault::invalid, tensor, "has the shape {}", to_text(shape));
     if (extent == 0) fail_tensor(Fault::unsupported, tensor, "is empty ({})", to_text(shape));
   }
-  if (!is_below_size_limit(shape, element_bytes(tensor.type)))
-    fail_tensor(Fault::unsupported, tensor, "is {}, which takes 2 GiB or more", to_text(shape));
+  if (!is_below(tensor.constant ? constant_limit_bytes : ops::size_limit_bytes, shape,
+                element_bytes(tensor.type))) {
+    fail_tensor(Fault::unsupported, tensor, "is {}, which takes {}", to_text(shape),
+                tensor.constant ? "1 TiB or more, or has an axis of 2^31 or more" : "2 GiB or more");
+  }
   if (tensor.constant && tensor.constant->size_bytes() != tensor.size_bytes()) {
     fail_tensor(Fault::invalid, tensor, "needs {} bytes of data and has {}", tensor.size_bytes(),
                 tensor.constant->size_bytes());
@@ -177,7 +181,7 @@ void expect_like_images(const Graph& graph, const Node& node) {
 void expect_window(const Window& window, const Tensor& image, const Shape& positions) {
   const Shape padded{reach(window.y, image.shape[1], positions[1]),
                      reach(window.x, image.shape[2], positions[2]), image.shape[3]};
-  if (!is_below_size_limit(padded, element_bytes(image.type)))
+  if (!is_below(ops::size_limit_bytes, padded, element_bytes(image.type)))
     fail(Fault::unsupported, "its window reaches over {}, which takes 2 GiB or more", to_text(padded));
 }
 

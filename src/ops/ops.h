@@ -16,8 +16,8 @@ using Bytes = std::vector<uint8_t>;
 // As in reports: "conv2d", "depthwise_conv2d", "add", "quantize".
 std::string type_name(const Graph& graph, const Node& node);
 
-// Rank at most max_rank, no empty axis, less than 2 GiB, sound quantisation, and a constant of the
-// right size. Throws as check_node() does, which calls it for each of a node's tensors.
+// Rank at most max_rank, no empty axis, less than 2 GiB (a constant, 1 TiB), sound quantisation, and a
+// constant of the right size. Throws as check_node() does, which calls it for each of a node's tensors.
 void check_tensor(const Tensor& tensor);
 
 // Throws Fault::invalid if the node's tensors contradict each other, and Fault::unsupported if they

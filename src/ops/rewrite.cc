@@ -1,13 +1,9 @@
 #include "ops/rewrite.h"
 
 #include <algorithm>
-#include <memory>
-#include <mutex>
 #include <utility>
 
-#include "base/text.h"
-#include "ops/ops.h"
-#include "ops/strided.h"
+#include "ops/recipe.h"
 
 namespace snugc {
 namespace {
@@ -15,69 +11,6 @@ namespace {
 // A read goes one call deeper for each transform that a description names. Past this length a recipe is
 // worked out at once, so that no model can exhaust the stack.
 constexpr size_t longest_description = 1000;
-
-Constant gathered(std::string description, Constant source, StridedView view, int64_t element_size_bytes) {
-  const int64_t size_bytes = element_count(view.shape) * element_size_bytes;
-  const bool rows_are_contiguous = !view.shape.empty() && view.strides.back() == 1;
-  const int64_t run_bytes = (rows_are_contiguous ? view.shape.back() : 1) * element_size_bytes;
-  return {std::move(description), size_bytes,
-          [=, source = std::move(source), view = std::move(view)](int64_t offset, std::span<uint8_t> out) {
-            while (!out.empty()) {
-              const int64_t taken = std::min<int64_t>(run_bytes - offset % run_bytes, std::ssize(out));
-              const int64_t element = view.locate(offset / element_size_bytes);
-              source.read(element * element_size_bytes + offset % element_size_bytes, out.first(taken));
-              out = out.subspan(taken);
-              offset += taken;
-            }
-          }};
-}
-
-// A node with its own copy of its tensors, since a recipe outlives the graph that it came from.
-class Evaluation {
- public:
-  Evaluation(const Graph& graph, const Node& node, std::vector<Constant> inputs)
-      : node_{.op = node.op}, inputs_(std::move(inputs)) {
-    for (const TensorId id : node.inputs) node_.inputs.push_back(graph_.tensors.add(graph.tensors[id]));
-    node_.outputs.push_back(graph_.tensors.add(graph.output(node)));
-  }
-
-  const Bytes& result() {
-    std::call_once(once_, [&] {
-      std::vector<Bytes> values(inputs_.size());
-      std::vector<const Bytes*> operands(inputs_.size());
-      for (size_t i = 0; i < inputs_.size(); ++i) operands[i] = &(values[i] = inputs_[i].elements<uint8_t>());
-      result_ = std::move(evaluate(graph_, node_, operands)[0]);
-    });
-    return result_;
-  }
-
- private:
-  Graph graph_;
-  Node node_;
-  std::vector<Constant> inputs_;
-  std::once_flag once_;
-  Bytes result_;
-};
-
-Constant recipe_for(const Graph& graph, const Node& node, std::vector<Constant> inputs) {
-  if (std::holds_alternative<Reshape>(node.op)) return inputs[0];
-
-  std::vector<std::string> sources(inputs.size());
-  std::ranges::transform(inputs, sources.begin(), &Constant::description);
-  std::string description = fmt::format("{}({})", type_name(graph, node), join(sources, ", "));
-  const Shape& shape = graph.input(node).shape;
-  const Tensor& output = graph.output(node);
-  const int size = element_bytes(output.type);
-  if (const auto* transpose = std::get_if<Transpose>(&node.op))
-    return gathered(std::move(description), inputs[0], transposed_view(shape, *transpose), size);
-  if (const auto* slice = std::get_if<Slice>(&node.op))
-    return gathered(std::move(description), inputs[0], sliced_view(shape, *slice, output.shape), size);
-
-  const auto evaluation = std::make_shared<Evaluation>(graph, node, std::move(inputs));
-  return {std::move(description), output.size_bytes(), [evaluation](int64_t offset, std::span<uint8_t> out) {
-            std::copy_n(evaluation->result().begin() + offset, out.size(), out.begin());
-          }};
-}
 
 }  // namespace
 

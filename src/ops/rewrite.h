@@ -10,8 +10,7 @@ namespace snugc {
 // Whether a node whose inputs are all constant may be replaced by its value.
 bool can_fold(const Node& node);
 
-// The output of `node` as a recipe, given its inputs as recipes. Reshapes, transposes and slices read only
-// the bytes that they are asked for. Any other operator is evaluated whole when it is first read.
+// The output of `node` as a recipe, given its inputs as recipes.
 Constant fold_node(const Graph& graph, const Node& node, std::vector<Constant> inputs);
 
 // `output` as the constant that an operator makes of constant tensors, which need be in no graph.

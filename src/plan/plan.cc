@@ -49,6 +49,17 @@ int64_t persistent_bytes(const Program& program) {
   return bytes;
 }
 
+Constant constants_image(const Plan& plan) {
+  std::vector<Constant> parts;
+  int64_t end_bytes = 0;
+  for (const PlacedConstant& constant : plan.constants) {
+    parts.insert(parts.end(), {filled_constant(constant.offset_bytes - end_bytes), constant.content});
+    end_bytes = constant.offset_bytes + constant.content.size_bytes();
+  }
+  parts.push_back(filled_constant(plan.memories[constant_memory].bytes - end_bytes));
+  return joined_constant(std::move(parts));
+}
+
 int64_t total_cycles(const Plan& plan) {
   int64_t cycles = 0;
   for (const std::optional<Binding>& binding : plan.bindings) cycles += binding ? binding->cycles : 0;

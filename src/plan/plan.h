@@ -28,7 +28,9 @@ struct Memory {
   int64_t alignment_bytes = 4;  // that its content needs of its start
 };
 
-inline bool overflows(const Memory& memory) { return memory.bytes > memory.spec.size_bytes.value_or(memory.bytes); }
+inline bool overflows(const Memory& memory) {
+  return memory.bytes > memory.spec.size_bytes.value_or(memory.bytes);
+}
 
 // Every plan has these two. Any farther writable memories follow them, and then the caller's.
 constexpr MemoryId arena_memory{0};  // the nearest writable one
@@ -110,6 +112,7 @@ struct PlacedConstant {
   std::string name;
   Constant content;
   int64_t offset_bytes = 0;
+  std::vector<WeightPart> parts;  // with offsets from its own
 };
 
 struct Plan {
@@ -148,6 +151,9 @@ std::vector<TaskId> running_tasks(const Plan& plan);
 MemoryId state_memory(const Program& program, const Plan& plan);
 Range state_span(const Program& program, const Plan& plan, const ProgramState& state);
 int64_t persistent_bytes(const Program& program);
+
+// All the bytes of the constants' memory, with zeros in the gaps.
+Constant constants_image(const Plan& plan);
 
 int64_t total_cycles(const Plan& plan);
 

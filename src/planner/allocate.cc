@@ -1,8 +1,9 @@
 #include "planner/allocate.h"
 
 #include <algorithm>
-#include <map>
 #include <numeric>
+
+#include "planner/constants.h"
 
 namespace snugc {
 namespace {
@@ -10,33 +11,6 @@ namespace {
 // Kernels may count on word alignment for any view of a value whose rows are whole words.
 int64_t alignment_of(const Value& value) {
   return value.contiguous || value.row_bytes % word_bytes == 0 ? word_bytes : 1;
-}
-
-void place_constants(const Program& program, Plan& plan) {
-  std::map<const void*, int64_t> offsets_bytes;
-  int64_t& end_bytes = plan.memories[constant_memory].bytes;
-  const auto place = [&](const std::string& name, const Constant& content) -> int64_t {
-    if (content.empty()) return 0;
-    const auto [entry, is_new] =
-        offsets_bytes.try_emplace(content.identity(), round_up(end_bytes, word_bytes));
-    if (is_new) {
-      plan.constants.push_back({name, content, entry->second});
-      end_bytes = entry->second + content.size_bytes();
-    }
-    return entry->second;
-  };
-  for (const TaskId task : running_tasks(plan)) {
-    const Kernel* kernel = kernel_of(program, plan, task);
-    if (kernel) plan.bindings[task]->weights_offset_bytes = place(program.tasks[task].name, kernel->weights);
-  }
-  for (const ValueId id : program.values.ids()) {
-    const Value& value = program.values[id];
-    if (value.constant && plan.storage[id])
-      plan.storage[id]->band_offsets_bytes = {place(value.name, *value.constant)};
-  }
-  for (const ProgramState& state : program.states) {
-    if (!state.fill) place(program.values[state.before].name, state.initial);
-  }
 }
 
 void write_offsets(const Program& program, Plan& plan, MemoryId memory, const Packing& packing,

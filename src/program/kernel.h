@@ -47,6 +47,15 @@ struct CallShape {
   int64_t adjacent_input_rows = 1;  // input rows lie back to back in runs of this many
 };
 
+// Some of a kernel's weights, in a layout that others than the kernel can read.
+struct WeightPart {
+  std::string name;    // as in the model: any bytes
+  std::string layout;  // such as "HWCK"
+  std::vector<int64_t> shape;
+  int64_t offset_bytes = 0;
+  int64_t bytes = 0;
+};
+
 // The C function is `void function(const function_params *, const snug_call *)`.
 struct Kernel {
   std::string name;  // for reports, such as "helium conv 2x4"
@@ -58,6 +67,8 @@ struct Kernel {
   std::function<int64_t(CallShape)> cycles;
   // Each output row may lie exactly over the same row of an input, where their sizes are equal.
   bool in_place = false;
+  int64_t weights_alignment_bytes = 4;  // where they are stored; a copy needs no more than 4
+  std::vector<WeightPart> weight_parts;
 };
 
 }  // namespace snugc

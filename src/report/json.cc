@@ -12,7 +12,9 @@ constexpr int format_version = 1;
 constexpr const char* generator = "snugc";
 
 template <typename T>
-Json or_null(std::optional<T> value) { return value ? Json(*value) : Json(); }
+Json or_null(std::optional<T> value) {
+  return value ? Json(*value) : Json();
+}
 
 template <typename Item, typename Describe>
 Json array_of(const std::vector<Item>& items, Describe describe) {
@@ -48,7 +50,9 @@ Json memory_json(const MemoryReport& memory) {
           {"live_peak_bytes", memory.live_peak_bytes},
           {"persistent_bytes", memory.persistent_bytes},
           {"read_bytes", memory.read_bytes},
-          {"written_bytes", memory.written_bytes}, {"wait_cycles", memory.wait_cycles}, {"size_bytes", or_null(memory.size_bytes)}};
+          {"written_bytes", memory.written_bytes},
+          {"wait_cycles", memory.wait_cycles},
+          {"size_bytes", or_null(memory.size_bytes)}};
 }
 
 Json operator_json(const OperatorReport& op) {
@@ -83,7 +87,8 @@ Json peak_json(const PeakReport& peak) {
   const auto part_json = [](const PeakPart& part) -> Json {
     return {{"name", part.name}, {"role", part.role}, {"rows", part.rows}, {"bytes", part.bytes}};
   };
-  return {{"memory", peak.memory}, {"bytes", peak.bytes},
+  return {{"memory", peak.memory},
+          {"bytes", peak.bytes},
           {"operator", or_null(peak.running_operator)},
           {"parts", array_of(peak.parts, part_json)},
           {"advice", peak.advice}};
@@ -93,11 +98,13 @@ Json peak_json(const PeakReport& peak) {
 
 std::string to_json(const Report& report) {
   const auto constant_json = [&](const ConstantReport& constant) -> Json {
-    return {{"name", constant.name},
-            {"memory", report.memories.back().name},
-            {"layout", "native"},
-            {"offset", constant.offset_bytes},
-            {"bytes", constant.bytes}};
+    Json json = {{"name", constant.name},
+                 {"memory", report.memories.back().name},
+                 {"layout", constant.layout},
+                 {"offset", constant.offset_bytes},
+                 {"bytes", constant.bytes}};
+    if (!constant.shape.empty()) json["shape"] = constant.shape;
+    return json;
   };
   Json json = {
       {"format", format_version},
@@ -107,12 +114,15 @@ std::string to_json(const Report& report) {
       {"inputs", array_of(report.inputs, input_json)},
       {"outputs", array_of(report.outputs, output_json)},
       {"memories", array_of(report.memories, memory_json)},
-      {"copies", report.copies}, {"copied_bytes", report.copied_bytes}, {"table_bytes", report.table_bytes},
+      {"copies", report.copies},
+      {"copied_bytes", report.copied_bytes},
+      {"table_bytes", report.table_bytes},
       {"layerwise_bytes", report.layerwise_bytes},
       {"macs", report.macs},
       {"executed_macs", report.executed_macs},
       {"estimated_cycles", report.estimated_cycles},
-      {"clock_hz", or_null(report.clock_hz)}, {"peak", peak_json(report.peak)},
+      {"clock_hz", or_null(report.clock_hz)},
+      {"peak", peak_json(report.peak)},
       {"operators", array_of(report.operators, operator_json)},
       {"cascades", array_of(report.cascades,
                             [&](const CascadeReport& cascade) { return cascade_json(report, cascade); })},

@@ -104,7 +104,8 @@ void add_cascade_bytes(const Module& module, MemoryId memory, std::vector<Cascad
   for (size_t index = 0; index < reports.size(); ++index) {
     const Cascade& cascade = module.plan.cascades[index];
     times = {times.end, times.end + std::ssize(cascade.steps)};
-    const int64_t peak_time = std::max_element(live.begin() + times.first, live.begin() + times.end) - live.begin();
+    const int64_t peak_time =
+        std::max_element(live.begin() + times.first, live.begin() + times.end) - live.begin();
     std::set<ValueId> touched;
     for (const TaskId task : cascade.tasks) {
       touched.insert(module.program.tasks[task].output);
@@ -112,7 +113,8 @@ void add_cascade_bytes(const Module& module, MemoryId memory, std::vector<Cascad
     }
     int64_t own_bytes = 0;
     for (const ValueId value : touched) {
-      for (const Buffer* buffer : buffers[value]) own_bytes += buffer->times.contains(peak_time) ? buffer->bytes : 0;
+      for (const Buffer* buffer : buffers[value])
+        own_bytes += buffer->times.contains(peak_time) ? buffer->bytes : 0;
     }
     reports[index].own_bytes.push_back(own_bytes);
     reports[index].non_local_bytes.push_back(live[peak_time] - own_bytes);
@@ -123,7 +125,8 @@ std::vector<CascadeReport> cascade_reports(const Module& module,
                                            const std::vector<OperatorReport>& operators) {
   std::vector<CascadeReport> reports;
   for (const Cascade& cascade : module.plan.cascades) {
-    CascadeReport report{.steps = std::ssize(cascade.steps), .ends_because = explain_cascade_end(module, reports.size())};
+    CascadeReport report{.steps = std::ssize(cascade.steps),
+                         .ends_because = explain_cascade_end(module, reports.size())};
     for (const TaskId task : cascade.tasks) report.cycles += module.plan.bindings[task].value().cycles;
     reports.push_back(std::move(report));
   }
@@ -160,7 +163,7 @@ Report make_report(const Module& module, const Graph& imported, int64_t layerwis
                 .outputs = port_reports(module, module.program.outputs),
                 .memories = memory_reports(module),
                 .copies = std::ssize(module.plan.copies),
-.table_bytes = table_bytes(module),
+                .table_bytes = table_bytes(module),
                 .layerwise_bytes = layerwise_bytes,
                 .executed_macs = executed_macs(module.program, module.plan),
                 .estimated_cycles = total_cycles(module.plan),
@@ -171,7 +174,19 @@ Report make_report(const Module& module, const Graph& imported, int64_t layerwis
   report.cascades = cascade_reports(module, report.operators);
   for (const OperatorReport& op : report.operators) report.macs += op.macs;
   for (const PlacedConstant& constant : module.plan.constants) {
-    report.constants.push_back({constant.name, constant.offset_bytes, constant.content.size_bytes()});
+    int64_t end_bytes = 0;
+    const auto add_native = [&](int64_t until_bytes) {
+      if (until_bytes > end_bytes)
+        report.constants.push_back(
+            {constant.name, constant.offset_bytes + end_bytes, until_bytes - end_bytes});
+    };
+    for (const WeightPart& part : constant.parts) {
+      add_native(part.offset_bytes);
+      report.constants.push_back(
+          {part.name, constant.offset_bytes + part.offset_bytes, part.bytes, part.layout, part.shape});
+      end_bytes = part.offset_bytes + part.bytes;
+    }
+    add_native(constant.content.size_bytes());
   }
   return report;
 }

@@ -73,6 +73,8 @@ struct ConstantReport {
   std::string name;
   int64_t offset_bytes = 0;
   int64_t bytes = 0;
+  std::string layout = "native";
+  Shape shape;  // as its layout takes it; empty for the native one
 };
 
 // What a flag that changes where inputs and outputs live does to the least bytes alive at once.

@@ -6,6 +6,7 @@ namespace snugc {
 
 // A graph with the same outputs, bit for bit, and less to do. An id that survives keeps its value.
 // Afterwards every node leads to an output, and reads at least one tensor that is not constant.
-Graph simplify(Graph graph);
+// Without `uses_values`, other weights and quantisation would give a graph of the same form.
+Graph simplify(Graph graph, bool uses_values = true);
 
 }  // namespace snugc

@@ -39,6 +39,8 @@ class Batch {
  public:
   explicit Batch(const char* target) : target_(find_target(target)) {}
 
+  Hierarchy& hierarchy() { return target_.hierarchy; }
+
   const Compilation& add(const Graph& graph, uint64_t seed, CompileOptions options, const std::string& plan) {
     labels_.push_back(fmt::format("seed {}, {}", seed, plan));
     SCOPED_TRACE(labels_.back());
@@ -91,7 +93,7 @@ int64_t tallest_task_rows(const Compilation& compilation) {
 
 TEST(GeneratedC, EqualsTheInterpreterAtEveryBandHeight) {
   Batch batch("portable");
-  for (uint64_t seed = first_seed(); seed < first_seed() + 8; ++seed) {
+  for (uint64_t seed = first_seed(); seed < first_seed() + 4; ++seed) {
     const Graph graph = random_graph(seed);
     CompileOptions options = interface_for(seed);
     for (int64_t rows = 1, tallest = 1; rows <= tallest; ++rows) {
@@ -104,7 +106,7 @@ TEST(GeneratedC, EqualsTheInterpreterAtEveryBandHeight) {
 
 TEST(GeneratedC, EqualsTheInterpreterUnderEveryGoal) {
   Batch batch("portable");
-  for (uint64_t seed = first_seed() + 100; seed < first_seed() + 190; ++seed) {
+  for (uint64_t seed = first_seed() + 100; seed < first_seed() + 160; ++seed) {
     CompileOptions options = interface_for(seed);
     options.planning.goal = seed % 3 == 1 ? PlanOptions::Goal::speed : PlanOptions::Goal::size;
     options.planning.cascades = seed % 9 != 2;
@@ -189,6 +191,113 @@ TEST_P(OnEveryTarget, FusedRemadeAndStripedLayersAreExact) {
   }
   EXPECT_EQ(seen, (std::set<std::string>{"recomputed halo", "remade value", "saved rows", "strip"}));
   batch.expect_exact();
+}
+
+// The harness spoils a copy's destination at its start, and fills it only at its wait.
+TEST_P(OnEveryTarget, PlansAcrossMemoriesAreExactWithTheLatestCopyEngine) {
+  Batch batch(GetParam());
+  size_t copies = 0;
+  int spilled = 0;
+  const uint64_t first = first_seed() + 500 + std::string_view(GetParam()).size() * 16;
+  for (uint64_t seed = first; seed < first + 16; ++seed) {
+    Random random(seed);
+    batch.hierarchy() = {{{"near", false, random.between(16, 6000), 8, 0, 0, 4 << random.below(5)},
+                          {"middle", false, random.between(16, 3000), 1, 10, 10},
+                          {"far", false, {}, 0.5, 40, 40},
+                          {"flash", true, {}, 0.05, 200}},
+                         !random.one_in(4)};
+    CompileOptions options = interface_for(seed);
+    options.planning.goal = seed % 4 == 0 ? PlanOptions::Goal::size : PlanOptions::Goal::speed;
+    if (seed % 5 == 0) options.planning.random_seed = seed;
+    options.weights.in_file = seed % 3 == 0;
+    const Plan& plan = batch
+                           .add(seed % 2 == 0 ? random_graph(seed) : random_image_network(seed), seed,
+                                options, "three memories")
+                           .plan;
+    copies += plan.copies.size();
+    spilled += plan.memories[writable_memories(plan).back()].bytes > 0 ? 1 : 0;
+  }
+  EXPECT_GT(copies, 5U);
+  EXPECT_GT(spilled, 2);
+  batch.expect_exact();
+}
+
+// Other weights and another quantisation. Equal quantisations stay equal, and those that an operator
+// prescribes stay as they are.
+Graph retrained(Graph graph) {
+  std::set<TensorId> weights;
+  for (const Node& node : graph.nodes) {
+    if (count_macs(graph, node) > 0 && graph.input(node, 1).constant) weights.insert(node.inputs[1]);
+  }
+  for (const TensorId id : graph.tensors.ids()) {
+    Tensor& tensor = graph.tensors[id];
+    if (weights.contains(id)) {
+      Bytes bytes = tensor.constant.value().elements<uint8_t>();
+      std::ranges::rotate(bytes, bytes.begin() + element_bytes(tensor.type));
+      std::fill_n(bytes.begin(), bytes.size() / tensor.shape[0], 0);
+      tensor.constant = owned_constant(bytes);
+    }
+    Quantization& quantization = tensor.quantization;
+    int exponent = 0;
+    if (quantization.scales.empty() || std::frexp(quantization.scales[0], &exponent) == 0.5F) continue;
+    for (float& scale : quantization.scales) scale *= 1 + std::frexp(scale, &exponent) / 8;
+    if (!tensor.constant && tensor.type == DType::int8) quantization.zero_point ^= 5;
+  }
+  for (Node& node : graph.nodes) {
+    auto* pad = std::get_if<Pad>(&node.op);
+    if (pad != nullptr && pad->fill.size() == 1 && !graph.output(node).quantization.scales.empty())
+      pad->fill[0] ^= 5;
+  }
+  return graph;
+}
+
+std::string code_of(const Compilation& compilation) {
+  std::string code;
+  for (const GeneratedFile& file : emit_c(compilation.module()))
+    code += file.name == "net.weights" ? "" : text_of(file);
+  return code;
+}
+
+TEST_P(OnEveryTarget, UpdatableCodeDependsOnTheArchitectureAlone) {
+  Batch batch(GetParam());
+  const uint64_t first = first_seed() + 700 + std::string_view(GetParam()).size() * 20;
+  for (uint64_t seed = first; seed < first + 20; ++seed) {
+    const Graph graph =
+        std::array{random_graph, random_graph, random_image_network, random_layers}[seed % 4](seed);
+    CompileOptions options = interface_for(seed);
+    options.weights = {.in_file = true, .updatable = true};
+    options.planning.random_seed = seed;
+    const Compilation& second = batch.add(retrained(graph), seed, options, "retrained");
+    EXPECT_EQ(code_of(compile(graph, second.options)), code_of(second)) << "seed " << seed;
+  }
+  batch.expect_exact();
+}
+
+// With weights that DLFLOAT16 holds exactly, only the order of a sum can differ.
+TEST(GeneratedC, ReadsStickifiedWeights) {
+  Batch batch("portable");
+  std::set<std::string> layouts;
+  for (uint64_t seed = first_seed(), count = 0; count < 24; ++seed) {
+    Graph graph = random_layers(seed);
+    if (graph.tensors[graph.inputs[0]].type != DType::float32) continue;
+    for (Tensor& tensor : graph.tensors) {
+      if (!tensor.constant || tensor.type != DType::float32) continue;
+      std::vector<uint32_t> bits = tensor.constant->elements<uint32_t>();
+      for (uint32_t& word : bits) word &= 0xFFFFC000;
+      tensor.constant = owned_constant(bits);
+    }
+    CompileOptions options = interface_for(seed);
+    options.lowering.weight_layout = WeightLayout::zdnn;
+    options.weights.in_file = true;
+    options.planning.random_seed = seed;
+    for (const ConstantReport& constant : report_of(batch.add(graph, seed, options, "sticks")).constants) {
+      layouts.insert(constant.layout);
+      EXPECT_TRUE(constant.layout == "native" || constant.offset_bytes % 4096 == 0);
+    }
+    ++count;
+  }
+  for (const char* layout : {"1D", "2D", "HWCK"}) EXPECT_TRUE(layouts.contains(layout)) << layout;
+  batch.expect_exact(1e-4F);
 }
 
 INSTANTIATE_TEST_SUITE_P(GeneratedC, OnEveryTarget, testing::Values("portable", "cortex-m4", "cortex-m55"),

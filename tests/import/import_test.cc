@@ -116,19 +116,19 @@ TEST(Import, ListsEverythingUnsupportedAtOnce) {
       m.apply(UNIDIRECTIONAL_SEQUENCE_LSTM, {x}, {{1, 2}}),
       m.apply(schema::Builtin{999}, {x}, {{1}}),
   };
-  EXPECT_TRUE(
-      is_refused(Fault::unsupported,
-                 "9 parts of the model are unsupported:\n"
-                 "  operator 0, custom 'Odd\\x1b' 'mine': snugc has no such operator\n"
-                 "  operator 2, UNIQUE: snugc has no such operator\n"
-                 "  operator 3, TANH: it does not take int32\n"
-                 "  operator 4, TRANSPOSE: its order of axes is not constant\n"
-                 "  operator 5, FULLY_CONNECTED: tensor 'w' is sparse\n"
-                 "  operator 6, FULLY_CONNECTED: tensor 'w2' has the type INT2\n"
-                 "  operator 7, FULLY_CONNECTED: its bias is not constant\n"
-                 "  operator 8, UNIDIRECTIONAL_SEQUENCE_LSTM: it couples its input and forget gates (CIFG)\n"
-                 "  operator 9, builtin 999: snugc has no such operator",
-                 m, outputs));
+  EXPECT_TRUE(is_refused(
+      Fault::unsupported,
+      "9 parts of the model are unsupported:\n"
+      "  operator 0, custom 'Odd\\x1b' 'mine': snugc has no such operator; with --custom-ops, you supply it\n"
+      "  operator 2, UNIQUE: snugc has no such operator\n"
+      "  operator 3, TANH: it does not take int32\n"
+      "  operator 4, TRANSPOSE: its order of axes is not constant\n"
+      "  operator 5, FULLY_CONNECTED: tensor 'w' is sparse\n"
+      "  operator 6, FULLY_CONNECTED: tensor 'w2' has the type INT2\n"
+      "  operator 7, FULLY_CONNECTED: its bias is not constant\n"
+      "  operator 8, UNIDIRECTIONAL_SEQUENCE_LSTM: it couples its input and forget gates (CIFG)\n"
+      "  operator 9, builtin 999: snugc has no such operator",
+      m, outputs));
 }
 
 TEST(Import, InfersAShapeThatOnlyShapeReads) {

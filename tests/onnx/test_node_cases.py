@@ -11,7 +11,7 @@ import pytest
 from onnx import helper, numpy_helper
 from onnx.backend.test.case.node import collect_testcases
 from onnx.reference import ReferenceEvaluator
-from onnx_model import CLAIMS, TYPES, RefusedError, assert_close, element_type, reference, run
+from onnx_model import CLAIMS, TYPES, Model, RefusedError, assert_close, element_type, reference, run
 
 with warnings.catch_warnings(action="ignore"):
     CASES = collect_testcases(None)
@@ -186,6 +186,29 @@ def evaluated(model, feeds):
     return [np.asarray(x, type_of(declared)) for x, declared in zip(outputs, model.graph.output, strict=True)]
 
 
+def own_case(operator, dtype):
+    """For the operators whose node tests have no floats to replace."""
+    m = Model(opset=9 if operator == "Upsample" else 21)
+    result = dtype
+    if operator == "OneHot":
+        y = m.OneHot(m.feed(np.array([2, 0, 1])), np.array(3), m.feed(np.array([0, 1], dtype)))
+    elif operator == "QLinearConv":
+        scale, zero = np.float32(0.02), np.array(3, dtype)
+        x, weights = m.input(1, 2, 4, 4, dtype=dtype), m.values(3, 2, 1, 1, dtype=dtype)
+        y = m.QLinearConv(x, scale, zero, weights, scale, zero, np.float32(0.0625), zero)
+    elif operator == "Upsample":
+        y = m.Upsample(m.input(1, 2, 3, 3, dtype=dtype), np.float32([1, 1, 2, 3]))
+    elif operator in ("Cast", "CastLike"):
+        x, result = m.input(3, 4, dtype=dtype), "float32"
+        y = m.Cast(x, to=element_type(result)) if operator == "Cast" else m.CastLike(x, np.float32(0))
+    elif operator == "Equal":
+        y, result = m.Equal(m.feed(np.array([0, 1, 1], dtype)), m.feed(np.array([0, 0, 1], dtype))), "bool"
+    else:
+        y = getattr(m, operator)(m.input(3, 4, dtype=dtype))
+    return m.proto(y, dtype=result), m.feeds
+
+
+OWN_CASES = {"Cast", "CastLike", "Equal", "EyeLike", "OneHot", "QLinearConv", "Trilu", "Upsample"}
 # These have their type in an attribute, a constant or a graph, so their tests cannot be given another.
 NOT_RETYPED = {"Constant", "ConstantOfShape", "DequantizeLinear", "If", "Loop", "QuantizeLinear", "Range"}
 
@@ -205,4 +228,8 @@ def test_each_claimed_type_works(refusals, dtype, tmp_path):
             with contextlib.suppress(RefusedError):
                 assert_close(run(changed[0], changed[1].values(), tmp_path), evaluated(*changed))
                 left.remove(operator_of(case))
-    assert left <= NOT_RETYPED
+    for operator in sorted(left & OWN_CASES):
+        print(operator)
+        model, feeds = own_case(operator, dtype)
+        assert_close(run(model, feeds.values(), tmp_path), evaluated(model, feeds))
+    assert left - OWN_CASES <= NOT_RETYPED

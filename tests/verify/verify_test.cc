@@ -145,6 +145,47 @@ TEST_F(Chain, StateThatAnotherTaskTramples) {
   EXPECT_TRUE(is_rejected(c, "state is lost"));
 }
 
+class Copies : public testing::Test {
+ protected:
+  static Compilation with_slow_flash() {
+    CompileOptions options;
+    options.target.hierarchy.memories = {{"sram", false, 1 << 16}, {"flash", true, {}, 0.01, 500}};
+    return in_single_rows(wide_in_the_middle(), options);
+  }
+  void SetUp() override {
+    ASSERT_EQ(copies.size(), 3U);
+    ASSERT_LT(copies[2].start_step, copies[2].wait_step);
+  }
+
+  Compilation c = with_slow_flash();
+  std::vector<Copy>& copies = c.plan.copies;
+};
+
+TEST_F(Copies, AWaitAfterTheFirstUse) {
+  ++copies[2].wait_step;
+  EXPECT_TRUE(is_rejected(c, "have not arrived"));
+}
+
+TEST_F(Copies, TwoInFlightAtOnce) {
+  copies[2].start_step = copies[1].wait_step - 1;
+  EXPECT_TRUE(is_rejected(c, "have not arrived"));
+}
+
+TEST_F(Copies, ACopyOverWeightsInUse) {
+  copies[2].offset_bytes = copies[1].offset_bytes;
+  EXPECT_TRUE(is_rejected(c, "are lost"));
+}
+
+TEST_F(Copies, AWriteWhereACopyIsInFlight) {
+  c.plan.storage[ValueId{2}].value().band_offsets_bytes.at(0) = copies[2].offset_bytes;
+  EXPECT_TRUE(is_rejected(c, "in flight"));
+}
+
+TEST_F(Copies, AMisalignedDestination) {
+  copies[0].offset_bytes = round_up(std::exchange(c.plan.memories[arena_memory].bytes, 1 << 20), 16) + 4;
+  EXPECT_TRUE(is_rejected(c, "misaligned"));
+}
+
 TEST(Verifier, RejectsSumsThatAreOverwrittenOrUnfinished) {
   GraphBuilder b;
   const Compilation sound = in_single_rows(b.finish({b.mean(b.conv(b.input({1, 16, 8, 2}), 16), {1, 2})}));

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 
 namespace snugc::onnx {
@@ -57,6 +58,7 @@ std::string_view find_bytes(Reader reader, int field) {
 
 TensorProto read_tensor(Reader reader) {
   TensorProto tensor;
+  note_mapped_use(reader.data().data());
   while (reader.next()) {
     switch (reader.tag_and_type()) {
       case varint(1):

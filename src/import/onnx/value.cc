@@ -11,7 +11,7 @@ namespace snugc::onnx {
 namespace {
 
 constexpr size_t max_value_rank = 16;
-constexpr int64_t max_element_count = INT32_MAX;
+constexpr int64_t max_element_count = int64_t{1} << 40;  // check_tensor() is stricter
 
 std::vector<int> inverse(const std::vector<int>& order) {
   std::vector<int> places(order.size());
@@ -207,7 +207,7 @@ void check_shape(const Shape& shape) {
   int64_t count = 1;
   for (const int64_t extent : shape) {
     if (extent < 0) fail(Fault::invalid, "it has a value of the shape {}", to_text(shape));
-    if (extent > max_element_count / count)
+    if (extent > INT32_MAX || extent > max_element_count / count)
       fail(Fault::unsupported, "it has a value of {}, which takes 2 GiB or more", to_text(shape));
     count *= std::max<int64_t>(extent, 1);
   }

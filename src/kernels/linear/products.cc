@@ -8,6 +8,7 @@
 #include "kernels/linear/instances.h"
 #include "kernels/linear/linear.h"
 #include "kernels/portable/portable.h"
+#include "ops/gather.h"
 
 namespace snugc {
 namespace {
@@ -15,6 +16,7 @@ namespace {
 constexpr int64_t word_bytes = 4;
 constexpr int depthwise_block_vectors = 4;
 constexpr int most_stretches = 9;
+constexpr int64_t cached_bytes = 128 << 10;  // packed at a time
 
 // What runtime/linear/NAME.h defines.
 struct Form {
@@ -51,11 +53,6 @@ Form form_of(const LinearLayer& layer) {
   return form_of(layer.products.arithmetic);
 }
 
-Constant filled(int64_t size_bytes, int32_t byte = 0) {
-  return {"fill", size_bytes,
-          [byte](int64_t, std::span<uint8_t> out) { std::ranges::fill(out, static_cast<uint8_t>(byte)); }};
-}
-
 int64_t integer_bias(const Products& products, int64_t channel) {
   if (products.bias.empty()) return 0;
   switch (products.bias_type) {
@@ -84,7 +81,7 @@ void write_record(const Products& products, int64_t channel, std::span<uint8_t> 
 
 Constant records_of(const Products& products, const Form& form, int64_t count) {
   if (products.arithmetic == Arithmetic::float32)
-    return products.bias.empty() ? filled(count * form.record_bytes) : products.bias;
+    return products.bias.empty() ? filled_constant(count * form.record_bytes) : products.bias;
   return piecewise_constant(
       "records", count, form.record_bytes,
       [products](int64_t channel, std::span<uint8_t> out) { write_record(products, channel, out); });
@@ -137,12 +134,10 @@ std::vector<uint8_t> panel_steps(const LinearLayer& layer, const Panels& panels,
     }
     return bytes;
   }
+  std::vector<uint8_t> filter(steps.size() * weight_bytes);
   for (int64_t lane = 0; lane < lanes; ++lane) {
-    const std::vector<uint8_t> filter = layer.weights.elements<uint8_t>(
-        ((first + lane) * panels.depth + steps.first) * weight_bytes, steps.size() * weight_bytes);
-    for (int64_t step = 0; step < steps.size(); ++step)
-      std::copy_n(&filter[step * weight_bytes], weight_bytes,
-                  &bytes[step * step_bytes + lane * weight_bytes]);
+    layer.weights.read(((first + lane) * panels.depth + steps.first) * weight_bytes, filter);
+    copy_strided(weight_bytes, steps.size(), {filter.data(), 1}, {&bytes[lane * weight_bytes], panels.width});
   }
   return bytes;
 }
@@ -154,7 +149,7 @@ Constant packed(const LinearLayer& layer, const Form& form, const Panels& panels
   const auto read = [=](int64_t offset, std::span<uint8_t> out) {
     while (!out.empty()) {
       const int64_t start = offset % panel_bytes,
-                    taken = std::min<int64_t>(panel_bytes - start, std::ssize(out));
+                    taken = std::min({panel_bytes - start, std::ssize(out), cached_bytes});
       const std::vector<uint8_t> bytes =
           panel_steps(layer, panels, form.weight_bytes, offset / panel_bytes,
                       {start / step_bytes, ceil_div(start + taken, step_bytes)});
@@ -167,7 +162,7 @@ Constant packed(const LinearLayer& layer, const Form& form, const Panels& panels
   return joined_constant({records_of(layer.products, form, layer.output.channels),
                           Constant(fmt::format("panels({})", layer.weights.description()),
                                    layer.groups * panels.per_group * panel_bytes, read),
-                          filled(has_spare_lanes ? int64_t{form.panel()} * form.record_bytes : 0)});
+                          filled_constant(has_spare_lanes ? int64_t{form.panel()} * form.record_bytes : 0)});
 }
 
 bool reaches_outside(const WindowAxis& axis, int64_t input_extent, int64_t output_extent) {
@@ -216,7 +211,8 @@ Kernel conv_kernel(const LinearLayer& layer, const Form& form) {
        {"pixel_step", pixel_step},
        {"records", zeros_bytes}},
       layer.products,
-      joined_constant({filled(zeros_bytes, layer.products.input_zero_point), packed(layer, form, panels)}),
+      joined_constant({filled_constant(zeros_bytes, {static_cast<uint8_t>(layer.products.input_zero_point)}),
+                       packed(layer, form, panels)}),
       cycles);
 }
 
@@ -231,7 +227,7 @@ Kernel depthwise_kernel(const LinearLayer& layer, const Form& form) {
   return kernel_of(form, "depthwise", "depthwise",
                    {{"window", window_initializer(layer)}, {"channels", channels}}, layer.products,
                    joined_constant({records_of(layer.products, form, channels), layer.weights,
-                                    filled((vectors * form.lanes - channels) * form.weight_bytes)}),
+                                    filled_constant((vectors * form.lanes - channels) * form.weight_bytes)}),
                    [row_cycles = 40 + 25 * rows + layer.output.width * pixel_cycles](CallShape call) {
                      return 30 + call.rows * row_cycles;
                    });

@@ -99,12 +99,6 @@ std::vector<Kernel> conv(const ConvLayer& layer) {
                         conv_weights(layer))};
 }
 
-// The mean number of taps along an axis that are not padding, roughly.
-double inside_taps(const WindowAxis& axis, int input_extent, int output_extent) {
-  const int64_t padded = output_extent - unpadded_outputs(axis, input_extent, output_extent);
-  return axis.size - static_cast<double>(padded) * (axis.size + 1) / 4 / output_extent;
-}
-
 std::vector<Kernel> depthwise(const ConvLayer& layer) {
   const int64_t channels = layer.output.channels;
   if (layer.input.channels == 1) return conv(as_ordinary_conv(layer));
@@ -163,7 +157,7 @@ Kernel rescale_sums_kernel(int64_t row_sums, const Constant& records, int32_t ze
       {{"row_sums", row_sums},
        {"record_step_bytes", records.size_bytes() > channel_record_bytes ? channel_record_bytes : 0},
        {"limits", limits_initializer(zero_point, clamp)}},
-      finish_channel_cycles * row_sums, records);
+      (finish_channel_cycles + 24) * row_sums, records);
 }
 
 Kernel portable_transposed_conv(const ConvLayer& layer) {

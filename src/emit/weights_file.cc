@@ -1,0 +1,233 @@
+#include "emit/weights_file.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <array>
+#include <future>
+
+#include "base/progress.h"
+#include "base/text.h"
+#include "emit/parts.h"
+
+namespace snugc {
+namespace {
+
+constexpr std::string_view magic = "SNUGCWTS";
+constexpr uint32_t format_version = 1;
+constexpr uint32_t updatable_flag = 1;
+constexpr int64_t header_bytes = 40;
+constexpr int64_t quantization_bytes = 8;
+
+using Digest = std::array<uint8_t, weights_seal_bytes>;
+
+class Hasher {
+ public:
+  Hasher() { XXH3_128bits_reset(&state_); }
+  void add(const void* bytes, size_t count) { XXH3_128bits_update(&state_, bytes, count); }
+
+  Digest digest() const {
+    XXH128_canonical_t canonical;
+    XXH128_canonicalFromHash(&canonical, XXH3_128bits_digest(&state_));
+    return std::to_array(canonical.digest);
+  }
+
+ private:
+  XXH3_state_t state_{};
+};
+
+// Comments are left out, since a retrained model may name its tensors anew.
+Digest fingerprint_of(const std::vector<GeneratedFile>& code) {
+  Hasher hasher;
+  for (const GeneratedFile& file : code) {
+    const std::string text = text_of(file);
+    for (size_t at = 0; at < text.size();) {
+      const size_t comment = std::min(text.find("/*", at), text.size());
+      hasher.add(&text[at], comment - at);
+      at = std::min(text.find("*/", comment), text.size()) + 2;
+    }
+  }
+  return hasher.digest();
+}
+
+template <typename T>
+void append_bytes(std::vector<uint8_t>& bytes, const T& value) {
+  const auto* first = reinterpret_cast<const uint8_t*>(&value);
+  bytes.insert(bytes.end(), first, first + sizeof value);
+}
+
+std::vector<uint8_t> head_of(const Module& module, const Digest& fingerprint) {
+  std::vector<uint8_t> bytes(magic.begin(), magic.end());
+  append_bytes(bytes, format_version);
+  append_bytes(bytes, module.weights.updatable ? updatable_flag : 0);
+  append_bytes(bytes, module.plan.memories[constant_memory].bytes);
+  append_bytes(bytes, fingerprint);
+  if (!module.weights.updatable) return bytes;
+  for (const std::vector<Port>* ports : {&module.program.inputs, &module.program.outputs}) {
+    for (const Port& port : *ports) {
+      const Quantization& quantization = module.graph.tensors[port.tensor].quantization;
+      append_bytes(bytes, quantization.scales.size() == 1 ? quantization.scale() : 0.0F);
+      append_bytes(bytes, quantization.zero_point);
+    }
+  }
+  return bytes;
+}
+
+// The seal is a hash of all before it, so the code, which must know it, is best written after the file.
+class WeightsFile {
+ public:
+  WeightsFile(const Module& module, const Digest& fingerprint) : head_(head_of(module, fingerprint)) {
+    const Constant image = constants_image(module.plan);
+    content_ = joined_constant(
+        {owned_constant(head_),
+         part_of(image, std::ssize(head_), image.size_bytes() - std::ssize(head_) - weights_seal_bytes)});
+    if (module.weights.updatable) seal_ = fingerprint;
+  }
+
+  std::span<const uint8_t> header() const { return std::span(head_).first(header_bytes); }
+
+  Digest seal() { return seal_ ? *seal_ : write(nullptr); }
+
+  // One piece is made while the last is hashed and written.
+  Digest write(std::ostream* out) {
+    Progress progress("Writing the weights", content_.size_bytes());
+    Hasher hasher;
+    const auto put = [&](std::span<const uint8_t> bytes) {
+      hasher.add(bytes.data(), bytes.size());
+      if (out != nullptr) out->write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+      progress.advance(std::ssize(bytes));
+    };
+    std::vector<uint8_t> next, last;
+    std::future<void> writing;
+    for (int64_t at = 0; at < content_.size_bytes(); at += std::ssize(last)) {
+      next.resize(std::min(4 * constant_piece_bytes, content_.size_bytes() - at));
+      content_.read(at, next);
+      if (writing.valid()) writing.get();
+      std::swap(next, last);
+      writing = std::async(std::launch::async, put, std::span(last));
+    }
+    writing.get();
+    const Digest seal = seal_.emplace(seal_.value_or(hasher.digest()));
+    put(seal);
+    return seal;
+  }
+
+ private:
+  std::vector<uint8_t> head_;
+  Constant content_;
+  std::optional<Digest> seal_;
+};
+
+std::string byte_list(std::span<const uint8_t> bytes) {
+  std::vector<std::string> numbers;
+  for (const uint8_t byte : bytes) numbers.push_back(fmt::format("0x{:02x}", byte));
+  return wrapped(numbers, 6);
+}
+
+std::string check_function(const Module& module, WeightsFile& file) {
+  std::string code = fmt::format(R"(
+static int weights_belong(const uint8_t *weights) {{
+  static const uint8_t header[] = {{
+{}  }};
+  static const uint8_t seal[] = {{
+{}  }};
+  return weights && (uintptr_t)weights % {} == 0 && memcmp(weights, header, sizeof header) == 0 &&
+         memcmp(weights + SNUG_WEIGHTS_BYTES - sizeof seal, seal, sizeof seal) == 0;
+}}
+)",
+                                 byte_list(file.header()), byte_list(file.seal()), word_bytes);
+  if (!module.weights.updatable) return code;
+  return code + fmt::format(R"(
+static snug_quantization port_quantization(const snug_context *context, int port, int exists) {{
+  snug_quantization quantization = {{0, 0}};
+  if (exists) memcpy(&quantization, (const uint8_t *)context->weights + {} + port * {}, sizeof quantization);
+  return quantization;
+}}
+
+snug_quantization snug_input_quantization(const snug_context *context, int index) {{
+  return port_quantization(context, index, index >= 0 && index < SNUG_INPUT_COUNT);
+}}
+
+snug_quantization snug_output_quantization(const snug_context *context, int index) {{
+  return port_quantization(context, SNUG_INPUT_COUNT + index, index >= 0 && index < SNUG_OUTPUT_COUNT);
+}}
+)",
+                            header_bytes, quantization_bytes);
+}
+
+int64_t alignment_bytes(const Module& module) {
+  const Memory& memory = module.plan.memories[constant_memory];
+  return std::max(memory.alignment_bytes, memory.spec.alignment_bytes);
+}
+
+std::string stub(const Module& module) {
+  const Memory& memory = module.plan.memories[constant_memory];
+  const std::string code = with_prefix(
+      fmt::format(
+          R"(/* Assemble it with -DSNUG_LINK_WEIGHTS, and with -Wa,-I and this folder. Without the macro it is empty. */
+#ifdef SNUG_LINK_WEIGHTS
+#ifndef SNUG_{0}_SECTION
+#define SNUG_{0}_SECTION "@section@"
+#endif
+#ifndef SNUG_{0}_ALIGNMENT
+#define SNUG_{0}_ALIGNMENT {1}
+#endif
+  .section SNUG_{0}_SECTION, "a"
+  .balign SNUG_{0}_ALIGNMENT
+  .global snug_weights_file
+snug_weights_file:
+  .incbin "@name@.weights"
+  .size snug_weights_file, . - snug_weights_file
+#endif
+#if defined __linux__ && defined __ELF__
+  .section .note.GNU-stack, "", %progbits
+#endif
+)",
+          to_upper(memory.name), alignment_bytes(module)),
+      module.name);
+  const std::string section =
+      memory.spec.section.empty() ? ".rodata." + module.name + "_weights" : memory.spec.section;
+  return banner("links the weights file into a program") +
+         replace_all(replace_all(code, "@section@", section), "@name@", module.name);
+}
+
+}  // namespace
+
+int64_t weights_head_bytes(const Module& module) {
+  const int64_t ports = std::ssize(module.program.inputs) + std::ssize(module.program.outputs);
+  return header_bytes + (module.weights.updatable ? ports * quantization_bytes : 0);
+}
+
+std::string weights_macros(const Module& module) {
+  if (!module.weights.in_file) return "";
+  return fmt::format("\n#define SNUG_WEIGHTS_BYTES {}\n#define SNUG_WEIGHTS_ALIGNMENT {}\n",
+                     module.plan.memories[constant_memory].bytes, alignment_bytes(module));
+}
+
+std::string weights_declarations(const Module& module) {
+  if (!module.weights.in_file) return "";
+  std::string code =
+      "\n/* The weights file, if the assembly stub links it in. */\nextern const uint8_t "
+      "snug_weights_file[];\n";
+  if (!module.weights.updatable) return code;
+  return code + R"(
+/* real = scale * (stored - zero_point), as the weights file gives it. The scale is 0 where there is none. */
+typedef struct {
+  float scale;
+  int32_t zero_point;
+} snug_quantization;
+snug_quantization snug_input_quantization(const snug_context *context, int index);
+snug_quantization snug_output_quantization(const snug_context *context, int index);
+)";
+}
+
+std::vector<GeneratedFile> files_with_weights(const Module& module, const std::vector<GeneratedFile>& code) {
+  const auto file = std::make_shared<WeightsFile>(module, fingerprint_of(code));
+  return {{module.name + ".weights", [file](std::ostream& out) { file->write(&out); }},
+          {module.name + ".c",
+           [module, file](std::ostream& out) { out << api_source(module, check_function(module, *file)); }},
+          text_file(module.name + "_weights.S", stub(module))};
+}
+
+}  // namespace snugc

@@ -1,0 +1,168 @@
+// A row of a transposed matrix has one element in each row of the source, so reading it alone would sweep the
+// whole source. Instead, tiles of many rows are made at once and cached. A tile is halved until the source
+// bytes of each part are dense and fit the CPU's cache.
+#include "ops/gather.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/integers.h"
+#include "graph/piece_cache.h"
+
+namespace snugc {
+namespace {
+
+constexpr int64_t tile_bytes = 8 << 20;
+constexpr int64_t most_tile_rows = 1 << 16;
+constexpr int64_t most_tile_columns = 1 << 14;
+constexpr int64_t most_read_bytes = 256 << 10;
+constexpr int64_t most_read_per_used = 16;
+constexpr int64_t least_direct_run_bytes = 256;
+constexpr int64_t cache_line_bytes = 64;
+
+template <size_t bytes>
+void copy_elements(int64_t count, Strided<const uint8_t> from, Strided<uint8_t> to) {
+  constexpr int64_t size = bytes;
+  for (int64_t i = 0; i < count; ++i)
+    std::memcpy(to.first + i * to.step * size, from.first + i * from.step * size, bytes);
+}
+
+class BoxReader {
+ public:
+  BoxReader(const Constant& source, const Box& box, Strided<uint8_t> out)
+      : source_(source), box_(box), out_(out) {}
+
+  void fill(Range rows, Range columns) {
+    const auto [least, most] = std::ranges::minmax(box_.row_starts.subspan(rows.first, rows.size()));
+    const int64_t size = box_.element_bytes, step = box_.column_step;
+    const int64_t down = most - least + 1, across = (columns.size() - 1) * std::abs(step);
+    const int64_t first = least + columns.first * step;
+    if ((down + across) * size <= most_read_bytes &&
+        down + across <= most_read_per_used * rows.size() * columns.size()) {
+      const int64_t before = step < 0 ? across : 0;
+      buffer_.resize((down + across) * size);
+      source_.read((first - before) * size, buffer_);
+      pick(rows, columns, before - least, step);
+    } else if (down * columns.size() * size <= most_read_bytes && down <= most_read_per_used * rows.size() &&
+               down <= std::abs(step)) {
+      // A pitch that is a power of two would put every column in one set of the cache.
+      const int64_t pitch = (ceil_div(down * size, cache_line_bytes) | 1) * cache_line_bytes / size;
+      buffer_.resize(pitch * columns.size() * size);
+      for (int64_t column = 0; column < columns.size(); ++column)
+        source_.read((first + column * step) * size,
+                     std::span(buffer_).subspan(column * pitch * size, down * size));
+      pick(rows, columns, -least, pitch);
+    } else if (down > across) {
+      const int64_t middle = rows.first + rows.size() / 2;
+      fill({rows.first, middle}, columns);
+      fill({middle, rows.end}, columns);
+    } else {
+      const int64_t middle = columns.first + columns.size() / 2;
+      fill(rows, {columns.first, middle});
+      fill(rows, {middle, columns.end});
+    }
+  }
+
+ private:
+  void pick(Range rows, Range columns, int64_t shift, int64_t step) {
+    const int64_t size = box_.element_bytes;
+    for (int64_t row = rows.first; row < rows.end; ++row) {
+      copy_strided(size, columns.size(), {&buffer_[(box_.row_starts[row] + shift) * size], step},
+                   {out_.first + (row * out_.step + columns.first) * size, 1});
+    }
+  }
+
+  const Constant& source_;
+  const Box& box_;
+  Strided<uint8_t> out_;
+  std::vector<uint8_t> buffer_;
+};
+
+// With as few axes as it can have, but at least one.
+StridedView merged(const StridedView& view) {
+  StridedView result{.offset = view.offset};
+  for (size_t axis = 0; axis < view.shape.size(); ++axis) {
+    if (view.shape[axis] == 1) continue;
+    if (result.shape.empty() || result.strides.back() != view.shape[axis] * view.strides[axis]) {
+      result.shape.push_back(1);
+      result.strides.push_back(0);
+    }
+    result.shape.back() *= view.shape[axis];
+    result.strides.back() = view.strides[axis];
+  }
+  return result.shape.empty() ? StridedView{{1}, {1}, view.offset} : result;
+}
+
+struct Tiles {
+  Constant source;
+  StridedView view;
+  int64_t element_bytes;
+  int64_t width = view.shape.back();
+  int64_t columns = std::min(width, most_tile_columns);
+  int64_t rows = std::min(tile_bytes / element_bytes / columns, most_tile_rows);
+  PieceCache cache;
+
+  std::vector<uint8_t> make(Range tile_rows, Range tile_columns) const {
+    std::vector<int64_t> starts(tile_rows.size());
+    for (int64_t row = 0; row < tile_rows.size(); ++row)
+      starts[row] = view.locate((tile_rows.first + row) * width + tile_columns.first);
+    std::vector<uint8_t> bytes(tile_rows.size() * tile_columns.size() * element_bytes);
+    read_box(source, {starts, tile_columns.size(), view.strides.back(), element_bytes},
+             {bytes.data(), tile_columns.size()});
+    return bytes;
+  }
+
+  void operator()(int64_t offset, std::span<uint8_t> out) const {
+    const int64_t height = element_count(view.shape) / width;
+    while (!out.empty()) {
+      const int64_t row = offset / element_bytes / width, column = offset / element_bytes % width;
+      const Range down = {row / rows * rows, std::min((row / rows + 1) * rows, height)};
+      const Range across = {column / columns * columns, std::min((column / columns + 1) * columns, width)};
+      const Piece tile = cache.get(down.first * width + across.first, [&] { return make(down, across); });
+      const int64_t start = ((row - down.first) * across.size() + column - across.first) * element_bytes +
+                            offset % element_bytes;
+      const int64_t end =
+          columns == width ? std::ssize(*tile) : (row - down.first + 1) * across.size() * element_bytes;
+      const int64_t taken = std::min(end - start, std::ssize(out));
+      std::copy_n(tile->begin() + start, taken, out.begin());
+      out = out.subspan(taken);
+      offset += taken;
+    }
+  }
+};
+
+}  // namespace
+
+void copy_strided(int64_t element_bytes, int64_t count, Strided<const uint8_t> from, Strided<uint8_t> to) {
+  switch (element_bytes) {
+    case 1: return copy_elements<1>(count, from, to);
+    case 2: return copy_elements<2>(count, from, to);
+    case 4: return copy_elements<4>(count, from, to);
+    default: return copy_elements<8>(count, from, to);
+  }
+}
+
+void read_box(const Constant& source, const Box& box, Strided<uint8_t> out) {
+  BoxReader(source, box, out).fill({0, std::ssize(box.row_starts)}, {0, box.columns});
+}
+
+Constant gathered(std::string description, Constant source, const StridedView& view, int64_t element_bytes) {
+  const int64_t size_bytes = element_count(view.shape) * element_bytes;
+  if (size_bytes == 0) return {};
+  const StridedView runs = merged(view);
+  const int64_t run_bytes = runs.shape.back() * element_bytes;
+  if (runs.strides.back() != 1 || run_bytes < std::min(least_direct_run_bytes, size_bytes))
+    return {std::move(description), size_bytes, Tiles{std::move(source), runs, element_bytes}};
+  return {std::move(description), size_bytes,
+          [=, source = std::move(source)](int64_t offset, std::span<uint8_t> out) {
+            while (!out.empty()) {
+              const int64_t taken = std::min(run_bytes - offset % run_bytes, std::ssize(out));
+              source.read(runs.locate(offset / element_bytes) * element_bytes + offset % element_bytes,
+                          out.first(taken));
+              out = out.subspan(taken);
+              offset += taken;
+            }
+          }};
+}
+
+}  // namespace snugc

@@ -1,0 +1,17 @@
+# Raspberry Pi RP2350 with flash and PSRAM on its QSPI bus, as on SparkFun's Pro Micro RP2350.
+# Sizes and the clock are the maker's. Speeds are worked out from the buses, as noted, and not measured.
+cpu: cortex-m33
+clock: 150 MHz
+memories:
+  - name: sram # no wait states
+    size: 520 KiB
+  - name: psram # 4 bits at half the core's clock; a command takes 14 of its clocks
+    size: 8 MiB
+    bytes_per_cycle: 0.25
+    latency_cycles: 28
+    section: .psram
+  - name: flash # the same
+    size: 16 MiB
+    read_only: true
+    bytes_per_cycle: 0.25
+    latency_cycles: 28

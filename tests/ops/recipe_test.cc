@@ -1,0 +1,106 @@
+// A recipe must give the interpreter's bytes however it is read, and read no more than a piece at a time.
+#include "ops/recipe.h"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "ops/ops.h"
+#include "support/graph_builder.h"
+#include "support/random_functions.h"
+#include "support/random_graph.h"
+
+namespace snugc {
+namespace {
+
+// Returns the longest read of any input.
+int64_t expect_as_evaluated(const Graph& graph, const Node& node, const std::vector<Bytes>& inputs) {
+  const auto longest_bytes = std::make_shared<int64_t>();
+  std::vector<Constant> recipes;
+  std::vector<const Bytes*> operands;
+  for (const Bytes& input : inputs) {
+    operands.push_back(&input);
+    recipes.emplace_back("watched", input.size(),
+                         [&input, longest_bytes](int64_t offset, std::span<uint8_t> out) {
+                           *longest_bytes = std::max(*longest_bytes, std::ssize(out));
+                           std::copy_n(input.begin() + offset, out.size(), out.begin());
+                         });
+  }
+  const Bytes expected = evaluate(graph, node, operands)[0];
+  const Constant recipe = recipe_for(graph, node, recipes);
+  Random random(expected.size());
+  for (int read = 0; read < 8; ++read) {
+    const int offset = random.below(std::ssize(expected)),
+              count = 1 + random.below(std::min<int64_t>(std::ssize(expected) - offset, 5000));
+    EXPECT_TRUE(recipe.elements<uint8_t>(offset, count) ==
+                Bytes(&expected[offset], &expected[offset] + count))
+        << recipe.description();
+  }
+  EXPECT_TRUE(recipe.elements<uint8_t>() == expected) << recipe.description();
+  return *longest_bytes;
+}
+
+int64_t expect_every_node_as_evaluated(const Graph& graph) {
+  IdVector<TensorId, Bytes> values(graph.tensors.size());
+  const std::vector<Bytes> given = random_inputs(graph, 1);
+  for (size_t index = 0; index < given.size(); ++index) values[graph.inputs[index]] = given[index];
+  int64_t longest_bytes = 0;
+  for (const Node& node : graph.nodes) {
+    std::vector<Bytes> inputs;
+    std::vector<const Bytes*> operands;
+    inputs.reserve(node.inputs.size());
+    for (const TensorId id : node.inputs) {
+      const std::optional<Constant>& constant = graph.tensors[id].constant;
+      operands.push_back(&inputs.emplace_back(constant ? constant->elements<uint8_t>() : values[id]));
+    }
+    longest_bytes = std::max(longest_bytes, expect_as_evaluated(graph, node, inputs));
+    values[node.outputs[0]] = evaluate(graph, node, operands)[0];
+  }
+  return longest_bytes;
+}
+
+TEST(Recipe, EqualsTheInterpreterOnRandomGraphs) {
+  for (uint64_t seed = 0; seed < 150; ++seed) {
+    SCOPED_TRACE(seed);
+    expect_every_node_as_evaluated(seed % 3 == 0 ? random_functions(seed / 3) : random_graph(seed));
+  }
+}
+
+int64_t longest_read_of(Operator op, std::vector<Tensor> inputs, Tensor output) {
+  Graph graph;
+  Node node{.op = std::move(op), .outputs = {graph.tensors.add(std::move(output))}};
+  for (Tensor& input : inputs) node.inputs.push_back(graph.tensors.add(std::move(input)));
+  graph.inputs = node.inputs;
+  return expect_as_evaluated(graph, node, random_inputs(graph, 1));
+}
+
+Tensor floats(Shape shape) { return {"", DType::float32, std::move(shape)}; }
+
+TEST(Recipe, ReadsLargeInputsInPieces) {
+  constexpr int64_t most_bytes = 256 << 10;
+  const Tensor large = floats({3, 130, 701});
+  std::vector<int> order = {0, 1, 2};
+  while (std::ranges::next_permutation(order).found) {
+    const Shape shape = {large.shape[order[0]], large.shape[order[1]], large.shape[order[2]]};
+    EXPECT_LE(longest_read_of(Transpose{order}, {large}, floats(shape)), most_bytes);
+  }
+  EXPECT_LE(longest_read_of(Transpose{{1, 0}}, {floats({17'000, 150})}, floats({150, 17'000})), most_bytes);
+  EXPECT_LE(longest_read_of(Slice{{2, 129, 700}, {-1, -2, -3}}, {large}, floats({3, 65, 234})), most_bytes);
+  EXPECT_LE(longest_read_of(Binary{Binary::Kind::mul}, {floats({130, 1}), large}, large), most_bytes);
+  EXPECT_LE(longest_read_of(Unary{Unary::Kind::negate}, {floats({300'001})}, floats({300'001})), most_bytes);
+  EXPECT_LE(longest_read_of(Softmax{}, {large}, large), most_bytes);
+  EXPECT_LE(longest_read_of(Reduce{Reduce::Kind::sum, {1}}, {floats({400, 701})}, floats({400})), most_bytes);
+  EXPECT_LE(longest_read_of(MatMul{}, {floats({40'000, 4}), floats({4, 9})}, floats({40'000, 9})),
+            most_bytes);
+  for (const int axis : {0, 1, 2}) {
+    Tensor quantized{"", DType::int8, large.shape, {.axis = axis}};
+    for (int index = 0; index < large.shape[axis]; ++index) {
+      quantized.quantization.scales.push_back(1.0F + index);
+      quantized.quantization.zero_points.push_back(index % 7);
+    }
+    EXPECT_LE(longest_read_of(Convert{}, {quantized}, large), most_bytes);
+  }
+}
+
+}  // namespace
+}  // namespace snugc

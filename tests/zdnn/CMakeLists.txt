@@ -1,0 +1,1 @@
+snugc_test(zdnn SOURCES stick_test.cc USES kernels)
