@@ -8,6 +8,8 @@
 #include <stdint.h>
 #include <string.h>
 
+typedef char snug_int_needs_32_bits[sizeof(int) >= 4 ? 1 : -1];
+
 #ifndef SNUG_OFFSET_TYPE
 #define SNUG_OFFSET_TYPE uint32_t
 #endif

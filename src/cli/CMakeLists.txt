@@ -1,9 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-snugc_stage(cli USES import compiler run)
-foreach(stage IN ITEMS target formats accel visual)
-  target_link_libraries(snugc_cli PUBLIC $<TARGET_NAME_IF_EXISTS:snugc_${stage}>)
-endforeach()
+snugc_stage(cli USES target formats run accel visual)
 
 add_executable(snugc main.cc)
 target_link_libraries(snugc PRIVATE snugc_cli CLI11::CLI11)
@@ -11,4 +8,3 @@ target_compile_definitions(snugc PRIVATE SNUGC_VERSION="${PROJECT_VERSION}")
 # Parsing flags takes no time to run, and a long time to optimise.
 target_compile_options(snugc PRIVATE -O0)
 set_target_properties(snugc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-install(TARGETS snugc)

@@ -1,43 +1,120 @@
+#include "base/error.h"
 #include "base/text.h"
 #include "cli/model_flags.h"
+#include "formats/formats.h"
+#include "import/import.h"
 
 namespace snugc {
 namespace {
+
+using Format = FormatOptions::Format;
 
 constexpr int64_t most_array_bytes = 16 << 20;
 
 struct Arguments {
   ModelArguments model;
   std::string directory;
+  std::optional<std::string> name;
+  FormatOptions format;
+  std::vector<std::string> modules;  // NAME=MODEL
 };
 
+void plan_for_tflm(const Arguments& arguments, const std::string& name) {
+  const FormatOptions& format = arguments.format;
+  if (arguments.model.has_plan_flags || format.graph_executor ||
+      format.package != FormatOptions::Package::cmake || format.pools != FormatOptions::Pools::internal ||
+      !arguments.modules.empty())
+    fail(Fault::invalid,
+         "--format tflite takes only --name: TensorFlow Lite Micro runs the model its own way");
+  const OfflinePlan plan = write_planned_tflite(map_file(arguments.model.path), name, arguments.directory);
+  fmt::print(
+      "Wrote {}.tflite to {}\nIts plan takes {} bytes of TensorFlow Lite Micro's arena, where {} are alive "
+      "at once.\n",
+      name, printable(arguments.directory), with_commas(plan.arena_bytes), with_commas(plan.live_peak_bytes));
+}
+
 int execute(const Arguments& arguments) {
-  const Compilation compilation = compile_model(arguments.model);
-  const Report report = write_c(compilation, arguments.directory);
-  if (arguments.model.dumps.empty()) {
-    fmt::print("{}Wrote {} files to {}\n", summary_text(report), report.files.size() + 1,
-               printable(arguments.directory));
-    if (!compilation.options.weights.in_file && report.memories.back().bytes > most_array_bytes)
-      fmt::print(
-          "An array this large takes a C compiler minutes and gigabytes. --weights bin writes a file "
-          "instead.\n");
+  const ModelArguments& model = arguments.model;
+  const std::string name =
+      arguments.name.value_or(arguments.format.format == Format::mlf ? "default" : "net");
+  if (arguments.format.format == Format::tflite) {
+    plan_for_tflm(arguments, name);
+    return 0;
   }
+  std::vector<Compilation> models;
+  const auto add = [&](const std::string& module_name, const std::string& path) {
+    CompileOptions options = options_of(model);
+    options.name = module_name;
+    options = options_for(options, arguments.format);
+    models.push_back(compile(import_model(path, model.import), options, dump_observer(model)));
+  };
+  add(name, model.path);
+  for (const std::string& module : arguments.modules) {
+    const size_t equals = module.find('=');
+    if (equals == std::string::npos)
+      fail(Fault::invalid, "--module takes NAME=MODEL, not '{}'", printable(module));
+    add(module.substr(0, equals), module.substr(equals + 1));
+  }
+  const Report report = write_models(models, arguments.format, arguments.directory);
+  if (!model.dumps.empty()) return 0;
+  fmt::print("{}Wrote {} files to {}\n", summary_text(report), report.files.size() + 1,
+             printable(arguments.directory));
+  if (!models[0].options.weights.in_file && !arguments.format.graph_executor &&
+      report.memories.back().bytes > most_array_bytes)
+    fmt::print(
+        "An array this large takes a C compiler minutes and gigabytes. --weights bin writes a file "
+        "instead.\n");
   return 0;
+}
+
+// The choices are in the order of the enumeration.
+template <typename Enum>
+Flag choice_flag(std::string names, std::string value, std::string help, Enum& target,
+                 const std::vector<std::string>& choices) {
+  const auto take = [&target, choices](const std::string& choice) {
+    target = static_cast<Enum>(std::ranges::find(choices, choice) - choices.begin());
+  };
+  return {std::move(names), std::move(value), std::move(help), take, choices};
+}
+
+Flags output_flags(Arguments& arguments) {
+  FormatOptions& format = arguments.format;
+  Flags flags = {
+      output_folder_flag(arguments.directory, "The folder to write"),
+      {"--name", "NAME", "The prefix of files and symbols (default: net; in an archive, default)",
+       [&](const std::string& name) { arguments.name = name; }},
+      choice_flag("--format", "FORMAT",
+                  "c (default); mlf: TVM's Model Library Format; tflite: the model with a plan for TFLM",
+                  format.format, {"c", "mlf", "tflite"}),
+      choice_flag("--executor", "NAME", "aot (default); graph: files for TVM's graph executor",
+                  format.graph_executor, {"aot", "graph"}),
+      choice_flag("--package", "SYSTEM", "cmake (default), zephyr, esp-idf or arduino", format.package,
+                  {"cmake", "zephyr", "esp-idf", "arduino"}),
+      choice_flag(
+          "--pools", "OWNER",
+          "An archive's workspace: internal (default); caller; caller-io, with inputs and outputs in it",
+          format.pools, {"internal", "caller", "caller-io"}),
+      {"--module",
+       "NAME=MODEL",
+       "A further model for the archive",
+       store(arguments.modules),
+       {},
+       Flag::Count::repeated}};
+  for (Flag& flag : flags) flag.group = "Output";
+  return flags;
 }
 
 }  // namespace
 
 Command compile_command() {
   const auto arguments = std::make_shared<Arguments>();
-  const Flags own = {output_folder_flag(arguments->directory, "The folder to write"),
-                     {"--name", "NAME", "The prefix of files and symbols (default: net)",
-                      store(arguments->model.options.name)}};
   return {"compile",
           "Write a model as a folder of C99",
-          model_flags(arguments->model) + own,
+          output_flags(*arguments) + model_flags(arguments->model),
           [arguments] { return execute(*arguments); },
           {"snugc compile model.tflite -o out --target cortex-m4",
-           "snugc compile model.onnx -o out --target cortex-m55 --stream-input --ram 64K"}};
+           "snugc compile model.onnx -o out --target cortex-m55 --stream-input --ram 64K",
+           "snugc compile model.tflite -o out --target cortex-m4 --format mlf"}};
 }
 
 }  // namespace snugc

@@ -91,7 +91,15 @@ Flags import_flags(std::string& path, ImportOptions& options) {
 }
 
 Flags model_flags(ModelArguments& model) {
-  return import_flags(model.path, model.import) + plan_flags(model) + weight_flags(model);
+  Flags flags = import_flags(model.path, model.import) + plan_flags(model) + weight_flags(model);
+  for (Flag& flag : flags) {
+    if (flag.required) continue;
+    flag.take = [&model, take = flag.take](const std::string& value) {
+      model.has_plan_flags = true;
+      take(value);
+    };
+  }
+  return flags;
 }
 
 Flag inputs_flag(std::vector<std::string>& paths) {
@@ -112,11 +120,14 @@ CompileOptions options_of(const ModelArguments& model) {
   return options;
 }
 
+StageObserver dump_observer(const ModelArguments& model, std::FILE* dump_file) {
+  return [&model, dump_file](std::string_view stage, const std::function<std::string()>& text) {
+    if (std::ranges::count(model.dumps, stage) > 0) fmt::print(dump_file, "{}", text());
+  };
+}
+
 Compilation compile_graph(Graph imported, const ModelArguments& model, std::FILE* dump_file) {
-  return compile(std::move(imported), options_of(model),
-                 [&](std::string_view stage, const std::function<std::string()>& text) {
-                   if (std::ranges::count(model.dumps, stage) > 0) fmt::print(dump_file, "{}", text());
-                 });
+  return compile(std::move(imported), options_of(model), dump_observer(model, dump_file));
 }
 
 Compilation compile_model(const ModelArguments& model, std::FILE* dump_file) {

@@ -22,6 +22,7 @@ struct ModelArguments {
   std::optional<bool> weights_in_file;
   CompileOptions options;  // but for what the four above settle
   std::vector<std::string> dumps;
+  bool has_plan_flags = false;  // any beside MODEL
 };
 
 // MODEL, and how to read it.
@@ -35,7 +36,8 @@ Flag inputs_flag(std::vector<std::string>& paths);
 
 CompileOptions options_of(const ModelArguments& model);
 
-// Each prints the stages that `dumps` names to `dump_file`. The second imports the model first.
+// Each prints the stages that `dumps` names to `dump_file`. The last imports the model first.
+StageObserver dump_observer(const ModelArguments& model, std::FILE* dump_file = stdout);
 Compilation compile_graph(Graph imported, const ModelArguments& model, std::FILE* dump_file = stdout);
 Compilation compile_model(const ModelArguments& model, std::FILE* dump_file = stdout);
 

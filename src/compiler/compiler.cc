@@ -6,7 +6,6 @@
 #include "base/saved_text.h"
 #include "base/text.h"
 #include "compiler/constants.h"
-#include "compiler/output.h"
 #include "emit/weights_file.h"
 #include "ops/ops.h"
 #include "planner/constants.h"
@@ -96,6 +95,7 @@ Functions compile_functions(const Graph& graph, CompileOptions options) {
   const std::string scope = options.scope;
   options.lowering.stream_inputs = false;
   options.planning.external_io = true;
+  options.planning.whole_storages = false;
   options.target.hierarchy = {};
   options.weights.in_file = false;
   if (std::exchange(options.planning.budget_bytes, std::nullopt))
@@ -167,12 +167,6 @@ std::vector<FrontierPoint> frontier_of(const Compilation& compilation) {
   return plan_frontier(
       lower(compilation.graph, options.target, lowering_for(options, true), compilation.functions),
       options.planning);
-}
-
-Report write_c(const Compilation& compilation, const std::filesystem::path& directory) {
-  Report report = report_of(compilation);
-  replace_generated_files(directory, emit_c(compilation.module()), to_json(report));
-  return report;
 }
 
 }  // namespace snugc

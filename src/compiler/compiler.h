@@ -49,7 +49,4 @@ Report report_of(const Compilation& compilation);
 // The plans that budgets would give for the same model and options.
 std::vector<FrontierPoint> frontier_of(const Compilation& compilation);
 
-// Writes the C sources, a CMakeLists.txt and report.json, and returns that report.
-Report write_c(const Compilation& compilation, const std::filesystem::path& directory);
-
 }  // namespace snugc

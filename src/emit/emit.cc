@@ -4,41 +4,12 @@
 #include <cctype>
 #include <sstream>
 
+#include "base/c_names.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "emit/parts.h"
 
 namespace snugc {
-namespace {
-
-std::string cmake_lists(const Module& module, const std::vector<GeneratedFile>& files, bool needs_libm) {
-  std::vector<std::string> sources;
-  for (const GeneratedFile& file : files) {
-    if (file.name.ends_with(".c") || file.name.ends_with("_assembly.S")) sources.push_back(file.name);
-  }
-  const bool has_assembly =
-      std::ranges::any_of(sources, [](const std::string& name) { return name.ends_with(".S"); });
-  return fmt::format(
-      R"(# {0}. Do not edit.
-# Use it with add_subdirectory() and target_link_libraries(firmware PRIVATE {1}).
-cmake_minimum_required(VERSION 3.13)
-project({1} LANGUAGES C)
-
-add_library({1} STATIC {2})
-target_include_directories({1} PUBLIC ${{CMAKE_CURRENT_SOURCE_DIR}})
-target_compile_features({1} PRIVATE c_std_99)
-{3}{4})",
-      generated_mark, module.name, join(sources, " "),
-      has_assembly ? fmt::format("# The C compiler assembles it, so that it gets the firmware's CPU flags.\n"
-                                 "set_source_files_properties({}_assembly.S PROPERTIES LANGUAGE C "
-                                 "COMPILE_OPTIONS \"-xassembler-with-cpp\")\n",
-                                 module.name)
-                   : "",
-      needs_libm ? fmt::format("if(NOT MSVC)\n  target_link_libraries({} PUBLIC m)\nendif()\n", module.name)
-                 : "");
-}
-
-}  // namespace
 
 GeneratedFile text_file(std::string name, std::string text) {
   return {std::move(name), [text = std::move(text)](std::ostream& out) { out << text; }};
@@ -48,6 +19,14 @@ std::string text_of(const GeneratedFile& file) {
   std::ostringstream text;
   file.write(text);
   return std::move(text).str();
+}
+
+void write_bytes(std::ostream& out, const Constant& constant) {
+  for (int64_t at = 0; at < constant.size_bytes(); at += constant_piece_bytes) {
+    const std::vector<char> piece =
+        constant.elements<char>(at, std::min(constant_piece_bytes, constant.size_bytes() - at));
+    out.write(piece.data(), std::ssize(piece));
+  }
 }
 
 int principal_operator(const Module& module, const Task& task) {
@@ -84,27 +63,76 @@ void check_module_name(std::string_view name) {
   }
 }
 
-std::vector<GeneratedFile> emit_c(const Module& module) {
-  check_module_name(module.name);
+std::vector<std::string> port_identifiers(const Module& module, const std::vector<Port>& ports,
+                                          std::string_view side) {
+  std::vector<std::string> names;
+  names.reserve(ports.size());
+  for (const Port& port : ports) names.push_back(module.graph.tensors[port.tensor].name);
+  return identifiers_for(names, side);
+}
+
+std::vector<std::string> source_names(const std::vector<GeneratedFile>& files) {
+  std::vector<std::string> names;
+  for (const GeneratedFile& file : files) {
+    if (file.name.ends_with(".c") || file.name.ends_with("_assembly.S")) names.push_back(file.name);
+  }
+  return names;
+}
+
+bool needs_libm(const Module& module) {
+  const KernelFiles kernels = kernel_files(module);
+  return (kernels.header + kernels.source).find("<math.h>") != std::string::npos;
+}
+
+GeneratedFile cmake_lists(const std::string& name, const std::vector<GeneratedFile>& files, bool needs_libm) {
+  const std::vector<std::string> sources = source_names(files);
+  std::string text = fmt::format(R"(# {0}. Do not edit.
+# Use it with add_subdirectory() and target_link_libraries(firmware PRIVATE {1}).
+cmake_minimum_required(VERSION 3.13)
+project({1} LANGUAGES C)
+
+add_library({1} STATIC {2})
+target_include_directories({1} PUBLIC ${{CMAKE_CURRENT_SOURCE_DIR}})
+target_compile_features({1} PRIVATE c_std_99)
+)",
+                                 generated_mark, name, join(sources, " "));
+  if (std::ranges::count(sources, name + "_assembly.S") > 0) {
+    append(text,
+           "# The C compiler assembles it, so that it gets the firmware's CPU flags.\n"
+           "set_source_files_properties({}_assembly.S PROPERTIES LANGUAGE C COMPILE_OPTIONS "
+           "\"-xassembler-with-cpp\")\n",
+           name);
+  }
+  if (needs_libm) append(text, "if(NOT MSVC)\n  target_link_libraries({} PUBLIC m)\nendif()\n", name);
+  return text_file("CMakeLists.txt", std::move(text));
+}
+
+std::vector<GeneratedFile> emit_kernels(const Module& module, std::string& interface) {
   KernelFiles kernels = kernel_files(module);
-  const bool needs_libm = (kernels.header + kernels.source).find("<math.h>") != std::string::npos;
-  std::vector<GeneratedFile> files = {text_file(module.name + ".h", api_header(module, kernels.interface)),
-                                      text_file(module.name + ".c", api_source(module)),
-                                      text_file(module.name + "_kernels.h", std::move(kernels.header))};
+  interface = std::move(kernels.interface);
+  std::vector<GeneratedFile> files = {text_file(module.name + "_kernels.h", std::move(kernels.header))};
   if (!kernels.source.empty())
     files.push_back(text_file(module.name + "_kernels.c", std::move(kernels.source)));
   if (!kernels.assembly.empty())
     files.push_back(text_file(module.name + "_assembly.S", std::move(kernels.assembly)));
   files.insert(files.end(), kernels.own_files.begin(), kernels.own_files.end());
+  return files;
+}
+
+std::vector<GeneratedFile> emit_c(const Module& module) {
+  std::string interface;
+  std::vector<GeneratedFile> files = emit_kernels(module, interface);
+  files.insert(files.begin(), {text_file(module.name + ".h", api_header(module, interface)),
+                               text_file(module.name + ".c", api_source(module))});
   if (module.weights.in_file) {
     const std::vector<GeneratedFile> bound = files_with_weights(module, files);
-    std::erase_if(files, [&](const GeneratedFile& file) { return file.name == module.name + ".c"; });
+    files.erase(files.begin() + 1);
     files.insert(files.end(), bound.begin(), bound.end());
   } else if (!module.plan.constants.empty()) {
     files.push_back(
         {module.name + "_weights.c", [module](std::ostream& out) { write_weights(out, module); }});
   }
-  files.push_back(text_file("CMakeLists.txt", cmake_lists(module, files, needs_libm)));
+  files.push_back(cmake_lists(module.name, files, needs_libm(module)));
   return files;
 }
 

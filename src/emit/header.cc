@@ -32,6 +32,20 @@ std::string port_macros(const Module& module, const Port& port, const std::strin
                      with_prefix(code, module.name));
 }
 
+// Updatable code has none, since a retrained model may name its tensors anew.
+std::string index_macros(const Module& module) {
+  if (module.weights.updatable) return "";
+  std::string text = "\n/* The index of each, by name. */\n";
+  for (const auto& [ports, side] :
+       {std::pair(&module.program.inputs, "input"), {&module.program.outputs, "output"}}) {
+    int index = 0;
+    for (const std::string& name : port_identifiers(module, *ports, side))
+      append(text, "#define {} {}\n", to_upper(fmt::format("{}_{}_{}_INDEX", module.name, side, name)),
+             index++);
+  }
+  return text;
+}
+
 std::string state_macros(const Module& module) {
   if (module.program.states.empty()) return "";
   std::string spans;
@@ -170,7 +184,7 @@ extern "C" {
     text += port_macros(module, program.inputs[i], "input", i);
   for (size_t i = 0; i < program.outputs.size(); ++i)
     text += port_macros(module, program.outputs[i], "output", i);
-  text += state_macros(module);
+  text += index_macros(module) + state_macros(module);
   const char* lifetime = module.plan.preserves_inputs ? "A run leaves it intact." : "A run may overwrite it.";
   text += with_prefix(step_macros(module) + context_type(module) + fmt::format(functions, lifetime) +
                           weights_declarations(module) + profile_hooks(module),

@@ -11,7 +11,7 @@ namespace {
 constexpr int64_t line_bytes = 24;
 constexpr int64_t piece_bytes = line_bytes << 13;
 
-void write_bytes(std::ostream& out, std::span<const uint8_t> bytes) {
+void write_numbers(std::ostream& out, std::span<const uint8_t> bytes) {
   static const std::array<std::string, 256> numbers = [] {
     std::array<std::string, 256> all;
     for (size_t value = 0; value < all.size(); ++value) all[value] = fmt::format("{:3},", value);
@@ -40,12 +40,12 @@ void write_weights(std::ostream& out, const Module& module) {
   int64_t end_bytes = 0;
   for (const PlacedConstant& constant : module.plan.constants) {
     const int64_t size_bytes = constant.content.size_bytes();
-    write_bytes(out, std::vector<uint8_t>(constant.offset_bytes - end_bytes));
+    write_numbers(out, std::vector<uint8_t>(constant.offset_bytes - end_bytes));
     out << fmt::format("    /* at {}, {} bytes: \"{}\" */\n", constant.offset_bytes, size_bytes,
                        comment_text(constant.name));
     for (int64_t at = 0; at < size_bytes; at += piece_bytes) {
       const int64_t count = std::min(piece_bytes, size_bytes - at);
-      write_bytes(out, constant.content.elements<uint8_t>(at, count));
+      write_numbers(out, constant.content.elements<uint8_t>(at, count));
       progress.advance(count);
     }
     end_bytes = constant.offset_bytes + size_bytes;

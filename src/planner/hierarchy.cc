@@ -16,13 +16,21 @@ constexpr int most_allocations = 24;
 // Less room is not tried once it has made a choice of makers this much slower than the best.
 constexpr int64_t hopeless_percent = 104;
 
-Design with_slices(const Problem& problem) {
+// Slices read their input again and are joined afterwards, which a layer with heavy weights can best afford.
+bool is_heavy(const Program& program, const Task& task) {
+  int64_t bytes = program.values[task.output].size_bytes();
+  for (const Operand& input : task.inputs) bytes += program.values[input.value].size_bytes();
+  return task.kernels[0].weights.size_bytes() > bytes;
+}
+
+Design with_slices(const Problem& problem, bool heavy_only) {
   Design design = plain_design(problem, 1);
   for (int slot = 0; slot < std::ssize(design); ++slot) {
     const std::vector<Maker>& makers = problem.section.slots[slot].makers;
     const auto sliced = std::ranges::find_if(
         makers, [&](const Maker& maker) { return problem.program.tasks[maker.task].is_slice; });
-    if (sliced != makers.end()) design[slot].maker = static_cast<int>(sliced - makers.begin());
+    if (sliced == makers.end() || (heavy_only && !is_heavy(problem.program, problem.program.tasks[makers[0].task]))) continue;
+    design[slot].maker = static_cast<int>(sliced - makers.begin());
   }
   return design;
 }
@@ -64,14 +72,16 @@ std::vector<std::vector<Fitter>>& HierarchyPlanner::fitters() {
       fitters_.back().emplace_back(sections[index].problem(), list_.homes(), bases[index],
                                    options_.hierarchy.has_dma, cascades);
   };
-  std::vector<Design> plain, sliced, whole;
+  std::vector<Design> plain, heavy, sliced, whole;
   for (const Estimator& section : sections) {
     plain.push_back(plain_design(section.problem(), 1));
-    sliced.push_back(with_slices(section.problem()));
+    heavy.push_back(with_slices(section.problem(), true));
+    sliced.push_back(with_slices(section.problem(), false));
     whole.push_back(plain_design(section.problem(), unlimited));
   }
   if (options_.cascades) add(plain, true);
-  if (options_.cascades && sliced != plain) add(sliced, true);
+  if (options_.cascades && heavy != plain) add(heavy, true);
+  if (options_.cascades && sliced != heavy) add(sliced, true);
   add(whole, false);
   return fitters_;
 }

@@ -16,6 +16,10 @@ struct PlanOptions {
   bool preserve_inputs = false;
   bool external_io = false;  // inputs and outputs stay in the caller's buffers
 
+  // Each buffer has a storage to itself for as long as it lives, as TVM's graph executor wants. It needs
+  // external I/O, and no cascades.
+  bool whole_storages = false;
+
   // The planner's freedoms. Without cascades it has none of the others.
   bool cascades = true;
   bool in_place = true;

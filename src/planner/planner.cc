@@ -6,6 +6,7 @@
 #include "planner/allocate.h"
 #include "planner/hierarchy.h"
 #include "planner/schedule.h"
+#include "planner/storages.h"
 
 namespace snugc {
 namespace {
@@ -49,6 +50,7 @@ std::vector<FrontierPoint> falling_points(const Program& program, const PlanOpti
 
 Plan plan_program(const Program& program, const PlanOptions& options) {
   Plan plan = choose_plan(program, options);
+  if (options.whole_storages) plan = allocate_in_storages(program, std::move(plan));
   plan.preserves_inputs = options.preserve_inputs || options.external_io;
   plan.has_cascades = options.cascades;
   return plan;

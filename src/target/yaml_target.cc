@@ -2,6 +2,7 @@
 #include <bit>
 #include <cctype>
 
+#include "base/c_names.h"
 #include "base/error.h"
 #include "base/saved_text.h"
 #include "base/text.h"
@@ -16,17 +17,7 @@ constexpr int64_t most_latency_cycles = 1'000'000;
 
 // A memory's name becomes a field of the context and a part of macros, in C and in C++.
 constexpr std::string_view taken_names =
-    " alignas alignof and asm auto bitand bitor bool break case catch char class compl concept const "
-    "consteval"
-    " constexpr constinit continue decltype default delete do double else enum errno explicit export extern "
-    "false"
-    " float for friend goto if inline int linux long mutable namespace new noexcept not null nullptr "
-    "operator or"
-    " private protected public register requires restrict return short signed sizeof static struct switch "
-    "template"
-    " this throw true try typedef typeid typename typeof union unix unsigned using virtual void volatile "
-    "while xor"
-    " copy_start copy_wait inputs next_copy next_step outputs persistent read_row user weights ";
+    " copy_start copy_wait next_copy next_step persistent read_row user weights ";
 
 // Gives a parser's complaint the line and the key.
 template <typename Parse>
@@ -50,7 +41,7 @@ std::string memory_name(const Yaml& value) {
   if (!consists_of(name, "_") || std::isalpha(name[0]) == 0 || name.size() > 32)
     value.refuse(fmt::format("'{}' must be a letter, followed by up to 31 letters, digits or underscores",
                              printable(name)));
-  if (taken_names.find(" " + name + " ") != std::string_view::npos ||
+  if (is_reserved_word(name) || taken_names.find(" " + name + " ") != std::string_view::npos ||
       name.find("snug_") != std::string::npos || name.starts_with("input") || name.starts_with("output"))
     value.refuse(fmt::format("'{}' already means something in the generated C", name));
   return name;

@@ -128,7 +128,7 @@ TEST(CustomOperators, CallTheUsersFunctionWithTensorsAndOptions) {
 
   const TemporaryDirectory folder;
   const Compilation model = compile(graph, {});
-  write_c(model, folder.path());
+  for (const GeneratedFile& file : emit_c(model.module())) write_file(folder.path() / file.name, file.write);
   write_file(folder.path() / "main.c", firmware);
   const ProcessResult built = run_process(
       {"/bin/sh", "-c", "cc -std=c99 -Wall -Wextra -Wpedantic -Werror *.c -o firmware && ./firmware"},

@@ -142,10 +142,10 @@ TEST(Account, ATensorThatOnlyWaitsIsNonLocal) {
   const TensorId inner = b.conv(b.conv(b.conv(x, 2), 2), 4);
   const Report report = report_for(b.finish({b.add(x, inner)}), {.planning = {.cascades = false}});
   ASSERT_EQ(report.cascades.size(), 4U);
-  EXPECT_EQ(report.cascades[0].own_bytes, 256 + 128);
-  EXPECT_EQ(report.cascades[0].non_local_bytes, 0);
-  EXPECT_EQ(report.cascades[1].own_bytes, 128 + 128);
-  EXPECT_EQ(report.cascades[1].non_local_bytes, 256);
+  EXPECT_EQ(report.cascades[0].own_bytes[0], 256 + 128);
+  EXPECT_EQ(report.cascades[0].non_local_bytes[0], 0);
+  EXPECT_EQ(report.cascades[1].own_bytes[0], 128 + 128);
+  EXPECT_EQ(report.cascades[1].non_local_bytes[0], 256);
 }
 
 TEST(Account, SaysWhichOperatorNeedsAWholeTensor) {

@@ -205,14 +205,14 @@ Compilation with_unpacked_plan(const Graph& graph, uint64_t seed) {
   Compilation c{random_plan(seed), graph, simplify(graph)};
   c.options.lowering.separate_outputs = c.options.planning.external_io;
   c.program = lower(c.graph, c.options.target, c.options.lowering);
-  const Placement placement = place(c.program, c.options.planning);
-  Search search(c.program, placement, c.options.planning);
-  const Plan plan = schedule(c.program, placement, search, search.random(seed));
+  const Homes homes = homes_of(c.program, c.options.planning);
+  Search search(c.program, homes, c.options.planning);
+  const Plan plan = schedule(c.program, homes, search, search.random(seed));
   const Packing packing = packing_of(c.program, plan);
   alloc::Solution solution;
   while (solution.offsets_bytes.size() < packing.groups.size())
     solution.offsets_bytes.push_back(std::exchange(solution.height_bytes, solution.height_bytes + 4096));
-  c.plan = allocate(c.program, plan, packing, solution);
+  c.plan = allocate(c.program, plan, solution);
   return c;
 }
 

@@ -1,0 +1,52 @@
+# find_package(snugc) gives snugc_add_model(). With COMPONENTS library, it also gives the target snugc::snugc.
+include(${CMAKE_CURRENT_LIST_DIR}/snugcProgram.cmake)
+
+if(library IN_LIST snugc_FIND_COMPONENTS)
+  include(CMakeFindDependencyMacro)
+  find_dependency(Threads)
+  include(${CMAKE_CURRENT_LIST_DIR}/snugcLibrary.cmake)
+endif()
+
+# snugc_add_model(NAME MODEL file [TARGET name-or-file] [FLAGS flag...] [DEPENDS file...])
+#
+# Declares the static library NAME, with the header NAME.h. Which files there are depends on the model, so they
+# are generated while CMake configures. It does so again when the model, a target file, snugc itself or
+# anything in DEPENDS changes.
+function(snugc_add_model name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MODEL;TARGET" "FLAGS;DEPENDS")
+  if(NOT arg_MODEL OR arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "Usage: snugc_add_model(NAME MODEL file [TARGET target] [FLAGS ...] [DEPENDS ...])")
+  endif()
+  get_target_property(program snugc::program LOCATION)
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/snugc/${name}")
+  set(command "${program}" compile "${arg_MODEL}" -o "${folder}" --name ${name} ${arg_FLAGS})
+  set(inputs "${program}" "${arg_MODEL}" ${arg_DEPENDS})
+  if(arg_TARGET)
+    list(APPEND command --target "${arg_TARGET}")
+    if(arg_TARGET MATCHES "[./]")
+      list(APPEND inputs "${arg_TARGET}")
+    endif()
+  endif()
+
+  set(state "${command}")
+  foreach(input IN LISTS inputs)
+    get_filename_component(input "${input}" ABSOLUTE)
+    file(SHA1 "${input}" hash)
+    list(APPEND state ${hash})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${input}")
+  endforeach()
+  set(earlier "")
+  if(EXISTS "${folder}.state" AND EXISTS "${folder}/CMakeLists.txt")
+    file(READ "${folder}.state" earlier)
+  endif()
+  if(NOT state STREQUAL earlier)
+    execute_process(COMMAND ${command} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+                    RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
+    if(NOT status EQUAL 0)
+      message(FATAL_ERROR "${output}")
+    endif()
+    message(STATUS "${output}")
+    file(WRITE "${folder}.state" "${state}")
+  endif()
+  add_subdirectory("${folder}" "${folder}.build")
+endfunction()

@@ -1,0 +1,13 @@
+cmake_minimum_required(VERSION 3.20)
+set(CMAKE_SYSTEM_NAME Generic)
+set(CMAKE_C_COMPILER arm-none-eabi-gcc)
+set(CMAKE_C_FLAGS_INIT "-mcpu=cortex-m4 -mthumb -O2")
+set(CMAKE_TRY_COMPILE_TARGET_TYPE STATIC_LIBRARY)
+project(camera C)
+
+find_package(snugc REQUIRED)
+snugc_add_model(digits MODEL ../digits/digits.tflite TARGET cortex-m4 FLAGS --stream-input)
+
+add_executable(camera main.c board.c)
+target_link_libraries(camera PRIVATE digits)
+target_link_options(camera PRIVATE -nostartfiles -T${PROJECT_SOURCE_DIR}/board.ld)

@@ -1,0 +1,151 @@
+"""Build systems: the CMake package, the examples that use it, and what --package writes."""
+
+import json
+import re
+import shutil
+
+import pytest
+from command_line import DIGITS, ROOT, SNUGC, call, contents, copying_model, snugc
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    prefix = tmp_path_factory.mktemp("an installation")
+    call("cmake", "--install", SNUGC.parent, "--prefix", prefix)
+    return prefix
+
+
+def build(folder, *flags):
+    call("cmake", "-G", "Ninja", "-S", folder, "-B", folder / "build", *flags)
+    return call("cmake", "--build", folder / "build").stdout
+
+
+def test_a_project_regenerates_when_its_model_changes(installed, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text("""
+        cmake_minimum_required(VERSION 3.16)
+        project(firmware C)
+        find_package(snugc 0.1 REQUIRED)
+        snugc_add_model(ear MODEL "my model.tflite" TARGET portable FLAGS --optimize speed)
+        add_executable(firmware main.c)
+        target_link_libraries(firmware PRIVATE ear)""")
+    (tmp_path / "main.c").write_text(
+        '#include "ear.h"\nint main(void) { return ear_run(0) + EAR_INPUT0_BYTES; }'
+    )
+    copying_model(tmp_path / "my model.tflite", (2, 3))
+    build(tmp_path, f"-DCMAKE_PREFIX_PATH={installed}")
+    call(tmp_path / "build/firmware", status=5)
+    assert "no work to do" in build(tmp_path)
+    copying_model(tmp_path / "my model.tflite", (4, 3))
+    call("cmake", "--build", tmp_path / "build")
+    call(tmp_path / "build/firmware", status=11)
+
+
+def test_a_cpp_program_links_the_library(installed, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text("""
+        cmake_minimum_required(VERSION 3.16)
+        project(tool CXX)
+        find_package(snugc REQUIRED COMPONENTS library)
+        add_executable(tool main.cc)
+        target_link_libraries(tool PRIVATE snugc::snugc)""")
+    (tmp_path / "main.cc").write_text("""
+        #include "formats/formats.h"
+        #include "import/import.h"
+        int main(int, char** argv) {
+          const snugc::Compilation model = snugc::compile(snugc::import_model(argv[1]), {});
+          snugc::write_models({&model, 1}, {}, argv[2]);
+        }""")
+    build(tmp_path, f"-DCMAKE_PREFIX_PATH={installed}")
+    call(tmp_path / "build/tool", DIGITS, tmp_path / "library")
+    snugc("compile", DIGITS, "-o", tmp_path / "command")
+    assert contents(tmp_path / "library") == contents(tmp_path / "command")
+
+
+@pytest.mark.parametrize("example", ["bare-metal", "microtvm"])
+def test_an_example_does_what_its_readme_says(example, tmp_path):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    (tmp_path / "build").mkdir()
+    (tmp_path / "build/release").symlink_to(SNUGC.parent)
+    text = (ROOT / "examples" / example / "README.md").read_text()
+    result = call("sh", "-ec", re.search(r"```sh\n(.*?)```", text, re.DOTALL)[1], cwd=tmp_path)
+    assert re.search(r"It prints `(.*?)`", text)[1] in result.stdout + result.stderr
+
+
+# Neither SDK is a package, so these stand in for the commands that each documents.
+SDKS = {
+    "zephyr": """
+        set(CONFIG_SNUGC_NET y)
+        macro(zephyr_library_named name)
+          add_library(${name} STATIC)
+        endmacro()
+        macro(zephyr_library_sources)
+          target_sources(net PRIVATE ${ARGN})
+        endmacro()
+        macro(zephyr_include_directories)
+          target_include_directories(net PUBLIC ${ARGN})
+        endmacro()""",
+    "esp-idf": """
+        macro(idf_component_register)
+          cmake_parse_arguments(arg "" "" "SRCS;INCLUDE_DIRS" ${ARGN})
+          set(COMPONENT_LIB net)
+          add_library(net STATIC ${arg_SRCS})
+          target_include_directories(net PUBLIC ${arg_INCLUDE_DIRS})
+        endmacro()""",
+}
+
+
+@pytest.mark.parametrize("sdk", SDKS)
+def test_a_module_lists_all_its_sources(sdk, tmp_path):
+    snugc("compile", DIGITS, "-o", tmp_path / "net", "--package", sdk, "--target=portable")
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.16)
+        project(firmware C){SDKS[sdk]}
+        add_subdirectory(net)
+        add_executable(firmware main.c)
+        target_link_libraries(firmware PRIVATE net)""")
+    (tmp_path / "main.c").write_text('#include "net.h"\nint main(void) { return net_run(0); }')
+    build(tmp_path)
+    assert (tmp_path / "net/zephyr/module.yml").exists() == (sdk == "zephyr")
+
+
+# The least of a board that arduino-builder accepts.
+PLATFORM = """
+name=Test
+version=1.0.0
+cpu=-mcpu=cortex-m4 -mthumb -Wall -Werror
+tail={includes} "{source_file}" -o "{object_file}"
+recipe.c.o.pattern=arm-none-eabi-gcc -c {cpu} {tail}
+recipe.S.o.pattern=arm-none-eabi-gcc -c {cpu} {tail}
+recipe.cpp.o.pattern=arm-none-eabi-g++ -c -fno-exceptions {cpu} {tail}
+recipe.preproc.macros=arm-none-eabi-g++ -w -x c++ -E -CC {includes} "{source_file}" -o "{preprocessed_file_path}"
+recipe.ar.pattern=arm-none-eabi-ar rcs "{archive_file_path}" "{object_file}"
+recipe.c.combine.pattern=arm-none-eabi-gcc {cpu} --specs=nosys.specs {object_files} "{archive_file_path}" -o "{build.path}/sketch"
+"""  # noqa: E501
+CORE = {
+    "boards.txt": "board.name=Board\nboard.build.core=core\nboard.build.board=BOARD\n",
+    "platform.txt": PLATFORM,
+    "cores/core/Arduino.h": """#include <string.h>
+        extern struct Port { void begin(int) {} template <class T> void println(T) {} } Serial;
+        inline unsigned long micros() { return 0; }
+        void setup(), loop();""",
+    "cores/core/main.cpp": '#include "Arduino.h"\nPort Serial;\nint main() { setup(), loop(); }',
+}
+
+
+@pytest.mark.parametrize("flags", [[], ["--stream-input", "--external-io"]])
+def test_arduinos_builder_builds_the_example_sketch(flags, tmp_path):
+    library = tmp_path / "libraries/net"
+    snugc("compile", DIGITS, "-o", library, "--package=arduino", "--target=cortex-m4", *flags)
+    for name, text in CORE.items():
+        (tmp_path / "hardware/test/arm" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "hardware/test/arm" / name).write_text(text)
+    (tmp_path / "build").mkdir()
+    places = ["-hardware=/usr/share/arduino-builder", f"-hardware={tmp_path}/hardware", "-tools=/usr/bin"]
+    places += [f"-libraries={library.parent}", f"-build-path={tmp_path}/build"]
+    call("arduino-builder", *places, "-fqbn=test:arm:board", library / "examples/run/run.ino")
+    assert " T net_step" in call("arm-none-eabi-nm", tmp_path / "build/sketch").stdout
+
+    snugc("compile", DIGITS, "-o", library)
+    assert set(contents(library)) == {
+        "report.json",
+        *json.loads((library / "report.json").read_text())["files"],
+    }
