@@ -15,6 +15,17 @@ double parse_number(const std::string& flag, const std::string& text, double mos
   return number;
 }
 
+void check_destination(std::string_view flag, const std::filesystem::path& path, const std::string& model) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const std::string name = printable(path.string());
+  if (path.empty()) fail(Fault::invalid, "{}: the file's name is empty", flag);
+  if (fs::is_directory(path, ignored)) fail(Fault::invalid, "{}: {} is a directory", flag, name);
+  if (path.has_parent_path() && !fs::is_directory(path.parent_path(), ignored))
+    fail(Fault::invalid, "{}: the folder of {} does not exist", flag, name);
+  if (fs::equivalent(path, model, ignored)) fail(Fault::invalid, "{}: {} is the model itself", flag, name);
+}
+
 Flag output_folder_flag(std::string& directory, std::string help) {
   const auto take = [&directory](const std::string& path) {
     if (path.empty()) fail(Fault::invalid, "--output: the folder's name is empty");
@@ -25,7 +36,7 @@ Flag output_folder_flag(std::string& directory, std::string help) {
 
 std::vector<Command> all_commands() {
   return {compile_command(),  analyze_command(), run_command(),
-          validate_command(), ops_command(),     alloc_command()};
+          validate_command(), explore_command(), sweep_command(), alloc_command(), ops_command(), completion_command()};
 }
 
 }  // namespace snugc

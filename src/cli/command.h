@@ -1,6 +1,7 @@
 // A command as plain data. The parser, the help and the shell's completions are all made from it.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <string>
 #include <vector>
@@ -52,6 +53,9 @@ inline Flags operator+(Flags first, const Flags& second) {
 // Throws Fault::invalid, naming the flag, unless the text is a number from 0 to `most`.
 double parse_number(const std::string& flag, const std::string& text, double most);
 
+// Before any long work, so that a slip costs no wait. Throws Fault::invalid if `path` cannot be written, or is `model`.
+void check_destination(std::string_view flag, const std::filesystem::path& path, const std::string& model);
+
 // The required -o DIR.
 Flag output_folder_flag(std::string& directory, std::string help);
 
@@ -59,8 +63,11 @@ Command compile_command();
 Command analyze_command();
 Command run_command();
 Command validate_command();
+Command explore_command();
 Command ops_command();
 Command alloc_command();
+Command sweep_command();
+Command completion_command();
 
 // In the order of the help.
 std::vector<Command> all_commands();

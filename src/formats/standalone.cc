@@ -35,7 +35,8 @@ class Inliner : public std::streambuf {
   }
   int_type overflow(int_type value) override {
     const char byte = traits_type::to_char_type(value);
-    return static_cast<int_type>(xsputn(&byte, 1));
+    holds_ ? start_.push_back(byte) : void(out_.put(byte));
+    return traits_type::not_eof(value);
   }
 
   std::ostream& out_;

@@ -95,7 +95,7 @@ void lower_op(Builder& builder, const Pool& op) {
   const double lines = inside_taps(sliding.window.y, sliding.input.height, sliding.output.height);
   const double taps = lines * inside_taps(sliding.window.x, sliding.input.width, sliding.output.width);
   const double pixel_cycles =
-      sliding.input.channels * ((takes_maximum ? 7 : 6) * taps + 28) + 60 + 25 * lines + 20 * taps;
+      sliding.input.channels * ((takes_maximum ? 8 : 6) * taps + 28) + 60 + 25 * lines + 20 * taps;
   const Fields fields = {{"window", window_initializer(sliding)},
                          {"channels", sliding.input.channels},
                          {"takes_maximum", takes_maximum},

@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
+#include "base/style.h"
 #include "base/text.h"
 
 namespace snugc {
 namespace {
 
 bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }
-
-size_t columns_of(const std::string& text) { return std::ranges::count_if(text, starts_character); }
 
 }  // namespace
 
@@ -29,6 +28,19 @@ std::string aligned_table(std::string_view alignments, const std::vector<std::ve
     text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
   }
   return text;
+}
+
+std::string headed_table(std::string_view alignments, std::vector<std::vector<std::string>> rows) {
+  for (std::string& heading : rows.at(0)) heading = styled(Style::faint, heading);
+  return aligned_table(alignments, rows);
+}
+
+std::string size_text(int64_t bytes) {
+  if (bytes < 1024) return fmt::format("{} B", bytes);
+  double size = static_cast<double>(bytes) / 1024;
+  size_t unit = 0;
+  for (; size >= 1023.95 && unit < 2; ++unit) size /= 1024;
+  return fmt::format("{:.1f} {}iB", size, "KMG"[unit]);
 }
 
 std::string shortened(std::string_view name) {

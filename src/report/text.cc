@@ -1,6 +1,7 @@
 // The report for a terminal: the verdict first.
 #include <algorithm>
 
+#include "base/style.h"
 #include "base/text.h"
 #include "report/report.h"
 #include "report/table.h"
@@ -10,7 +11,11 @@ namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
 
+std::string heading(std::string_view title) { return styled(Style::heading, title) + "\n"; }
+
 std::string or_blank(int64_t number) { return number == 0 ? "" : with_commas(number); }
+
+std::string unit_text(int64_t bytes) { return bytes < 1024 ? "bytes" : fmt::format("bytes ({})", size_text(bytes)); }
 
 double ratio(int64_t a, int64_t b) { return static_cast<double>(a) / static_cast<double>(b); }
 
@@ -39,7 +44,7 @@ std::string operators_text(const Report& report) {
                     or_blank(op.macs), or_blank(op.cycles), or_blank(op.scratch_bytes),
                     or_blank(op.constants_bytes), shortened(op.name)});
   }
-  return aligned_table("rllrrlrrrrl", rows);
+  return headed_table("rllrrlrrrrl", rows);
 }
 
 // "0-4, 7"
@@ -74,7 +79,7 @@ std::string cascades_text(const Report& report) {
     row.push_back(cascade.ends_because);
     rows.push_back(std::move(row));
   }
-  return aligned_table(alignments + "l", rows);
+  return headed_table(alignments + "l", rows);
 }
 
 // Left out for a built-in target, which has nothing to add to the summary.
@@ -86,7 +91,7 @@ std::string memories_text(const Report& report) {
     rows.push_back({memory.name, with_commas(memory.bytes), or_blank(memory.size_bytes.value_or(0)),
                     with_commas(memory.read_bytes), with_commas(memory.written_bytes), with_commas(memory.wait_cycles)});
   }
-  std::string text = "\nMemories\n" + aligned_table("lrrrrr", rows);
+  std::string text = "\n" + heading("Memories") + headed_table("lrrrrr", rows);
   if (report.copies > 0) {
     append(text, "  {} copies bring {} bytes of weights into {}\n", with_commas(report.copies),
            with_commas(report.copied_bytes), report.memories[0].name);
@@ -141,9 +146,9 @@ std::string summary_text(const Report& report) {
   for (const MemoryReport& memory : report.memories) {
     if (memory.persistent_bytes > 0) append(against, "; {} are state, kept between runs", with_commas(memory.persistent_bytes));
   }
-  return fmt::format("{} for {}\n", report.name, printable(report.target)) +
-         aligned_table("lrll", {{"RAM", with_commas(arena_bytes), "bytes", against},
-                                {"Flash", with_commas(constant_bytes + report.table_bytes), "bytes",
+  return heading(fmt::format("{} for {}", report.name, printable(report.target))) +
+         aligned_table("lrll", {{"RAM", styled(Style::good, with_commas(arena_bytes)), unit_text(arena_bytes), against},
+                                {"Flash", with_commas(constant_bytes + report.table_bytes), unit_text(constant_bytes + report.table_bytes),
                                  fmt::format("constants {}, schedule {}; code comes on top",
                                              with_commas(constant_bytes), with_commas(report.table_bytes))},
                                 {"Work", with_commas(report.macs), "MACs", executed_text(report)},
@@ -153,7 +158,7 @@ std::string summary_text(const Report& report) {
 std::string peak_text(const Report& report) {
   constexpr size_t most_parts = 8;
   const PeakReport& peak = report.peak;
-  std::string text = fmt::format("Peak: {} bytes are alive", with_commas(peak.bytes));
+  std::string text = fmt::format("{} {} bytes are alive", styled(Style::heading, "Peak:"), with_commas(peak.bytes));
   if (has_several_memories(report)) append(text, " in {}", peak.memory);
   if (peak.running_operator) {
     const OperatorReport& op = report.operators[*peak.running_operator];
@@ -185,12 +190,12 @@ std::string frontier_text(const Report& report) {
          std::string(bar_columns * point.cycles / std::max<int64_t>(report.frontier.front().cycles, 1),
                      '#')});
   }
-  return "Frontier\n" + aligned_table("rrrrl", rows);
+  return heading("Frontier") + headed_table("rrrrl", rows);
 }
 
 std::string full_text(const Report& report) {
-  return fmt::format("{}\n{}\n{}\nCascades\n{}\nOperators\n{}", summary_text(report), ports_text(report),
-                     peak_text(report), cascades_text(report), operators_text(report));
+  return fmt::format("{}\n{}\n{}\n{}\n{}", summary_text(report), ports_text(report),
+                     peak_text(report), heading("Cascades") + cascades_text(report), heading("Operators") + operators_text(report));
 }
 
 }  // namespace snugc

@@ -1,5 +1,6 @@
 #include "visual/layout.h"
 
+#include <algorithm>
 #include <set>
 
 namespace snugc {
@@ -22,12 +23,15 @@ std::vector<BufferPiece> buffer_pieces(const Module& module) {
   for (const Buffer& buffer : plan.buffers) {
     if (buffer.times.empty() || buffer.bytes == 0) continue;
     const auto add = [&](int64_t offset_bytes, int64_t bytes) {
-      pieces.push_back({&buffer, arena_memory, offset_bytes, bytes});
+      pieces.push_back({&buffer, buffer.memory, offset_bytes, bytes});
     };
     if (buffer.kind == Buffer::Kind::scratch) {
       add(step_at.at(buffer.times.first)->scratch_offset_bytes, buffer.bytes);
     } else if (buffer.kind == Buffer::Kind::state) {
       add(plan.bindings[step_at.at(buffer.times.first)->task].value().state_offset_bytes, buffer.bytes);
+    } else if (buffer.kind == Buffer::Kind::weights) {
+      const auto brings = [&](const Copy& copy) { return module.program.tasks[copy.task].output == buffer.value; };
+      add(std::ranges::find_if(plan.copies, brings)->offset_bytes, buffer.bytes);
     } else {
       const Value& value = module.program.values[buffer.value];
       const Storage& storage = plan.storage[buffer.value].value();

@@ -1,9 +1,10 @@
-// A compilation as pictures: a web page, and graphs for Graphviz.
+// Results as pictures: web pages, and graphs for Graphviz.
 #pragma once
 
 #include <string>
 #include <string_view>
 
+#include "accel/explore.h"
 #include "compiler/compiler.h"
 
 namespace snugc {
@@ -12,6 +13,9 @@ namespace snugc {
 // name. The first form plans the frontier; the second draws `report.frontier` if it is there.
 std::string report_html(const Compilation& compilation, std::string_view title);
 std::string report_html(const Compilation& compilation, const Report& report, std::string_view title);
+
+// Such a page for an accelerator.
+std::string exploration_html(const Exploration& exploration);
 
 // Graphviz source: the operators and tensors of a graph, or the tasks of a plan within their cascades.
 std::string graph_dot(const Graph& graph);

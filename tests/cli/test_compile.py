@@ -111,7 +111,7 @@ def test_the_report_has_every_key(tmp_path):
     arena = report["memories"][0]
     totals = [part["own_bytes"]["arena"] + part["non_local_bytes"]["arena"] for part in report["cascades"]]
     assert max(totals) == arena["live_peak_bytes"] <= arena["bytes"] < report["layerwise_bytes"]
-    assert f"#define NET_ARENA_BYTES {arena['bytes']} " in (tmp_path / "net.h").read_text()
+    assert f"#define NET_ARENA_BYTES {arena['bytes']}\n" in (tmp_path / "net.h").read_text()
 
 
 def test_the_example_reads_its_samples(tmp_path):

@@ -118,7 +118,7 @@ recipe.S.o.pattern=arm-none-eabi-gcc -c {cpu} {tail}
 recipe.cpp.o.pattern=arm-none-eabi-g++ -c -fno-exceptions {cpu} {tail}
 recipe.preproc.macros=arm-none-eabi-g++ -w -x c++ -E -CC {includes} "{source_file}" -o "{preprocessed_file_path}"
 recipe.ar.pattern=arm-none-eabi-ar rcs "{archive_file_path}" "{object_file}"
-recipe.c.combine.pattern=arm-none-eabi-gcc {cpu} --specs=nosys.specs {object_files} "{archive_file_path}" -o "{build.path}/sketch"
+recipe.c.combine.pattern=arm-none-eabi-gcc {cpu} --specs=nosys.specs {object_files} "{archive_file_path}" -o "{build.path}/sketch.elf"
 """  # noqa: E501
 CORE = {
     "boards.txt": "board.name=Board\nboard.build.core=core\nboard.build.board=BOARD\n",
@@ -142,7 +142,7 @@ def test_arduinos_builder_builds_the_example_sketch(flags, tmp_path):
     places = ["-hardware=/usr/share/arduino-builder", f"-hardware={tmp_path}/hardware", "-tools=/usr/bin"]
     places += [f"-libraries={library.parent}", f"-build-path={tmp_path}/build"]
     call("arduino-builder", *places, "-fqbn=test:arm:board", library / "examples/run/run.ino")
-    assert " T net_step" in call("arm-none-eabi-nm", tmp_path / "build/sketch").stdout
+    assert " T net_step" in call("arm-none-eabi-nm", tmp_path / "build/sketch.elf").stdout
 
     snugc("compile", DIGITS, "-o", library)
     assert set(contents(library)) == {

@@ -94,9 +94,11 @@ TEST(Hierarchy, SizesAreHardAndCascadesNeverCostTime) {
 TEST(Hierarchy, TwoSmallMemoriesHoldWhatNeitherCould) {
   const Graph graph = mobile_network(48);
   const int64_t least_bytes = arena_bytes(report_for(graph, {.target = find_target("cortex-m55")}));
-  const Report report = report_for(graph, dedicated(least_bytes * 3 / 4, least_bytes * 7 / 8));
-  EXPECT_LE(report.memories[0].bytes, least_bytes * 3 / 4);
-  EXPECT_LE(report.memories[1].bytes, least_bytes * 7 / 8);
+  const int64_t far_bytes = graph.tensors[graph.inputs[0]].size_bytes(), near_bytes = least_bytes * 3 / 4;
+  ASSERT_LT(far_bytes, least_bytes);
+  const Report report = report_for(graph, dedicated(near_bytes, far_bytes));
+  EXPECT_LE(report.memories[0].bytes, near_bytes);
+  EXPECT_LE(report.memories[1].bytes, far_bytes);
 }
 
 TEST(Hierarchy, WhatCannotFitNamesItsMemory) {

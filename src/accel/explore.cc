@@ -1,0 +1,48 @@
+#include "accel/explore.h"
+
+#include "accel/describe.h"
+#include "base/error.h"
+#include "base/saved_text.h"
+#include "base/text.h"
+#include "import/import.h"
+
+namespace snugc {
+namespace {
+
+template <typename Read>
+auto from_yaml(const std::filesystem::path& path, Read read) {
+  const std::string saved = read_file(path);
+  try {
+    return read(parse_yaml(saved));
+  } catch (const Error& error) {
+    fail(error.fault(), "{}: {}", printable(path.string()), error.what());
+  }
+}
+
+accel::Workload load_workload(const std::filesystem::path& path, const ExploreOptions& options) {
+  const std::string extension = to_lower(path.extension().string());
+  if (extension == ".yaml" || extension == ".yml") return from_yaml(path, accel::read_workload);
+  const Graph graph = import_model(path, options.import);
+  return accel::workload_of(graph, accel::stated_precisions(map_file(path)), options.zigzag_compatible);
+}
+
+}  // namespace
+
+Exploration explore(const std::filesystem::path& workload_path, const ExploreOptions& options) {
+  if (options.lpf_limit && (*options.lpf_limit < 1 || *options.lpf_limit > accel::most_factors))
+    fail(Fault::invalid, "--lpf-limit must be from 1 to {}", accel::most_factors);
+  accel::Hardware hardware = from_yaml(options.accelerator, accel::read_hardware);
+  for (const HardwareOverride& change : options.overrides) apply_override(hardware, change);
+  accel::Workload workload = load_workload(workload_path, options);
+  const auto map = [&](const Yaml* root) { apply_mapping(workload, hardware, root, options.zigzag_compatible); };
+  options.mapping ? from_yaml(*options.mapping, [&](const Yaml& root) { map(&root); }) : map(nullptr);
+
+  const accel::Network network{hardware, workload, options.zigzag_compatible};
+  Exploration exploration{workload_path.filename().string(), hardware.name, options.objective, options.locality, options.zigzag_compatible};
+  describe(network, arrange(network, options), exploration);
+  exploration.notes = workload.notes;
+  if (options.zigzag_compatible) exploration.notes.emplace_back("As in ZigZag, a model's adds and pools, and whatever starts or ends on the chip, cost nothing.");
+  return exploration;
+}
+
+}  // namespace snugc

@@ -1,0 +1,166 @@
+"""snugc explore: ZigZag's published totals, its faults as tests, and what locality promises."""
+
+import csv
+import json
+import os
+from pathlib import Path
+
+import pytest
+from command_line import DIGITS, ROOT, snugc
+from onnx_model import Model, saved
+
+NPU = ROOT / "examples/accelerator/small_npu.yaml"
+CORPUS = Path(os.environ.get("SNUGC_CORPUS", "")) / "accelerators"
+needs_corpus = pytest.mark.skipif("SNUGC_CORPUS" not in os.environ, reason="SNUGC_CORPUS is not set")
+RESULTS = list(csv.DictReader((CORPUS / "results.csv").read_text().splitlines())) if CORPUS.exists() else []
+GEMM = """
+- id: 0
+  operator_type: Gemm
+  equation: O[d][k]+=I[d][c]*W[c][k]
+  loop_dims: [D, C, K]
+  loop_sizes: [4, 16, 24]
+  operand_precision: {W: 8, I: 8, O: 16, O_final: 8}
+"""
+MAPPING = """
+- name: default
+  spatial_mapping:
+    D1: ["K, 8"]
+    D2: ["C, 8"]
+  temporal_ordering: [[C, 2], [D, 4], [K, 3]]
+"""
+
+
+def explore(workload, *flags, accelerator=NPU):
+    result = json.loads(snugc("explore", workload, "--accelerator", accelerator, "--json", *flags))
+    for figure in ("energy_pj", "latency_cycles"):
+        assert result[figure] == pytest.approx(sum(layer[figure] for layer in result["layers"]))
+    assert all(memory["peak_bytes"] <= memory["size_bytes"] for memory in result["memories"])
+    return result
+
+
+def on_zigzags(workload, hardware, mapping, *flags):
+    mapping_flags = ["--mapping", CORPUS / f"mapping/{mapping}.yaml"] if mapping else []
+    return explore(CORPUS / "workload" / workload, *mapping_flags, *flags, accelerator=CORPUS / f"hardware/{hardware}.yaml")
+
+
+def text_file(path, text):
+    path.write_text(text)
+    return path
+
+
+@needs_corpus
+@pytest.mark.parametrize("row", [r for r in RESULTS if r["locality"] == "off"], ids=lambda r: " ".join([*r.values()][:4]))
+def test_zigzags_totals_reproduce(row):
+    flags = ["--compat=zigzag", "--locality=off", "--objective", row["criterion"]]
+    result = on_zigzags(row["workload"], row["accelerator"], row["mapping"], *flags)
+    assert result["energy_pj"] == pytest.approx(float(row["energy_pJ"]), rel=1e-6)
+    assert result["latency_cycles"] == pytest.approx(float(row["latency_cycles"]), rel=1e-6)
+
+
+@needs_corpus
+@pytest.mark.parametrize(("workload", "most_pj"), [("resnet18", 0.92 * 1721599850), ("mobilenetv2", 0.85 * 964725867)])
+def test_whole_graph_locality_beats_zigzags(workload, most_pj):
+    flags = ["--compat=zigzag", "--locality=layers", "--objective=energy"]
+    assert on_zigzags(f"{workload}.onnx", "tpu_like", "tpu_like", *flags)["energy_pj"] <= most_pj
+
+
+@needs_corpus
+def test_a_searched_unrolling_rescues_depthwise_layers():
+    given, searched = (on_zigzags("mobilenetv2.onnx", "tpu_like", m, "--locality=layers") for m in ("tpu_like", None))
+    assert 5 * searched["latency_cycles"] <= given["latency_cycles"]
+
+
+@needs_corpus
+def test_cascades_keep_what_layers_spill():
+    flags = ["mobilenetv2.onnx", "tpu_like", "tpu_like", "--set=sram_2MB.size=256KiB", "--locality"]
+    layers, cascades = (on_zigzags(*flags, kind)["offchip_activation_bytes"] for kind in ("layers", "cascades"))
+    assert 3 * cascades <= layers
+
+
+def test_a_small_product_can_be_checked_by_hand(tmp_path):
+    mapping = text_file(tmp_path / "map.yaml", MAPPING)
+    [layer] = explore(text_file(tmp_path / "gemm.yaml", GEMM), "--mapping", mapping)["layers"]
+    assert [(loop["loop"], loop["size"]) for loop in layer["loops"]] == [("C", 2), ("D", 4), ("K", 3)]
+    assert (layer["macs"], layer["compute_cycles"], layer["offchip_activation_bytes"]) == (1536, 24, 64 + 96)
+    far = {operand["name"]: operand["levels"][-1]["energy_pj"] for operand in layer["operands"]}
+    assert far == {"O": 96 / 4 * 420, "I": 64 / 4 * 400, "W": 384 / 4 * 400}
+
+
+@pytest.mark.parametrize("objective", ["energy", "latency", "edp"])
+@pytest.mark.parametrize("sram", ["2KiB", "6KiB"])
+def test_more_locality_is_never_worse(objective, sram):
+    flags = ["--objective", objective, f"--set=sram.size={sram}", "--locality"]
+    results = [explore(DIGITS, *flags, kind) for kind in ("off", "layers", "cascades")]
+    scores = [r["energy_pj"] ** (objective != "latency") * r["latency_cycles"] ** (objective != "energy") for r in results]
+    assert scores[0] > scores[1] > scores[2]
+    assert len({result["macs"] for result in results}) == 1
+
+
+def test_threads_do_not_change_the_result():
+    assert explore(DIGITS, "--jobs=1") == explore(DIGITS, "--jobs=3")
+
+
+@pytest.mark.parametrize("compat", [[], ["--compat=zigzag"]])
+def test_the_graphs_that_crash_zigzag_keep_every_edge(compat, tmp_path):
+    m = Model()
+    x = m.input(1, 4, 8, 8)
+    branches = [m.conv(x, 4, 4) for _ in range(3)]
+    joined = m.conv(m.Concat(*branches, axis=1), 12, 4)
+    result = explore(saved(m.proto(m.conv(m.Add(joined, branches[2]), 4, 4), joined), tmp_path), *compat)
+    names = [layer["name"] for layer in result["layers"]]
+    assert len(names) == (5 if compat else 7)
+    tensors = [tensor for tensor in result["tensors"] if not tensor["is_weights"] and tensor["first_layer"] <= 2]
+    assert max(tensor["last_layer"] for tensor in tensors if tensor["bytes"] == 256) == (3 if compat else 5)
+    assert result["offchip_activation_bytes"] == (0 if compat else pytest.approx(256 * 6, rel=0.6))
+
+
+@needs_corpus
+def test_the_products_that_overfill_zigzags_memory_do_not(tmp_path):
+    m = Model()
+    x = m.input(128, 16)
+    for depth, width in ((16, 16), (16, 512), (512, 192)):
+        x = m.Gemm(x, m.values(depth, width), output_size=32)
+    flags = ["--compat=zigzag", "--objective=energy", "--locality"]
+    hardware = CORPUS / "hardware/gemm_l1_l3.yaml"
+    off, layers = (explore(saved(m.proto(x), tmp_path), *flags, kind, accelerator=hardware) for kind in ("off", "layers"))
+    assert layers["energy_pj"] < off["energy_pj"]
+    assert layers["layers"][2]["operands"][0]["levels"][0]["tile_bytes"] == 4
+    for index in range(3):
+        alive = [t for t in layers["tensors"] if t["is_weights"] or t["first_layer"] <= index <= t["last_layer"]]
+        assert sum(tensor["held_bytes"] for tensor in alive if tensor["memory"] == "l1") <= 117_964
+
+
+def test_the_honest_account_counts_what_zigzag_leaves_out():
+    honest, compatible = explore(DIGITS, "--locality=layers"), explore(DIGITS, "--locality=layers", "--compat=zigzag")
+    assert {layer["type"] for layer in honest["layers"]} >= {"Add", "Pooling", "Conv", "Gemm"}
+    assert honest["offchip_activation_bytes"] >= 64 * 64 + 10 > compatible["offchip_activation_bytes"]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "status", "words"),
+    [
+        ("hardware", "sizes: [8, 8]", "sizes: [8]", 2, ["line 4", "sizes", "2 dimensions"]),
+        ("hardware", "r_cost: 20", "r_cots: 20", 2, ["line 11", "r_cots", "r_cost"]),
+        ("hardware", '"I2, fh"', '"I2, up"', 2, ["line 13", "allocation", "I2, up"]),
+        ("hardware", '"I1, fh", ', "", 2, ["line 15", "ports", "I1, fh"]),
+        ("hardware", "unit_area: 1", "is_imc: true", 3, ["line 4", "in-memory-computing"]),
+        ("hardware", "size: 1000000000", "size: 100", 4, ["Layer0"]),
+        ("mapping", "D2", "D3", 2, ["line 5", "D3", "no such dimension"]),
+        ("mapping", "K, 8", "K 8", 2, ["line 4", "D1", "K 8"]),
+        ("mapping", "default", "Conv", 2, ["default"]),
+        ("workload", "[c][k]", "[c][z]", 2, ["line 4", "equation", "Z"]),
+        ("workload", "16, 24", "16, 0", 2, ["line 6", "loop_sizes", "0"]),
+    ],
+)
+def test_a_wrong_file_gets_its_line_its_key_and_the_cause(file, old, new, status, words, tmp_path):
+    texts = {"hardware": NPU.read_text(), "mapping": MAPPING, "workload": GEMM}
+    texts[file] = texts[file].replace(old, new)
+    paths = {name: text_file(tmp_path / f"{name}.yaml", text) for name, text in texts.items()}
+    flags = ["--accelerator", paths["hardware"], "--mapping", paths["mapping"]]
+    message = snugc("explore", paths["workload"], *flags, status=status)
+    assert all(word in message for word in words), message
+
+
+def test_the_tables_name_each_layer_and_memory():
+    text = snugc("explore", DIGITS, "--accelerator", NPU, "--loops")
+    assert all(word in text for word in ("Energy", "utilised", "stalled", "sram", "Layer 0", "buffers"))
