@@ -30,7 +30,9 @@ std::vector<BufferPiece> buffer_pieces(const Module& module) {
     } else if (buffer.kind == Buffer::Kind::state) {
       add(plan.bindings[step_at.at(buffer.times.first)->task].value().state_offset_bytes, buffer.bytes);
     } else if (buffer.kind == Buffer::Kind::weights) {
-      const auto brings = [&](const Copy& copy) { return module.program.tasks[copy.task].output == buffer.value; };
+      const auto brings = [&](const Copy& copy) {
+        return module.program.tasks[copy.task].output == buffer.value;
+      };
       add(std::ranges::find_if(plan.copies, brings)->offset_bytes, buffer.bytes);
     } else {
       const Value& value = module.program.values[buffer.value];

@@ -2,6 +2,7 @@
 // can show.
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "base/text.h"
 #include "visual/layout.h"
@@ -32,14 +33,11 @@ std::vector<std::string> flags_of(const CompileOptions& options) {
 // The most that each memory may hold, by name.
 Json limits_json(const CompileOptions& options) {
   Json limits = Json::object();
-  std::optional<int64_t> budget_bytes = options.planning.budget_bytes;
+  int64_t budget_bytes = options.planning.budget_bytes.value_or(INT64_MAX);  // for the first memory alone
   for (const MemorySpec& memory : options.target.hierarchy.memories) {
-    std::optional<int64_t> limit_bytes = memory.size_bytes;
-    if (!memory.read_only && budget_bytes) {
-      limit_bytes = std::min(*budget_bytes, limit_bytes.value_or(INT64_MAX));
-      budget_bytes.reset();  // it is for the first memory alone
-    }
-    if (limit_bytes) limits[memory.name] = *limit_bytes;
+    int64_t limit_bytes = memory.size_bytes.value_or(INT64_MAX);
+    if (!memory.read_only) limit_bytes = std::min(limit_bytes, std::exchange(budget_bytes, INT64_MAX));
+    if (limit_bytes < INT64_MAX) limits[memory.name] = limit_bytes;
   }
   return limits;
 }
@@ -79,8 +77,8 @@ Json buffers_json(const Module& module) {
   for (const BufferPiece& piece : buffer_pieces(module)) {
     const Buffer& buffer = *piece.buffer;
     by_memory[module.plan.memories[piece.memory].name].push_back(
-        {index_of(buffer.value), name_of(buffer.kind), buffer.times.first, buffer.times.end, piece.offset_bytes,
-         piece.bytes, buffer.rows.first, buffer.rows.end});
+        {index_of(buffer.value), name_of(buffer.kind), buffer.times.first, buffer.times.end,
+         piece.offset_bytes, piece.bytes, buffer.rows.first, buffer.rows.end});
   }
   return by_memory;
 }

@@ -1,0 +1,32 @@
+const limitOf = (memory) => (Object.hasOwn(plan.limits, memory.name) ? plan.limits[memory.name] : null);
+const limitMeter = (memory) => (limitOf(memory) ? [[`${memory.name} holds`, limitOf(memory)]] : []);
+
+function memoryCards() {
+  const ratio = report.layerwise_bytes / (ramBytes || 1);
+  const against = ratio >= 1.05 ? `, ${ratio.toFixed(1)}\u00d7 below layer by layer` : "";
+  const single = writable.length === 1;
+  return [
+    card("RAM", size(ramBytes), `${commas(ramBytes)} bytes${against}`,
+      meters([["this plan", ramBytes], ["layer by layer", report.layerwise_bytes], ...(single ? limitMeter(writable[0]) : [])], size)),
+    single ? [] : writable.map((memory) =>
+      card(memory.name, size(memory.bytes), `${size(memory.read_bytes)} read, ${size(memory.written_bytes)} written`,
+        limitOf(memory) && meters([["used", memory.bytes], ...limitMeter(memory)], size))),
+  ];
+}
+
+function flashCard() {
+  const flash = report.memories.at(-1);
+  const bytes = flash.bytes + report.table_bytes;
+  return card("Flash", size(bytes), `${commas(bytes)} bytes; code comes on top`,
+    meters([["constants", flash.bytes], ["schedule", report.table_bytes], ...limitMeter(flash)], size));
+}
+
+function timeCard() {
+  const cycles = `${count(report.estimated_cycles)} cycles`;
+  const work = meters([["MACs executed", report.executed_macs], ["MACs in the model", report.macs]], count);
+  if (!report.clock_hz) return card("Time", cycles, "estimated, at one instruction a cycle", work);
+  return card("Time", scaled((1e6 * report.estimated_cycles) / report.clock_hz, 1000, ["\u00b5s", "ms", "s"]),
+    `estimated: ${cycles} at ${report.clock_hz / 1e6} MHz`, work);
+}
+
+const verdict = () => html("div", { class: "cards", id: "verdict" }, memoryCards(), flashCard(), timeCard());
