@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(snugc VERSION 0.1.0 LANGUAGES CXX)
 
 option(SNUGC_TESTS "Build the tests" ON)
+option(SNUGC_PYTHON "Build the Python module, for the Python_EXECUTABLE that has nanobind" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -34,7 +35,7 @@ foreach(stage IN LISTS stages)
 endforeach()
 
 include(cmake/install.cmake)
-if(SKBUILD)
+if(SNUGC_PYTHON)
   add_subdirectory(python)
 endif()
 

@@ -25,12 +25,12 @@ demo: snugc
 	$(DEMO)/read-digits examples/digits/samples/*.pgm
 	$(SNUGC) analyze examples/digits/digits.tflite --stream-input
 
-test: with-tests $(VENV)/installed
+test: with-tests
 	cmake --build --preset release
 	ctest --preset release --parallel $(JOBS)
 	$(VENV)/bin/pytest --numprocesses $(JOBS)
 
-lint: with-tests $(VENV)/installed
+lint: with-tests
 	@scripts/install-packages lint
 	scripts/sources | xargs clang-format --dry-run --Werror
 	$(VENV)/bin/ruff check
@@ -46,9 +46,9 @@ format: $(VENV)/installed
 clean:
 	rm -rf build
 
-with-tests:
+with-tests: $(VENV)/installed
 	@scripts/install-packages build test
-	cmake --preset release
+	cmake --preset release -DSNUGC_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
 
 $(VENV)/installed: scripts/requirements.txt
 	@scripts/install-packages python

@@ -53,7 +53,8 @@ inline Flags operator+(Flags first, const Flags& second) {
 // Throws Fault::invalid, naming the flag, unless the text is a number from 0 to `most`.
 double parse_number(const std::string& flag, const std::string& text, double most);
 
-// Before any long work, so that a slip costs no wait. Throws Fault::invalid if `path` cannot be written, or is `model`.
+// Before any long work, so that a slip costs no wait. Throws Fault::invalid if `path` cannot be written, or
+// is `model`.
 void check_destination(std::string_view flag, const std::filesystem::path& path, const std::string& model);
 
 // The required -o DIR.

@@ -67,39 +67,17 @@ int execute(const Arguments& arguments) {
   return 0;
 }
 
-// The choices are in the order of the enumeration.
-template <typename Enum>
-Flag choice_flag(std::string names, std::string value, std::string help, Enum& target,
-                 const std::vector<std::string>& choices) {
-  const auto take = [&target, choices](const std::string& choice) {
-    target = static_cast<Enum>(std::ranges::find(choices, choice) - choices.begin());
-  };
-  return {std::move(names), std::move(value), std::move(help), take, choices};
-}
-
 Flags output_flags(Arguments& arguments) {
-  FormatOptions& format = arguments.format;
-  Flags flags = {
-      output_folder_flag(arguments.directory, "The folder to write"),
-      {"--name", "NAME", "The prefix of files and symbols (default: net; in an archive, default)",
-       [&](const std::string& name) { arguments.name = name; }},
-      choice_flag("--format", "FORMAT",
-                  "c (default); mlf: TVM's Model Library Format; tflite: the model with a plan for TFLM",
-                  format.format, {"c", "mlf", "tflite"}),
-      choice_flag("--executor", "NAME", "aot (default); graph: files for TVM's graph executor",
-                  format.graph_executor, {"aot", "graph"}),
-      choice_flag("--package", "SYSTEM", "cmake (default), zephyr, esp-idf or arduino", format.package,
-                  {"cmake", "zephyr", "esp-idf", "arduino"}),
-      choice_flag(
-          "--pools", "OWNER",
-          "An archive's workspace: internal (default); caller; caller-io, with inputs and outputs in it",
-          format.pools, {"internal", "caller", "caller-io"}),
-      {"--module",
-       "NAME=MODEL",
-       "A further model for the archive",
-       store(arguments.modules),
-       {},
-       Flag::Count::repeated}};
+  Flags flags = {output_folder_flag(arguments.directory, "The folder to write"),
+                 {"--name", "NAME", "The prefix of files and symbols (default: net; in an archive, default)",
+                  [&](const std::string& name) { arguments.name = name; }},
+                 {"--module",
+                  "NAME=MODEL",
+                  "A further model for the archive",
+                  store(arguments.modules),
+                  {},
+                  Flag::Count::repeated}};
+  flags = flags + format_flags(arguments.format);
   for (Flag& flag : flags) flag.group = "Output";
   return flags;
 }

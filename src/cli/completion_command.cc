@@ -23,7 +23,8 @@ Offer offer_for(const Flag& flag) {
     return offer;
   }
   // The help calls a file FILE, or shows its extension, as in IN.npy.
-  const bool is_file = flag.value.find("FILE") != std::string::npos || flag.value.find('.') != std::string::npos;
+  const bool is_file =
+      flag.value.find("FILE") != std::string::npos || flag.value.find('.') != std::string::npos;
   return {.files = is_file || spellings_of(flag).empty(), .folders = flag.value == "DIR"};
 }
 
@@ -108,9 +109,9 @@ std::string zsh_script(const std::vector<Command>& commands) {
       if (spellings_of(flag).empty()) specifications.push_back(in_quotes(repeats + zsh_value(flag)));
       for (const std::string& spelling : spellings_of(flag)) {
         const bool has_value = !flag.value.empty();
-        specifications.push_back(
-            in_quotes(fmt::format("{}{}{}[{}]{}", repeats, spelling, has_value && spelling.size() > 2 ? "=" : "",
-                               zsh_escaped(flag.help), has_value ? zsh_value(flag) : "")));
+        specifications.push_back(in_quotes(
+            fmt::format("{}{}{}[{}]{}", repeats, spelling, has_value && spelling.size() > 2 ? "=" : "",
+                        zsh_escaped(flag.help), has_value ? zsh_value(flag) : "")));
       }
     }
     append(cases, "    {}) _arguments \\\n      {} ;;\n", command.name, join(specifications, " \\\n      "));

@@ -16,7 +16,9 @@ namespace {
 
 void add_flag(CLI::App& parser, const Flag& flag) {
   const auto take = [&flag](const std::string& value) { flag.take(listed_choice(flag, value)); };
-  const auto take_all = [take](const std::vector<std::string>& values) { std::ranges::for_each(values, take); };
+  const auto take_all = [take](const std::vector<std::string>& values) {
+    std::ranges::for_each(values, take);
+  };
   CLI::Option* option = nullptr;
   if (flag.value.empty()) {
     option = parser.add_flag_callback(flag.names, [&flag] { flag.take(""); });

@@ -5,8 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "accel/explore.h"
 #include "cli/command.h"
 #include "compiler/compiler.h"
+#include "formats/formats.h"
 #include "import/options.h"
 #include "target/target_file.h"
 
@@ -31,6 +33,10 @@ Flags import_flags(std::string& path, ImportOptions& options);
 Flags model_flags(ModelArguments& model);
 // How constants are stored. model_flags() has them too.
 Flags weight_flags(ModelArguments& model);
+
+Flags format_flags(FormatOptions& format);
+// All but the workload.
+Flags explore_flags(ExploreOptions& options);
 
 Flag inputs_flag(std::vector<std::string>& paths);
 

@@ -22,10 +22,9 @@ struct Arguments {
 constexpr size_t timed_runs = 10;
 
 std::string where_counted(const Board& board, const Target& target) {
-  return fmt::format("QEMU's {}{} (counted under emulation; these are not cycles)", board.name,
-                     board.cpu == target.cpu
-                         ? ""
-                         : fmt::format(", a {} in place of {}", board.cpu, target.cpu));
+  return fmt::format(
+      "QEMU's {}{} (counted under emulation; these are not cycles)", board.name,
+      board.cpu == target.cpu ? "" : fmt::format(", a {} in place of {}", board.cpu, target.cpu));
 }
 
 void save_outputs(const Graph& graph, const TensorRuns& outputs, const std::string& directory) {

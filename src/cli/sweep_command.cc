@@ -41,11 +41,24 @@ Command sweep_command() {
       {"MODEL", "MODEL", "The models", passed("--model"), {}, list, true},
       {"--target", "TARGET", "CPUs or target files to compile for", passed("--target"), {}, list},
       {"--ram", "SIZE", "Budgets", passed("--ram"), {}, list},
-      {"--accelerator", "FILE", "Accelerators to estimate, instead of targets", passed("--accelerator"), {}, list},
-      {"--vary", "NAME=A,B", "Values of an option, as optimize=size,speed, or of the hardware, as array.D1=8,16",
-       passed("--vary"), {}, repeated},
-      {"--with", "NAME=VALUE", "An option for every point, as stream-input=true or mapping=map.yaml",
-       passed("--with"), {}, repeated},
+      {"--accelerator",
+       "FILE",
+       "Accelerators to estimate, instead of targets",
+       passed("--accelerator"),
+       {},
+       list},
+      {"--vary",
+       "NAME=A,B",
+       "Values of an option, as optimize=size,speed, or of the hardware, as array.D1=8,16",
+       passed("--vary"),
+       {},
+       repeated},
+      {"--with",
+       "NAME=VALUE",
+       "An option for every point, as stream-input=true or mapping=map.yaml",
+       passed("--with"),
+       {},
+       repeated},
       {"-o,--output", "FILE.csv", "Write the table, and resume from FILE.csv.journal", passed("--output")},
       {"--jobs", "N", "Local processes (default: one a core)", passed("--jobs")},
       {"--scheduler", "ADDRESS", "Run on the Dask cluster with this scheduler", passed("--scheduler")}};
@@ -54,7 +67,8 @@ Command sweep_command() {
           flags,
           [words]() -> int { hand_over(*words); },
           {"snugc sweep a.tflite b.onnx --target cortex-m4 cortex-m55 --ram 32K 64K 128K -o table.csv",
-           "snugc sweep model.onnx --accelerator npu.yaml --vary array.sizes=8x8,16x16 --vary sram.size=64KiB,1MiB"}};
+           "snugc sweep model.onnx --accelerator npu.yaml --vary array.sizes=8x8,16x16 --vary "
+           "sram.size=64KiB,1MiB"}};
 }
 
 }  // namespace snugc

@@ -61,8 +61,9 @@ std::string synopsis(const Command& command) {
 }
 
 const Flag* find_flag(const Command& command, const std::string& spelling) {
-  const auto flag = std::ranges::find_if(
-      command.flags, [&](const Flag& known) { return std::ranges::count(spellings_of(known), spelling) > 0; });
+  const auto flag = std::ranges::find_if(command.flags, [&](const Flag& known) {
+    return std::ranges::count(spellings_of(known), spelling) > 0;
+  });
   return flag == command.flags.end() ? nullptr : &*flag;
 }
 
@@ -74,8 +75,8 @@ const Flag* find_flag(const Command& command, const std::string& spelling) {
     if (find_flag(other, typed) != nullptr) owners.push_back(other.name);
   }
   fail(Fault::invalid, "{} has no flag '{}'{}\nRun 'snugc {} --help' for its flags.", command.name,
-       printable(typed), owners.empty() ? did_you_mean(typed, known) : "; it belongs to " + join(owners, ", "),
-       command.name);
+       printable(typed),
+       owners.empty() ? did_you_mean(typed, known) : "; it belongs to " + join(owners, ", "), command.name);
 }
 
 }  // namespace
@@ -100,9 +101,10 @@ std::string program_help(const std::vector<Command>& commands, size_t columns) {
   return fmt::format("Compiles neural networks to C that needs little RAM.\n\n{} snugc COMMAND [ARGUMENTS]\n",
                      styled(Style::heading, "Usage:")) +
          heading("Commands:") + entries_text(entries, indent, columns) + heading("Options:") +
-         entries_text({{styled(Style::name, "-h, --help"), "Print this help; after a command, print its flags"},
-                       {styled(Style::name, "--version"), "Print the version"}},
-                      indent, columns) +
+         entries_text(
+             {{styled(Style::name, "-h, --help"), "Print this help; after a command, print its flags"},
+              {styled(Style::name, "--version"), "Print the version"}},
+             indent, columns) +
          examples_text(examples) + heading("Exit status:") +
          entries_text({{"0", "Done"},
                        {"1", "validate found a difference"},
@@ -116,7 +118,9 @@ std::string command_help(const Command& command, size_t columns) {
   constexpr size_t indent = 28;
   std::vector<std::pair<std::string, std::vector<Entry>>> groups = {{"Arguments", {}}, {"Options", {}}};
   for (const Flag& flag : command.flags) {
-    const std::string title = spellings_of(flag).empty() ? "Arguments" : flag.group.empty() ? "Options" : flag.group;
+    const std::string title = spellings_of(flag).empty() ? "Arguments"
+                              : flag.group.empty()       ? "Options"
+                                                         : flag.group;
     auto group = std::ranges::find_if(groups, [&](const auto& known) { return known.first == title; });
     if (group == groups.end()) group = groups.insert(group, {title, {}});
     group->second.push_back(entry_of(flag));
@@ -137,11 +141,12 @@ const Command& find_command(const std::vector<Command>& commands, const std::str
     names.push_back(command.name);
   }
   const bool is_flag = name.starts_with('-');
-  const std::string guess = name.ends_with(".tflite") || name.ends_with(".onnx")
-                                ? fmt::format(" (did you mean 'snugc analyze {}'?)", printable(name))
-                                : did_you_mean(name, is_flag ? std::vector<std::string>{"--help", "--version"} : names);
-  fail(Fault::invalid, "{} '{}'{}; the commands are {}", is_flag ? "a command must come before" : "unknown command",
-       printable(name), guess, join(names, ", "));
+  const std::string guess =
+      name.ends_with(".tflite") || name.ends_with(".onnx")
+          ? fmt::format(" (did you mean 'snugc analyze {}'?)", printable(name))
+          : did_you_mean(name, is_flag ? std::vector<std::string>{"--help", "--version"} : names);
+  fail(Fault::invalid, "{} '{}'{}; the commands are {}",
+       is_flag ? "a command must come before" : "unknown command", printable(name), guess, join(names, ", "));
 }
 
 void check_flags(const std::vector<Command>& commands, const Command& command,
@@ -149,7 +154,8 @@ void check_flags(const std::vector<Command>& commands, const Command& command,
   for (size_t i = 0; i < words.size() && words[i] != "--"; ++i) {
     const std::string& word = words[i];
     const bool is_long = word.starts_with("--");
-    if (!is_long && !(word.size() > 1 && word[0] == '-' && std::isalpha(static_cast<unsigned char>(word[1])) != 0))
+    if (!is_long &&
+        !(word.size() > 1 && word[0] == '-' && std::isalpha(static_cast<unsigned char>(word[1])) != 0))
       continue;
     const std::string typed = word.substr(0, word.find('='));
     const std::string spelling = is_long ? typed : word.substr(0, 2);
@@ -172,8 +178,9 @@ std::string listed_choice(const Flag& flag, const std::string& value) {
     if (to_upper(choice) == to_upper(value)) return choice;
   }
   const std::vector<std::string> spellings = spellings_of(flag);
-  fail(Fault::invalid, "{} cannot be '{}'{}; the choices are {}", spellings.empty() ? flag.names : spellings.back(),
-       printable(value), did_you_mean(value, flag.choices), join(flag.choices, ", "));
+  fail(Fault::invalid, "{} cannot be '{}'{}; the choices are {}",
+       spellings.empty() ? flag.names : spellings.back(), printable(value), did_you_mean(value, flag.choices),
+       join(flag.choices, ", "));
 }
 
 }  // namespace snugc

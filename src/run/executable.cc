@@ -89,9 +89,11 @@ std::string adapter_source(const Module& module) {
     append(memories, "{{SNUG_{0}_BYTES, SNUG_{0}_ALIGNMENT, &context.{1}}}, ", to_upper(name), name);
   }
   const std::string code = fmt::format(
-      "#define MEMORIES {}\n#define PORTS {}\n#define EXTERNAL_IO {:d}\n#define PRESERVES_INPUTS {:d}\n#define TRACED_TASKS "
+      "#define MEMORIES {}\n#define PORTS {}\n#define EXTERNAL_IO {:d}\n#define PRESERVES_INPUTS "
+      "{:d}\n#define TRACED_TASKS "
       "{}\n{}",
-      memories, ports, has_external_io(module.plan), module.plan.preserves_inputs, tasks.empty() ? "{0, 1}" : tasks,
+      memories, ports, has_external_io(module.plan), module.plan.preserves_inputs,
+      tasks.empty() ? "{0, 1}" : tasks,
       std::ranges::find(harness_files(), "adapter.c", &EmbeddedFile::path)->text);
   return fmt::format("#include \"{}.h\"\n{}", module.name, with_prefix(code, module.name));
 }
@@ -117,7 +119,8 @@ std::vector<std::string> write_sources(std::span<const Compilation> models, bool
     }
     // A chip's sections mean nothing here.
     if (const Memory& constants = module.plan.memories[constant_memory]; !constants.spec.section.empty())
-      arguments.push_back(to_upper(fmt::format("-D{}_{}", module.name, constants.name)) + "_SECTION=\".rodata.weights\"");
+      arguments.push_back(to_upper(fmt::format("-D{}_{}", module.name, constants.name)) +
+                          "_SECTION=\".rodata.weights\"");
     if (module.weights.in_file) arguments.push_back(fmt::format("-D{}_LINK_WEIGHTS", to_upper(module.name)));
     if (options.trace) arguments.push_back(fmt::format("-D{}_TRACE", to_upper(module.name)));
     if (options.profile) arguments.push_back(fmt::format("-D{}_PROFILE", to_upper(module.name)));

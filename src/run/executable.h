@@ -21,10 +21,11 @@
 namespace snugc {
 
 struct BuildOptions {
-  bool strict = false;    // -Wall -Wextra -Wpedantic -Werror
-  bool sanitize = false;  // copies that end late; AddressSanitizer and UBSan, or on a board checks of alignment
-  bool trace = false;     // fills RunResult::trace
-  bool profile = false;   // fills RunResult::profile
+  bool strict = false;  // -Wall -Wextra -Wpedantic -Werror
+  bool sanitize =
+      false;           // copies that end late; AddressSanitizer and UBSan, or on a board checks of alignment
+  bool trace = false;  // fills RunResult::trace
+  bool profile = false;  // fills RunResult::profile
   // They come last, so "-O0" makes a quicker build.
   std::vector<std::string> flags;
   // Runs where this target does, rather than where the first model's does.

@@ -1,9 +1,10 @@
 #include "run/tensor_files.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "run/npy.h"
 #include "run/values.h"
 
 namespace snugc {
@@ -28,28 +29,23 @@ std::string quantization_advice(const Array& given, const Tensor& wanted) {
                      quantization.zero_point < 0 ? '-' : '+', std::abs(quantization.zero_point));
 }
 
-Array read_tensor(const std::string& path, const Tensor& tensor, const std::string& role) {
+Array read_array(const std::string& path) {
   const SharedBytes file = map_file(path);
-  Array array;
   try {
-    array = parse_npy(file.bytes);
+    return parse_npy(file.bytes);
   } catch (const Error& error) {
     fail(Fault::invalid, "cannot read {}: {}", printable(path), error.what());
   }
-  if (array.type != name_of(tensor.type) ||
-      !(shape_suits(array.shape, tensor.shape) || counts_runs(array.shape, tensor.shape))) {
-    fail(Fault::invalid, "{} holds {} {}, but {} is {}{}", printable(path), array.type, to_text(array.shape),
-         role, describe(tensor), quantization_advice(array, tensor));
-  }
-  return array;
 }
 
-auto output_file(Tensor tensor, const TensorRuns& outputs, size_t index) {
-  if (outputs.has_run_axis) tensor.shape.insert(tensor.shape.begin(), std::ssize(outputs.runs));
-  Bytes bytes;
-  for (const std::vector<Bytes>& run : outputs.runs)
-    bytes.insert(bytes.end(), run[index].begin(), run[index].end());
-  return npy_file(tensor, bytes);
+void check_count(int64_t count, std::string_view noun, const Graph& graph,
+                 const std::vector<TensorId>& tensors, std::string_view role) {
+  if (count == std::ssize(tensors)) return;
+  std::string list;
+  for (size_t i = 0; i < tensors.size(); ++i)
+    append(list, "\n  {} {} is {}", role, i, describe(graph.tensors[tensors[i]]));
+  fail(Fault::invalid, "the model has {}, but {} given{}", counted(std::ssize(tensors), role),
+       counted(count, noun) + (count == 1 ? " was" : " were"), list);
 }
 
 fs::path output_name(size_t index) { return fmt::format("output{}.npy", index); }
@@ -83,7 +79,7 @@ std::vector<fs::path> replace_outputs(const fs::path& directory, const Graph& gr
            "{} was not written by snugc and would be lost; move it, or choose another directory",
            printable(path.string()));
     }
-    write_file(drafts.path() / output_name(i), output_file(graph.tensors[graph.outputs[i]], outputs, i));
+    write_file(drafts.path() / output_name(i), output_file(graph, outputs, i));
   }
   fs::create_directories(directory);
   const std::vector<fs::path> stale = stale_outputs(directory, graph.outputs.size());
@@ -96,22 +92,29 @@ std::vector<fs::path> replace_outputs(const fs::path& directory, const Graph& gr
 
 TensorRuns read_tensors(const std::vector<std::string>& paths, const Graph& graph,
                         const std::vector<TensorId>& tensors, std::string_view role) {
-  if (paths.size() != tensors.size()) {
-    std::string list;
-    for (size_t i = 0; i < tensors.size(); ++i)
-      append(list, "\n  {} {} is {}", role, i, describe(graph.tensors[tensors[i]]));
-    fail(Fault::invalid, "the model has {}, but {} given{}", counted(std::ssize(tensors), role),
-         counted(std::ssize(paths), "file") + (paths.size() == 1 ? " was" : " were"), list);
-  }
+  check_count(std::ssize(paths), "file", graph, tensors, role);
+  std::vector<Array> arrays(paths.size());
+  std::ranges::transform(paths, arrays.begin(), read_array);
+  return runs_of(arrays, paths, graph, tensors, role);
+}
+
+TensorRuns runs_of(const std::vector<Array>& arrays, const std::vector<std::string>& names,
+                   const Graph& graph, const std::vector<TensorId>& tensors, std::string_view role) {
+  check_count(std::ssize(arrays), "array", graph, tensors, role);
   TensorRuns values{.runs = {{}}};
-  for (size_t i = 0; i < paths.size(); ++i) {
+  for (size_t i = 0; i < arrays.size(); ++i) {
     const Tensor& tensor = graph.tensors[tensors[i]];
-    const Array array = read_tensor(paths[i], tensor, fmt::format("{} {}", role, i));
+    const Array& array = arrays[i];
+    if (array.type != name_of(tensor.type) ||
+        !(shape_suits(array.shape, tensor.shape) || counts_runs(array.shape, tensor.shape))) {
+      fail(Fault::invalid, "{} holds {} {}, but {} {} is {}{}", printable(names[i]), array.type,
+           to_text(array.shape), role, i, describe(tensor), quantization_advice(array, tensor));
+    }
     const int64_t count = std::ssize(array.bytes) / tensor.size_bytes();
     if (i == 0) values.runs.resize(count);
     if (count != std::ssize(values.runs)) {
-      fail(Fault::invalid, "{} holds {}, but {} holds {}", printable(paths[i]), counted(count, "run"),
-           printable(paths[0]), values.runs.size());
+      fail(Fault::invalid, "{} holds {}, but {} holds {}", printable(names[i]), counted(count, "run"),
+           printable(names[0]), values.runs.size());
     }
     values.has_run_axis = values.has_run_axis || counts_runs(array.shape, tensor.shape);
     auto next = array.bytes.begin();
@@ -121,6 +124,15 @@ TensorRuns read_tensors(const std::vector<std::string>& paths, const Graph& grap
     }
   }
   return values;
+}
+
+std::string output_file(const Graph& graph, const TensorRuns& outputs, size_t index) {
+  Tensor tensor = graph.tensors[graph.outputs[index]];
+  if (outputs.has_run_axis) tensor.shape.insert(tensor.shape.begin(), std::ssize(outputs.runs));
+  Bytes bytes;
+  for (const std::vector<Bytes>& run : outputs.runs)
+    bytes.insert(bytes.end(), run[index].begin(), run[index].end());
+  return npy_file(tensor, bytes);
 }
 
 std::vector<fs::path> write_outputs(const fs::path& directory, const Graph& graph,

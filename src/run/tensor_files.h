@@ -8,6 +8,7 @@
 
 #include "graph/graph.h"
 #include "ops/ops.h"
+#include "run/npy.h"
 
 namespace snugc {
 
@@ -22,6 +23,13 @@ struct TensorRuns {
 // converted. Throws Fault::invalid.
 TensorRuns read_tensors(const std::vector<std::string>& paths, const Graph& graph,
                         const std::vector<TensorId>& tensors, std::string_view role);
+
+// The same for arrays, which messages call by `names`.
+TensorRuns runs_of(const std::vector<Array>& arrays, const std::vector<std::string>& names,
+                   const Graph& graph, const std::vector<TensorId>& tensors, std::string_view role);
+
+// One output of all runs, as the bytes of its file.
+std::string output_file(const Graph& graph, const TensorRuns& outputs, size_t index);
 
 // Writes output0.npy and so on, and removes those of higher numbers that an earlier call wrote. Nothing
 // changes until all is written. Returns the paths.

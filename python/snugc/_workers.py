@@ -1,0 +1,66 @@
+"""Measures points on local processes or on a Dask cluster, and gives each result as it comes."""
+
+import multiprocessing
+import signal
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, TypeAlias
+
+from snugc._errors import InvalidInput
+from snugc._points import Point, Row, failure, measure
+
+Results: TypeAlias = Generator[tuple[Point, Row], None, None]
+
+CRASHED = failure("crashed", "its process died, perhaps for want of memory")
+
+
+def new_worker() -> ProcessPoolExecutor:
+    # Ctrl-C ends a worker at once, even within C++. The parent reports it.
+    context = multiprocessing.get_context("spawn")
+    return ProcessPoolExecutor(1, context, signal.signal, (signal.SIGINT, signal.SIG_DFL))
+
+
+def locally(points: Sequence[Point], jobs: int, task: Callable[[Point], Row] = measure) -> Results:
+    """Each process is a pool of its own, so that its death names one point. That point gets a second try."""
+    waiting, tried = deque(points), set[str]()
+    idle = [new_worker() for _ in range(min(jobs, len(points)))]
+    busy: dict[Future[Row], tuple[ProcessPoolExecutor, Point]] = {}
+    try:
+        while waiting or busy:
+            while waiting and idle:
+                worker, point = idle.pop(), waiting.popleft()
+                busy[worker.submit(task, point)] = worker, point
+            for future in wait(busy, return_when=FIRST_COMPLETED).done:
+                worker, point = busy.pop(future)
+                died = isinstance(future.exception(), BrokenProcessPool)
+                idle.append(new_worker() if died else worker)
+                if died and point.key not in tried:
+                    tried.add(point.key)
+                    waiting.append(point)
+                else:
+                    yield point, CRASHED if died else future.result()
+    finally:
+        for worker in [*idle, *(worker for worker, _ in busy.values())]:
+            worker.shutdown(wait=False, cancel_futures=True)
+
+
+def on_cluster(points: Sequence[Point], scheduler: str) -> Results:
+    """Dask moves the points of a lost worker to the others."""
+    try:
+        import distributed
+    except ImportError:
+        raise InvalidInput("a scheduler needs Dask: pip install 'snugc[dask]'") from None
+    dask: Any = distributed  # it has few annotations
+    try:
+        client = dask.Client(scheduler, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InvalidInput(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
+    with client:
+        futures = dict(zip(client.map(measure, points, pure=False), points, strict=True))
+        for future in dask.as_completed(futures, loop=client.loop):
+            try:
+                yield futures[future], future.result()
+            except dask.KilledWorker:
+                yield futures[future], CRASHED
