@@ -1,11 +1,13 @@
 """What the benchmarks share: their flags, the corpus, running snugc, and Markdown tables."""
 
 import argparse
+import csv
 import json
 import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,6 +41,7 @@ class Finished:
     output: str
     cpu_seconds: float
     peak_bytes: int
+    wall_seconds: float
 
 
 def run(*command: object, allowed: Sequence[int] = (0,)) -> Finished:
@@ -46,9 +49,13 @@ def run(*command: object, allowed: Sequence[int] = (0,)) -> Finished:
     # A child of this process would report our memory as its own peak.
     with tempfile.NamedTemporaryFile("r") as usage:
         words = ["time", "--quiet", "--output", usage.name, "--format", "%U %S %M", *map(str, command)]
+        start = time.monotonic()
         process = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        wall_seconds = time.monotonic() - start
         user, system, peak_kib = usage.read().split()
-    result = Finished(process.returncode, process.stdout, float(user) + float(system), int(peak_kib) << 10)
+    result = Finished(
+        process.returncode, process.stdout, float(user) + float(system), int(peak_kib) << 10, wall_seconds
+    )
     if result.status not in allowed:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{result.output}")
     return result
@@ -57,6 +64,16 @@ def run(*command: object, allowed: Sequence[int] = (0,)) -> Finished:
 def analyze(snugc: Path, model: Path, *flags: object) -> dict[str, Any]:
     report: dict[str, Any] = json.loads(run(snugc, "analyze", model, "--json", *flags).output)
     return report
+
+
+def vela_summary(model: Path, flags: str) -> dict[str, str] | None:
+    """None if Vela cannot compile the model."""
+    with tempfile.TemporaryDirectory() as folder:
+        vela = Path(sys.executable).with_name("vela")
+        run(vela, model, "--config=Arm/vela.ini", *flags.split(), "--output-dir", folder, allowed=(0, 1))
+        for summary in Path(folder).glob("*summary*.csv"):
+            return next(csv.DictReader(summary.read_text().splitlines()))
+    return None
 
 
 def arena_bytes(report: dict[str, Any]) -> int:

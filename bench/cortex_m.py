@@ -1,6 +1,6 @@
-"""Instructions on Cortex-M under QEMU, beside the planner's estimate and TFLM with CMSIS-NN. They are not cycles.
+"""Instructions on Cortex-M under QEMU, beside the planner's estimate and TFLM with CMSIS-NN.
 
-It fails if an estimate is more than 10% from its count.
+They are not cycles. It fails if an estimate is more than 10% from its count.
 """
 
 import csv

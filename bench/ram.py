@@ -1,12 +1,10 @@
 """RAM for each model on Cortex-M4, beside TensorFlow Lite Micro and Vela, which it runs too."""
 
-import csv
 import re
 import sys
-import tempfile
 from pathlib import Path
 
-from common import analyze, arena_bytes, argument_parser, core_models, print_table, run
+from common import analyze, arena_bytes, argument_parser, core_models, print_table, run, vela_summary
 
 PRINT_ALLOCATIONS = """import sys
 from tflite_micro.python.tflite_micro import runtime
@@ -20,17 +18,9 @@ def tflm_bytes(model: Path) -> int:
 
 
 def vela_bytes(model: Path) -> int | None:
-    flags = (
-        "--optimise Size --accelerator-config ethos-u55-128 --config Arm/vela.ini "
-        "--system-config Ethos_U55_High_End_Embedded --memory-mode Shared_Sram"
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        vela = Path(sys.executable).with_name("vela")
-        run(vela, model, *flags.split(), "--output-dir", folder, allowed=(0, 1))
-        for summary in Path(folder).glob("*summary*.csv"):
-            [row] = csv.DictReader(summary.read_text().splitlines())
-            return round(float(row["sram_memory_used"]) * 1024)
-    return None
+    system = "--accelerator-config ethos-u55-128 --system-config Ethos_U55_High_End_Embedded"
+    summary = vela_summary(model, f"{system} --optimise Size --memory-mode Shared_Sram")
+    return round(float(summary["sram_memory_used"]) * 1024) if summary else None
 
 
 def measure(snugc: Path, name: str, model: Path) -> list[object]:
