@@ -11,7 +11,8 @@ namespace {
 // Free space is rounded down to these parts of a memory, so that like layers make one request.
 constexpr double capacity_parts = 32;
 
-Transfer transfer_of(const Hardware& hardware, size_t operand, Link link, int memory, Direction direction, double bits) {
+Transfer transfer_of(const Hardware& hardware, size_t operand, Link link, int memory, Direction direction,
+                     double bits) {
   const Memory& spec = hardware.memories[memory];
   const double words = std::ceil(bits / spec.ports[spec.port_for[link][direction]].most_bits);
   const bool writes = direction == from_lower || direction == from_higher;
@@ -27,7 +28,8 @@ std::vector<std::vector<int64_t>> live_bytes_of(const Network& network, const Ar
     live[memory][steps.first] += bytes;
     live[memory][steps.end] -= bytes;
   };
-  for (const Arrangement::Stay& stay : arrangement.stays) add(arrangement.homes[stay.tensor], stay.steps, stay.bytes);
+  for (const Arrangement::Stay& stay : arrangement.stays)
+    add(arrangement.homes[stay.tensor], stay.steps, stay.bytes);
   std::vector<Range> spans(network.workload.layers.size());
   for (int64_t step = 0; step < std::ssize(arrangement.steps); ++step) {
     Range& span = spans[arrangement.steps[step].layer];
@@ -35,7 +37,9 @@ std::vector<std::vector<int64_t>> live_bytes_of(const Network& network, const Ar
   }
   // ZigZag never loads resident weights, so there they must stay for good.
   for (size_t layer = 0; layer < spans.size(); ++layer)
-    add(arrangement.weight_homes[layer], network.as_zigzag ? Range{0, std::ssize(arrangement.steps)} : spans[layer], weight_bytes(network.workload.layers[layer]));
+    add(arrangement.weight_homes[layer],
+        network.as_zigzag ? Range{0, std::ssize(arrangement.steps)} : spans[layer],
+        weight_bytes(network.workload.layers[layer]));
   for (std::vector<int64_t>& bytes : live) std::partial_sum(bytes.begin(), bytes.end(), bytes.begin());
   return live;
 }
@@ -53,7 +57,8 @@ int home_of(const Arrangement& arrangement, const Layer& layer, int index, size_
 }
 
 // The mapper may use what is free, and what its own tensors take.
-std::optional<Site> site_of(const Network& network, const Nest& nest, const std::vector<int>& homes, const std::vector<int64_t>& live_bytes) {
+std::optional<Site> site_of(const Network& network, const Nest& nest, const std::vector<int>& homes,
+                            const std::vector<int64_t>& live_bytes) {
   Site site = whole_site(network.hardware, nest);
   for (size_t memory = 0; memory < live_bytes.size(); ++memory) {
     double& bits = site.capacities_bits[memory];
@@ -69,13 +74,16 @@ std::optional<Site> site_of(const Network& network, const Nest& nest, const std:
     levels.erase(home + 1, levels.end());
     const Operand& operand = nest.operands[index];
     // One bit more, against the rounding of fractional loops.
-    site.capacities_bits[homes[index]] += 1 + operand.footprint(nest.sizes()) * static_cast<double>(index == 0 ? nest.final_bits : operand.bits);
+    site.capacities_bits[homes[index]] +=
+        1 +
+        operand.footprint(nest.sizes()) * static_cast<double>(index == 0 ? nest.final_bits : operand.bits);
   }
   return site;
 }
 
 // A free layer is not a free way on or off the chip.
-std::vector<Transfer> crossings_of(const Network& network, const Arrangement& arrangement, const Layer& layer) {
+std::vector<Transfer> crossings_of(const Network& network, const Arrangement& arrangement,
+                                   const Layer& layer) {
   std::vector<Transfer> transfers;
   bool is_on_chip = false;
   const auto add = [&](size_t operand, int tensor) {
@@ -83,7 +91,8 @@ std::vector<Transfer> crossings_of(const Network& network, const Arrangement& ar
     const Tensor& own = network.workload.tensors[tensor];
     is_on_chip |= arrangement.homes[tensor] != outermost;
     if (arrangement.homes[tensor] != outermost) return;
-    transfers.push_back(transfer_of(network.hardware, operand, link, network.hardware.levels_of(link).back(), operand == 0 ? from_lower : to_lower, 8.0 * own.rows * own.row_bytes));
+    transfers.push_back(transfer_of(network.hardware, operand, link, network.hardware.levels_of(link).back(),
+                                    operand == 0 ? from_lower : to_lower, 8.0 * own.rows * own.row_bytes));
   };
   add(0, layer.output);
   for (size_t operand = 1; operand < layer.reads.size(); ++operand) {
@@ -100,8 +109,12 @@ std::vector<Transfer> weight_loads(const Hardware& hardware, const Layer& layer,
     const std::vector<int> levels = hardware.levels_of(link);
     for (const int memory : levels) {
       if (!layer.is_weights(operand) || memory < home) continue;
-      if (memory != home) transfers.push_back(transfer_of(hardware, operand, link, memory, to_lower, 8.0 * weight_bytes(layer)));
-      if (memory != levels.back()) transfers.push_back(transfer_of(hardware, operand, link, memory, from_higher, 8.0 * weight_bytes(layer)));
+      if (memory != home)
+        transfers.push_back(
+            transfer_of(hardware, operand, link, memory, to_lower, 8.0 * weight_bytes(layer)));
+      if (memory != levels.back())
+        transfers.push_back(
+            transfer_of(hardware, operand, link, memory, from_higher, 8.0 * weight_bytes(layer)));
     }
   }
   std::ranges::stable_sort(transfers, std::greater(), &Transfer::cycles);
@@ -124,14 +137,16 @@ int64_t weight_bytes(const Layer& layer) {
   double bits = 0;
   for (size_t index = 1; index < layer.reads.size(); ++index) {
     const Operand& operand = layer.nest.operands[index];
-    if (layer.is_weights(index)) bits += operand.footprint(layer.nest.sizes()) * static_cast<double>(operand.bits);
+    if (layer.is_weights(index))
+      bits += operand.footprint(layer.nest.sizes()) * static_cast<double>(operand.bits);
   }
   return static_cast<int64_t>(std::ceil(bits / 8));
 }
 
 NetworkCost cost_of(const Network& network, const Arrangement& arrangement, Mapper& mapper) {
   const std::vector<Layer>& layers = network.workload.layers;
-  NetworkCost cost{std::vector<LayerCost>(layers.size(), {.live_bytes = std::vector<int64_t>(network.hardware.memories.size())})};
+  NetworkCost cost{std::vector<LayerCost>(
+      layers.size(), {.live_bytes = std::vector<int64_t>(network.hardware.memories.size())})};
   const std::vector<std::vector<int64_t>> live = live_bytes_of(network, arrangement);
   std::vector<std::map<int64_t, int64_t>> heights(layers.size());
   for (size_t step = 0; step < arrangement.steps.size(); ++step) {
@@ -148,9 +163,11 @@ NetworkCost cost_of(const Network& network, const Arrangement& arrangement, Mapp
     const Layer& layer = layers[index];
     LayerCost& own = cost.layers[index];
     std::vector<int> homes;
-    for (size_t operand = 0; operand < layer.reads.size(); ++operand) homes.push_back(home_of(arrangement, layer, index, operand));
+    for (size_t operand = 0; operand < layer.reads.size(); ++operand)
+      homes.push_back(home_of(arrangement, layer, index, operand));
     if (layer.is_free) own.transfers = crossings_of(network, arrangement, layer);
-    if (!network.as_zigzag) own.transfers = weight_loads(network.hardware, layer, arrangement.weight_homes[index]);
+    if (!network.as_zigzag)
+      own.transfers = weight_loads(network.hardware, layer, arrangement.weight_homes[index]);
     for (const auto& [rows, count] : heights[index]) {
       Nest nest = band_of(layer, rows);
       std::optional<Site> site = site_of(network, nest, homes, own.live_bytes);

@@ -27,7 +27,8 @@ Site whole_site(const Hardware& hardware, const Nest& nest) {
 std::vector<SpatialLoop> spatial_loops(const Nest& nest, const Unrolling& unrolling) {
   std::vector<SpatialLoop> spatial;
   for (int dimension = 0; dimension < std::ssize(unrolling); ++dimension) {
-    for (const Factor& factor : unrolling[dimension]) spatial.push_back({dimension, factor.loop, static_cast<double>(factor.size)});
+    for (const Factor& factor : unrolling[dimension])
+      spatial.push_back({dimension, factor.loop, static_cast<double>(factor.size)});
   }
   for (int loop = 0; loop < std::ssize(nest.loops); ++loop) {
     SpatialLoop* widest = nullptr;
@@ -43,7 +44,8 @@ std::vector<SpatialLoop> spatial_loops(const Nest& nest, const Unrolling& unroll
   return spatial;
 }
 
-CostModel::CostModel(const Hardware& hardware, const Nest& nest, const Site& site, std::span<const SpatialLoop> spatial, std::vector<Factor> factors)
+CostModel::CostModel(const Hardware& hardware, const Nest& nest, const Site& site,
+                     std::span<const SpatialLoop> spatial, std::vector<Factor> factors)
     : hardware_(hardware),
       nest_(nest),
       site_(site),
@@ -56,7 +58,8 @@ CostModel::CostModel(const Hardware& hardware, const Nest& nest, const Site& sit
   for (int memory = 0; memory < std::ssize(tenants_); ++memory) {
     for (const Link link : hardware.memories[memory].links) {
       for (int operand = 0; operand < operands_; ++operand) {
-        if (nest.operands[operand].link == link && std::ranges::count(site.levels[operand], memory) > 0) tenants_[memory].push_back(operand);
+        if (nest.operands[operand].link == link && std::ranges::count(site.levels[operand], memory) > 0)
+          tenants_[memory].push_back(operand);
       }
     }
   }
@@ -74,7 +77,9 @@ void CostModel::add_side(int operand, std::span<const SpatialLoop> spatial) {
   // A spatial loop belongs just below the first memory that serves its dimension.
   const auto position_of = [&](const SpatialLoop& part) {
     int position = 0;
-    while (position < side.levels && (hardware_.memories[side.memory[position + 1]].served_dimensions >> part.dimension & 1) == 0) ++position;
+    while (position < side.levels &&
+           (hardware_.memories[side.memory[position + 1]].served_dimensions >> part.dimension & 1) == 0)
+      ++position;
     return position;
   };
   for (const int rounding : {exact, floored}) {
@@ -91,14 +96,18 @@ void CostModel::add_side(int operand, std::span<const SpatialLoop> spatial) {
         side.names_irrelevant_from[position] |= at >= position && is_irrelevant;
         side.sums_above[rounding][position] |= at > position && is_irrelevant && size > 1;
       }
-      side.fan[rounding][position] = rounded(own.footprint(sizes) / own.footprint(side.below[rounding][position]));
+      side.fan[rounding][position] =
+          rounded(own.footprint(sizes) / own.footprint(side.below[rounding][position]));
       if (rounding == exact) side.copies[position] = rounded(copies);
     }
   }
 }
 
 double CostModel::footprint(int operand, int position, int cut, int rounding) {
-  double& known = footprints_[(static_cast<size_t>((rounding * most_operands + operand) * (most_levels + 1) + position) << count_) + masks_[cut]];
+  double& known =
+      footprints_[(static_cast<size_t>((rounding * most_operands + operand) * (most_levels + 1) + position)
+                   << count_) +
+                  masks_[cut]];
   if (known >= 0) return known;
   LoopSizes sizes = sides_[operand].below[rounding][position];
   for (uint32_t rest = masks_[cut]; rest != 0; rest &= rest - 1) {
@@ -128,7 +137,8 @@ void CostModel::merge_down() {
   }
 }
 
-// Each tenant takes some more loops. Of the combinations that fit, the last with the least traffic above wins.
+// Each tenant takes some more loops. Of the combinations that fit, the last with the least traffic above
+// wins.
 bool CostModel::allocate_in(int memory, std::array<int, most_operands>& positions) {
   const std::vector<int>& tenants = tenants_[memory];
   const double capacity_bits = site_.capacities_bits[memory];
@@ -139,7 +149,8 @@ bool CostModel::allocate_in(int memory, std::array<int, most_operands>& position
     if (index >= tenants.size()) continue;
     const int operand = tenants[index], position = ++positions[operand], first = cuts_[operand][position - 1];
     const Side& side = sides_[operand];
-    const bool is_final = operand == 0 && !side.names_irrelevant_from[position] && (side.irrelevant_factors & ~masks_[first]) == 0;
+    const bool is_final = operand == 0 && !side.names_irrelevant_from[position] &&
+                          (side.irrelevant_factors & ~masks_[first]) == 0;
     const auto element_bits = static_cast<double>(is_final ? nest_.final_bits : nest_.operands[operand].bits);
     const bool is_top = position == side.levels;
     least[index] = is_top ? count_ : first;
@@ -162,7 +173,8 @@ bool CostModel::allocate_in(int memory, std::array<int, most_operands>& position
       }
     }
   }
-  for (size_t index = 0; index < tenants.size(); ++index) cuts_[tenants[index]][positions[tenants[index]]] = static_cast<uint8_t>(chosen[index]);
+  for (size_t index = 0; index < tenants.size(); ++index)
+    cuts_[tenants[index]][positions[tenants[index]]] = static_cast<uint8_t>(chosen[index]);
   return best != never;
 }
 
@@ -177,7 +189,8 @@ bool CostModel::allocate(const Order& order) {
 }
 
 bool CostModel::is_partial(int operand, int position, int rounding) const {
-  return operand == 0 && (sides_[0].sums_above[rounding][position] || (sides_[0].irrelevant_factors & ~masks_[cuts_[0][position]]) != 0);
+  return operand == 0 && (sides_[0].sums_above[rounding][position] ||
+                          (sides_[0].irrelevant_factors & ~masks_[cuts_[0][position]]) != 0);
 }
 
 double CostModel::tile_bits(int operand, int position, int rounding) {
@@ -189,7 +202,9 @@ double CostModel::tile_bits(int operand, int position, int rounding) {
 // An input stays in the array for as long as the innermost loops do not depend on it.
 double CostModel::period(int operand, int link) const {
   int cut = cuts_[operand][link];
-  while (link == 0 && operand > 0 && cut < count_ && (sides_[operand].irrelevant_factors >> order_[cut] & 1) != 0) ++cut;
+  while (link == 0 && operand > 0 && cut < count_ &&
+         (sides_[operand].irrelevant_factors >> order_[cut] & 1) != 0)
+    ++cut;
   return products_[cut];
 }
 
@@ -212,15 +227,18 @@ double CostModel::energy_pj() {
       const Port& port = memory.ports[memory.port_for[link][direction]];
       const bool reads = direction == to_lower || direction == to_higher;
       LevelCost& cost = costs_[operand][position];
-      cost.words[direction] = std::floor(std::ceil(bits / port.least_bits) * (port.least_bits / port.most_bits) * count * side.copies[position]);
+      cost.words[direction] = std::floor(std::ceil(bits / port.least_bits) *
+                                         (port.least_bits / port.most_bits) * count * side.copies[position]);
       const double energy_pj = cost.words[direction] * (reads ? memory.read_pj : memory.write_pj);
       cost.energy_pj += energy_pj;
       energy_pj_ += energy_pj;
       (reads ? cost.read_bits : cost.written_bits) += bits * count * side.copies[position];
     };
-    for (int position = 0; position <= side.levels; ++position) costs_[operand][position] = {.tile_bits = tile_bits(operand, position, exact)};
+    for (int position = 0; position <= side.levels; ++position)
+      costs_[operand][position] = {.tile_bits = tile_bits(operand, position, exact)};
     for (int position = 0; position < side.levels; ++position) {
-      const double bits = costs_[operand][position].tile_bits, count = products_[count_] / period(operand, position);
+      const double bits = costs_[operand][position].tile_bits,
+                   count = products_[count_] / period(operand, position);
       if (operand == 0) {
         if (position > 0) move(position, to_higher, bits, count);
         move(position + 1, from_lower, bits * side.fan[exact][position], count);
@@ -240,8 +258,10 @@ void CostModel::find_double_buffers() {
   for (int operand = 0; operand < operands_; ++operand) {
     const Side& side = sides_[operand];
     for (int position = 1; position <= side.levels; ++position) {
-      const double bits = std::floor(costs_[operand][position].tile_bits / top_run(operand, position, side.relevant_factors));
-      used[side.memory[position]] += shares[operand][position] = bits / site_.capacities_bits[side.memory[position]];
+      const double bits =
+          std::floor(costs_[operand][position].tile_bits / top_run(operand, position, side.relevant_factors));
+      used[side.memory[position]] += shares[operand][position] =
+          bits / site_.capacities_bits[side.memory[position]];
     }
   }
   for (int operand = 0; operand < operands_; ++operand) {
@@ -311,12 +331,14 @@ void CostModel::hide_single_transfers(std::span<Stream*> streams, const Port& po
       continue;
     }
     size_t place = singles++;
-    for (; place > 0 && streams[place - 1]->cycles < stream->cycles; --place) streams[place] = streams[place - 1];
+    for (; place > 0 && streams[place - 1]->cycles < stream->cycles; --place)
+      streams[place] = streams[place - 1];
     streams[place] = stream;
   }
   double spare = (port.most_bits - busy_bits) / port.most_bits * cycles;
   for (size_t index = 0; index < singles && spare > 0; ++index) {
-    const double most = streams[index]->cycles - std::ceil(tile_bits(streams[index]->operand, 1, floored) / port.most_bits);
+    const double most =
+        streams[index]->cycles - std::ceil(tile_bits(streams[index]->operand, 1, floored) / port.most_bits);
     const double share = spare / static_cast<double>(index + 1), hidden = std::min(most, share);
     for (Stream* stream : streams.first(index + 1)) stream->exposed_cycles -= hidden;
     spare = share <= most ? 0 : spare - hidden * static_cast<double>(index + 1);
@@ -332,14 +354,18 @@ Totals CostModel::totals() {
     const Side& side = sides_[operand];
     for (int link = 0; link < side.levels; ++link) {
       const double bits = tile_bits(operand, link, floored), cycles = period(operand, link);
-      const double window = link == 0 || costs_[operand][link].double_buffered ? cycles : cycles / top_run(operand, link, side.irrelevant_factors);
+      const double window = link == 0 || costs_[operand][link].double_buffered
+                                ? cycles
+                                : cycles / top_run(operand, link, side.irrelevant_factors);
       const auto add = [&](int position, Direction direction) {
         const Memory& memory = hardware_.memories[side.memory[position]];
         const int port = memory.port_for[nest_.operands[operand].link][direction];
         const double moved_bits = position == link ? bits : bits * side.fan[floored][link];
         const double real = std::ceil(moved_bits / memory.ports[port].most_bits);
         const bool is_returned = operand == 0 && (direction == to_lower || direction == from_higher);
-        streams[stream_count] = {operand, side.memory[position], port, is_returned, moved_bits, real, window, cycles, products_[count_] / cycles, real};
+        streams[stream_count] = {
+            operand, side.memory[position],      port, is_returned, moved_bits, real, window,
+            cycles,  products_[count_] / cycles, real};
         if (!is_returned) ends[operand][link][position - link] = &streams[stream_count];
         ++stream_count;
       };
@@ -361,28 +387,38 @@ Totals CostModel::totals() {
         }
       }
       for (int port = 0; port < std::ssize(ports); ++port) {
-        const auto end = std::copy_if(all.begin(), all.begin() + count, own.begin(), [&](const Stream* stream) { return stream->port == port; });
+        const auto end = std::copy_if(all.begin(), all.begin() + count, own.begin(),
+                                      [&](const Stream* stream) { return stream->port == port; });
         if (end != own.begin()) visit(std::span(own.begin(), end), ports[port]);
       }
     }
   };
   Totals totals{energy_pj_, products_[count_]};
-  for_each_port([&](std::span<Stream*> own, const Port&) { totals.stall_cycles = std::max(totals.stall_cycles, port_stall(own)); });
-  for_each_port([&](std::span<Stream*> own, const Port& port) { hide_single_transfers(own, port, totals.compute_cycles + totals.stall_cycles); });
+  for_each_port([&](std::span<Stream*> own, const Port&) {
+    totals.stall_cycles = std::max(totals.stall_cycles, port_stall(own));
+  });
+  for_each_port([&](std::span<Stream*> own, const Port& port) {
+    hide_single_transfers(own, port, totals.compute_cycles + totals.stall_cycles);
+  });
 
-  // Of each input's links: those whose ports both serve the other input too, the outermost with one such, and the rest.
+  // Of each input's links: those whose ports both serve the other input too, the outermost with one such, and
+  // the rest.
   std::array<std::array<double, 3>, most_operands> parts{};
   const bool shares_link = operands_ == most_operands && nest_.operands[1].link == nest_.operands[2].link;
   for (int operand = 0; operand < operands_; ++operand) {
     for (int link = 1; link < sides_[operand].levels; ++link) {
       int shared = 0;
-      for (const Stream* end : ends[operand][link]) shared += shares_link || hardware_.memories[end->memory].ports[end->port].serves_both_inputs ? 1 : 0;
-      const double cycles = std::max(ends[operand][link][0]->exposed_cycles, ends[operand][link][1]->exposed_cycles);
+      for (const Stream* end : ends[operand][link])
+        shared += shares_link || hardware_.memories[end->memory].ports[end->port].serves_both_inputs ? 1 : 0;
+      const double cycles =
+          std::max(ends[operand][link][0]->exposed_cycles, ends[operand][link][1]->exposed_cycles);
       if (operand == 0) totals.offloading_cycles += cycles;
       parts[operand][shared] = cycles + (shared == 1 ? 0 : parts[operand][shared]);
     }
   }
-  const auto first_then = [](const std::array<double, 3>& a, const std::array<double, 3>& b) { return a[2] + std::max(b[2] + b[1] + b[0], a[1] + a[0]); };
+  const auto first_then = [](const std::array<double, 3>& a, const std::array<double, 3>& b) {
+    return a[2] + std::max(b[2] + b[1] + b[0], a[1] + a[0]);
+  };
   totals.onloading_cycles = std::min(first_then(parts[1], parts[2]), first_then(parts[2], parts[1]));
   return totals;
 }

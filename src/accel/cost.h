@@ -1,4 +1,5 @@
-// ZigZag's analytical model: what one order of a layer's loops costs. docs/accelerators.md explains the terms.
+// ZigZag's analytical model: what one order of a layer's loops costs. docs/accelerators.md explains the
+// terms.
 //
 // For each operand, position 0 is the array and positions 1 to n are its memories. Link p joins positions p
 // and p + 1. An order is cut into one run of loops for each memory.
@@ -40,7 +41,9 @@ struct Totals {
   double onloading_cycles = 0;
   double offloading_cycles = 0;
 
-  double latency_cycles() const { return compute_cycles + stall_cycles + onloading_cycles + offloading_cycles; }
+  double latency_cycles() const {
+    return compute_cycles + stall_cycles + onloading_cycles + offloading_cycles;
+  }
 };
 
 struct LevelCost {
@@ -64,7 +67,8 @@ std::vector<SpatialLoop> spatial_loops(const Nest& nest, const Unrolling& unroll
 // little more than looking them up.
 class CostModel {
  public:
-  CostModel(const Hardware& hardware, const Nest& nest, const Site& site, std::span<const SpatialLoop> spatial, std::vector<Factor> factors);
+  CostModel(const Hardware& hardware, const Nest& nest, const Site& site,
+            std::span<const SpatialLoop> spatial, std::vector<Factor> factors);
 
   // Takes an order, and cuts it as LOMA does. False if it does not fit.
   bool allocate(const Order& order);

@@ -34,14 +34,19 @@ Exploration explore(const std::filesystem::path& workload_path, const ExploreOpt
   accel::Hardware hardware = from_yaml(options.accelerator, accel::read_hardware);
   for (const HardwareOverride& change : options.overrides) apply_override(hardware, change);
   accel::Workload workload = load_workload(workload_path, options);
-  const auto map = [&](const Yaml* root) { apply_mapping(workload, hardware, root, options.zigzag_compatible); };
+  const auto map = [&](const Yaml* root) {
+    apply_mapping(workload, hardware, root, options.zigzag_compatible);
+  };
   options.mapping ? from_yaml(*options.mapping, [&](const Yaml& root) { map(&root); }) : map(nullptr);
 
   const accel::Network network{hardware, workload, options.zigzag_compatible};
-  Exploration exploration{workload_path.filename().string(), hardware.name, options.objective, options.locality, options.zigzag_compatible};
+  Exploration exploration{workload_path.filename().string(), hardware.name, options.objective,
+                          options.locality, options.zigzag_compatible};
   describe(network, arrange(network, options), exploration);
   exploration.notes = workload.notes;
-  if (options.zigzag_compatible) exploration.notes.emplace_back("As in ZigZag, a model's adds and pools, and whatever starts or ends on the chip, cost nothing.");
+  if (options.zigzag_compatible)
+    exploration.notes.emplace_back(
+        "As in ZigZag, a model's adds and pools, and whatever starts or ends on the chip, cost nothing.");
   return exploration;
 }
 

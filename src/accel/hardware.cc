@@ -24,16 +24,21 @@ bool is_set(const Yaml& map, const char* key) {
 
 void read_array(const Yaml& array, Hardware& hardware) {
   if (is_set(array, "is_imc")) {
-    fail(Fault::unsupported, "line {}: is_imc: snugc does not model in-memory-computing arrays", array.at("is_imc").line);
+    fail(Fault::unsupported, "line {}: is_imc: snugc does not model in-memory-computing arrays",
+         array.at("is_imc").line);
   }
-  array.allow_only({"dimensions", "sizes", "unit_energy", "unit_area", "input_precision", "is_imc", "imc_type", "adc_resolution", "bit_serial_precision"});
+  array.allow_only({"dimensions", "sizes", "unit_energy", "unit_area", "input_precision", "is_imc",
+                    "imc_type", "adc_resolution", "bit_serial_precision"});
   hardware.mac_pj = array.at("unit_energy").number(0, most_pj);
   const std::vector<Yaml>&names = array.at("dimensions").items(), &sizes = array.at("sizes").items();
-  if (names.empty() || names.size() > most_dimensions) array.at("dimensions").refuse(fmt::format("there must be 1 to {}", most_dimensions));
-  if (names.size() != sizes.size()) array.at("sizes").refuse(fmt::format("there are {} dimensions", names.size()));
+  if (names.empty() || names.size() > most_dimensions)
+    array.at("dimensions").refuse(fmt::format("there must be 1 to {}", most_dimensions));
+  if (names.size() != sizes.size())
+    array.at("sizes").refuse(fmt::format("there are {} dimensions", names.size()));
   for (size_t index = 0; index < names.size(); ++index) {
     const std::string name = to_upper(names[index].text());
-    if (std::ranges::count(hardware.dimensions, name, &Dimension::name) > 0) names[index].refuse("it is named twice");
+    if (std::ranges::count(hardware.dimensions, name, &Dimension::name) > 0)
+      names[index].refuse("it is named twice");
     hardware.dimensions.push_back({name, sizes[index].integer(1, most_units / hardware.units())});
   }
 }
@@ -41,19 +46,27 @@ void read_array(const Yaml& array, Hardware& hardware) {
 void read_port(const Yaml& entry, Memory& memory) {
   entry.allow_only({"name", "type", "bandwidth_min", "bandwidth_max", "allocation"});
   const std::string type = snugc::to_lower(entry.at("type").text());
-  if (type != "read" && type != "write" && type != "read_write") entry.at("type").refuse("it must be read, write or read_write");
+  if (type != "read" && type != "write" && type != "read_write")
+    entry.at("type").refuse("it must be read, write or read_write");
   Port port{.name = entry.at("name").text(), .most_bits = entry.at("bandwidth_max").number(1, most_bits)};
   port.least_bits = entry.at("bandwidth_min").number(1, port.most_bits);
   std::array<bool, link_count> serves{};
   for (const Yaml& use : entry.at("allocation").items()) {
     const std::string_view text = use.text();
     const size_t comma = std::min(text.find(','), text.size() - 1);
-    const auto direction = std::ranges::find(direction_names, snugc::to_lower(trimmed(text.substr(comma + 1)))) - direction_names.begin();
-    if (direction == direction_count) use.refuse(fmt::format("expected an operand and tl, fl, th or fh, as in 'O, tl', not '{}'", printable(text)));
+    const auto direction =
+        std::ranges::find(direction_names, snugc::to_lower(trimmed(text.substr(comma + 1)))) -
+        direction_names.begin();
+    if (direction == direction_count)
+      use.refuse(
+          fmt::format("expected an operand and tl, fl, th or fh, as in 'O, tl', not '{}'", printable(text)));
     const Link link = read_link(use, std::string(trimmed(text.substr(0, comma))));
-    if (std::ranges::count(memory.links, link) == 0) use.refuse(fmt::format("the memory does not hold {}", link_names[link]));
-    if (type == (direction == to_lower || direction == to_higher ? "write" : "read")) use.refuse(fmt::format("a {} port cannot do '{}'", type, printable(text)));
-    if (std::exchange(memory.port_for[link][direction], static_cast<int>(memory.ports.size())) >= 0) use.refuse("another port does that already");
+    if (std::ranges::count(memory.links, link) == 0)
+      use.refuse(fmt::format("the memory does not hold {}", link_names[link]));
+    if (type == (direction == to_lower || direction == to_higher ? "write" : "read"))
+      use.refuse(fmt::format("a {} port cannot do '{}'", type, printable(text)));
+    if (std::exchange(memory.port_for[link][direction], static_cast<int>(memory.ports.size())) >= 0)
+      use.refuse("another port does that already");
     serves[link] = true;
   }
   port.serves_both_inputs = serves[first_input] && serves[second_input];
@@ -61,11 +74,15 @@ void read_port(const Yaml& entry, Memory& memory) {
 }
 
 Memory read_memory(const Yaml& entry, const Hardware& hardware) {
-  entry.allow_only({"size", "r_cost", "w_cost", "area", "latency", "operands", "ports", "served_dimensions", "auto_cost_extraction", "mem_type", "force_double_buffering"});
+  entry.allow_only({"size", "r_cost", "w_cost", "area", "latency", "operands", "ports", "served_dimensions",
+                    "auto_cost_extraction", "mem_type", "force_double_buffering"});
   if (is_set(entry, "auto_cost_extraction")) {
-    fail(Fault::unsupported, "line {}: auto_cost_extraction: snugc does not run CACTI; give r_cost and w_cost", entry.at("auto_cost_extraction").line);
+    fail(Fault::unsupported,
+         "line {}: auto_cost_extraction: snugc does not run CACTI; give r_cost and w_cost",
+         entry.at("auto_cost_extraction").line);
   }
-  Memory memory{entry.key, entry.at("size").number(1, most_bits), entry.at("r_cost").number(0, most_pj), entry.at("w_cost").number(0, most_pj)};
+  Memory memory{entry.key, entry.at("size").number(1, most_bits), entry.at("r_cost").number(0, most_pj),
+                entry.at("w_cost").number(0, most_pj)};
   for (auto& ports : memory.port_for) ports.fill(-1);
   for (const Yaml& name : entry.at("operands").items()) {
     const Link link = read_link(name, name.text());
@@ -74,7 +91,8 @@ Memory read_memory(const Yaml& entry, const Hardware& hardware) {
   }
   for (const Yaml& name : entry.at("served_dimensions").items()) {
     const auto found = std::ranges::find(hardware.dimensions, to_upper(name.text()), &Dimension::name);
-    if (found == hardware.dimensions.end()) name.refuse(fmt::format("the array has no dimension '{}'", printable(name.text())));
+    if (found == hardware.dimensions.end())
+      name.refuse(fmt::format("the array has no dimension '{}'", printable(name.text())));
     memory.served_dimensions |= 1U << (found - hardware.dimensions.begin());
   }
   for (const Yaml& port : entry.at("ports").items()) read_port(port, memory);
@@ -84,12 +102,15 @@ Memory read_memory(const Yaml& entry, const Hardware& hardware) {
 void check_levels(const Hardware& hardware, const Yaml& memories) {
   for (const Link link : {first_input, second_input, output}) {
     const std::vector<int> levels = hardware.levels_of(link);
-    if (levels.empty() || levels.size() > most_levels) memories.refuse(fmt::format("1 to {} memories must hold {}", most_levels, link_names[link]));
+    if (levels.empty() || levels.size() > most_levels)
+      memories.refuse(fmt::format("1 to {} memories must hold {}", most_levels, link_names[link]));
     for (const int level : levels) {
       const Memory& memory = hardware.memories[level];
       const auto need = [&](Direction direction) {
         if (memory.port_for[link][direction] < 0)
-          memories.at(memory.name).at("ports").refuse(fmt::format("no port does '{}, {}'", link_names[link], direction_names[direction]));
+          memories.at(memory.name)
+              .at("ports")
+              .refuse(fmt::format("no port does '{}, {}'", link_names[link], direction_names[direction]));
       };
       need(link == output ? from_lower : to_lower);
       if (level != levels.back()) need(link == output ? to_higher : from_higher);
@@ -110,17 +131,22 @@ void add_figures(std::vector<Figure>& figures, Memory& memory) {
   };
   figures.push_back({memory.name + ".size", [&](const Yaml& value) {
                        const bool is_bits = value.text().find_first_not_of("0123456789") == std::string::npos;
-                       memory.size_bits = is_bits ? value.number(1, most_bits) : 8.0 * parse_size_bytes(value.text());
+                       memory.size_bits =
+                           is_bits ? value.number(1, most_bits) : 8.0 * parse_size_bytes(value.text());
                      }});
-  figures.push_back({memory.name + ".r_cost", [&](const Yaml& value) { memory.read_pj = value.number(0, most_pj); }});
-  figures.push_back({memory.name + ".w_cost", [&](const Yaml& value) { memory.write_pj = value.number(0, most_pj); }});
+  figures.push_back(
+      {memory.name + ".r_cost", [&](const Yaml& value) { memory.read_pj = value.number(0, most_pj); }});
+  figures.push_back(
+      {memory.name + ".w_cost", [&](const Yaml& value) { memory.write_pj = value.number(0, most_pj); }});
   figures.push_back({memory.name + ".bandwidth", [&, set_width](const Yaml& value) {
                        for (Port& port : memory.ports) set_width(port, value);
                      }});
   for (Port& port : memory.ports) {
     const std::string name = memory.name + "." + port.name;
-    figures.push_back({name + ".bandwidth_max", [&, set_width](const Yaml& value) { set_width(port, value); }});
-    figures.push_back({name + ".bandwidth_min", [&](const Yaml& value) { port.least_bits = value.number(1, port.most_bits); }});
+    figures.push_back(
+        {name + ".bandwidth_max", [&, set_width](const Yaml& value) { set_width(port, value); }});
+    figures.push_back({name + ".bandwidth_min",
+                       [&](const Yaml& value) { port.least_bits = value.number(1, port.most_bits); }});
   }
 }
 
@@ -129,18 +155,20 @@ std::vector<Figure> figures_of(Hardware& hardware) {
     dimension.size = 1;
     dimension.size = value.integer(1, most_units / hardware.units());
   };
-  std::vector<Figure> figures = {{"array.unit_energy", [&](const Yaml& value) { hardware.mac_pj = value.number(0, most_pj); }},
-                                 {"array.sizes", [&, set_size](Yaml value) {
-                                    if (std::ranges::count(value.scalar, 'x') + 1 != std::ssize(hardware.dimensions))
-                                      value.refuse(fmt::format("it needs {} sizes, joined by x", hardware.dimensions.size()));
-                                    std::istringstream sizes(value.scalar);
-                                    for (Dimension& dimension : hardware.dimensions) {
-                                      std::getline(sizes, value.scalar, 'x');
-                                      set_size(dimension, value);
-                                    }
-                                  }}};
+  std::vector<Figure> figures = {
+      {"array.unit_energy", [&](const Yaml& value) { hardware.mac_pj = value.number(0, most_pj); }},
+      {"array.sizes", [&, set_size](Yaml value) {
+         if (std::ranges::count(value.scalar, 'x') + 1 != std::ssize(hardware.dimensions))
+           value.refuse(fmt::format("it needs {} sizes, joined by x", hardware.dimensions.size()));
+         std::istringstream sizes(value.scalar);
+         for (Dimension& dimension : hardware.dimensions) {
+           std::getline(sizes, value.scalar, 'x');
+           set_size(dimension, value);
+         }
+       }}};
   for (Dimension& dimension : hardware.dimensions)
-    figures.push_back({"array." + dimension.name, [&, set_size](const Yaml& value) { set_size(dimension, value); }});
+    figures.push_back(
+        {"array." + dimension.name, [&, set_size](const Yaml& value) { set_size(dimension, value); }});
   for (Memory& memory : hardware.memories) add_figures(figures, memory);
   return figures;
 }
@@ -180,7 +208,8 @@ Hardware read_hardware(const Yaml& root) {
   read_array(root.at("operational_array"), hardware);
   const Yaml& memories = root.at("memories");
   memories.forbid_repeats();
-  if (memories.entries().size() > most_memories) memories.refuse(fmt::format("there are more than the limit of {}", most_memories));
+  if (memories.entries().size() > most_memories)
+    memories.refuse(fmt::format("there are more than the limit of {}", most_memories));
   for (const Yaml& entry : memories.entries()) hardware.memories.push_back(read_memory(entry, hardware));
   check_levels(hardware, memories);
   return hardware;
@@ -197,7 +226,8 @@ void apply_override(Hardware& hardware, const HardwareOverride& change) {
       fail(Fault::invalid, "--set: {}", replace_all(error.what(), "line 1: ", ""));
     }
   }
-  fail(Fault::invalid, "--set: the accelerator has no figure '{}'{}", printable(change.name), printable(did_you_mean(change.name, names)));
+  fail(Fault::invalid, "--set: the accelerator has no figure '{}'{}", printable(change.name),
+       printable(did_you_mean(change.name, names)));
 }
 
 }  // namespace snugc::accel

@@ -21,8 +21,9 @@ double Operand::footprint(const LoopSizes& sizes) const {
   double elements = 1;
   for (uint32_t rest = relevant; rest != 0; rest &= rest - 1) elements *= sizes[std::countr_zero(rest)];
   for (const Relation& relation : relations) {
-    elements *= static_cast<double>(std::min(
-        relation.extent, relation.touched(static_cast<int64_t>(sizes[relation.position_loop]), static_cast<int64_t>(sizes[relation.tap_loop]))));
+    elements *= static_cast<double>(
+        std::min(relation.extent, relation.touched(static_cast<int64_t>(sizes[relation.position_loop]),
+                                                   static_cast<int64_t>(sizes[relation.tap_loop]))));
   }
   return elements;
 }

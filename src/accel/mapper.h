@@ -29,14 +29,16 @@ struct Mapping {
 };
 
 // Null if no mapping fits.
-std::shared_ptr<const Mapping> best_mapping(const Hardware& hardware, const Nest& nest, const Site& site, const SearchOptions& options);
+std::shared_ptr<const Mapping> best_mapping(const Hardware& hardware, const Nest& nest, const Site& site,
+                                            const SearchOptions& options);
 
 // Solves each distinct request once.
 class Mapper {
  public:
   using Request = std::pair<Nest, Site>;
 
-  Mapper(const Hardware& hardware, SearchOptions options, int threads, std::function<void(int64_t, int64_t)> progress)
+  Mapper(const Hardware& hardware, SearchOptions options, int threads,
+         std::function<void(int64_t, int64_t)> progress)
       : hardware_(hardware), options_(options), threads_(threads), progress_(std::move(progress)) {}
 
   std::vector<std::shared_ptr<const Mapping>> solve(const std::vector<Request>& requests);

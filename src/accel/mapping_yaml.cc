@@ -28,10 +28,12 @@ void read_unrolling(const Yaml& map, const Hardware& hardware, Nest& nest) {
     for (const Yaml& item : entry.items()) {
       const std::string_view text = item.text();
       const size_t comma = text.find(',');
-      if (comma == std::string_view::npos) item.refuse(fmt::format("expected a loop and a size, as in 'K, 32', not '{}'", printable(text)));
+      if (comma == std::string_view::npos)
+        item.refuse(fmt::format("expected a loop and a size, as in 'K, 32', not '{}'", printable(text)));
       Yaml size = item;
       size.scalar = trimmed(text.substr(comma + 1));
-      const Factor factor{nest.find_loop(to_upper(std::string(trimmed(text.substr(0, comma))))), size.integer(1, most_size)};
+      const Factor factor{nest.find_loop(to_upper(std::string(trimmed(text.substr(0, comma))))),
+                          size.integer(1, most_size)};
       if (factor.loop >= 0) factors.push_back(factor);
     }
   }
@@ -52,14 +54,16 @@ void read_hints(const Yaml& map, const Hardware& hardware, Nest& nest) {
 void read_pins(const Yaml& list, Nest& nest) {
   std::optional<size_t> first_outer;
   for (const Yaml& item : list.items()) {
-    if (item.items().size() != 2) item.refuse("each item is a loop and a size, as in [OX, 112] or [K, \"*\"]");
+    if (item.items().size() != 2)
+      item.refuse("each item is a loop and a size, as in [OX, 112] or [K, \"*\"]");
     const Yaml &name = item.items()[0], &size = item.items()[1];
     if (name.text() == "*") first_outer = nest.pins.size();
     const Pin pin{static_cast<int>(nest.pins.size()), nest.find_loop(to_upper(name.text())),
                   size.text() == "*" ? std::nullopt : std::optional(size.integer(1, most_size))};
     if (pin.loop >= 0) nest.pins.push_back(pin);
   }
-  for (size_t index = first_outer.value_or(nest.pins.size()); index < nest.pins.size(); ++index) nest.pins[index].position -= static_cast<int>(nest.pins.size());
+  for (size_t index = first_outer.value_or(nest.pins.size()); index < nest.pins.size(); ++index)
+    nest.pins[index].position -= static_cast<int>(nest.pins.size());
 }
 
 void apply_entry(Layer& layer, const Hardware& hardware, const Yaml* entry) {
@@ -73,7 +77,9 @@ void apply_entry(Layer& layer, const Hardware& hardware, const Yaml* entry) {
   const bool has_weights = std::ranges::count(nest.operands, "W", &Operand::name) > 0;
   for (size_t index = 0; index < nest.operands.size(); ++index) {
     Operand& operand = nest.operands[index];
-    operand.link = index == 0 ? output : operand.name == "W" || (!has_weights && index == 2) ? second_input : first_input;
+    operand.link = index == 0                                            ? output
+                   : operand.name == "W" || (!has_weights && index == 2) ? second_input
+                                                                         : first_input;
     const Yaml* link = optional_value(links, operand.name);
     if (link == nullptr) continue;
     operand.link = read_link(*link, link->text());
@@ -86,7 +92,8 @@ void share_activation_path(Layer& layer, const Hardware& hardware) {
   std::vector<Operand>& operands = layer.nest.operands;
   if (operands.size() < most_operands || layer.is_weights(1) || layer.is_weights(2)) return;
   const Memory& innermost = hardware.memories[hardware.levels_of(first_input)[0]];
-  if (innermost.size_bits >= 2.0 * hardware.units() / hardware.copies_of(hardware.levels_of(first_input)[0]) * operands[1].bits)
+  if (innermost.size_bits >=
+      2.0 * hardware.units() / hardware.copies_of(hardware.levels_of(first_input)[0]) * operands[1].bits)
     operands[1].link = operands[2].link = first_input;
 }
 
@@ -95,21 +102,26 @@ void share_activation_path(Layer& layer, const Hardware& hardware) {
 void apply_mapping(Workload& workload, const Hardware& hardware, const Yaml* root, bool as_zigzag) {
   const auto entry_named = [&](const std::string& name) -> const Yaml* {
     if (root == nullptr) return nullptr;
-    const auto found = std::ranges::find(root->items(), name, [](const Yaml& entry) { return entry.at("name").text(); });
+    const auto found =
+        std::ranges::find(root->items(), name, [](const Yaml& entry) { return entry.at("name").text(); });
     return found == root->items().end() ? nullptr : &*found;
   };
   for (const Yaml& entry : root != nullptr ? root->items() : std::vector<Yaml>()) {
-    entry.allow_only({"name", "spatial_mapping", "spatial_mapping_hint", "memory_operand_links", "temporal_ordering"});
+    entry.allow_only(
+        {"name", "spatial_mapping", "spatial_mapping_hint", "memory_operand_links", "temporal_ordering"});
     Layer any = workload.layers[0];
     apply_entry(any, hardware, &entry);  // for its faults, even if no layer uses it
   }
-  if (root != nullptr && entry_named("default") == nullptr) root->refuse("an entry must have the name 'default'");
+  if (root != nullptr && entry_named("default") == nullptr)
+    root->refuse("an entry must have the name 'default'");
 
   for (Layer& layer : workload.layers) {
-    const Yaml* entry = entry_named(layer.name) != nullptr ? entry_named(layer.name) : entry_named(layer.type);
+    const Yaml* entry =
+        entry_named(layer.name) != nullptr ? entry_named(layer.name) : entry_named(layer.type);
     // The default is written for products, and would leave any other layer on one unit.
     const bool is_product = layer.type == "Conv" || layer.type == "Gemm" || layer.type == "MatMul";
-    apply_entry(layer, hardware, entry != nullptr || !(as_zigzag || is_product) ? entry : entry_named("default"));
+    apply_entry(layer, hardware,
+                entry != nullptr || !(as_zigzag || is_product) ? entry : entry_named("default"));
     if (!as_zigzag || layer.is_free) share_activation_path(layer, hardware);
   }
 }

@@ -18,7 +18,8 @@ std::vector<int> tensor_memories(const Hardware& hardware) {
   const std::vector<int> inputs = hardware.levels_of(first_input), outputs = hardware.levels_of(output);
   std::vector<int> memories;
   for (const int memory : outputs) {
-    if (std::ranges::count(inputs, memory) > 0 && hardware.copies_of(memory) == 1 && memory != inputs.back() && memory != outputs.back())
+    if (std::ranges::count(inputs, memory) > 0 && hardware.copies_of(memory) == 1 &&
+        memory != inputs.back() && memory != outputs.back())
       memories.push_back(memory);
   }
   memories.push_back(outputs.back());
@@ -32,7 +33,8 @@ double cost_per_byte(const Hardware& hardware, int memory, Exchange exchange) {
 }
 
 // With its activations in `near`, however large. What a farther memory adds, the planner counts.
-double band_cost(const Network& network, const Layer& layer, int64_t rows, int near, Exchange exchange, Mapper& oracle) {
+double band_cost(const Network& network, const Layer& layer, int64_t rows, int near, Exchange exchange,
+                 Mapper& oracle) {
   if (layer.is_free) return 0;
   const Nest nest = band_of(layer, rows);
   Site site = whole_site(network.hardware, nest);
@@ -43,30 +45,38 @@ double band_cost(const Network& network, const Layer& layer, int64_t rows, int n
     if (!layer.is_weights(operand) && home != levels.end()) levels.erase(home + 1, levels.end());
   }
   const std::shared_ptr<const Mapping> mapping = oracle.solve({{nest, site}})[0];
-  return mapping ? mapping->totals.energy_pj * exchange.per_pj + mapping->totals.latency_cycles() * exchange.per_cycle : hopeless_cost;
+  return mapping ? mapping->totals.energy_pj * exchange.per_pj +
+                       mapping->totals.latency_cycles() * exchange.per_cycle
+                 : hopeless_cost;
 }
 
 snugc::Operand operand_of(const Read& read, const Tensor& tensor, bool has_rows) {
   const Range all = {0, tensor.rows};
-  if (!read.window || !has_rows) return {ValueId{read.tensor}, tensor.row_bytes, [all](Range) { return all; }};
+  if (!read.window || !has_rows)
+    return {ValueId{read.tensor}, tensor.row_bytes, [all](Range) { return all; }};
   return {ValueId{read.tensor}, tensor.row_bytes, [all, window = *read.window](Range rows) {
-            return intersection({rows.first * window.stride - window.pad, (rows.end - 1) * window.stride - window.pad + window.span()}, all);
+            return intersection({rows.first * window.stride - window.pad,
+                                 (rows.end - 1) * window.stride - window.pad + window.span()},
+                                all);
           }};
 }
 
 // Value i is tensor i, and task i is layer i.
 Program program_of(const Workload& workload, const std::function<int64_t(const Layer&, int64_t)>& cost) {
   Program program;
-  for (const Tensor& tensor : workload.tensors) program.values.add({.name = tensor.name, .rows = tensor.rows, .row_bytes = tensor.row_bytes});
+  for (const Tensor& tensor : workload.tensors)
+    program.values.add({.name = tensor.name, .rows = tensor.rows, .row_bytes = tensor.row_bytes});
   for (const Layer& layer : workload.layers) {
     Task task{.name = layer.name, .output = ValueId{layer.output}};
     for (const std::vector<Read>& reads : layer.reads) {
-      for (const Read& read : reads) task.inputs.push_back(operand_of(read, workload.tensors[read.tensor], layer.row_loop >= 0));
+      for (const Read& read : reads)
+        task.inputs.push_back(operand_of(read, workload.tensors[read.tensor], layer.row_loop >= 0));
     }
-    task.kernels.push_back({.cycles = [&layer, cost, known = std::make_shared<std::map<int64_t, int64_t>>()](CallShape call) {
-      const auto [entry, is_new] = known->try_emplace(call.rows);
-      return is_new ? entry->second = cost(layer, call.rows) : entry->second;
-    }});
+    task.kernels.push_back(
+        {.cycles = [&layer, cost, known = std::make_shared<std::map<int64_t, int64_t>>()](CallShape call) {
+          const auto [entry, is_new] = known->try_emplace(call.rows);
+          return is_new ? entry->second = cost(layer, call.rows) : entry->second;
+        }});
     program.values[task.output].makers = {TaskId{program.tasks.size()}};
     program.tasks.add(std::move(task));
   }
@@ -81,11 +91,13 @@ Program program_of(const Workload& workload, const std::function<int64_t(const L
 
 Arrangement arrangement_of(const Network& network, const Plan& plan, const std::vector<int>& memories) {
   const Workload& workload = network.workload;
-  Arrangement arrangement{.homes = std::vector(workload.tensors.size(), outermost), .weight_homes = std::vector(workload.layers.size(), outermost)};
+  Arrangement arrangement{.homes = std::vector(workload.tensors.size(), outermost),
+                          .weight_homes = std::vector(workload.layers.size(), outermost)};
   for (const Cascade& cascade : plan.cascades) {
     const int64_t first = std::ssize(arrangement.steps);
     for (const Step& step : cascade.steps) {
-      const bool is_whole = step.rows.size() == workload.tensors[workload.layers[index_of(step.task)].output].rows;
+      const bool is_whole =
+          step.rows.size() == workload.tensors[workload.layers[index_of(step.task)].output].rows;
       arrangement.steps.push_back({index_of(step.task), is_whole ? 0 : step.rows.size()});
     }
     arrangement.cascades.push_back({first, std::ssize(arrangement.steps)});
@@ -94,7 +106,10 @@ Arrangement arrangement_of(const Network& network, const Plan& plan, const std::
   for (const Buffer& buffer : plan.buffers) {
     const size_t level = std::ranges::find(levels, buffer.memory) - levels.begin();
     arrangement.homes[index_of(buffer.value)] = level + 1 < levels.size() ? memories[level] : outermost;
-    arrangement.stays.push_back({index_of(buffer.value), intersection({buffer.times.first - 1, buffer.times.end - 1}, {0, std::ssize(arrangement.steps)}), buffer.bytes});
+    arrangement.stays.push_back(
+        {index_of(buffer.value),
+         intersection({buffer.times.first - 1, buffer.times.end - 1}, {0, std::ssize(arrangement.steps)}),
+         buffer.bytes});
   }
   return arrangement;
 }
@@ -102,7 +117,8 @@ Arrangement arrangement_of(const Network& network, const Plan& plan, const std::
 }  // namespace
 
 Arrangement plain_arrangement(const Workload& workload) {
-  Arrangement arrangement{.homes = std::vector(workload.tensors.size(), outermost), .weight_homes = std::vector(workload.layers.size(), outermost)};
+  Arrangement arrangement{.homes = std::vector(workload.tensors.size(), outermost),
+                          .weight_homes = std::vector(workload.layers.size(), outermost)};
   std::vector<Range> lives(workload.tensors.size());
   for (int index = 0; index < std::ssize(workload.layers); ++index) {
     const Layer& layer = workload.layers[index];
@@ -113,11 +129,13 @@ Arrangement plain_arrangement(const Workload& workload) {
     }
   }
   for (int index = 0; index < std::ssize(lives); ++index)
-    arrangement.stays.push_back({index, lives[index], workload.tensors[index].rows * workload.tensors[index].row_bytes});
+    arrangement.stays.push_back(
+        {index, lives[index], workload.tensors[index].rows * workload.tensors[index].row_bytes});
   return arrangement;
 }
 
-std::vector<Arrangement> proposals_for(const Network& network, Exchange exchange, bool cascades, Mapper& oracle) {
+std::vector<Arrangement> proposals_for(const Network& network, Exchange exchange, bool cascades,
+                                       Mapper& oracle) {
   const Hardware& hardware = network.hardware;
   const std::vector<int> memories = tensor_memories(hardware);
   if (memories.size() < 2) return {};
@@ -127,12 +145,17 @@ std::vector<Arrangement> proposals_for(const Network& network, Exchange exchange
   });
   std::vector<Arrangement> proposals;
   for (const double share : resident_shares) {
-    PlanOptions options{.goal = PlanOptions::Goal::speed, .external_io = !network.as_zigzag, .cascades = cascades, .in_place = false};
+    PlanOptions options{.goal = PlanOptions::Goal::speed,
+                        .external_io = !network.as_zigzag,
+                        .cascades = cascades,
+                        .in_place = false};
     options.hierarchy.memories = {{"weights", true}};
     double cost = 0;
     for (const int memory : memories) {
       MemorySpec& spec = options.hierarchy.memories.emplace_back(MemorySpec{hardware.memories[memory].name});
-      if (memory != memories.back()) spec.size_bytes = static_cast<int64_t>(std::min(hardware.memories[memory].size_bits / 8 * share, 1e14));
+      if (memory != memories.back())
+        spec.size_bytes =
+            static_cast<int64_t>(std::min(hardware.memories[memory].size_bits / 8 * share, 1e14));
       if (memory != memories[0]) cost += cost_per_byte(hardware, memory, exchange);
       spec.bytes_per_cycle = cost > 0 ? 1 / cost : 0;
     }

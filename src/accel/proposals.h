@@ -18,6 +18,7 @@ struct Exchange {
 
 // A few arrangements, which leave the mapper more or less room. None if no memory on the chip can hold a
 // tensor from one layer to the next. `oracle` prices bands, if `cascades` is set.
-std::vector<Arrangement> proposals_for(const Network& network, Exchange exchange, bool cascades, Mapper& oracle);
+std::vector<Arrangement> proposals_for(const Network& network, Exchange exchange, bool cascades,
+                                       Mapper& oracle);
 
 }  // namespace snugc::accel

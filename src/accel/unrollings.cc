@@ -20,26 +20,31 @@ std::vector<Feed> innermost_feeds(const Hardware& hardware, const Nest& nest) {
   for (const Operand& operand : nest.operands) {
     const int level = hardware.levels_of(operand.link)[0];
     const Memory& memory = hardware.memories[level];
-    if (operand.bits > 0 && std::ranges::all_of(memory.links, [&](Link link) { return hardware.levels_of(link)[0] == level; }))
+    if (operand.bits > 0 &&
+        std::ranges::all_of(memory.links, [&](Link link) { return hardware.levels_of(link)[0] == level; }))
       feeds.push_back({memory, operand});
   }
   return feeds;
 }
 
 bool depends(const Feed& feed, size_t dimension, int loop) {
-  return (feed.memory.served_dimensions >> dimension & 1) != 0 && (feed.operand.irrelevant() >> loop & 1) == 0;
+  return (feed.memory.served_dimensions >> dimension & 1) != 0 &&
+         (feed.operand.irrelevant() >> loop & 1) == 0;
 }
 
 class Limits {
  public:
-  Limits(const Hardware& hardware, const Nest& nest) : hardware_(hardware), nest_(nest), feeds_(innermost_feeds(hardware, nest)) {}
+  Limits(const Hardware& hardware, const Nest& nest)
+      : hardware_(hardware), nest_(nest), feeds_(innermost_feeds(hardware, nest)) {}
 
   int64_t most(size_t dimension, int loop) const {
     int64_t size = std::min(nest_.loops[loop].size, hardware_.dimensions[dimension].size);
     for (const Feed& feed : feeds_) {
       const Link link = feed.operand.link;
-      const Port& port = feed.memory.ports[feed.memory.port_for[link][link == output ? from_lower : to_lower]];
-      if (depends(feed, dimension, loop)) size = std::min(size, static_cast<int64_t>(port.most_bits) / feed.operand.bits);
+      const Port& port =
+          feed.memory.ports[feed.memory.port_for[link][link == output ? from_lower : to_lower]];
+      if (depends(feed, dimension, loop))
+        size = std::min(size, static_cast<int64_t>(port.most_bits) / feed.operand.bits);
     }
     return std::max<int64_t>(size, 1);
   }
@@ -83,7 +88,8 @@ Unrolling given_unrolling(const Hardware& hardware, const Nest& nest, const Limi
     int64_t room = hardware.dimensions[dimension].size;
     for (const Factor& factor : nest.given_unrolling[dimension].value_or(std::vector<Factor>())) {
       const int64_t left = nest.loops[factor.loop].size / unrolled(unrolling, factor.loop);
-      unrolling[dimension].push_back({factor.loop, std::min({factor.size, limits.most(dimension, factor.loop), room, left})});
+      unrolling[dimension].push_back(
+          {factor.loop, std::min({factor.size, limits.most(dimension, factor.loop), room, left})});
       room /= unrolling[dimension].back().size;
     }
   }
@@ -91,10 +97,13 @@ Unrolling given_unrolling(const Hardware& hardware, const Nest& nest, const Limi
 }
 
 // The ways to fill one dimension of an unrolling.
-std::vector<std::vector<Factor>> fillings(const Hardware& hardware, const Nest& nest, const Limits& limits, const Unrolling& unrolling, size_t dimension, bool as_zigzag) {
+std::vector<std::vector<Factor>> fillings(const Hardware& hardware, const Nest& nest, const Limits& limits,
+                                          const Unrolling& unrolling, size_t dimension, bool as_zigzag) {
   const auto widest = [&](int loop, int64_t room) {
     const bool is_allowed = (nest.allowed_loops[dimension] >> loop & 1) != 0;
-    return is_allowed ? std::min({limits.most(dimension, loop), nest.loops[loop].size / unrolled(unrolling, loop), room}) : 1;
+    return is_allowed ? std::min({limits.most(dimension, loop),
+                                  nest.loops[loop].size / unrolled(unrolling, loop), room})
+                      : 1;
   };
   const int64_t units = hardware.dimensions[dimension].size;
   std::vector<std::vector<Factor>> ways = {{}};
@@ -106,7 +115,8 @@ std::vector<std::vector<Factor>> fillings(const Hardware& hardware, const Nest& 
     if (as_zigzag || size == 1) continue;
     ways.push_back({{loop, size}});
     for (int other = 0; other < std::ssize(nest.loops); ++other) {
-      if (other != loop && widest(other, units / size) > 1) ways.push_back({{loop, size}, {other, widest(other, units / size)}});
+      if (other != loop && widest(other, units / size) > 1)
+        ways.push_back({{loop, size}, {other, widest(other, units / size)}});
     }
   }
   return ways;
@@ -126,7 +136,8 @@ double rank_of(const Nest& nest, const Unrolling& unrolling, bool as_zigzag) {
 
 }  // namespace
 
-std::vector<Unrolling> candidate_unrollings(const Hardware& hardware, const Nest& nest, bool as_zigzag, size_t count) {
+std::vector<Unrolling> candidate_unrollings(const Hardware& hardware, const Nest& nest, bool as_zigzag,
+                                            size_t count) {
   const Limits limits(hardware, nest);
   using Ranked = std::pair<double, Unrolling>;
   std::vector<Ranked> beam = {{0, given_unrolling(hardware, nest, limits)}};
@@ -135,7 +146,8 @@ std::vector<Unrolling> candidate_unrollings(const Hardware& hardware, const Nest
     if (nest.given_unrolling[dimension]) continue;
     std::vector<Ranked> next;
     for (const Ranked& known : beam) {
-      for (std::vector<Factor>& factors : fillings(hardware, nest, limits, known.second, dimension, as_zigzag)) {
+      for (std::vector<Factor>& factors :
+           fillings(hardware, nest, limits, known.second, dimension, as_zigzag)) {
         Unrolling unrolling = known.second;
         std::ranges::sort(factors);
         unrolling[dimension] = std::move(factors);
@@ -150,7 +162,8 @@ std::vector<Unrolling> candidate_unrollings(const Hardware& hardware, const Nest
     beam = std::move(next);
   }
   std::vector<Unrolling> best;
-  for (size_t index = 0; index < std::min(count, beam.size()); ++index) best.push_back(std::move(beam[index].second));
+  for (size_t index = 0; index < std::min(count, beam.size()); ++index)
+    best.push_back(std::move(beam[index].second));
   return best;
 }
 

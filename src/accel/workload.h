@@ -54,8 +54,8 @@ std::map<std::string, Precision> stated_precisions(const SharedBytes& file);
 
 Workload workload_of(const Graph& graph, const std::map<std::string, Precision>& precisions, bool as_zigzag);
 
-// Gives each layer the links, unrolling and order of its entry in a mapping file. Without a file, the links are
-// ZigZag's defaults and the rest is open.
+// Gives each layer the links, unrolling and order of its entry in a mapping file. Without a file, the links
+// are ZigZag's defaults and the rest is open.
 void apply_mapping(Workload& workload, const Hardware& hardware, const Yaml* root, bool as_zigzag);
 
 }  // namespace snugc::accel

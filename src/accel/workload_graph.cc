@@ -50,14 +50,18 @@ class Translator {
     }
     for (const TensorId id : inputs) {
       views_[id] = {static_cast<int>(workload_.tensors.size())};
-      workload_.tensors.push_back({graph_.tensors[id].name, 1, ceil_div(element_count(graph_.tensors[id].shape) * precision_of(id).activation_bits, 8)});
+      workload_.tensors.push_back(
+          {graph_.tensors[id].name, 1,
+           ceil_div(element_count(graph_.tensors[id].shape) * precision_of(id).activation_bits, 8)});
     }
     for (const Node& node : graph_.nodes) add(node);
     for (const TensorId id : outputs) {
       if (const std::optional<View>& view = views_[id]) workload_.tensors[view->tensor].is_output = true;
     }
-    if (std::ranges::all_of(workload_.layers, &Layer::is_free)) fail(Fault::unsupported, "the model has no layer for an accelerator to run");
-    if (graph_.tensors[inputs.at(0)].type == DType::float32) workload_.notes.emplace_back("Floats count as 8 bits, and their sums as 16, as in ZigZag.");
+    if (std::ranges::all_of(workload_.layers, &Layer::is_free))
+      fail(Fault::unsupported, "the model has no layer for an accelerator to run");
+    if (graph_.tensors[inputs.at(0)].type == DType::float32)
+      workload_.notes.emplace_back("Floats count as 8 bits, and their sums as 16, as in ZigZag.");
     return std::move(workload_);
   }
 
@@ -67,16 +71,21 @@ class Translator {
     std::optional<int> padded_rows;  // set if its rows are the tensor's, after so many of padding
   };
 
-  Precision precision_of(TensorId id) const { return graph_.tensors[id].type == DType::int16 && !as_zigzag_ ? Precision{16, 8, 32} : Precision{}; }
+  Precision precision_of(TensorId id) const {
+    return graph_.tensors[id].type == DType::int16 && !as_zigzag_ ? Precision{16, 8, 32} : Precision{};
+  }
 
   void add(const Node& node) {
     std::vector<TensorId> varying = node.inputs;
     std::erase_if(varying, [&](TensorId id) { return !views_[id]; });
     if (varying.empty()) return;
     if (is_one_of<If, While, Custom>(node))
-      fail(Fault::unsupported, "the cost of '{}' ({}) cannot be known", printable(node.name), type_name(graph_, node));
-    const bool maps_elements = is_one_of<Unary, Lookup, Convert, Cast, Binary, Select>(node) && graph_.tensors[varying[0]].shape == graph_.output(node).shape;
-    if (varying.size() == 1 && (maps_elements || is_one_of<Reshape, Transpose, Slice, Pad, Broadcast>(node))) return add_view(node, varying[0]);
+      fail(Fault::unsupported, "the cost of '{}' ({}) cannot be known", printable(node.name),
+           type_name(graph_, node));
+    const bool maps_elements = is_one_of<Unary, Lookup, Convert, Cast, Binary, Select>(node) &&
+                               graph_.tensors[varying[0]].shape == graph_.output(node).shape;
+    if (varying.size() == 1 && (maps_elements || is_one_of<Reshape, Transpose, Slice, Pad, Broadcast>(node)))
+      return add_view(node, varying[0]);
 
     precision_ = precisions_.contains(node.name) ? precisions_.at(node.name) : precision_of(varying[0]);
     Layer layer = std::visit([&](const auto& op) { return layer_of(node, op); }, node.op);
@@ -86,7 +95,8 @@ class Translator {
     const int64_t rows = layer.row_loop < 0 ? 1 : rows_of(graph_.output(node).shape);
     if (rows == 1 || rows != layer.nest.loops[layer.row_loop].size) layer.row_loop = -1;
     layer.output = static_cast<int>(workload_.tensors.size());
-    const int64_t own_rows = layer.row_loop < 0 ? 1 : rows, bits = element_count(graph_.output(node).shape) * precision_.activation_bits;
+    const int64_t own_rows = layer.row_loop < 0 ? 1 : rows,
+                  bits = element_count(graph_.output(node).shape) * precision_.activation_bits;
     workload_.tensors.push_back({graph_.output(node).name, own_rows, ceil_div(bits, 8 * own_rows)});
     for (const TensorId id : node.outputs) views_[id] = {layer.output};
     if (layer.row_loop >= 0) views_[node.outputs[0]] = {layer.output, 0};
@@ -101,7 +111,9 @@ class Translator {
     const auto* slice = std::get_if<Slice>(&node.op);
     if (view.padded_rows && pad != nullptr && pad->mode == Pad::Mode::constant && rows_of(to) > 1) {
       *view.padded_rows += static_cast<int>(pad->before[1]);
-    } else if (rows_of(from) != rows_of(to) || rows_of(to) == 1 || (transpose != nullptr && transpose->order[1] != 1) || (slice != nullptr && slice->step[1] != 1)) {
+    } else if (rows_of(from) != rows_of(to) || rows_of(to) == 1 ||
+               (transpose != nullptr && transpose->order[1] != 1) ||
+               (slice != nullptr && slice->step[1] != 1)) {
       view.padded_rows.reset();
     }
     views_[node.outputs[0]] = view;
@@ -116,16 +128,27 @@ class Translator {
     return {{view->tensor, window}};
   }
 
-  void add_operand(Layer& layer, const char* name, std::initializer_list<const char*> loops, std::vector<Read> reads) const {
-    const int64_t bits = layer.reads.empty() ? precision_.sum_bits : reads.empty() ? precision_.weight_bits : precision_.activation_bits;
+  void add_operand(Layer& layer, const char* name, std::initializer_list<const char*> loops,
+                   std::vector<Read> reads) const {
+    const int64_t bits = layer.reads.empty() ? precision_.sum_bits
+                         : reads.empty()     ? precision_.weight_bits
+                                             : precision_.activation_bits;
     layer.nest.operands.push_back({.name = name, .relevant = loops_named(layer.nest, loops), .bits = bits});
     layer.reads.push_back(std::move(reads));
   }
 
-  Layer convolution(const Node& node, const Window& window, const Shape& out, int64_t groups, bool has_rows = true) const {
+  Layer convolution(const Node& node, const Window& window, const Shape& out, int64_t groups,
+                    bool has_rows = true) const {
     const Shape& in = graph_.input(node).shape;
     Layer layer{.type = "Conv",
-                .nest = {{{"B", out[0]}, {"K", out[3] / groups}, {"G", groups}, {"OX", out[2]}, {"OY", out[1]}, {"C", in[3] / groups}, {"FX", window.x.size}, {"FY", window.y.size}}}};
+                .nest = {{{"B", out[0]},
+                          {"K", out[3] / groups},
+                          {"G", groups},
+                          {"OX", out[2]},
+                          {"OY", out[1]},
+                          {"C", in[3] / groups},
+                          {"FX", window.x.size},
+                          {"FY", window.y.size}}}};
     if (has_rows) layer.row_loop = layer.nest.find_loop("OY");
     add_operand(layer, "O", {"B", "G", "K", "OY", "OX"}, {});
     add_operand(layer, "W", {"G", "K", "C", "FY", "FX"}, reads_of(node.inputs[1], {}));
@@ -134,9 +157,13 @@ class Translator {
     return layer;
   }
 
-  int64_t groups_of(const Node& node) const { return graph_.input(node).shape[3] / graph_.input(node, 1).shape[3]; }
+  int64_t groups_of(const Node& node) const {
+    return graph_.input(node).shape[3] / graph_.input(node, 1).shape[3];
+  }
 
-  Layer layer_of(const Node& node, const Conv& op) const { return convolution(node, op.window, graph_.output(node).shape, groups_of(node)); }
+  Layer layer_of(const Node& node, const Conv& op) const {
+    return convolution(node, op.window, graph_.output(node).shape, groups_of(node));
+  }
 
   Layer layer_of(const Node& node, const DepthwiseConv& op) const {
     return convolution(node, op.window, graph_.output(node).shape, graph_.input(node).shape[3]);
@@ -146,8 +173,13 @@ class Translator {
   Layer layer_of(const Node& node, const TransposedConv& op) const {
     const auto& [y, x] = op.window;
     const Shape& out = graph_.output(node).shape;
-    const auto taps = [](const WindowAxis& axis) { return WindowAxis{static_cast<int>(ceil_div(axis.size, axis.stride))}; };
-    return convolution(node, {taps(y), taps(x)}, {out[0], ceil_div(out[1], y.stride), ceil_div(out[2], x.stride), out[3] * y.stride * x.stride}, groups_of(node), false);
+    const auto taps = [](const WindowAxis& axis) {
+      return WindowAxis{static_cast<int>(ceil_div(axis.size, axis.stride))};
+    };
+    return convolution(
+        node, {taps(y), taps(x)},
+        {out[0], ceil_div(out[1], y.stride), ceil_div(out[2], x.stride), out[3] * y.stride * x.stride},
+        groups_of(node), false);
   }
 
   // `rows` has the leading axes of the result.
@@ -160,8 +192,10 @@ class Translator {
     add_operand(layer, "O", {"B", "H", "D", "K"}, {});
     add_operand(layer, "I", {"B", "H", "D", "C"}, reads_of(node.inputs[0], {}));
     add_operand(layer, "W", {"C", "K"}, reads_of(node.inputs[1], {}));
-    if (element_count({second.begin(), second.end() - 2}) > 1) layer.nest.operands[2].relevant |= loops_named(layer.nest, {"B", "H"});
-    for (size_t index = 2; index < node.inputs.size(); ++index) std::ranges::copy(reads_of(node.inputs[index], {}), std::back_inserter(layer.reads[1]));
+    if (element_count({second.begin(), second.end() - 2}) > 1)
+      layer.nest.operands[2].relevant |= loops_named(layer.nest, {"B", "H"});
+    for (size_t index = 2; index < node.inputs.size(); ++index)
+      std::ranges::copy(reads_of(node.inputs[index], {}), std::back_inserter(layer.reads[1]));
     return layer;
   }
 
@@ -171,24 +205,37 @@ class Translator {
   }
 
   Layer layer_of(const Node& node, const Dense&) const {
-    return product(node, "Gemm", leading_axes(node), graph_.input(node, 1).shape[1], graph_.input(node, 1).shape[0]);
+    return product(node, "Gemm", leading_axes(node), graph_.input(node, 1).shape[1],
+                   graph_.input(node, 1).shape[0]);
   }
 
   Layer layer_of(const Node& node, const MatMul& op) const {
     const Shape& first = graph_.input(node).shape;
-    return product(node, "MatMul", leading_axes(node), first[first.size() - (op.transposes_first ? 2 : 1)], graph_.output(node).shape.back());
+    return product(node, "MatMul", leading_axes(node), first[first.size() - (op.transposes_first ? 2 : 1)],
+                   graph_.output(node).shape.back());
   }
 
   Layer layer_of(const Node& node, const Recurrent&) const {
-    return product(node, "Gemm", leading_axes(node), graph_.input(node, 1).shape[1] + graph_.input(node, 2).shape[1], graph_.input(node, 1).shape[0]);
+    return product(node, "Gemm", leading_axes(node),
+                   graph_.input(node, 1).shape[1] + graph_.input(node, 2).shape[1],
+                   graph_.input(node, 1).shape[0]);
   }
 
   Layer layer_of(const Node& node, const Svdf&) const {
-    return product(node, "Gemm", leading_axes(node), graph_.input(node, 1).shape[1] + graph_.input(node, 2).shape[1], graph_.input(node, 1).shape[0]);
+    return product(node, "Gemm", leading_axes(node),
+                   graph_.input(node, 1).shape[1] + graph_.input(node, 2).shape[1],
+                   graph_.input(node, 1).shape[0]);
   }
 
-  Layer pooling(const Node& node, const Window& window, const Shape& in, const Shape& out, bool has_rows) const {
-    Layer layer{.type = "Pooling", .nest = {{{"B", out[0]}, {"G", out[3]}, {"OY", out[1]}, {"OX", out[2]}, {"FX", window.x.size}, {"FY", window.y.size}}}};
+  Layer pooling(const Node& node, const Window& window, const Shape& in, const Shape& out,
+                bool has_rows) const {
+    Layer layer{.type = "Pooling",
+                .nest = {{{"B", out[0]},
+                          {"G", out[3]},
+                          {"OY", out[1]},
+                          {"OX", out[2]},
+                          {"FX", window.x.size},
+                          {"FY", window.y.size}}}};
     if (has_rows) layer.row_loop = layer.nest.find_loop("OY");
     add_operand(layer, "O", {"B", "G", "OY", "OX"}, {});
     add_operand(layer, "I", {"B", "G"}, reads_of(node.inputs[0], window.y));
@@ -196,25 +243,32 @@ class Translator {
     return layer;
   }
 
-  Layer layer_of(const Node& node, const Pool& op) const { return pooling(node, op.window, graph_.input(node).shape, graph_.output(node).shape, true); }
+  Layer layer_of(const Node& node, const Pool& op) const {
+    return pooling(node, op.window, graph_.input(node).shape, graph_.output(node).shape, true);
+  }
 
-  // One pass over the output. A second input of a Binary is an operand of its own; any others share the first.
+  // One pass over the output. A second input of a Binary is an operand of its own; any others share the
+  // first.
   template <typename Op>
   Layer layer_of(const Node& node, const Op&) const {
     const Shape out = as_image(graph_.output(node).shape);
     if (is_one_of<Mean, Reduce, ArgExtreme>(node)) {
       const int64_t results = element_count(out), terms = element_count(graph_.input(node).shape) / results;
-      return pooling(node, {{}, {static_cast<int>(terms)}}, {1, 1, terms, results}, {1, 1, 1, results}, false);
+      return pooling(node, {{}, {static_cast<int>(terms)}}, {1, 1, terms, results}, {1, 1, 1, results},
+                     false);
     }
-    Layer layer{.type = is_one_of<Binary>(node) ? "Add" : type_name(graph_, node), .nest = {{{"B", out[0]}, {"G", out[3]}, {"OY", out[1]}, {"OX", out[2]}}}};
+    Layer layer{.type = is_one_of<Binary>(node) ? "Add" : type_name(graph_, node),
+                .nest = {{{"B", out[0]}, {"G", out[3]}, {"OY", out[1]}, {"OX", out[2]}}}};
     const auto* concat = std::get_if<Concat>(&node.op);
-    const bool keeps_rows = is_one_of<Binary, Select, Softmax, Normalize>(node) || (concat != nullptr && concat->axis > 1);
+    const bool keeps_rows =
+        is_one_of<Binary, Select, Softmax, Normalize>(node) || (concat != nullptr && concat->axis > 1);
     if (keeps_rows) layer.row_loop = layer.nest.find_loop("OY");
     add_operand(layer, "O", {"B", "G", "OY", "OX"}, {});
     for (const TensorId id : node.inputs) {
       Shape shape = graph_.tensors[id].shape;
       const bool is_aligned = shape.size() == graph_.output(node).shape.size() && rows_of(shape) == out[1];
-      const std::vector<Read> reads = reads_of(id, keeps_rows && is_aligned ? std::optional(WindowAxis{}) : std::nullopt);
+      const std::vector<Read> reads =
+          reads_of(id, keeps_rows && is_aligned ? std::optional(WindowAxis{}) : std::nullopt);
       if (reads.empty()) continue;
       if (layer.reads.size() > 1 && !is_one_of<Binary>(node)) {
         layer.reads[1].push_back(reads[0]);
@@ -225,7 +279,8 @@ class Translator {
       shape.insert(shape.begin(), graph_.output(node).shape.size() - shape.size(), 1);
       const Shape own = as_image(shape);
       for (const auto& [axis, name] : {std::pair(0, "B"), {1, "OY"}, {2, "OX"}, {3, "G"}}) {
-        if (own[axis] == 1 && out[axis] > 1) layer.nest.operands.back().relevant &= ~loops_named(layer.nest, {name});
+        if (own[axis] == 1 && out[axis] > 1)
+          layer.nest.operands.back().relevant &= ~loops_named(layer.nest, {name});
       }
     }
     return layer;
@@ -253,7 +308,8 @@ std::map<std::string, Precision> stated_precisions(const SharedBytes& file) {
                          : attribute.name == "output_size" ? &Precision::sum_bits
                                                            : nullptr;
       if (field == nullptr) continue;
-      if (attribute.integer < 1 || attribute.integer > 1024) fail(Fault::invalid, "{} of '{}' must be 1 to 1024 bits", attribute.name, printable(name));
+      if (attribute.integer < 1 || attribute.integer > 1024)
+        fail(Fault::invalid, "{} of '{}' must be 1 to 1024 bits", attribute.name, printable(name));
       precisions[name].*field = attribute.integer;
     }
   }

@@ -1,4 +1,5 @@
-// Colour for text on a terminal. It is off until a program turns it on, so a library's caller gets plain text.
+// Colour for text on a terminal. It is off until a program turns it on, so a library's caller gets plain
+// text.
 #pragma once
 
 #include <cstdio>

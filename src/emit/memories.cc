@@ -11,7 +11,8 @@ std::string macro_of(const Memory& memory) { return "SNUG_" + to_upper(memory.na
 
 std::string placement_macros(const Memory& memory, int64_t alignment_bytes) {
   const std::string macro = macro_of(memory);
-  std::string code = fmt::format("#ifndef {0}_ALIGNMENT\n#define {0}_ALIGNMENT {1}\n#endif\n", macro, alignment_bytes);
+  std::string code =
+      fmt::format("#ifndef {0}_ALIGNMENT\n#define {0}_ALIGNMENT {1}\n#endif\n", macro, alignment_bytes);
   if (!memory.spec.section.empty())
     append(code, "#ifndef {0}_SECTION\n#define {0}_SECTION \"@section@\"\n#endif\n", macro);
   append(code, R"(#if defined {0}_ATTRIBUTES
@@ -46,13 +47,13 @@ std::string memory_macros(const Module& module) {
 }
 
 std::string placement_macros(const Module& module) {
-  std::string text = with_prefix(fmt::format(R"(
+  std::string text = with_prefix(
+      fmt::format(R"(
 /* Where each memory goes. Define any of these first to override it.
  *   static uint8_t {0}[{1}_BYTES] {1}_ATTRIBUTES; */
 )",
-                                             module.plan.memories[arena_memory].name,
-                                             macro_of(module.plan.memories[arena_memory])),
-                                 module.name);
+                  module.plan.memories[arena_memory].name, macro_of(module.plan.memories[arena_memory])),
+      module.name);
   for (const Memory& memory : module.plan.memories) {
     if (memory.kind == Memory::Kind::caller) continue;
     const int64_t alignment_bytes = std::max(memory.spec.alignment_bytes, memory.alignment_bytes);

@@ -18,8 +18,9 @@ IdVector<MemoryId, std::string> memory_starts(const Module& module) {
   };
   name_ports(module.program.inputs, "inputs");
   name_ports(module.program.outputs, "outputs");
-  for (const MemoryId id : writable_memories(module.plan)) starts[id] = "context->" + module.plan.memories[id].name;
-  starts[constant_memory] = module.weights.in_file         ? "(const uint8_t *)context->weights"
+  for (const MemoryId id : writable_memories(module.plan))
+    starts[id] = "context->" + module.plan.memories[id].name;
+  starts[constant_memory] = module.weights.in_file          ? "(const uint8_t *)context->weights"
                             : module.plan.constants.empty() ? "NULL"
                                                             : "snug_weights.bytes";
   return starts;
@@ -55,8 +56,8 @@ std::string state_resets(const Module& module) {
     const auto placed =
         std::ranges::find(module.plan.constants, state.initial.identity(),
                           [](const PlacedConstant& constant) { return constant.content.identity(); });
-    append(code, "  memcpy(memory + {}, {} + {}, {});\n", span.first, starts[constant_memory], placed->offset_bytes,
-           span.size());
+    append(code, "  memcpy(memory + {}, {} + {}, {});\n", span.first, starts[constant_memory],
+           placed->offset_bytes, span.size());
   }
   return code;
 }
@@ -180,7 +181,8 @@ std::string api_source(const Module& module, const std::string& weights_check) {
   if (streams_input(module)) functions += read_rows_function;
   functions += module.plan.copies.empty() ? plain_end_function : copy_functions;
   functions += init_function(module) + address_function(module, module.program.inputs, "input", "") +
-               address_function(module, module.program.outputs, "output", "const ") + step_function(module) + run_functions;
+               address_function(module, module.program.outputs, "output", "const ") + step_function(module) +
+               run_functions;
   return banner("the schedule, and the loop that runs it") +
          fmt::format("#include \"{0}.h\"\n\n#include \"{0}_kernels.h\"\n", module.name) +
          schedule_tables(module) + with_prefix(functions, module.name);

@@ -22,7 +22,7 @@ class Inliner : public std::streambuf {
   Inliner(std::ostream& out, const Headers& headers) : out_(out), headers_(headers) {}
 
   void release() {
-    if (holds_) out_ << inlined(std::move(start_), headers_);
+    if (holds_) out_ << inlined(start_, headers_);
     holds_ = false;
   }
 

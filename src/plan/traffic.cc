@@ -40,7 +40,8 @@ std::vector<Access> accesses_of(const Program& program, const Plan& plan, const 
 
 int64_t step_cycles(const Program& program, const Plan& plan, const Step& step) {
   int64_t cycles = step.cycles;
-  for (const Access& access : accesses_of(program, plan, step)) cycles += access.cycles_in(plan.memories[access.memory].spec);
+  for (const Access& access : accesses_of(program, plan, step))
+    cycles += access.cycles_in(plan.memories[access.memory].spec);
   return cycles;
 }
 

@@ -29,7 +29,9 @@ Design with_slices(const Problem& problem, bool heavy_only) {
     const std::vector<Maker>& makers = problem.section.slots[slot].makers;
     const auto sliced = std::ranges::find_if(
         makers, [&](const Maker& maker) { return problem.program.tasks[maker.task].is_slice; });
-    if (sliced == makers.end() || (heavy_only && !is_heavy(problem.program, problem.program.tasks[makers[0].task]))) continue;
+    if (sliced == makers.end() ||
+        (heavy_only && !is_heavy(problem.program, problem.program.tasks[makers[0].task])))
+      continue;
     design[slot].maker = static_cast<int>(sliced - makers.begin());
   }
   return design;

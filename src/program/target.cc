@@ -50,7 +50,8 @@ Target find_target(std::string_view name) {
     if (to_upper(target.name) == to_upper(std::string(name))) return target;
     names.push_back(target.name);
   }
-  fail(Fault::invalid, "unknown target '{}'{}; the targets are {}", printable(name), did_you_mean(name, names), join(names, ", "));
+  fail(Fault::invalid, "unknown target '{}'{}; the targets are {}", printable(name),
+       did_you_mean(name, names), join(names, ", "));
 }
 
 }  // namespace snugc

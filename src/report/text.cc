@@ -15,7 +15,9 @@ std::string heading(std::string_view title) { return styled(Style::heading, titl
 
 std::string or_blank(int64_t number) { return number == 0 ? "" : with_commas(number); }
 
-std::string unit_text(int64_t bytes) { return bytes < 1024 ? "bytes" : fmt::format("bytes ({})", size_text(bytes)); }
+std::string unit_text(int64_t bytes) {
+  return bytes < 1024 ? "bytes" : fmt::format("bytes ({})", size_text(bytes));
+}
 
 double ratio(int64_t a, int64_t b) { return static_cast<double>(a) / static_cast<double>(b); }
 
@@ -71,7 +73,8 @@ std::string cascades_text(const Report& report) {
   }
   rows[0].emplace_back("ends because");
   for (const CascadeReport& cascade : report.cascades) {
-    std::vector<std::string> row = {std::to_string(rows.size() - 1), runs_text(cascade.operators), with_commas(cascade.steps)};
+    std::vector<std::string> row = {std::to_string(rows.size() - 1), runs_text(cascade.operators),
+                                    with_commas(cascade.steps)};
     for (size_t memory = 0; memory < cascade.own_bytes.size(); ++memory) {
       row.push_back(with_commas(cascade.own_bytes[memory]));
       row.push_back(with_commas(cascade.non_local_bytes[memory]));
@@ -84,12 +87,15 @@ std::string cascades_text(const Report& report) {
 
 // Left out for a built-in target, which has nothing to add to the summary.
 std::string memories_text(const Report& report) {
-  const auto is_plain = [](const MemoryReport& memory) { return !memory.size_bytes && memory.wait_cycles == 0; };
+  const auto is_plain = [](const MemoryReport& memory) {
+    return !memory.size_bytes && memory.wait_cycles == 0;
+  };
   if (!has_several_memories(report) && std::ranges::all_of(report.memories, is_plain)) return "";
   Rows rows = {{"", "used", "of", "read", "written", "wait cycles"}};
   for (const MemoryReport& memory : report.memories) {
     rows.push_back({memory.name, with_commas(memory.bytes), or_blank(memory.size_bytes.value_or(0)),
-                    with_commas(memory.read_bytes), with_commas(memory.written_bytes), with_commas(memory.wait_cycles)});
+                    with_commas(memory.read_bytes), with_commas(memory.written_bytes),
+                    with_commas(memory.wait_cycles)});
   }
   std::string text = "\n" + heading("Memories") + headed_table("lrrrrr", rows);
   if (report.copies > 0) {
@@ -101,9 +107,11 @@ std::string memories_text(const Report& report) {
 
 std::string time_text(const Report& report) {
   const bool waits = std::ranges::any_of(report.memories, &MemoryReport::wait_cycles);
-  const std::string method = waits ? "estimated, at one instruction a cycle plus waits for memory" : "estimated, at one instruction a cycle";
+  const std::string method = waits ? "estimated, at one instruction a cycle plus waits for memory"
+                                   : "estimated, at one instruction a cycle";
   if (!report.clock_hz) return method;
-  return fmt::format("{:.1f} ms at {:g} MHz; {}", static_cast<double>(report.estimated_cycles) / *report.clock_hz * 1e3,
+  return fmt::format("{:.1f} ms at {:g} MHz; {}",
+                     static_cast<double>(report.estimated_cycles) / *report.clock_hz * 1e3,
                      *report.clock_hz / 1e6, method);
 }
 
@@ -144,21 +152,26 @@ std::string summary_text(const Report& report) {
     append(against, ", {:.1f}x as much", ratio(report.layerwise_bytes, arena_bytes));
   }
   for (const MemoryReport& memory : report.memories) {
-    if (memory.persistent_bytes > 0) append(against, "; {} are state, kept between runs", with_commas(memory.persistent_bytes));
+    if (memory.persistent_bytes > 0)
+      append(against, "; {} are state, kept between runs", with_commas(memory.persistent_bytes));
   }
   return heading(fmt::format("{} for {}", report.name, printable(report.target))) +
-         aligned_table("lrll", {{"RAM", styled(Style::good, with_commas(arena_bytes)), unit_text(arena_bytes), against},
-                                {"Flash", with_commas(constant_bytes + report.table_bytes), unit_text(constant_bytes + report.table_bytes),
-                                 fmt::format("constants {}, schedule {}; code comes on top",
-                                             with_commas(constant_bytes), with_commas(report.table_bytes))},
-                                {"Work", with_commas(report.macs), "MACs", executed_text(report)},
-                                {"Time", with_commas(report.estimated_cycles), "cycles", time_text(report)}}) + io_cost_text(report) + memories_text(report);
+         aligned_table(
+             "lrll", {{"RAM", styled(Style::good, with_commas(arena_bytes)), unit_text(arena_bytes), against},
+                      {"Flash", with_commas(constant_bytes + report.table_bytes),
+                       unit_text(constant_bytes + report.table_bytes),
+                       fmt::format("constants {}, schedule {}; code comes on top",
+                                   with_commas(constant_bytes), with_commas(report.table_bytes))},
+                      {"Work", with_commas(report.macs), "MACs", executed_text(report)},
+                      {"Time", with_commas(report.estimated_cycles), "cycles", time_text(report)}}) +
+         io_cost_text(report) + memories_text(report);
 }
 
 std::string peak_text(const Report& report) {
   constexpr size_t most_parts = 8;
   const PeakReport& peak = report.peak;
-  std::string text = fmt::format("{} {} bytes are alive", styled(Style::heading, "Peak:"), with_commas(peak.bytes));
+  std::string text =
+      fmt::format("{} {} bytes are alive", styled(Style::heading, "Peak:"), with_commas(peak.bytes));
   if (has_several_memories(report)) append(text, " in {}", peak.memory);
   if (peak.running_operator) {
     const OperatorReport& op = report.operators[*peak.running_operator];
@@ -194,8 +207,9 @@ std::string frontier_text(const Report& report) {
 }
 
 std::string full_text(const Report& report) {
-  return fmt::format("{}\n{}\n{}\n{}\n{}", summary_text(report), ports_text(report),
-                     peak_text(report), heading("Cascades") + cascades_text(report), heading("Operators") + operators_text(report));
+  return fmt::format("{}\n{}\n{}\n{}\n{}", summary_text(report), ports_text(report), peak_text(report),
+                     heading("Cascades") + cascades_text(report),
+                     heading("Operators") + operators_text(report));
 }
 
 }  // namespace snugc

@@ -16,20 +16,25 @@ using Json = nlohmann::ordered_json;
 
 // As a workload file, of which JSON is one form.
 Nest nest_of(const Json& layer, const Hardware& hardware) {
-  Json entry = {{"id", 0}, {"operator_type", layer["type"]}, {"equation", layer["equation"]}, {"operand_precision", layer["precision"]}};
+  Json entry = {{"id", 0},
+                {"operator_type", layer["type"]},
+                {"equation", layer["equation"]},
+                {"operand_precision", layer["precision"]}};
   for (const auto& loop : layer["loop_sizes"].items()) {
     entry["loop_dims"].push_back(loop.key());
     entry["loop_sizes"].push_back(loop.value());
   }
   for (const auto& axis : layer["relations"].items()) {
     const Json& terms = axis.value();
-    entry["dimension_relations"].push_back(fmt::format("{}={}*{}+{}*{}", axis.key(), terms[0][1].get<int>(), terms[0][0].get<std::string>(),
-                                                       terms[1][1].get<int>(), terms[1][0].get<std::string>()));
+    entry["dimension_relations"].push_back(fmt::format("{}={}*{}+{}*{}", axis.key(), terms[0][1].get<int>(),
+                                                       terms[0][0].get<std::string>(), terms[1][1].get<int>(),
+                                                       terms[1][0].get<std::string>()));
     entry["pr_loop_dims"].push_back(axis.key());
     entry["pr_loop_sizes"].push_back(layer["pr_sizes"][axis.key()]);
   }
   Workload workload = read_workload(parse_yaml(Json::array({entry}).dump()));
-  const Yaml mapping = parse_yaml(Json::array({{{"name", "default"}, {"memory_operand_links", layer["links"]}}}).dump());
+  const Yaml mapping =
+      parse_yaml(Json::array({{{"name", "default"}, {"memory_operand_links", layer["links"]}}}).dump());
   apply_mapping(workload, hardware, &mapping, true);
   return workload.layers[0].nest;
 }
@@ -41,11 +46,13 @@ void expect_near(double actual, const Json& expected, const char* what) {
 void check(const Json& entry, const Hardware& hardware) {
   const Nest nest = nest_of(entry["layer"], hardware);
   Site site = whole_site(hardware, nest);
-  for (size_t operand = 0; operand < site.levels.size(); ++operand) site.levels[operand].resize(entry["levels"][nest.operands[operand].name].size());
+  for (size_t operand = 0; operand < site.levels.size(); ++operand)
+    site.levels[operand].resize(entry["levels"][nest.operands[operand].name].size());
   Unrolling unrolling;
   for (const Dimension& dimension : hardware.dimensions) {
     unrolling.emplace_back();
-    for (const auto& factor : entry["array_mapping"][dimension.name].items()) unrolling.back().push_back({nest.find_loop(factor.key()), factor.value()});
+    for (const auto& factor : entry["array_mapping"][dimension.name].items())
+      unrolling.back().push_back({nest.find_loop(factor.key()), factor.value()});
   }
   std::vector<Factor> factors;
   for (const Json& loop : entry["order"]) factors.push_back({nest.find_loop(loop[0]), loop[1]});
@@ -67,7 +74,8 @@ void check(const Json& entry, const Hardware& hardware) {
     for (size_t level = 0; level < site.levels[operand].size(); ++level) {
       SCOPED_TRACE(fmt::format("{} at level {}", name, level));
       const LevelCost& cost = model.levels()[operand][level + 1];
-      EXPECT_EQ(model.cuts()[operand][level + 1] - model.cuts()[operand][level], std::ssize(entry["temporal"][name][level]));
+      EXPECT_EQ(model.cuts()[operand][level + 1] - model.cuts()[operand][level],
+                std::ssize(entry["temporal"][name][level]));
       EXPECT_EQ(Json(cost.words), expected["word_accesses"][name][level]);
       EXPECT_EQ(cost.double_buffered, expected["double_buffered"][name][level] == 1);
       expect_near(cost.energy_pj, expected["energy_memory"][name][level], "energy");
@@ -83,7 +91,8 @@ TEST(CostModel, MatchesZigzagOnEveryCase) {
   EXPECT_EQ(cases.size(), 64U);
   for (const Json& entry : cases) {
     SCOPED_TRACE(entry["id"].dump());
-    check(entry, read_hardware(parse_yaml(read_file(folder / "hardware" / (entry["accelerator"].get<std::string>() + ".yaml")))));
+    check(entry, read_hardware(parse_yaml(
+                     read_file(folder / "hardware" / (entry["accelerator"].get<std::string>() + ".yaml")))));
   }
 }
 

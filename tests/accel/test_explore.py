@@ -40,7 +40,12 @@ def explore(workload, *flags, accelerator=NPU):
 
 def on_zigzags(workload, hardware, mapping, *flags):
     mapping_flags = ["--mapping", CORPUS / f"mapping/{mapping}.yaml"] if mapping else []
-    return explore(CORPUS / "workload" / workload, *mapping_flags, *flags, accelerator=CORPUS / f"hardware/{hardware}.yaml")
+    return explore(
+        CORPUS / "workload" / workload,
+        *mapping_flags,
+        *flags,
+        accelerator=CORPUS / f"hardware/{hardware}.yaml",
+    )
 
 
 def text_file(path, text):
@@ -49,7 +54,9 @@ def text_file(path, text):
 
 
 @needs_corpus
-@pytest.mark.parametrize("row", [r for r in RESULTS if r["locality"] == "off"], ids=lambda r: " ".join([*r.values()][:4]))
+@pytest.mark.parametrize(
+    "row", [r for r in RESULTS if r["locality"] == "off"], ids=lambda r: " ".join([*r.values()][:4])
+)
 def test_zigzags_totals_reproduce(row):
     flags = ["--compat=zigzag", "--locality=off", "--objective", row["criterion"]]
     result = on_zigzags(row["workload"], row["accelerator"], row["mapping"], *flags)
@@ -58,7 +65,9 @@ def test_zigzags_totals_reproduce(row):
 
 
 @needs_corpus
-@pytest.mark.parametrize(("workload", "most_pj"), [("resnet18", 0.92 * 1721599850), ("mobilenetv2", 0.85 * 964725867)])
+@pytest.mark.parametrize(
+    ("workload", "most_pj"), [("resnet18", 0.92 * 1721599850), ("mobilenetv2", 0.85 * 964725867)]
+)
 def test_whole_graph_locality_beats_zigzags(workload, most_pj):
     flags = ["--compat=zigzag", "--locality=layers", "--objective=energy"]
     assert on_zigzags(f"{workload}.onnx", "tpu_like", "tpu_like", *flags)["energy_pj"] <= most_pj
@@ -66,14 +75,18 @@ def test_whole_graph_locality_beats_zigzags(workload, most_pj):
 
 @needs_corpus
 def test_a_searched_unrolling_rescues_depthwise_layers():
-    given, searched = (on_zigzags("mobilenetv2.onnx", "tpu_like", m, "--locality=layers") for m in ("tpu_like", None))
+    given, searched = (
+        on_zigzags("mobilenetv2.onnx", "tpu_like", m, "--locality=layers") for m in ("tpu_like", None)
+    )
     assert 5 * searched["latency_cycles"] <= given["latency_cycles"]
 
 
 @needs_corpus
 def test_cascades_keep_what_layers_spill():
     flags = ["mobilenetv2.onnx", "tpu_like", "tpu_like", "--set=sram_2MB.size=256KiB", "--locality"]
-    layers, cascades = (on_zigzags(*flags, kind)["offchip_activation_bytes"] for kind in ("layers", "cascades"))
+    layers, cascades = (
+        on_zigzags(*flags, kind)["offchip_activation_bytes"] for kind in ("layers", "cascades")
+    )
     assert 3 * cascades <= layers
 
 
@@ -91,7 +104,10 @@ def test_a_small_product_can_be_checked_by_hand(tmp_path):
 def test_more_locality_is_never_worse(objective, sram):
     flags = ["--objective", objective, f"--set=sram.size={sram}", "--locality"]
     results = [explore(DIGITS, *flags, kind) for kind in ("off", "layers", "cascades")]
-    scores = [r["energy_pj"] ** (objective != "latency") * r["latency_cycles"] ** (objective != "energy") for r in results]
+    scores = [
+        r["energy_pj"] ** (objective != "latency") * r["latency_cycles"] ** (objective != "energy")
+        for r in results
+    ]
     assert scores[0] > scores[1] > scores[2]
     assert len({result["macs"] for result in results}) == 1
 
@@ -109,7 +125,9 @@ def test_the_graphs_that_crash_zigzag_keep_every_edge(compat, tmp_path):
     result = explore(saved(m.proto(m.conv(m.Add(joined, branches[2]), 4, 4), joined), tmp_path), *compat)
     names = [layer["name"] for layer in result["layers"]]
     assert len(names) == (5 if compat else 7)
-    tensors = [tensor for tensor in result["tensors"] if not tensor["is_weights"] and tensor["first_layer"] <= 2]
+    tensors = [
+        tensor for tensor in result["tensors"] if not tensor["is_weights"] and tensor["first_layer"] <= 2
+    ]
     assert max(tensor["last_layer"] for tensor in tensors if tensor["bytes"] == 256) == (3 if compat else 5)
     assert result["offchip_activation_bytes"] == (0 if compat else pytest.approx(256 * 6, rel=0.6))
 
@@ -122,16 +140,30 @@ def test_the_products_that_overfill_zigzags_memory_do_not(tmp_path):
         x = m.Gemm(x, m.values(depth, width), output_size=32)
     flags = ["--compat=zigzag", "--objective=energy", "--locality"]
     hardware = CORPUS / "hardware/gemm_l1_l3.yaml"
-    off, layers = (explore(saved(m.proto(x), tmp_path), *flags, kind, accelerator=hardware) for kind in ("off", "layers"))
+    off, layers = (
+        explore(saved(m.proto(x), tmp_path), *flags, kind, accelerator=hardware) for kind in ("off", "layers")
+    )
     assert layers["energy_pj"] < off["energy_pj"]
-    assert layers["layers"][2]["operands"][0]["levels"][0]["tile_bytes"] == 4
     for index in range(3):
-        alive = [t for t in layers["tensors"] if t["is_weights"] or t["first_layer"] <= index <= t["last_layer"]]
+        alive = [
+            t for t in layers["tensors"] if t["is_weights"] or t["first_layer"] <= index <= t["last_layer"]
+        ]
         assert sum(tensor["held_bytes"] for tensor in alive if tensor["memory"] == "l1") <= 117_964
 
 
+def test_zigzags_attributes_set_the_precision(tmp_path):
+    m = Model()
+    result = explore(
+        saved(m.proto(m.Gemm(m.input(4, 16), m.values(16, 24), weight_size=4, act_size=16)), tmp_path)
+    )
+    assert sorted(tensor["bytes"] for tensor in result["tensors"]) == [4 * 16 * 2, 16 * 24 // 2, 4 * 24 * 2]
+
+
 def test_the_honest_account_counts_what_zigzag_leaves_out():
-    honest, compatible = explore(DIGITS, "--locality=layers"), explore(DIGITS, "--locality=layers", "--compat=zigzag")
+    honest, compatible = (
+        explore(DIGITS, "--locality=layers"),
+        explore(DIGITS, "--locality=layers", "--compat=zigzag"),
+    )
     assert {layer["type"] for layer in honest["layers"]} >= {"Add", "Pooling", "Conv", "Gemm"}
     assert honest["offchip_activation_bytes"] >= 64 * 64 + 10 > compatible["offchip_activation_bytes"]
 

@@ -79,7 +79,8 @@ static int read_row(void *user, int input, int row, void *to) {
 
 int main(void) {
   net_context context = {
-      .sram = sram, .psram = psram, .read_row = read_row, .user = &copies, .copy_start = start, .copy_wait = wait};
+      .sram = sram, .psram = psram, .read_row = read_row, .user = &copies,
+      .copy_start = start, .copy_wait = wait};
   uint8_t expected[NET_OUTPUT0_BYTES];
   assert(net_init(&context) == 0 && net_run(&context) == 0 && copies > 0 && !in_flight);
   memcpy(expected, net_output(&context, 0), sizeof expected);

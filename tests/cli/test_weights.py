@@ -26,7 +26,8 @@ int main(int argc, char **argv) {
   if (argc != 4 || fread(weights, 1, sizeof weights, fopen(argv[1], "rb")) == 0) return 1;
   const int status = net_init(&context);
   if (status != 0) return status == NET_ERROR_WEIGHTS && net_run(&context) == status ? 3 : 1;
-  if (fread(net_input(&context, 0), NET_INPUT0_BYTES, 1, fopen(argv[2], "rb")) != 1 || net_run(&context)) return 1;
+  if (fread(net_input(&context, 0), NET_INPUT0_BYTES, 1, fopen(argv[2], "rb")) != 1) return 1;
+  if (net_run(&context)) return 1;
 #ifndef NET_INPUT0_SCALE
   const net_quantization in = net_input_quantization(&context, 0), out = net_output_quantization(&context, 0);
   printf("[%.9g, %d, %.9g, %d]", in.scale, (int)in.zero_point, out.scale, (int)out.zero_point);

@@ -225,6 +225,14 @@ TEST_P(OnEveryTarget, PlansAcrossMemoriesAreExactWithTheLatestCopyEngine) {
 // Other weights and another quantisation. Equal quantisations stay equal, and those that an operator
 // prescribes stay as they are.
 Graph retrained(Graph graph) {
+  int exponent = 0;
+  const auto stays = [&](const Quantization& quantization) {
+    return quantization.scales.empty() || std::frexp(quantization.scales[0], &exponent) == 0.5F;
+  };
+  for (Node& node : graph.nodes) {
+    auto* pad = std::get_if<Pad>(&node.op);
+    if (pad != nullptr && pad->fill.size() == 1 && !stays(graph.output(node).quantization)) pad->fill[0] ^= 5;
+  }
   std::set<TensorId> weights;
   for (const Node& node : graph.nodes) {
     if (count_macs(graph, node) > 0 && graph.input(node, 1).constant) weights.insert(node.inputs[1]);
@@ -238,15 +246,9 @@ Graph retrained(Graph graph) {
       tensor.constant = owned_constant(bytes);
     }
     Quantization& quantization = tensor.quantization;
-    int exponent = 0;
-    if (quantization.scales.empty() || std::frexp(quantization.scales[0], &exponent) == 0.5F) continue;
+    if (stays(quantization)) continue;
     for (float& scale : quantization.scales) scale *= 1 + std::frexp(scale, &exponent) / 8;
     if (!tensor.constant && tensor.type == DType::int8) quantization.zero_point ^= 5;
-  }
-  for (Node& node : graph.nodes) {
-    auto* pad = std::get_if<Pad>(&node.op);
-    if (pad != nullptr && pad->fill.size() == 1 && !graph.output(node).quantization.scales.empty())
-      pad->fill[0] ^= 5;
   }
   return graph;
 }

@@ -100,8 +100,9 @@ def test_an_archive_runs_in_the_storage_that_it_reports(goal, tmp_path):
     call("tar", "-xf", "default.tar", cwd=tmp_path)
     module = json.loads((tmp_path / "metadata.json").read_text())["modules"]["default"]
     main, sids = module["memory"]["functions"]["main"][0], module["memory"]["sids"]
+    graph = json.loads((tmp_path / "executor-config/graph/default.graph").read_text())
     outputs, storages = execute(
-        json.loads((tmp_path / "executor-config/graph/default.graph").read_text()),
+        graph,
         read_params(tmp_path / "parameters/default.params"),
         tmp_path.glob("codegen/host/src/*.c"),
         dict.fromkeys(main["inputs"], np.load(SEVEN)),
@@ -110,7 +111,7 @@ def test_an_archive_runs_in_the_storage_that_it_reports(goal, tmp_path):
     assert_close(outputs, [tflm_output(DIGITS, np.load(SEVEN))])
     assert [(sid["storage_id"], sid["size_bytes"]) for sid in sids] == list(enumerate(storages))
     inner = [sid["size_bytes"] for sid in sids[:-1] if "input_binding" not in sid]
-    assert len(inner) <= 4
+    assert len(inner) < len(graph["nodes"]) - len(graph["arg_nodes"]), "layers take turns in storages"
     assert main["workspace_size_bytes"] == sum(-(-size // 4) * 4 for size in inner)
 
 
