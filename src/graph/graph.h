@@ -74,6 +74,8 @@ struct Graph {
   std::vector<TensorId> inputs;
   std::vector<TensorId> outputs;
   std::vector<State> states;
+  // An int8 layer's sums are rounded once, as in ONNX, rather than twice, as in TensorFlow Lite Micro.
+  bool rounds_once = false;
 
   const Tensor& input(const Node& node, int index = 0) const { return tensors[node.inputs.at(index)]; }
   const Tensor& output(const Node& node, int index = 0) const { return tensors[node.outputs.at(index)]; }

@@ -109,6 +109,7 @@ Tensor int8_like(const Tensor& tensor, Quantization quantization) {
 }  // namespace quantized
 
 void make_integer(Graph& graph) {
+  graph.rounds_once = true;
   using namespace quantized;
   // The axis of a single scale means nothing, and must not make two quantisations differ.
   for (Tensor& tensor : graph.tensors) {

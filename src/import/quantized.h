@@ -4,8 +4,8 @@
 
 namespace snugc {
 
-// ONNX states a quantised model as float operators between conversions. This makes int8 operators of them,
-// which round as TensorFlow Lite Micro's do. What matches no pattern stays float.
+// ONNX states a quantised model as float operators between conversions. This makes int8 operators of them.
+// What matches no pattern stays float.
 //
 // Every node has been checked, and the graph's inputs and outputs are set. Nodes that dequantise or move
 // constants must not have been dropped yet: they say which integers a float constant stands for.

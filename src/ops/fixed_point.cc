@@ -19,6 +19,12 @@ Multiplier to_multiplier(double real) {
   return {static_cast<int32_t>(fraction), exponent};
 }
 
+Multiplier rounding_once(Multiplier multiplier) {
+  constexpr int longest_shift = 11;
+  if (multiplier.exponent >= 0 || multiplier.exponent < -longest_shift) return multiplier;
+  return {round_shift(multiplier.fraction, -multiplier.exponent), 0};
+}
+
 int32_t high_product(int32_t a, int32_t b) {
   return static_cast<int32_t>((int64_t{a} * b + (1 << 30)) >> 31);
 }

@@ -6,7 +6,7 @@
 namespace snugc {
 
 // real = fraction * 2^(exponent - 31), with fraction in [2^30, 2^31) or 0, and exponent in [-31, 30].
-// The multiplier of a mean alone may have a smaller fraction.
+// That of a mean, and one that rounds once, may have a smaller fraction.
 struct Multiplier {
   int32_t fraction = 0;
   int exponent = 0;
@@ -16,6 +16,10 @@ struct Multiplier {
 
 // `real` is not negative. One that is too large gives the largest multiplier.
 Multiplier to_multiplier(double real);
+
+// Moves the shift into the fraction, so that rescale() rounds once. A long shift stays: the bits lost from
+// the fraction would cost more than its second rounding does.
+Multiplier rounding_once(Multiplier multiplier);
 
 // a * b / 2^31, with ties upward.
 int32_t high_product(int32_t a, int32_t b);

@@ -256,6 +256,8 @@ std::vector<Multiplier> channel_multipliers(const Graph& graph, const Node& node
   for (int64_t channel = 0; channel < output_channels(graph, node); ++channel) {
     const float weight = weights.scale(channel);
     multipliers.push_back(to_multiplier((float_product ? input * weight : double{input} * weight) / output));
+    if (graph.rounds_once && graph.input(node).type == DType::int8)
+      multipliers.back() = rounding_once(multipliers.back());
   }
   return multipliers;
 }

@@ -383,6 +383,10 @@ class Generator {
 
 }  // namespace
 
-Graph random_graph(uint64_t seed) { return Generator(seed).generate(); }
+Graph random_graph(uint64_t seed) {
+  Graph graph = Generator(seed).generate();
+  graph.rounds_once = seed % 5 == 0;
+  return graph;
+}
 
 }  // namespace snugc

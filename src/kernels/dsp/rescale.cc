@@ -76,15 +76,20 @@ std::string RescaleForm::name_suffix() const {
 
 std::optional<Rescale> plan_rescale(std::span<const ChannelSums> channels, int32_t zero_point, Clamp clamp) {
   Rescale plan = {.form = {.rounds_negatives = clamp.min < zero_point, .clamp = clamp}};
+  bool has_shifted = false, has_unshifted = false;
   for (const ChannelSums& channel : channels) {
     const std::optional<Line> line = plan_channel(channel, zero_point, clamp);
     if (!line) return std::nullopt;
-    plan.form.shifts_left |= line->left > 0 || (line->right == 0 && plan.form.rounds_negatives);
+    plan.form.shifts_left |= line->left > 0;
+    (line->right == 0 ? has_unshifted : has_shifted) = true;
     plan.channels.push_back(
         {static_cast<uint32_t>(2 * line->bias), static_cast<uint32_t>(line->fraction),
          static_cast<uint32_t>(line->addend),
          static_cast<uint32_t>(line->right | line->left << 8) | (line->right ? 1U << 31 : 0)});
   }
+  // Only a shift to the right has ties that go away from zero.
+  plan.form.rounds_negatives &= has_shifted;
+  plan.form.shifts_left |= has_unshifted && plan.form.rounds_negatives;
   return plan;
 }
 
