@@ -1,9 +1,10 @@
-# snugc_stage(NAME [USES stage...])
+# snugc_stage(NAME [COLD] [USES stage...])
 #
 # Declares the library snugc_NAME, from the sources below this folder. Its headers are reached through an
 # include directory that holds that stage alone, so including a stage that USES does not lead to fails to compile.
+# A COLD stage takes little of a run's time, so it is optimised less, which makes the build quicker.
 function(snugc_stage name)
-  cmake_parse_arguments(arg "" "" "USES" ${ARGN})
+  cmake_parse_arguments(arg "COLD" "" "USES" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   set(headers ${PROJECT_BINARY_DIR}/include/snugc_${name})
@@ -11,6 +12,9 @@ function(snugc_stage name)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${headers}/${name} SYMBOLIC)
   add_library(snugc_${name} STATIC ${sources})
   target_include_directories(snugc_${name} PUBLIC $<BUILD_INTERFACE:${headers}> $<INSTALL_INTERFACE:include/snugc>)
+  if(arg_COLD)
+    target_compile_options(snugc_${name} PRIVATE -Og)
+  endif()
   if(NOT name STREQUAL base)
     target_precompile_headers(snugc_${name} REUSE_FROM snugc_base)
   endif()

@@ -1,7 +1,7 @@
 #include "linear/f32_pool.h"
 
 void snug_f32_pool(const snug_f32_pool_params *p, const snug_call *call) {
-  enum { block = 32 };
+  enum { BLOCK = 32 };
   const snug_axis *y = &p->window.y, *x = &p->window.x;
   snug_f32_value *out = call->output;
 
@@ -10,9 +10,9 @@ void snug_f32_pool(const snug_f32_pool_params *p, const snug_call *call) {
     for (int32_t column = 0; column < x->out; column++) {
       const snug_taps columns = snug_taps_at(x, column);
       const int32_t taps = (rows.end - rows.first) * (columns.end - columns.first);
-      for (int32_t channel = 0; channel < p->channels; channel += block) {
-        const int32_t count = p->channels - channel < block ? p->channels - channel : block;
-        snug_f32_number totals[block];
+      for (int32_t channel = 0; channel < p->channels; channel += BLOCK) {
+        const int32_t count = p->channels - channel < BLOCK ? p->channels - channel : BLOCK;
+        snug_f32_number totals[BLOCK];
         snug_f32_start_pool(p->kind, totals, count);
         for (int32_t ty = rows.first; ty < rows.end; ty++) {
           const snug_f32_value *line = (const void *)snug_row(call, 0, rows.origin + ty * y->dilation);

@@ -48,7 +48,7 @@ SNUG_TILE_FUNCTION void snug_f32x4_depthwise_block(const snug_f32x4_depthwise_pa
 }
 
 void snug_f32x4_depthwise(const snug_f32x4_depthwise_params *p, const snug_call *call) {
-  enum { lanes = SNUG_F32X4_LANES, block = SNUG_F32X4_BLOCK * lanes };
+  enum { LANES = SNUG_F32X4_LANES, BLOCK = SNUG_F32X4_BLOCK * LANES };
   snug_f32x4_pixel pixel;
   pixel.out = call->output;
 
@@ -60,10 +60,10 @@ void snug_f32x4_depthwise(const snug_f32x4_depthwise_params *p, const snug_call 
     for (int32_t column = 0; column < p->window.x.out; column++, pixel.out += p->channels) {
       int32_t channel = 0;
       pixel.columns = snug_taps_at(&p->window.x, column);
-      for (; channel + block <= p->channels; channel += block) {
-        snug_f32x4_depthwise_block(p, call, &pixel, channel, SNUG_F32X4_BLOCK, lanes);
+      for (; channel + BLOCK <= p->channels; channel += BLOCK) {
+        snug_f32x4_depthwise_block(p, call, &pixel, channel, SNUG_F32X4_BLOCK, LANES);
       }
-      for (; channel < p->channels; channel += lanes) {
+      for (; channel < p->channels; channel += LANES) {
         snug_f32x4_depthwise_block(p, call, &pixel, channel, 1, p->channels - channel);
       }
     }

@@ -163,6 +163,7 @@ NetworkCost cost_of(const Network& network, const Arrangement& arrangement, Mapp
     const Layer& layer = layers[index];
     LayerCost& own = cost.layers[index];
     std::vector<int> homes;
+    homes.reserve(layer.reads.size());
     for (size_t operand = 0; operand < layer.reads.size(); ++operand)
       homes.push_back(home_of(arrangement, layer, index, operand));
     if (layer.is_free) own.transfers = crossings_of(network, arrangement, layer);

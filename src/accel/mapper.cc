@@ -41,9 +41,9 @@ std::optional<std::vector<Factor>> factors_of(const Nest& nest, Remainders remai
   std::vector<Factor> factors;
   for (const Pin& pin : nest.pins) {
     if (pin.size.value_or(1) == 1) continue;
-    if (remainders[pin.loop] % *pin.size != 0) return std::nullopt;
-    remainders[pin.loop] /= *pin.size;
-    factors.push_back({pin.loop, *pin.size});
+    if (remainders[pin.loop] % pin.size.value() != 0) return std::nullopt;
+    remainders[pin.loop] /= pin.size.value();
+    factors.push_back({pin.loop, pin.size.value()});
   }
   std::vector<std::vector<int64_t>> parts(remainders.size());
   int64_t count = std::ssize(factors);

@@ -173,7 +173,7 @@ class Row {
       if (window) rest = after;
     }
     if (!time || !rest.empty()) refuse_gap("is not like 2-5 or 2-5@0:16");
-    const Gap gap{{time->first, time->end + header_.end_adjustment}, window};
+    const Gap gap{{time.value().first, time.value().end + header_.end_adjustment}, window};
     if (gap.time.end < gap.time.first) refuse_gap("ends before it starts");
     if (gap.time.first < buffer.life.first || gap.time.end > buffer.life.end)
       refuse_gap("is outside the buffer's life");
@@ -270,6 +270,7 @@ std::string write_csv(const std::vector<Buffer>& buffers, const std::vector<int6
     if (hinted) append(text, ",{}", buffer.hint.value_or(-1));
     if (gapped) {
       std::vector<std::string> gaps;
+      gaps.reserve(buffer.gaps.size());
       for (const Gap& gap : buffer.gaps) gaps.push_back(to_text(gap));
       append(text, ",{}", join(gaps, " "));
     }

@@ -49,7 +49,7 @@ std::optional<Offsets> first_fit(const Problem& problem, const std::vector<int>&
     if (offset != item.fixed_offset_bytes.value_or(offset)) {
       fail(Fault::invalid,
            "group {} is fixed at offset {}, which is misaligned or taken by another fixed group", index,
-           *item.fixed_offset_bytes);
+           item.fixed_offset_bytes.value());
     }
     if (offset + item.extent_bytes > limit_bytes) return std::nullopt;
     offsets[index] = offset;

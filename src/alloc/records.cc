@@ -47,7 +47,7 @@ std::string RecordReader::read_field() {
     skip_spaces();
     if (text_.empty() || text_[0] == separator_ || text_[0] == '\n') break;
     text_.remove_prefix(1);
-    field.append(before.data(), text_.data());
+    field += before.substr(0, before.size() - text_.size());
   }
   return field;
 }

@@ -40,9 +40,9 @@ class RepairSearch {
   void press(const Best& best, Effort& effort);
   void suspect(int item);
   void settle(int item, Effort& effort);
-  std::vector<Obstacle>& obstacles_of(int item, Effort& effort);
+  std::vector<Obstacle>& obstacles_of(int index, Effort& effort);
   double refresh(int item, Effort& effort);
-  Move cheapest_move(int item, Move current, Effort& effort);
+  Move cheapest_move(int index, Move current, Effort& effort);
   double cost_of(const Obstacle& obstacle, int64_t offset_bytes) const;
   void forget_obstacles();
 

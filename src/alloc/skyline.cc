@@ -74,7 +74,7 @@ class Builder {
     for (int section = 0; section < problem.section_count(); ++section) {
       end_waiting_.push_back(first_waiting_[section + 1] += first_waiting_[section]);
     }
-    effort_.spend(2 * (problem.item_count() + problem.section_count()));
+    effort_.spend(int64_t{2} * (problem.item_count() + problem.section_count()));
   }
 
   // An input that dies from its low end hangs from the target, so that what it frees joins the free space.

@@ -166,7 +166,8 @@ void check_flags(const std::vector<Command>& commands, const Command& command,
     if (flag->value.empty() && word != spelling)
       fail(Fault::invalid, "{} takes no value, but is given as '{}'", spelling, printable(word));
     if (!flag->value.empty() && word == spelling) {
-      if (++i == words.size() || find_flag(command, words[i]) != nullptr)
+      ++i;
+      if (i == words.size() || find_flag(command, words[i]) != nullptr)
         fail(Fault::invalid, "{0} needs a value, as in '{0} {1}'", spelling, flag->value);
     }
   }

@@ -52,6 +52,7 @@ std::string task_tables(const Module& module, TaskId id, size_t number) {
   std::string code;
   if (storage.banding.count() > 1) {
     std::vector<std::string> offsets;
+    offsets.reserve(storage.band_offsets_bytes.size());
     for (const int64_t offset : storage.band_offsets_bytes) offsets.push_back(std::to_string(offset));
     append(code, "static const snug_offset bands{}[] = {{\n{}}};\n", index_of(task.output), wrapped(offsets));
   }

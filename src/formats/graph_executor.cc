@@ -41,6 +41,7 @@ class GraphWriter {
       bind_last_tensor();
     }
     std::vector<PackedFunction> functions;
+    functions.reserve(module_.plan.cascades.size());
     for (const Cascade& cascade : module_.plan.cascades) functions.push_back(add_operator(cascade));
     Json heads = Json::array();
     for (const Port& port : program.outputs) heads.push_back(entries_.at(port.value));

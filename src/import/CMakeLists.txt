@@ -11,6 +11,6 @@ add_custom_command(
   COMMENT "Compiling the TFLite schema"
   VERBATIM)
 
-snugc_stage(import USES ops)
+snugc_stage(import COLD USES ops)
 target_include_directories(snugc_import SYSTEM PRIVATE ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 target_sources(snugc_import PRIVATE ${generated}/tflite_schema_generated.h)

@@ -122,21 +122,21 @@ bool fold_step(Editor& editor, const Node& node) {
   if (std::exchange(activation_of(layer), std::get<Binary>(node.op).activation) != Activation::none)
     return false;
 
-  if (step->scales()) {
+  if (step.value().scales()) {
     // Weights that other layers share would be stored twice.
     if (editor.readers(layer.inputs[1]).size() > 1) return false;
     const std::optional<Tensor> weights =
-        scaled_weights(editor.tensor(layer.inputs[1]), is_any<DepthwiseConv>(layer) ? 3 : 0, *step);
+        scaled_weights(editor.tensor(layer.inputs[1]), is_any<DepthwiseConv>(layer) ? 3 : 0, step.value());
     if (!weights) return false;
     layer.inputs[1] = editor.add_tensor(*weights);
   }
   Tensor result = editor.tensor(layer.outputs[0]);
-  if (layer.inputs.size() > 2 || !step->scales()) {
+  if (layer.inputs.size() > 2 || !step.value().scales()) {
     const int64_t channels = result.shape.back();
     Tensor bias = layer.inputs.size() > 2 ? editor.tensor(layer.inputs[2])
                                           : Tensor{node.name, DType::float32, {channels}};
-    bias.constant =
-        stepped(bias.constant ? *bias.constant : owned_constant(std::vector<float>(channels)), 1, *step);
+    bias.constant = stepped(bias.constant ? *bias.constant : owned_constant(std::vector<float>(channels)), 1,
+                            step.value());
     layer.inputs.resize(2);
     layer.inputs.push_back(editor.add_tensor(std::move(bias)));
   }
@@ -148,7 +148,7 @@ bool fold_step(Editor& editor, const Node& node) {
     editor.add({layer.name, layer.op, layer.inputs, node.outputs});
   } else {
     const TensorId between = editor.add(layer.name, layer.op, layer.inputs, std::move(result));
-    editor.add({editor.writer(step->varying)->name, Reshape{}, {between}, node.outputs});
+    editor.add({editor.writer(step.value().varying)->name, Reshape{}, {between}, node.outputs});
   }
   return true;
 }

@@ -71,8 +71,9 @@ struct Extraction {
         continue;
       }
       const std::string field = item.substr(0, equals);
-      item = fmt::format("{} = {}", field,
-                         take(path + field, item.substr(equals + 3), learned || is_learned(field)));
+      item = fmt::format(
+          "{} = {}", field,
+          take(fmt::format("{}{}", path, field), item.substr(equals + 3), learned || is_learned(field)));
     }
     return fmt::format("{{{}}}", join(items, ", "));
   }

@@ -10,7 +10,7 @@
 namespace snugc {
 
 ValueId Builder::Shared::value_of(TensorId tensor) {
-  if (values[tensor]) return *values[tensor];
+  if (values[tensor]) return values[tensor].value();
   for (const ProgramState& state : program.states) {
     if (program.values[state.before].tensor == tensor)
       return values[tensor].emplace(add_copy(state.before, tensor));

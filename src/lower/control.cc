@@ -88,6 +88,7 @@ void lower_op(Builder& builder, const While& op) {
   const int64_t carried = std::ssize(builder.node.outputs);
   std::vector<std::string> ports;
   std::string start, advance;
+  ports.reserve(std::ssize(builder.node.inputs));
   for (int index = 0; index < std::ssize(builder.node.inputs); ++index)
     ports.push_back(index < carried ? fmt::format("now + {}", offsets[index]) : input_address(index));
   for (int index = 0; index < carried; ++index) {

@@ -49,6 +49,7 @@ void lower_op(Builder& builder, const Custom& op) {
   const std::string function = "snug_custom_" + identifier_for(op.name);
   const std::vector<int64_t> offsets = record_offsets(graph, node);
   std::vector<std::string> operands;
+  operands.reserve(node.inputs.size());
   for (const TensorId id : node.inputs) operands.push_back(tensor_initializer(graph.tensors[id], 0));
   for (size_t index = 0; index < node.outputs.size(); ++index)
     operands.push_back(tensor_initializer(graph.tensors[node.outputs[index]], offsets[index]));

@@ -76,6 +76,7 @@ Kernel float_kernel(const Builder& builder, const Recurrent& op, const Recurrent
   if (is_gru && !op.resets_after_product) kernel.scratch_bytes = size.units * float_bytes;
   if (!builder.tuned().sticks) return kernel;
   std::vector<const Tensor*> inputs;
+  inputs.reserve(builder.node.inputs.size());
   for (const TensorId id : builder.node.inputs) inputs.push_back(&builder.graph.tensors[id]);
   return zdnn::recurrent_kernel(std::move(kernel), op.kind, inputs);
 }

@@ -119,7 +119,7 @@ std::string placement_text(const Program& program, const Plan& plan) {
   for (const ValueId id : program.values.ids()) {
     if (!plan.storage[id]) continue;
     append(text, "v{} \"{}\" in {}\n", index_of(id), printable(program.values[id].name),
-           plan.memories[plan.storage[id]->memory].name);
+           plan.memories[plan.storage[id].value().memory].name);
   }
   for (const Copy& copy : plan.copies) {
     append(text, "weights of v{} copied to {}: started before step {}, awaited before step {}\n",
@@ -134,7 +134,7 @@ std::string allocation_text(const Program& program, const Plan& plan) {
   for (const Memory& memory : plan.memories) append(text, "{}: {} bytes\n", memory.name, memory.bytes);
   for (const ValueId id : program.values.ids()) {
     if (!plan.storage[id]) continue;
-    const Storage& storage = *plan.storage[id];
+    const Storage& storage = plan.storage[id].value();
     append(text, "v{} in {}:", index_of(id), plan.memories[storage.memory].name);
     for (int64_t band = 0; band < storage.banding.count(); ++band) {
       const Range rows = storage.banding.rows_of(band);

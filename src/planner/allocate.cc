@@ -32,7 +32,7 @@ void write_offsets(const Program& program, Plan& plan, MemoryId memory, const Pa
       case Buffer::Kind::state: user().state_offset_bytes = offset_bytes; break;
       case Buffer::Kind::weights: plan.copies[user().copy.value()].offset_bytes = offset_bytes; break;
       case Buffer::Kind::rows: {
-        Storage& storage = *plan.storage[buffer.value];
+        Storage& storage = plan.storage[buffer.value].value();
         storage.band_offsets_bytes[storage.banding.band_of(buffer.rows.first)] =
             program.values[buffer.value].contiguous ? group_offset_bytes : offset_bytes;
       }
@@ -94,7 +94,7 @@ alloc::Solution solve(const Packing& packing) {
 Plan allocate(const Program& program, Plan plan, const std::optional<alloc::Solution>& known) {
   for (const ValueId id : program.values.ids()) {
     if (!plan.storage[id]) continue;
-    Storage& storage = *plan.storage[id];
+    Storage& storage = plan.storage[id].value();
     if (program.values[id].contiguous) storage.banding = {storage.banding.rows, storage.banding.rows};
     storage.band_offsets_bytes.resize(storage.banding.count());
   }

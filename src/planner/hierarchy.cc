@@ -247,7 +247,8 @@ Plan HierarchyPlanner::plan() {
   if (options_.goal == PlanOptions::Goal::size && !options_.budget_bytes) found = leanest();
   if (!found) found = fastest_within(room_bytes);
   if (found) return *std::move(found);
-  if (sizes_bytes_.size() == 1) return list_.plan(*list_.fastest_within(list_.arena_bytes(list_.smallest())));
+  if (sizes_bytes_.size() == 1)
+    return list_.plan(list_.fastest_within(list_.arena_bytes(list_.smallest())).value());
   Trial trial = trial_of(list_.candidate(list_.smallest()), room_bytes);
   trial.placing.relieves_far = true;
   trial.placing.buffers_weights = false;

@@ -205,7 +205,7 @@ class Placer {
       return;
     }
     for (const TaskId maker : program_.values[buffer.value].makers) {
-      if (plan_.bindings[maker]) plan_.bindings[maker]->work_memory = memory;
+      if (plan_.bindings[maker]) plan_.bindings[maker].value().work_memory = memory;
     }
   }
 

@@ -56,7 +56,7 @@ class Scheduler {
   }
 
   void add_band(ValueId id, int64_t band, int64_t time) {
-    const Range rows = plan_.storage[id]->banding.rows_of(band);
+    const Range rows = plan_.storage[id].value().banding.rows_of(band);
     band_buffers_[id][band] = static_cast<int>(plan_.buffers.size());
     plan_.buffers.push_back({.value = id,
                              .rows = rows,
@@ -70,7 +70,7 @@ class Scheduler {
       const ValueId id = problem.section.slots[track.slot].value;
       if (!plan_.storage[id]) open(id, track.banding);
       if (homes_.values[id].memory != arena_memory) continue;
-      invariant(plan_.storage[id]->banding.band_rows == track.banding.band_rows,
+      invariant(plan_.storage[id].value().banding.band_rows == track.banding.band_rows,
                 "cascades agree on a value's bands");
       for (int64_t band = 0; band < track.banding.count(); ++band) {
         const CascadeRun::Life& life = run.lives[track.first_life + band];

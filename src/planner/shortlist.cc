@@ -26,6 +26,7 @@ void Shortlist::add(const std::vector<Candidate>& candidates) {
 
 std::vector<int> Shortlist::fastest_first() const {
   std::vector<int> order;
+  order.reserve(size());
   for (int index = 0; index < size(); ++index) order.push_back(index);
   std::ranges::stable_sort(
       order, {}, [&](int index) { return std::pair(candidate(index).cycles, candidate(index).peak_bytes); });
@@ -90,7 +91,7 @@ int choose(Shortlist& list, const PlanOptions& options) {
   if (options.budget_bytes) {
     add_all_candidates(list, options, *options.budget_bytes);
     const std::optional<int> fitting = list.fastest_within(*options.budget_bytes);
-    return fitting ? *fitting : *list.fastest_within(list.arena_bytes(list.smallest()));
+    return fitting ? *fitting : list.fastest_within(list.arena_bytes(list.smallest())).value();
   }
   const std::vector<Candidate> descent = exact_descent(list.search(), options);
   if (options.goal == PlanOptions::Goal::speed) {
@@ -103,8 +104,9 @@ int choose(Shortlist& list, const PlanOptions& options) {
   add_exact_candidates(list, descent, allowed_bytes);
   const int last = list.size() > 1 ? 1 : 0;
   const bool layers_are_close = list.candidate(last).peak_bytes < allowed_bytes;
-  return *list.fastest_within(layers_are_close ? std::min(allowed_bytes, list.arena_bytes(last))
-                                               : allowed_bytes);
+  return list
+      .fastest_within(layers_are_close ? std::min(allowed_bytes, list.arena_bytes(last)) : allowed_bytes)
+      .value();
 }
 
 }  // namespace snugc

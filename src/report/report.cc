@@ -132,7 +132,7 @@ std::vector<CascadeReport> cascade_reports(const Module& module,
   }
   for (const MemoryId memory : writable_memories(module.plan)) add_cascade_bytes(module, memory, reports);
   for (int index = 0; index < std::ssize(operators); ++index) {
-    if (operators[index].cascade) reports[*operators[index].cascade].operators.push_back(index);
+    if (operators[index].cascade) reports[operators[index].cascade.value()].operators.push_back(index);
   }
   return reports;
 }

@@ -107,7 +107,7 @@ std::string memories_text(const Report& report) {
 
 std::string time_text(const Report& report) {
   const bool waits = std::ranges::any_of(report.memories, &MemoryReport::wait_cycles);
-  const std::string method = waits ? "estimated, at one instruction a cycle plus waits for memory"
+  const char* const method = waits ? "estimated, at one instruction a cycle plus waits for memory"
                                    : "estimated, at one instruction a cycle";
   if (!report.clock_hz) return method;
   return fmt::format("{:.1f} ms at {:g} MHz; {}",

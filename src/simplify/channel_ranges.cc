@@ -49,11 +49,12 @@ Ranges through_weights(const Graph& graph, const Node& node, const WeightGrid& g
   const std::vector<Multiplier> multipliers = channel_multipliers(graph, node);
   std::vector<int64_t> least(multipliers.size());
   if (node.inputs.size() > 2)
-    std::ranges::copy(graph.input(node, 2).constant->elements<int32_t>(), least.begin());
+    std::ranges::copy(graph.input(node, 2).constant.value().elements<int32_t>(), least.begin());
   std::vector<int64_t> most = least;
   const int64_t depth = grid.taps * grid.columns;
   for (int64_t row = 0; row < grid.rows; ++row) {
-    const std::vector<int8_t> weights = graph.input(node, 1).constant->elements<int8_t>(row * depth, depth);
+    const std::vector<int8_t> weights =
+        graph.input(node, 1).constant.value().elements<int8_t>(row * depth, depth);
     for (int64_t first = 0; first < depth; first += grid.columns) {
       for (int64_t column = 0; column < grid.columns; ++column) {
         const int64_t weight = weights[first + column], channel = grid.is_depthwise ? column : row;
@@ -178,6 +179,7 @@ IdVector<TensorId, std::vector<Clamp>> channel_ranges(const Graph& graph) {
     };
     if (std::ranges::any_of(node.inputs, lacks_ranges)) continue;
     std::vector<Ranges> inputs;
+    inputs.reserve(node.inputs.size());
     for (const TensorId id : node.inputs) inputs.push_back(ranges[id]);
     ranges[output] = through(graph, node, inputs);
   }

@@ -109,7 +109,7 @@ bool fill_granules(Mask& mask) {
 
 std::vector<int8_t> weight_row(const Graph& graph, const Node& node, const WeightGrid& grid, int64_t row) {
   const int64_t depth = grid.taps * grid.columns;
-  return graph.input(node, 1).constant->elements<int8_t>(row * depth, depth);
+  return graph.input(node, 1).constant.value().elements<int8_t>(row * depth, depth);
 }
 
 // Marks the input channels that the needed rows read, but for those that a bias can stand in for.
@@ -149,8 +149,9 @@ Tensor narrowed_weights(Tensor weights, const WeightGrid& grid, const std::vecto
                         const std::vector<int64_t>& columns) {
   const std::vector<int64_t> rows = grid.is_depthwise ? std::vector<int64_t>{0} : channels;
   weights.constant = piecewise_constant(
-      "prune(" + weights.constant->description() + ")", std::ssize(rows), grid.taps * std::ssize(columns),
-      [=, source = *weights.constant](int64_t row, std::span<uint8_t> out) {
+      "prune(" + weights.constant.value().description() + ")", std::ssize(rows),
+      grid.taps * std::ssize(columns),
+      [=, source = weights.constant.value()](int64_t row, std::span<uint8_t> out) {
         const int64_t depth = grid.taps * grid.columns;
         const std::vector<uint8_t> all = source.elements<uint8_t>(rows[row] * depth, depth);
         auto to = out.begin();
@@ -168,11 +169,12 @@ Tensor narrowed_weights(Tensor weights, const WeightGrid& grid, const std::vecto
 Tensor narrowed_bias(const Graph& graph, const Node& node, const WeightGrid& grid,
                      const std::vector<Clamp>& ranges, const std::vector<int64_t>& channels,
                      const std::vector<int64_t>& columns) {
-  std::vector<int32_t> bias = node.inputs.size() > 2
-                                  ? picked(graph.input(node, 2).constant->elements<int32_t>(), channels)
-                                  : std::vector<int32_t>(channels.size());
+  std::vector<int32_t> bias =
+      node.inputs.size() > 2 ? picked(graph.input(node, 2).constant.value().elements<int32_t>(), channels)
+                             : std::vector<int32_t>(channels.size());
   // A dropped column that is not constant has only zeros in these rows.
   std::vector<int64_t> values;
+  values.reserve(ranges.size());
   for (const Clamp& range : ranges) values.push_back(range.min - graph.input(node).quantization.zero_point);
   for (const int64_t column : columns) values[column] = 0;
   for (size_t index = 0; index < channels.size() && !grid.is_depthwise; ++index) {

@@ -104,7 +104,7 @@ class TreeBuilder : public YAML::EventHandler {
       if (node.kind != Yaml::Kind::scalar) fail_at(node.line, "a key must be plain text");
       parent.key = std::move(node);
     } else {
-      add_entry(parent.node, *std::exchange(parent.key, std::nullopt), std::move(node));
+      add_entry(parent.node, std::exchange(parent.key, std::nullopt).value(), std::move(node));
     }
   }
 

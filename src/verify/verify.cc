@@ -95,7 +95,7 @@ class Replay {
 
   const Storage& storage_of(ValueId id) const {
     require(plan_.storage[id].has_value(), "a value has no storage");
-    const Storage& storage = *plan_.storage[id];
+    const Storage& storage = plan_.storage[id].value();
     require(storage.banding.rows == program_.values[id].rows &&
                 std::ssize(storage.band_offsets_bytes) == storage.banding.count(),
             "a table has the wrong length");
@@ -215,7 +215,7 @@ class Replay {
         shadows_[arena_memory].write(in_flight_->bytes, {});
       }
       if (!in_flight_ || copy.wait_step != step_index_) return;
-      write_all({*std::exchange(in_flight_, std::nullopt)});
+      write_all({std::exchange(in_flight_, std::nullopt).value()});
     }
   }
 
@@ -242,7 +242,7 @@ class Replay {
     const Kernel* kernel = kernel_of(program_, plan_, step.task);
     std::vector<Region> reads = inputs_of(task, step.rows, kernel && kernel->in_place ? &output : nullptr);
     if (kernel) add_kernel_regions(step, *kernel, writes);
-    if (const std::optional<int> copy = plan_.bindings[step.task]->copy) {
+    if (const std::optional<int> copy = plan_.bindings[step.task].value().copy) {
       require(*copy >= 0 && *copy < std::ssize(plan_.copies) && plan_.copies[*copy].task == step.task,
               "it has another task's copy");
       require(holds(reads.emplace_back(destination_of(plan_.copies[*copy]))),
@@ -261,7 +261,7 @@ class Replay {
   }
 
   void add_kernel_regions(const Step& step, const Kernel& kernel, std::vector<Region>& writes) const {
-    const Binding& binding = *plan_.bindings[step.task];
+    const Binding& binding = plan_.bindings[step.task].value();
     require(holds_constant(binding.weights_offset_bytes, kernel.weights), "its weights are elsewhere");
     if (kernel.scratch_bytes > 0) {
       const int64_t start = step.scratch_offset_bytes;

@@ -108,7 +108,8 @@ std::string holding_text(const Compilation& compilation, ValueId id, const std::
   const Value& value = compilation.program.values[id];
   const int64_t bytes = std::ranges::max(live_bytes(buffers));
   const Plan& plan = compilation.plan;
-  const std::string memory = plan.storage[id] ? " in " + plan.memories[plan.storage[id]->memory].name : "";
+  const std::string memory =
+      plan.storage[id] ? " in " + plan.memories[plan.storage[id].value().memory].name : "";
   if (bytes == 0 || bytes >= value.size_bytes())
     return fmt::format("whole, {} bytes{}", with_commas(value.size_bytes()), memory);
   return fmt::format("{} of {} rows, {} bytes{}", bytes / value.row_bytes, value.rows, with_commas(bytes),

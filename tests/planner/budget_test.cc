@@ -11,7 +11,9 @@ namespace snugc {
 namespace {
 
 CompileOptions on_cortex_m4(PlanOptions planning = {}, bool streams = false) {
-  return {.target = find_target("cortex-m4"), .lowering = {.stream_inputs = streams}, .planning = planning};
+  return {.target = find_target("cortex-m4"),
+          .lowering = {.stream_inputs = streams},
+          .planning = std::move(planning)};
 }
 
 TEST(Budget, MoreNeverGivesASlowerPlan) {

@@ -16,7 +16,7 @@ void kill_weights(Graph& graph, TensorId output, Dies dies) {
   for (const Node& node : graph.nodes) {
     if (node.outputs[0] != output) continue;
     Tensor& tensor = graph.tensors[node.inputs[1]];
-    std::vector<int8_t> weights = tensor.constant->elements<int8_t>();
+    std::vector<int8_t> weights = tensor.constant.value().elements<int8_t>();
     const int64_t depth = std::ssize(weights) / tensor.shape[0];
     for (int64_t at = 0; at < std::ssize(weights); ++at) {
       if (dies(at / depth, at % tensor.shape.back())) weights[at] = 0;
@@ -98,7 +98,8 @@ TEST(Channels, PruningChangesNoByteOfRandomGraphs) {
       if (count_macs(graph, node) == 0 || !graph.input(node, 1).constant ||
           graph.input(node, 1).type != DType::int8)
         continue;
-      const uint64_t rows = random() | random(), columns = random() & random();
+      const std::array draws = {random(), random(), random(), random()};
+      const uint64_t rows = draws[0] | draws[1], columns = draws[2] & draws[3];
       kill_weights(graph, node.outputs[0], [&](int64_t row, int64_t column) {
         return (rows >> row % 64 | columns >> column % 64) & 1;
       });

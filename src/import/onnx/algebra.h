@@ -16,8 +16,8 @@ using Integers = std::vector<int64_t>;
 // Constants.
 
 template <typename T>
-Value constant(Builder& builder, DType type, Shape shape, const std::vector<T>& elements) {
-  return builder.add({.type = type, .shape = std::move(shape), .constant = owned_constant(elements)});
+Value constant(Builder& builder, DType type, const Shape& shape, const std::vector<T>& elements) {
+  return builder.add({.type = type, .shape = shape, .constant = owned_constant(elements)});
 }
 Value integer_list(Builder& builder, const Integers& elements);
 // Of the type of `like`. An integer type takes the nearest value that it has.

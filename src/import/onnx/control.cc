@@ -57,6 +57,7 @@ std::shared_ptr<const Graph> finished(Builder& builder, Values outputs) {
 
 Values emit_with_outputs_of(const Call& call, const Graph& graph, Operator op, std::vector<TensorId> inputs) {
   std::vector<Tensor> outputs;
+  outputs.reserve(graph.outputs.size());
   for (const TensorId id : graph.outputs)
     outputs.push_back({.type = graph.tensors[id].type, .shape = graph.tensors[id].shape});
   Values results;

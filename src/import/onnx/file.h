@@ -49,7 +49,7 @@ struct ValueInfo {
 struct GraphProto;
 
 struct Attribute {
-  enum class Kind : int { real = 1, integer, text, tensor, graph, reals, integers, texts };
+  enum class Kind : int { undefined, real, integer, text, tensor, graph, reals, integers, texts };
   Name name;
   Kind kind{};
   Name reference;  // in a function: the caller's attribute that gives the value

@@ -113,6 +113,7 @@ void translate_if(const Call& call) {
   const Subgraph first = branch(options.then_branch()), second = branch(options.else_branch());
 
   std::vector<TensorId> outputs;
+  outputs.reserve(first.graph.outputs.size());
   for (const TensorId result : first.graph.outputs)
     outputs.push_back(call.infer_output(first.graph.tensors[result].shape, static_cast<int>(outputs.size())));
   const std::vector<Threaded> variables = variables_of({&first, &second});

@@ -43,6 +43,7 @@ std::optional<VariableKey> Variables::find_handle(TensorId handle) const {
   return handles_.contains(handle) ? std::optional(handles_.at(handle)) : std::nullopt;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): adding a tensor may move the one that was given
 Variable& Variables::touch(const VariableKey& key, Tensor like) {
   if (!touched_.contains(key)) {
     const TensorId before = assembler_.add_tensor({key.name, like.type, like.shape, like.quantization});

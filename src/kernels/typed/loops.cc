@@ -130,6 +130,7 @@ void each_input(const MapLayer& layer, Visit visit) {
 
 Kernel map_kernel(const Formula& formula, const MapLayer& layer) {
   std::vector<DType> types;
+  types.reserve(layer.inputs.size());
   for (const MapLayer::Input& input : layer.inputs) types.push_back(input.type);
   types.push_back(layer.output);
   Writer c(formula.name, types);
