@@ -50,9 +50,8 @@ class Translator {
     }
     for (const TensorId id : inputs) {
       views_[id] = {static_cast<int>(workload_.tensors.size())};
-      workload_.tensors.push_back(
-          {graph_.tensors[id].name, 1,
-           ceil_div(element_count(graph_.tensors[id].shape) * precision_of(id).activation_bits, 8)});
+      workload_.tensors.push_back({graph_.tensors[id].name, 1,
+                                   ceil_div(element_count(graph_.tensors[id].shape) * input_bits(id), 8)});
     }
     for (const Node& node : graph_.nodes) add(node);
     for (const TensorId id : outputs) {
@@ -73,6 +72,19 @@ class Translator {
 
   Precision precision_of(TensorId id) const {
     return graph_.tensors[id].type == DType::int16 && !as_zigzag_ ? Precision{16, 8, 32} : Precision{};
+  }
+
+  // As the first layer that reads it states them.
+  int64_t input_bits(TensorId id) const {
+    for (const Node& node : graph_.nodes) {
+      if (std::ranges::count(node.inputs, id) == 0) continue;
+      if (is_one_of<Reshape, Transpose>(node)) {
+        id = node.outputs[0];
+      } else if (precisions_.contains(node.name)) {
+        return precisions_.at(node.name).activation_bits;
+      }
+    }
+    return precision_of(id).activation_bits;
   }
 
   void add(const Node& node) {

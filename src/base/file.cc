@@ -32,7 +32,7 @@ struct Descriptor {
   }
 };
 
-constexpr int64_t window_bytes = 64 << 10;  // that Linux maps around a fault
+constexpr int64_t window_bytes = 2 << 20;  // the most that Linux maps for one fault
 constexpr int64_t most_resident_bytes = 8 << 20;
 // In a large file, a longer read is quicker as a system call than as page faults.
 constexpr size_t least_unmapped_read_bytes = 256;
@@ -93,7 +93,7 @@ void note_mapped_use(const void* start, int64_t bytes) {
   const auto address = reinterpret_cast<uintptr_t>(start);
   for (uintptr_t window = address / window_bytes; window * window_bytes < address + bytes; ++window)
     windows.insert(window);
-  if (std::ssize(windows) * window_bytes <= most_resident_bytes) return;
+  if (std::ssize(windows) * window_bytes <= most_resident_bytes + window_bytes) return;
   windows.clear();
   const std::scoped_lock lock(live_mappings().mutex);
   for (const auto& [first, size] : live_mappings().sizes) madvise(first, size, MADV_DONTNEED);

@@ -115,7 +115,7 @@ int64_t narrow(Tensor& tensor, const std::vector<Range>& ranges, size_t shift) {
 class Slabs {
  public:
   Slabs(const Graph& graph, const Node& node, std::vector<Constant> inputs)
-      : op_(node.op), output_(graph.output(node)) {
+      : op_(node.op), rounds_once_(graph.rounds_once), output_(graph.output(node)) {
     int64_t largest_bytes = output_.size_bytes();
     for (int index = 0; index < std::ssize(inputs); ++index) {
       inputs_.push_back(graph.input(node, index));
@@ -151,7 +151,7 @@ class Slabs {
   bool is_cut(int input) const { return input == 0 || is_elementwise(op_); }
 
   Bytes evaluated(const std::vector<Range>& ranges) const {
-    Graph graph;
+    Graph graph{.rounds_once = rounds_once_};
     Node node{.op = op_};
     std::vector<Bytes> values(inputs_.size());
     std::vector<const Bytes*> operands;
@@ -170,6 +170,7 @@ class Slabs {
   }
 
   Operator op_;
+  bool rounds_once_;
   std::vector<Tensor> inputs_;
   Tensor output_;
   int axes_ = 0;        // that are cut
