@@ -94,7 +94,7 @@ def rows(snugc: Path, name: str, build: Callable[[Network], None]) -> Iterator[l
         (folder / "copy").unlink()
         name = f"{name}, {(folder / 'data').stat().st_size / 1e9:.2f} GB"
         yield [name, "`cp`", copy.peak_bytes >> 20, f"{copy.wall_seconds:.1f}", ""]
-        for flag in ("--weight-layout=native", "--weight-layout=zdnn", "--eager-constants"):
+        for flag in ("--weight-layout=native", "--weight-layout=zdnn", "--no-cascade", "--eager-constants"):
             done = run(snugc, "compile", folder / "model.onnx", "-o", folder / "out", "--weights=bin", flag)
             shutil.rmtree(folder / "out")
             ratio = done.wall_seconds / copy.wall_seconds

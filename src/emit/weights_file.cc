@@ -11,6 +11,10 @@
 #include "base/text.h"
 #include "emit/parts.h"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace snugc {
 namespace {
 
@@ -91,6 +95,9 @@ class WeightsFile {
 
   // One piece is made while the last is hashed and written.
   Digest write(std::ostream* out) {
+#ifdef __GLIBC__
+    malloc_trim(0);  // a new thread would not reuse what the planner has freed
+#endif
     Progress progress("Writing the weights", content_.size_bytes());
     Hasher hasher;
     const auto put = [&](std::span<const uint8_t> bytes) {

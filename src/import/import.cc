@@ -47,7 +47,10 @@ Graph import_bytes(const SharedBytes& file, const std::string& name, const std::
 }  // namespace
 
 Graph import_model(const std::filesystem::path& path, const ImportOptions& options) {
-  return import_bytes(map_file(path), path.string(), path.parent_path(), options);
+  const SharedBytes file = map_file(path);
+  Graph graph = import_bytes(file, path.string(), path.parent_path(), options);
+  note_mapped_use(file.bytes.data(), std::ssize(file.bytes));  // names lie all over it, between the weights
+  return graph;
 }
 
 Graph import_model(const SharedBytes& bytes, const std::string& name, const ImportOptions& options) {
