@@ -26,6 +26,15 @@ function(snugc_stage name)
   endforeach()
 endfunction()
 
+# snugc_precompile(TARGET VERSIONS header...)
+#
+# A precompiled header differs in every build folder, so ccache is given what it is made from instead: the
+# headers, and the VERSIONS of the libraries that they belong to.
+function(snugc_precompile target versions)
+  target_precompile_headers(${target} PRIVATE ${ARGN})
+  file(CONFIGURE OUTPUT CMakeFiles/${target}.dir/cmake_pch.hxx.gch.sum CONTENT "@versions@ @ARGN@" @ONLY)
+endfunction()
+
 # snugc_embed(STAGE FUNCTION DIRECTORY)
 #
 # Builds every file below DIRECTORY into the stage, as `std::span<const EmbeddedFile> FUNCTION()`.

@@ -9,7 +9,7 @@ file(CONFIGURE OUTPUT empty.cc CONTENT "")
 add_library(snugc_test_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cc)
 target_link_libraries(snugc_test_headers PRIVATE GTest::gmock GTest::gtest_main rapidcheck)
 target_compile_options(snugc_test_headers PRIVATE -O0)
-target_precompile_headers(snugc_test_headers PRIVATE ${snugc_common_headers} <gmock/gmock.h> <gtest/gtest.h>)
+snugc_precompile(snugc_test_headers "${GTest_VERSION}" ${snugc_common_headers} <gmock/gmock.h> <gtest/gtest.h>)
 
 # snugc_test(NAME SOURCES file... USES library...) declares the program NAME_test.
 function(snugc_test name)

@@ -7,4 +7,4 @@ target_include_directories(snugc_base SYSTEM PUBLIC ${fmt_headers})
 # Parsing these takes half of a typical file's time. Every stage reuses them.
 set(snugc_common_headers <algorithm> <array> <cmath> <filesystem> <functional> <map> <memory> <numeric> <optional>
                          <set> <span> <string> <variant> <vector> <fmt/core.h> CACHE INTERNAL "")
-target_precompile_headers(snugc_base PRIVATE ${snugc_common_headers})
+snugc_precompile(snugc_base "${fmt_VERSION}" ${snugc_common_headers})
