@@ -14,3 +14,5 @@ add_custom_command(
 snugc_stage(import COLD USES ops)
 target_include_directories(snugc_import SYSTEM PRIVATE ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 target_sources(snugc_import PRIVATE ${generated}/tflite_schema_generated.h)
+# At -Og, GCC 12 cannot see that an empty optional's content is never read.
+set_source_files_properties(assembler.cc PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

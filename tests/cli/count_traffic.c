@@ -34,11 +34,11 @@ static void tally(void) {
   void __tsan_write##bytes(void* address) { touch(address, bytes, WRITTEN); }
 HOOKS(1)
 HOOKS(2)
-HOOKS(4) HOOKS(8) HOOKS(16)
+HOOKS(4)
+HOOKS(8)
+HOOKS(16)
 
-    void __tsan_read_range(void* address, size_t bytes) {
-  touch(address, bytes, READ);
-}
+void __tsan_read_range(void* address, size_t bytes) { touch(address, bytes, READ); }
 void __tsan_write_range(void* address, size_t bytes) { touch(address, bytes, WRITTEN); }
 void __tsan_func_entry(void* caller) { (void)caller; }
 void __tsan_func_exit(void) {}
