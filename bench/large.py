@@ -45,7 +45,7 @@ class Network:
 
     def apply(self, operator: str, *inputs: str, perm: tuple[int, ...] | None = None) -> str:
         self.nodes.append(helper.make_node(operator, inputs, [f"t{len(self.nodes)}"], perm=perm))
-        return self.nodes[-1].output[0]
+        return str(self.nodes[-1].output[0])
 
     def dense(self, x: str, depth: int, width: int) -> str:
         return self.apply("Add", self.apply("MatMul", x, self.weight(depth, width)), self.weight(width))
