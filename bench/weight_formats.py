@@ -6,16 +6,14 @@ Both run on the same random inputs, and snugc as generated C. A difference is a 
 its output. The status is 1 if one is beyond the tolerance that docs/quantization.md gives.
 """
 
-import argparse
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from common import argument_parser, run
 
-ROOT = Path(__file__).resolve().parents[1]
 FLOAT_TOLERANCE = 1e-4
 HYBRID_TOLERANCE = 5e-2
 
@@ -33,8 +31,7 @@ def compare(model: Path, snugc: Path, runs: int, work: Path) -> tuple[float, flo
     for _ in range(runs):
         values = rng.uniform(-1, 1, port["shape"]).astype(np.float32)
         np.save(work / "input.npy", values)
-        command = [snugc, "run", model, "-i", work / "input.npy", "-o", work]
-        subprocess.run([str(word) for word in command], check=True, stdout=subprocess.DEVNULL)
+        run(snugc, "run", model, "-i", work / "input.npy", "-o", work)
         peer.set_tensor(port["index"], values)
         peer.invoke()
         for index, output in enumerate(peer.get_output_details()):
@@ -44,9 +41,8 @@ def compare(model: Path, snugc: Path, runs: int, work: Path) -> tuple[float, flo
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argument_parser(__doc__)
     parser.add_argument("models", nargs="+", type=Path, help="with one float input each")
-    parser.add_argument("--snugc", type=Path, default=ROOT / "build/release/snugc")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     print("| model | largest difference | tolerance |\n| --- | --: | --: |")
