@@ -12,7 +12,7 @@ from common import argument_parser, corpus, print_table, run
 from numpy.typing import NDArray
 
 Image = NDArray[np.uint8]
-IMAGES = 8
+IMAGES = 16
 
 
 def litert(model: Path, image: Image, kernels: OpResolverType) -> NDArray[np.int64]:
