@@ -4,14 +4,13 @@ It needs about 10 GB in $TMPDIR, and 8 GB of RAM for the eager rows.
 """
 
 import math
-import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import onnx
-from common import argument_parser, print_table, run
+from common import Finished, argument_parser, print_table, run
 from onnx import TensorProto, helper
 
 TOKENS = 8
@@ -85,18 +84,26 @@ def gpt2_large(n: Network) -> None:
     n.save(helper.make_tensor_value_info("x", TensorProto.INT64, [TOKENS]), logits)
 
 
+def quickest(out: Path, *command: object) -> Finished:
+    """The kernel's time for fresh pages varies severalfold, so each command gets three runs."""
+    results = []
+    for _ in range(3):
+        results.append(run(*command))
+        run("rm", "-r", out)
+    return min(results, key=lambda result: result.wall_seconds)
+
+
 def rows(snugc: Path, name: str, build: Callable[[Network], None]) -> Iterator[list[object]]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         build(Network(folder))
         run("sync")
-        copy = run("cp", "--reflink=never", folder / "data", folder / "copy")
-        (folder / "copy").unlink()
+        out = folder / "out"
+        copy = quickest(out, "cp", "--reflink=never", folder / "data", out)
         name = f"{name}, {(folder / 'data').stat().st_size / 1e9:.2f} GB"
         yield [name, "`cp`", copy.peak_bytes >> 20, f"{copy.wall_seconds:.1f}", ""]
-        for flag in ("--weight-layout=native", "--weight-layout=zdnn", "--no-cascade", "--eager-constants"):
-            done = run(snugc, "compile", folder / "model.onnx", "-o", folder / "out", "--weights=bin", flag)
-            shutil.rmtree(folder / "out")
+        for flag in ("--weight-layout=native", "--weight-layout=zdnn", "--eager-constants"):
+            done = quickest(out, snugc, "compile", folder / "model.onnx", "-o", out, "--weights=bin", flag)
             ratio = done.wall_seconds / copy.wall_seconds
             yield ["", f"`{flag}`", done.peak_bytes >> 20, f"{done.wall_seconds:.1f}", f"{ratio:.1f}x"]
 

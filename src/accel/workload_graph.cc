@@ -13,11 +13,6 @@
 namespace snugc::accel {
 namespace {
 
-template <typename... Ops>
-bool is_one_of(const Node& node) {
-  return (std::holds_alternative<Ops>(node.op) || ...);
-}
-
 int64_t rows_of(const Shape& shape) { return shape.size() >= 3 && shape[0] == 1 ? shape[1] : 1; }
 
 // Any shape as batch, rows, columns and channels.
@@ -78,7 +73,7 @@ class Translator {
   int64_t input_bits(TensorId id) const {
     for (const Node& node : graph_.nodes) {
       if (std::ranges::count(node.inputs, id) == 0) continue;
-      if (is_one_of<Reshape, Transpose>(node)) {
+      if (is_one_of<Reshape, Transpose>(node.op)) {
         id = node.outputs[0];
       } else if (precisions_.contains(node.name)) {
         return precisions_.at(node.name).activation_bits;
@@ -91,18 +86,19 @@ class Translator {
     std::vector<TensorId> varying = node.inputs;
     std::erase_if(varying, [&](TensorId id) { return !views_[id]; });
     if (varying.empty()) return;
-    if (is_one_of<If, While, Custom>(node))
+    if (is_one_of<If, While, Custom>(node.op))
       fail(Fault::unsupported, "the cost of '{}' ({}) cannot be known", printable(node.name),
            type_name(graph_, node));
-    const bool maps_elements = is_one_of<Unary, Lookup, Convert, Cast, Binary, Select>(node) &&
+    const bool maps_elements = is_one_of<Unary, Lookup, Convert, Cast, Binary, Select>(node.op) &&
                                graph_.tensors[varying[0]].shape == graph_.output(node).shape;
-    if (varying.size() == 1 && (maps_elements || is_one_of<Reshape, Transpose, Slice, Pad, Broadcast>(node)))
+    if (varying.size() == 1 &&
+        (maps_elements || is_one_of<Reshape, Transpose, Slice, Pad, Broadcast>(node.op)))
       return add_view(node, varying[0]);
 
     precision_ = precisions_.contains(node.name) ? precisions_.at(node.name) : precision_of(varying[0]);
     Layer layer = std::visit([&](const auto& op) { return layer_of(node, op); }, node.op);
     layer.name = node.name.empty() ? fmt::format("Layer{}", workload_.layers.size()) : node.name;
-    layer.is_free = as_zigzag_ && !is_one_of<Conv, DepthwiseConv, Dense, MatMul>(node);
+    layer.is_free = as_zigzag_ && !is_one_of<Conv, DepthwiseConv, Dense, MatMul>(node.op);
     layer.nest.final_bits = precision_.activation_bits;
     const int64_t rows = layer.row_loop < 0 ? 1 : rows_of(graph_.output(node).shape);
     if (rows == 1 || rows != layer.nest.loops[layer.row_loop].size) layer.row_loop = -1;
@@ -264,16 +260,16 @@ class Translator {
   template <typename Op>
   Layer layer_of(const Node& node, const Op&) const {
     const Shape out = as_image(graph_.output(node).shape);
-    if (is_one_of<Mean, Reduce, ArgExtreme>(node)) {
+    if (is_one_of<Mean, Reduce, ArgExtreme>(node.op)) {
       const int64_t results = element_count(out), terms = element_count(graph_.input(node).shape) / results;
       return pooling(node, {{}, {static_cast<int>(terms)}}, {1, 1, terms, results}, {1, 1, 1, results},
                      false);
     }
-    Layer layer{.type = is_one_of<Binary>(node) ? "Add" : type_name(graph_, node),
+    Layer layer{.type = is_one_of<Binary>(node.op) ? "Add" : type_name(graph_, node),
                 .nest = {{{"B", out[0]}, {"G", out[3]}, {"OY", out[1]}, {"OX", out[2]}}}};
     const auto* concat = std::get_if<Concat>(&node.op);
     const bool keeps_rows =
-        is_one_of<Binary, Select, Softmax, Normalize>(node) || (concat != nullptr && concat->axis > 1);
+        is_one_of<Binary, Select, Softmax, Normalize>(node.op) || (concat != nullptr && concat->axis > 1);
     if (keeps_rows) layer.row_loop = layer.nest.find_loop("OY");
     add_operand(layer, "O", {"B", "G", "OY", "OX"}, {});
     for (const TensorId id : node.inputs) {
@@ -282,12 +278,12 @@ class Translator {
       const std::vector<Read> reads =
           reads_of(id, keeps_rows && is_aligned ? std::optional(WindowAxis{}) : std::nullopt);
       if (reads.empty()) continue;
-      if (layer.reads.size() > 1 && !is_one_of<Binary>(node)) {
+      if (layer.reads.size() > 1 && !is_one_of<Binary>(node.op)) {
         layer.reads[1].push_back(reads[0]);
         continue;
       }
       add_operand(layer, layer.reads.size() == 1 ? "I" : "W", {"B", "G", "OY", "OX"}, reads);
-      if (!is_one_of<Binary>(node)) continue;
+      if (!is_one_of<Binary>(node.op)) continue;
       shape.insert(shape.begin(), graph_.output(node).shape.size() - shape.size(), 1);
       const Shape own = as_image(shape);
       for (const auto& [axis, name] : {std::pair(0, "B"), {1, "OY"}, {2, "OX"}, {3, "G"}}) {

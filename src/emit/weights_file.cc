@@ -23,6 +23,9 @@ constexpr uint32_t format_version = 1;
 constexpr uint32_t updatable_flag = 1;
 constexpr int64_t header_bytes = 40;
 constexpr int64_t quantization_bytes = 8;
+// Enough to keep the writer busy while a recipe makes its largest tile.
+constexpr int64_t piece_bytes = 2 << 20;
+constexpr size_t queued_pieces = 8;
 
 using Digest = std::array<uint8_t, weights_seal_bytes>;
 
@@ -93,7 +96,7 @@ class WeightsFile {
 
   Digest seal() { return seal_ ? *seal_ : write(nullptr); }
 
-  // One piece is made while the last is hashed and written.
+  // Pieces are made while earlier ones are hashed and written.
   Digest write(std::ostream* out) {
 #ifdef __GLIBC__
     malloc_trim(0);  // a new thread would not reuse what the planner has freed
@@ -105,16 +108,21 @@ class WeightsFile {
       if (out != nullptr) out->write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
       progress.advance(std::ssize(bytes));
     };
-    std::vector<uint8_t> next, last;
-    std::future<void> writing;
-    for (int64_t at = 0; at < content_.size_bytes(); at += std::ssize(last)) {
-      next.resize(std::min(4 * constant_piece_bytes, content_.size_bytes() - at));
-      content_.read(at, next);
-      if (writing.valid()) writing.get();
-      std::swap(next, last);
-      writing = std::async(std::launch::async, put, std::span(last));
+    std::array<std::vector<uint8_t>, queued_pieces> pieces;
+    std::array<std::shared_future<void>, queued_pieces> written;
+    std::shared_future<void> latest;
+    for (int64_t at = 0; at < content_.size_bytes(); at += piece_bytes) {
+      const size_t place = at / piece_bytes % queued_pieces;
+      if (written[place].valid()) written[place].get();
+      pieces[place].resize(std::min(piece_bytes, content_.size_bytes() - at));
+      content_.read(at, pieces[place]);
+      const auto put_in_turn = [&, place](std::shared_future<void> previous) {
+        if (previous.valid()) std::exchange(previous, {}).get();
+        put(pieces[place]);
+      };
+      latest = written[place] = std::async(std::launch::async, put_in_turn, latest);
     }
-    writing.get();
+    latest.get();
     const Digest seal = seal_.emplace(seal_.value_or(hasher.digest()));
     put(seal);
     return seal;

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/integers.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "graph/piece_cache.h"
 
@@ -31,6 +32,8 @@ void Constant::read(int64_t offset_bytes, std::span<uint8_t> out) const {
             "a read stays in its constant");
   if (!out.empty()) recipe_->reader(offset_bytes, out);
 }
+
+void Constant::check_is_small() const { check_limit(held_limit, size_bytes()); }
 
 Constant view_constant(SharedBytes source) { return stored_constant("file", std::move(source)); }
 

@@ -28,6 +28,12 @@ class Constant {
   // Equal for copies of one recipe.
   const void* identity() const { return recipe_.get(); }
 
+  // The last transform, if it is a T. It lets the next one merge with it.
+  template <typename T>
+  const T* reader_as() const {
+    return recipe_ ? recipe_->reader.target<T>() : nullptr;
+  }
+
   void read(int64_t offset_bytes, std::span<uint8_t> out) const;
 
   template <typename T>
@@ -37,13 +43,19 @@ class Constant {
     return values;
   }
 
-  // For constants known to be small, and for the interpreter.
+  // For constants that are small in any real model. A vast one is refused.
   template <typename T>
   std::vector<T> elements() const {
+    check_is_small();
     return elements<T>(0, size_bytes() / int64_t{sizeof(T)});
   }
 
+  // However many there are.
+  std::vector<uint8_t> all_bytes() const { return elements<uint8_t>(0, size_bytes()); }
+
  private:
+  void check_is_small() const;
+
   struct Recipe {
     std::string description;
     int64_t size_bytes;

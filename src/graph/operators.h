@@ -258,4 +258,9 @@ using Operator = std::variant<Conv, DepthwiseConv, TransposedConv, Dense, MatMul
                               CumulativeSum, Resize, Reshape, Transpose, Slice, Broadcast, Pad, Concat,
                               Gather, GatherNd, ScatterNd, UpdateSlice, Recurrent, Svdf, If, While, Custom>;
 
+template <typename... Ops>
+bool is_one_of(const Operator& op) {
+  return (std::holds_alternative<Ops>(op) || ...);
+}
+
 }  // namespace snugc

@@ -18,6 +18,12 @@ struct Entries {
   std::list<std::pair<Key, Piece>> newest_first;
   std::map<Key, decltype(newest_first)::iterator> places;
   int64_t bytes = 0;
+
+  void erase(decltype(newest_first)::iterator entry) {
+    bytes -= std::ssize(*entry->second) + entry_overhead_bytes;
+    places.erase(entry->first);
+    newest_first.erase(entry);
+  }
 };
 
 Entries& entries() {
@@ -49,12 +55,16 @@ Piece PieceCache::keep(int64_t index, std::vector<uint8_t> bytes) const {
   all.newest_first.emplace_front(Key{owner_, index},
                                  std::make_shared<const std::vector<uint8_t>>(std::move(bytes)));
   all.places[{owner_, index}] = all.newest_first.begin();
-  while (all.bytes > most_bytes && all.places.size() > least_entries) {
-    all.bytes -= std::ssize(*all.newest_first.back().second) + entry_overhead_bytes;
-    all.places.erase(all.newest_first.back().first);
-    all.newest_first.pop_back();
-  }
+  while (all.bytes > most_bytes && all.places.size() > least_entries)
+    all.erase(std::prev(all.newest_first.end()));
   return all.newest_first.front().second;
+}
+
+void PieceCache::clear() const {
+  Entries& all = entries();
+  for (auto place = all.places.lower_bound({owner_, 0});
+       place != all.places.end() && place->first.first == owner_;)
+    all.erase(place++->second);
 }
 
 }  // namespace snugc

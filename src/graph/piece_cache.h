@@ -23,6 +23,8 @@ class PieceCache {
     return piece ? piece : keep(index, make());
   }
 
+  void clear() const;
+
  private:
   Piece find(int64_t index) const;
   Piece keep(int64_t index, std::vector<uint8_t> bytes) const;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <future>
 
 #include "base/integers.h"
 #include "graph/piece_cache.h"
@@ -13,6 +14,7 @@ namespace snugc {
 namespace {
 
 constexpr int64_t tile_bytes = 8 << 20;
+constexpr int64_t wide_tile_bytes = 30 << 20;  // malloc would map anything larger afresh each time
 constexpr int64_t most_tile_rows = 1 << 16;
 constexpr int64_t most_tile_columns = 1 << 14;
 constexpr int64_t most_read_bytes = 256 << 10;
@@ -35,15 +37,15 @@ class BoxReader {
   void fill(Range rows, Range columns) {
     const auto [least, most] = std::ranges::minmax(box_.row_starts.subspan(rows.first, rows.size()));
     const int64_t size = box_.element_bytes, step = box_.column_step;
-    const int64_t down = most - least + 1, across = (columns.size() - 1) * std::abs(step);
-    const int64_t first = least + columns.first * step;
+    const int64_t down = most - least + box_.run, across = (columns.size() - 1) * std::abs(step);
+    const int64_t first = least + columns.first * step, used_down = rows.size() * box_.run;
     if ((down + across) * size <= most_read_bytes &&
-        down + across <= most_read_per_used * rows.size() * columns.size()) {
+        down + across <= most_read_per_used * used_down * columns.size()) {
       const int64_t before = step < 0 ? across : 0;
       buffer_.resize((down + across) * size);
       source_.read((first - before) * size, buffer_);
       pick(rows, columns, before - least, step);
-    } else if (down * columns.size() * size <= most_read_bytes && down <= most_read_per_used * rows.size() &&
+    } else if (down * columns.size() * size <= most_read_bytes && down <= most_read_per_used * used_down &&
                down <= std::abs(step)) {
       // A pitch that is a power of two would put every column in one set of the cache.
       const int64_t pitch = (ceil_div(down * size, cache_line_bytes) | 1) * cache_line_bytes / size;
@@ -67,8 +69,14 @@ class BoxReader {
   void pick(Range rows, Range columns, int64_t shift, int64_t step) {
     const int64_t size = box_.element_bytes;
     for (int64_t row = rows.first; row < rows.end; ++row) {
-      copy_strided(size, columns.size(), {&buffer_[(box_.row_starts[row] + shift) * size], step},
-                   {out_.first + (row * out_.step + columns.first) * size, 1});
+      const uint8_t* from = &buffer_[(box_.row_starts[row] + shift) * size];
+      uint8_t* to = out_.first + (row * out_.step + columns.first * box_.run) * size;
+      if (box_.run == 1) {
+        copy_strided(size, columns.size(), {from, step}, {to, 1});
+        continue;
+      }
+      for (int64_t column = 0; column < columns.size(); ++column)
+        std::memcpy(to + column * box_.run * size, from + column * step * size, box_.run * size);
     }
   }
 
@@ -93,42 +101,84 @@ StridedView merged(const StridedView& view) {
   return result.shape.empty() ? StridedView{{1}, {1}, view.offset} : result;
 }
 
+// `view` gives the start of each cell, which is a short run of elements.
 struct Tiles {
   Constant source;
   StridedView view;
   int64_t element_bytes;
+  int64_t run;
+  int64_t cell_bytes = run * element_bytes;
   int64_t width = view.shape.back();
   int64_t columns = std::min(width, most_tile_columns);
-  int64_t rows = std::min(tile_bytes / element_bytes / columns, most_tile_rows);
+  // A tile of whole rows takes a system call for each column, so a wide one is taller, is made on two
+  // threads, and is held alone.
+  bool is_wide = columns == width && width > most_tile_columns / 2 && run > 1;
+  int64_t rows = std::min((is_wide ? wide_tile_bytes : tile_bytes) / cell_bytes / columns, most_tile_rows);
   PieceCache cache;
 
   std::vector<uint8_t> make(Range tile_rows, Range tile_columns) const {
+    if (is_wide) cache.clear();
     std::vector<int64_t> starts(tile_rows.size());
     for (int64_t row = 0; row < tile_rows.size(); ++row)
       starts[row] = view.locate((tile_rows.first + row) * width + tile_columns.first);
-    std::vector<uint8_t> bytes(tile_rows.size() * tile_columns.size() * element_bytes);
-    read_box(source, {starts, tile_columns.size(), view.strides.back(), element_bytes},
-             {bytes.data(), tile_columns.size()});
+    std::vector<uint8_t> bytes(tile_rows.size() * tile_columns.size() * cell_bytes);
+    const Box box{starts, tile_columns.size(), view.strides.back(), element_bytes, run};
+    const auto fill = [&](Range part) {
+      BoxReader(source, box, {bytes.data(), box.columns * run}).fill({0, tile_rows.size()}, part);
+    };
+    const int64_t split = is_wide ? box.columns / 2 : box.columns;
+    std::future<void> second_half;
+    if (is_wide) second_half = std::async(std::launch::async, fill, Range{split, box.columns});
+    fill({0, split});
+    if (is_wide) second_half.get();
     return bytes;
   }
 
   void operator()(int64_t offset, std::span<uint8_t> out) const {
     const int64_t height = element_count(view.shape) / width;
     while (!out.empty()) {
-      const int64_t row = offset / element_bytes / width, column = offset / element_bytes % width;
+      const int64_t row = offset / cell_bytes / width, column = offset / cell_bytes % width;
       const Range down = {row / rows * rows, std::min((row / rows + 1) * rows, height)};
       const Range across = {column / columns * columns, std::min((column / columns + 1) * columns, width)};
       const Piece tile = cache.get(down.first * width + across.first, [&] { return make(down, across); });
-      const int64_t start = ((row - down.first) * across.size() + column - across.first) * element_bytes +
-                            offset % element_bytes;
+      const int64_t start =
+          ((row - down.first) * across.size() + column - across.first) * cell_bytes + offset % cell_bytes;
       const int64_t end =
-          columns == width ? std::ssize(*tile) : (row - down.first + 1) * across.size() * element_bytes;
+          columns == width ? std::ssize(*tile) : (row - down.first + 1) * across.size() * cell_bytes;
       const int64_t taken = std::min(end - start, std::ssize(out));
       std::copy_n(tile->begin() + start, taken, out.begin());
       out = out.subspan(taken);
       offset += taken;
     }
   }
+};
+
+Constant::Reader reader_of(const Constant& source, StridedView view, int64_t element_bytes) {
+  if (view.strides.back() != 1) return Tiles{source, std::move(view), element_bytes, 1};
+  const int64_t run = view.shape.back(), run_bytes = run * element_bytes;
+  if (view.shape.size() > 1 && run_bytes < least_direct_run_bytes) {
+    view.shape.pop_back();
+    view.strides.pop_back();
+    return Tiles{source, std::move(view), element_bytes, run};
+  }
+  return [=](int64_t offset, std::span<uint8_t> out) {
+    while (!out.empty()) {
+      const int64_t taken = std::min(run_bytes - offset % run_bytes, std::ssize(out));
+      source.read(view.locate(offset / element_bytes) * element_bytes + offset % element_bytes,
+                  out.first(taken));
+      out = out.subspan(taken);
+      offset += taken;
+    }
+  };
+}
+
+struct Gathered {
+  Constant source;
+  StridedView view;
+  int64_t element_bytes;
+  Constant::Reader read = reader_of(source, view, element_bytes);
+
+  void operator()(int64_t offset, std::span<uint8_t> out) const { read(offset, out); }
 };
 
 }  // namespace
@@ -146,23 +196,21 @@ void read_box(const Constant& source, const Box& box, Strided<uint8_t> out) {
   BoxReader(source, box, out).fill({0, std::ssize(box.row_starts)}, {0, box.columns});
 }
 
+std::optional<Constant> regathered(std::string description, const Constant& source, const StridedView& view,
+                                   int64_t element_bytes) {
+  const auto* inner = source.reader_as<Gathered>();
+  if (inner == nullptr || inner->element_bytes != element_bytes) return std::nullopt;
+  const std::optional<StridedView> both = composed(inner->view, view);
+  if (!both) return std::nullopt;
+  return gathered(std::move(description), inner->source, *both, element_bytes);
+}
+
 Constant gathered(std::string description, Constant source, const StridedView& view, int64_t element_bytes) {
   const int64_t size_bytes = element_count(view.shape) * element_bytes;
   if (size_bytes == 0) return {};
-  const StridedView runs = merged(view);
-  const int64_t run_bytes = runs.shape.back() * element_bytes;
-  if (runs.strides.back() != 1 || run_bytes < std::min(least_direct_run_bytes, size_bytes))
-    return {std::move(description), size_bytes, Tiles{std::move(source), runs, element_bytes}};
-  return {std::move(description), size_bytes,
-          [=, source = std::move(source)](int64_t offset, std::span<uint8_t> out) {
-            while (!out.empty()) {
-              const int64_t taken = std::min(run_bytes - offset % run_bytes, std::ssize(out));
-              source.read(runs.locate(offset / element_bytes) * element_bytes + offset % element_bytes,
-                          out.first(taken));
-              out = out.subspan(taken);
-              offset += taken;
-            }
-          }};
+  if (const std::optional<Constant> direct = regathered(description, source, view, element_bytes))
+    return *direct;
+  return {std::move(description), size_bytes, Gathered{std::move(source), merged(view), element_bytes}};
 }
 
 }  // namespace snugc

@@ -5,15 +5,11 @@
 namespace snugc {
 namespace {
 
-template <typename Op, typename... Ops>
-constexpr bool is_one_of = (std::is_same_v<Op, Ops> || ...);
-
 // Custom operators for audio pass uint32 and uint64 to each other. No kernel of ours computes with them.
-template <typename Op>
 void check_wide_unsigned(const Graph& graph, const Node& node) {
-  if (is_one_of<Op, Custom, If, While, Reshape, Transpose, Slice, Concat>) return;
+  if (is_one_of<Custom, If, While, Reshape, Transpose, Slice, Concat>(node.op)) return;
   const bool casts_integers =
-      std::is_same_v<Op, Cast> && !node.inputs.empty() && graph.input(node).type != DType::float32;
+      is_one_of<Cast>(node.op) && !node.inputs.empty() && graph.input(node).type != DType::float32;
   for (const std::vector<TensorId>& tensors : {node.inputs, node.outputs}) {
     for (const TensorId id : tensors) {
       const DType type = graph.tensors[id].type;
@@ -36,15 +32,11 @@ std::vector<Bytes> as_outputs(std::vector<Bytes> several) { return several; }
 void check_node(const Graph& graph, const Node& node) {
   for (const TensorId id : node.inputs) check_tensor(graph.tensors[id]);
   for (const TensorId id : node.outputs) check_tensor(graph.tensors[id]);
-  std::visit(
-      [&]<typename Op>(const Op& op) {
-        if (node.outputs.empty() ||
-            (node.outputs.size() > 1 && !is_one_of<Op, Recurrent, Svdf, If, While, Custom>))
-          fail(Fault::invalid, "it has {} outputs, not one", node.outputs.size());
-        check_wide_unsigned<Op>(graph, node);
-        ops::check(op, graph, node);
-      },
-      node.op);
+  if (node.outputs.empty() ||
+      (node.outputs.size() > 1 && !is_one_of<Recurrent, Svdf, If, While, Custom>(node.op)))
+    fail(Fault::invalid, "it has {} outputs, not one", node.outputs.size());
+  check_wide_unsigned(graph, node);
+  std::visit([&](const auto& op) { ops::check(op, graph, node); }, node.op);
 }
 
 std::vector<Bytes> evaluate(const Graph& graph, const Node& node, std::span<const Bytes* const> inputs) {

@@ -13,11 +13,6 @@ namespace {
 
 constexpr int64_t slab_bytes = 256 << 10;
 
-template <typename... Ops>
-bool is_one_of(const Operator& op) {
-  return (std::holds_alternative<Ops>(op) || ...);
-}
-
 int64_t leading_count(const Shape& shape, int axes) {
   return element_count({shape.begin(), shape.begin() + axes});
 }
@@ -111,6 +106,17 @@ int64_t narrow(Tensor& tensor, const std::vector<Range>& ranges, size_t shift) {
   return first * element_bytes(tensor.type);
 }
 
+// Without its values.
+Tensor transposed(Tensor tensor, const Transpose& transpose) {
+  tensor.shape = transposed_view(tensor.shape, transpose).shape;
+  tensor.constant.reset();
+  int& axis = tensor.quantization.axis;
+  axis = tensor.quantization.scales.size() <= 1
+             ? 0
+             : static_cast<int>(std::ranges::find(transpose.order, axis) - transpose.order.begin());
+  return tensor;
+}
+
 // Runs the interpreter on one slab at a time. It has its own tensors, since a recipe outlives its graph.
 class Slabs {
  public:
@@ -145,6 +151,25 @@ class Slabs {
       out = out.subspan(taken);
       offset += taken;
     }
+  }
+
+  // A transpose of the result would compute all of it again for each tile. One of each input reads the file.
+  std::optional<Constant> with_inputs_transposed(const Tensor& result, const Transpose& transpose) const {
+    if (!is_elementwise(op_) || result.shape != output_.shape) return std::nullopt;
+    Graph graph{.rounds_once = rounds_once_};
+    Node node{.op = op_, .outputs = {graph.tensors.add(transposed(output_, transpose))}};
+    std::vector<Constant> values;
+    for (Tensor input : inputs_) {
+      const size_t added_axes = output_.shape.size() - input.shape.size();
+      input.shape.insert(input.shape.begin(), added_axes, 1);
+      input.quantization.axis += static_cast<int>(added_axes);
+      const Node turn{.op = transpose,
+                      .inputs = {graph.tensors.add(input)},
+                      .outputs = {graph.tensors.add(transposed(input, transpose))}};
+      values.push_back(recipe_for(graph, turn, {input.constant.value()}));
+      node.inputs.push_back(turn.outputs[0]);
+    }
+    return recipe_for(graph, node, std::move(values));
   }
 
  private:
@@ -189,8 +214,13 @@ Constant recipe_for(const Graph& graph, const Node& node, std::vector<Constant> 
   const Shape& shape = graph.input(node).shape;
   const Tensor& output = graph.output(node);
   const int size = element_bytes(output.type);
-  if (const auto* transpose = std::get_if<Transpose>(&node.op))
-    return gathered(std::move(description), inputs[0], transposed_view(shape, *transpose), size);
+  if (const auto* transpose = std::get_if<Transpose>(&node.op)) {
+    const auto* slabs = inputs[0].size_bytes() > slab_bytes ? inputs[0].reader_as<Slabs>() : nullptr;
+    const std::optional<Constant> pushed =
+        slabs != nullptr ? slabs->with_inputs_transposed(graph.input(node), *transpose) : std::nullopt;
+    return pushed ? *pushed
+                  : gathered(std::move(description), inputs[0], transposed_view(shape, *transpose), size);
+  }
   if (const auto* slice = std::get_if<Slice>(&node.op))
     return gathered(std::move(description), inputs[0], sliced_view(shape, *slice, output.shape), size);
   if (std::holds_alternative<Broadcast>(node.op))

@@ -54,6 +54,26 @@ StridedView broadcast_view(const Shape& source, const Shape& shape) {
   return view;
 }
 
+// Each axis of `outer` must step along one axis of `inner`, and never carry into the next.
+std::optional<StridedView> composed(const StridedView& inner, const StridedView& outer) {
+  const std::vector<int64_t> units = whole_view(inner.shape).strides;
+  std::vector<int64_t> least(units.size());
+  for (size_t own = 0; own < units.size(); ++own) least[own] = outer.offset / units[own] % inner.shape[own];
+  std::vector<int64_t> most = least;
+  StridedView view{outer.shape, std::vector<int64_t>(outer.shape.size()), inner.locate(outer.offset)};
+  for (size_t axis = 0; axis < outer.shape.size(); ++axis) {
+    const int64_t stride = outer.strides[axis];
+    if (stride == 0 || outer.shape[axis] == 1) continue;
+    const auto unit = std::ranges::find_if(units, [&](int64_t each) { return each <= std::abs(stride); });
+    if (unit == units.end() || stride % *unit != 0) return std::nullopt;
+    const auto own = unit - units.begin();
+    (stride < 0 ? least : most)[own] += stride / *unit * (outer.shape[axis] - 1);
+    if (least[own] < 0 || most[own] >= inner.shape[own]) return std::nullopt;
+    view.strides[axis] = stride / *unit * inner.strides[own];
+  }
+  return view;
+}
+
 std::optional<Shape> broadcast_shape(const Shape& a, const Shape& b) {
   const size_t rank = std::max(a.size(), b.size());
   Shape shape = with_rank(a, rank);

@@ -25,6 +25,9 @@ StridedView sliced_view(const Shape& source, const Slice& slice, const Shape& sh
 StridedView broadcast_view(const Shape& source, const Shape& shape);
 
 // As in NumPy. Nothing, if the two do not broadcast.
+// `outer` picks from the elements of `inner`. Returns the one view that does both, if there is one.
+std::optional<StridedView> composed(const StridedView& inner, const StridedView& outer);
+
 std::optional<Shape> broadcast_shape(const Shape& a, const Shape& b);
 
 }  // namespace snugc

@@ -16,7 +16,8 @@ struct Path {
   double cost = 0;
 };
 
-// `extend` gives the cost of a path after a cascade with some peak. No peak may pass `limit_bytes`.
+// `extend` gives the cost of a path after a cascade of some tasks with some peak. No peak may pass
+// `limit_bytes`.
 template <typename Extend>
 Path cheapest_path(Estimator& estimator, const Design& design, const Chain& chain, int64_t limit_bytes,
                    Extend extend) {
@@ -41,7 +42,7 @@ Path cheapest_path(Estimator& estimator, const Design& design, const Chain& chai
     if (previous[edge.end] >= 0 || edge.cost > costs[edge.end]) continue;
     if (!edge.measured) {
       const int64_t peak_bytes = estimator.cascade(design, chain, {edge.first, edge.end}).peak_bytes();
-      const double cost = extend(costs[edge.first], peak_bytes);
+      const double cost = extend(costs[edge.first], edge.end - edge.first, peak_bytes);
       if (peak_bytes > limit_bytes || cost >= costs[edge.end]) continue;
       costs[edge.end] = cost;
       queue.push({cost, edge.first, edge.end, true});
@@ -51,7 +52,8 @@ Path cheapest_path(Estimator& estimator, const Design& design, const Chain& chai
     previous[edge.end] = edge.first;
     for (int end = edge.end + 1; end <= chain.size(); ++end) {
       if (previous[end] >= 0 || (crossing[end] > limit_bytes && end < chain.size())) continue;
-      queue.push({extend(edge.cost, std::max(crossing[edge.end], crossing[end])), edge.end, end, false});
+      queue.push({extend(edge.cost, end - edge.end, std::max(crossing[edge.end], crossing[end])), edge.end,
+                  end, false});
     }
   }
   Path path{.cost = costs[chain.size()]};
@@ -68,19 +70,25 @@ Design cut_into_cascades(Estimator& estimator, Design design) {
   for (const Range cascade : chain.cascades)
     limit_bytes = std::max(limit_bytes, chain.crossing_bytes[cascade.first]);
 
-  Path path = cheapest_path(estimator, design, chain, limit_bytes, [](double cost, int64_t peak_bytes) {
-    return std::max(cost, static_cast<double>(peak_bytes));
-  });
+  // Peaks below the floor all tie, which spares running the many cascades that could only lower them.
+  const int64_t floor_bytes = estimator.problem().section.floor_bytes;
+  Path path = cheapest_path(estimator, design, chain, limit_bytes,
+                            [=](double cost, int /*tasks*/, int64_t peak_bytes) {
+                              return std::max(cost, static_cast<double>(std::max(peak_bytes, floor_bytes)));
+                            });
   const double least_peak = std::max(path.cost, 1.0);
   limit_bytes = static_cast<int64_t>(least_peak);
   for (const int start : path.starts) limit_bytes = std::max(limit_bytes, chain.crossing_bytes[start]);
 
-  // The eighth power lets the highest cascades decide. Below half the peak, all are equally good.
-  path = cheapest_path(estimator, design, chain, limit_bytes, [least_peak](double cost, int64_t peak_bytes) {
-    double share = std::max(static_cast<double>(peak_bytes) / least_peak, 0.5);
-    for (int squarings = 0; squarings < 3; ++squarings) share *= share;
-    return cost + share;
-  });
+  // The eighth power lets the highest cascades decide. Below half the peak, all are equally good. Below half
+  // the floor, a task is best left alone, which makes every later trial of it quick.
+  path =
+      cheapest_path(estimator, design, chain, limit_bytes, [=](double cost, int tasks, int64_t peak_bytes) {
+        if (tasks == 1 && peak_bytes <= floor_bytes / 2) return cost;
+        double share = std::max(static_cast<double>(peak_bytes) / least_peak, 0.5);
+        for (int squarings = 0; squarings < 3; ++squarings) share *= share;
+        return cost + share;
+      });
   for (Choice& choice : design) choice.starts_cascade = false;
   for (const int start : path.starts) design[chain.slots[start]].starts_cascade = true;
   return design;

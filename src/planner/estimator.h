@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <unordered_map>
 #include <vector>
 
 #include "planner/cascade.h"
 #include "planner/design.h"
+#include "planner/fingerprints.h"
 
 namespace snugc {
 
@@ -31,10 +33,15 @@ struct Estimate {
   }
 };
 
-// Prices designs. The search tries many that differ in one cascade, so each cascade is run only once.
+// By fingerprint. The sections of a program share them.
+using CascadeCosts = std::unordered_map<uint64_t, CascadeCost>;
+
+// Prices designs. The search tries many that differ in one cascade, and a model repeats its blocks, so each
+// kind of cascade is run only once.
 class Estimator {
  public:
-  explicit Estimator(Problem problem) : problem_(std::move(problem)) {}
+  Estimator(Problem problem, std::shared_ptr<CascadeCosts> costs)
+      : problem_(std::move(problem)), fingerprints_(problem_), costs_(std::move(costs)) {}
 
   const Problem& problem() const { return problem_; }
   CascadeEstimate cascade(const Design& design, const Chain& chain, Range positions);
@@ -42,7 +49,8 @@ class Estimator {
 
  private:
   Problem problem_;
-  std::unordered_map<uint64_t, CascadeCost> costs_;
+  Fingerprints fingerprints_;
+  std::shared_ptr<CascadeCosts> costs_;
 };
 
 }  // namespace snugc

@@ -32,6 +32,9 @@ std::vector<Move> moves_from(const Problem& problem, const Design& design, bool 
     if (kernels_only || described.shared) continue;
     const int64_t taller = allowed_band_rows(problem, slot, now.maker, 2 * now.band_rows);
     if (taller > now.band_rows) moves.push_back({slot, now.maker, now.kernel, taller});
+    // Half of a kernel's tile of four rows is no faster than single rows.
+    const int64_t tile_rows = allowed_band_rows(problem, slot, now.maker, 4);
+    if (tile_rows > taller) moves.push_back({slot, now.maker, now.kernel, tile_rows});
     const int input = problem.maker(design, slot).inputs[0];
     const Slot& source = problem.section.slots[input];
     if (!source.makers.empty() && !source.shared && design[input].band_rows < taller) {

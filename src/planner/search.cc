@@ -11,11 +11,12 @@ namespace snugc {
 namespace {
 
 Estimator leanest_order(const Program& program, std::vector<Section> orders, bool in_place,
-                        const MemorySpec& constants) {
+                        const MemorySpec& constants, const std::shared_ptr<CascadeCosts>& costs) {
   std::vector<Estimator> estimators;
   std::vector<int64_t> peaks_bytes;
   for (Section& order : orders) {
-    Estimator& estimator = estimators.emplace_back(Problem{program, std::move(order), in_place, constants});
+    Estimator& estimator =
+        estimators.emplace_back(Problem{program, std::move(order), in_place, constants}, costs);
     if (orders.size() == 1) return std::move(estimator);
     const Design design = cut_into_cascades(estimator, plain_design(estimator.problem(), 1));
     peaks_bytes.push_back(estimator.estimate(design).peak_bytes);
@@ -38,10 +39,11 @@ int64_t rung_bytes(int64_t least_bytes, int rung) {
 
 Search::Search(const Program& program, const Homes& homes, const PlanOptions& options)
     : cascades_(options.cascades) {
+  const auto costs = std::make_shared<CascadeCosts>();
   for (std::vector<Section>& orders :
        split_into_sections(program, homes, options.cascades && options.reorder)) {
     sections_.push_back(leanest_order(program, std::move(orders), options.cascades && options.in_place,
-                                      homes.memories[constant_memory].spec));
+                                      homes.memories[constant_memory].spec, costs));
   }
 }
 

@@ -6,6 +6,8 @@
 #include <numeric>
 #include <set>
 
+#include "base/limits.h"
+
 namespace snugc {
 namespace {
 
@@ -67,6 +69,19 @@ Plain trace_plain(const Program& program, const Homes& homes) {
     if (homes.values[id].outlives_run) plain.last_reader[id] = static_cast<int>(plain.order.size());
   }
   return plain;
+}
+
+// A sum is made a row at a time, and each plane of an input has its own bands.
+int64_t most_steps(const Plain& plain) {
+  int64_t steps = 0;
+  for (const ValueId id : plain.program.values.ids()) {
+    const Value& value = plain.program.values[id];
+    if (plain.position[id] < 0 && value.planes == 1) continue;
+    const int64_t rows = plain.is_given(id) ? value.rows : plain.program.rows_of(plain.maker(id));
+    steps += std::max(ceil_div(rows, least_band_rows(rows, value.row_bytes)) * value.planes,
+                      rows > value.rows ? value.rows : 0);
+  }
+  return steps;
 }
 
 // The bytes alive just before each position.
@@ -219,6 +234,7 @@ class SectionBuilder {
 std::vector<std::vector<Section>> split_into_sections(const Program& program, const Homes& homes,
                                                       bool reorder) {
   const Plain plain = trace_plain(program, homes);
+  check_limit(step_limit, most_steps(plain));
   const std::vector<int64_t> crossing = crossing_bytes(plain);
   const int64_t count = std::ssize(plain.order);
   std::vector<std::vector<Section>> sections;
@@ -231,6 +247,7 @@ std::vector<std::vector<Section>> split_into_sections(const Program& program, co
     sections.emplace_back();
     for (const std::vector<ValueId>& order : orders_to_try(plain, span, reorder)) {
       sections.back().push_back(SectionBuilder(plain, span).build(order, crossing[span.first]));
+      sections.back().back().floor_bytes = crossing[count];
     }
   }
   return sections;

@@ -30,6 +30,7 @@ struct Slot {
 struct Section {
   std::vector<Slot> slots;
   int64_t bystander_bytes = 0;  // alive throughout, and never touched
+  int64_t floor_bytes = 0;      // what the whole run leaves behind, so that no plan of it needs less
 };
 
 // For each section, the orders worth trying. The first follows the model's file.

@@ -171,7 +171,7 @@ def test_a_nan_is_refused_by_name(tmp_path):
 
 @pytest.mark.parametrize("layout", ["native", "zdnn"])
 def test_one_tensor_may_be_larger_than_memory(layout, tmp_path):
-    rows, columns = 4096, 6656  # 104 MiB
+    rows, columns = 4096, 12288  # 192 MiB
     with (tmp_path / "data").open("wb") as file:
         file.truncate(4 * rows * columns)
     m = Model()

@@ -5,7 +5,10 @@
 
 #include <algorithm>
 
+#include "base/integers.h"
+#include "ops/interpreter.h"
 #include "ops/ops.h"
+#include "ops/strided.h"
 #include "support/graph_builder.h"
 #include "support/random_functions.h"
 #include "support/random_graph.h"
@@ -100,6 +103,66 @@ TEST(Recipe, ReadsLargeInputsInPieces) {
     }
     EXPECT_LE(longest_read_of(Convert{}, {quantized}, large), most_bytes);
   }
+}
+
+// Random slices and transposes, of which some merge and some cannot.
+TEST(Recipe, AChainOfViewsEqualsTheInterpreter) {
+  for (uint64_t seed = 0; seed < 600; ++seed) {
+    Random random(seed);
+    Tensor tensor = floats({random.between(1, 6), 4, random.between(1, 9), 6});
+    Graph graph{.inputs = {TensorId{0}}};
+    graph.tensors.add(tensor);
+    Bytes expected = random_inputs(graph, seed)[0];
+    Constant recipe = owned_constant(expected);
+    for (int link = 0; link < 4; ++link) {
+      if (random.one_in(3)) random.shuffle(tensor.shape);
+      Transpose transpose{{0, 1, 2, 3}};
+      random.shuffle(transpose.order);
+      Slice slice;
+      Shape sliced;
+      for (const int64_t extent : tensor.shape) {
+        const int first = random.below(extent), step = random.pick({1, 1, 2, -1});
+        slice.first.push_back(first);
+        slice.step.push_back(step);
+        sliced.push_back(step > 0 ? ceil_div(extent - first, step) : first + 1);
+      }
+      const bool slices = random.one_in(3);
+      Node node{.op = slices ? Operator(slice) : Operator(transpose), .inputs = {graph.tensors.add(tensor)}};
+      tensor.shape = slices ? sliced : transposed_view(tensor.shape, transpose).shape;
+      node.outputs = {graph.tensors.add(tensor)};
+      recipe = recipe_for(graph, node, {recipe});
+      expected = evaluate(graph, node, std::array<const Bytes*, 1>{&expected})[0];
+      ASSERT_TRUE(recipe.all_bytes() == expected) << seed << ": " << recipe.description();
+    }
+  }
+}
+
+TEST(Recipe, ATransposeOfAComputedConstantReadsItsSourceAboutOnce) {
+  Tensor stored{"", DType::int8, {600, 7000}, {.axis = 1}};
+  for (int index = 0; index < 7000; ++index) stored.quantization.scales.push_back(1.0F + index);
+  Graph graph;
+  const TensorId real = graph.tensors.add(floats({600, 7000})),
+                 scaled = graph.tensors.add(floats({600, 7000}));
+  graph.inputs = {graph.tensors.add(stored), graph.tensors.add(floats({7000}))};
+  graph.outputs = {graph.tensors.add(floats({7000, 600}))};
+  const Node convert{.op = Convert{}, .inputs = {graph.inputs[0]}, .outputs = {real}};
+  const Node multiply{
+      .op = Binary{Binary::Kind::mul}, .inputs = {real, graph.inputs[1]}, .outputs = {scaled}};
+  const Node transpose{.op = Transpose{{1, 0}}, .inputs = {scaled}, .outputs = graph.outputs};
+  for (const Node& node : {convert, multiply, transpose}) graph.nodes.add(node);
+  const std::vector<Bytes> inputs = random_inputs(graph, 1);
+
+  int64_t read_bytes = 0;
+  const Constant source("watched", stored.size_bytes(), [&](int64_t offset, std::span<uint8_t> out) {
+    read_bytes += std::ssize(out);
+    std::copy_n(inputs[0].begin() + offset, out.size(), out.begin());
+  });
+  const Constant product =
+      recipe_for(graph, multiply, {recipe_for(graph, convert, {source}), owned_constant(inputs[1])});
+  const Constant recipe = recipe_for(graph, transpose, {product});
+  EXPECT_TRUE(recipe.all_bytes() == interpret(graph, inputs)[0]);
+  EXPECT_LT(read_bytes, stored.size_bytes() * 3 / 2);
+  EXPECT_EQ(recipe.description(), "mul(dequantize(transpose(watched)), transpose(values))");
 }
 
 }  // namespace

@@ -142,9 +142,8 @@ std::vector<uint8_t> panel_steps(const LinearLayer& layer, const Panels& panels,
   return bytes;
 }
 
-// The records, the panels, and room for the loads of spare lanes. One panel of a dense layer can take many
-// megabytes, so a read packs only the steps that it asks for.
-Constant packed(const LinearLayer& layer, const Form& form, const Panels& panels) {
+// One panel of a dense layer can take many megabytes, so a read packs only the steps that it asks for.
+Constant packed_panels(const LinearLayer& layer, const Form& form, const Panels& panels) {
   const int64_t step_bytes = panels.width * form.weight_bytes, panel_bytes = panels.depth * step_bytes;
   const auto read = [=](int64_t offset, std::span<uint8_t> out) {
     while (!out.empty()) {
@@ -158,10 +157,25 @@ Constant packed(const LinearLayer& layer, const Form& form, const Panels& panels
       offset += taken;
     }
   };
+  Constant all(fmt::format("panels({})", layer.weights.description()),
+               layer.groups * panels.per_group * panel_bytes, read);
+  if (layer.groups > 1 || layer.kind == LinearLayer::Kind::depthwise) return all;
+
+  // A matrix that the importer transposed has the lanes of its full panels side by side in the file.
+  const StridedView full{{panels.group_outputs / panels.width, panels.depth, panels.width},
+                         {panels.width * panels.depth, 1, panels.depth}};
+  const std::optional<Constant> direct =
+      regathered(all.description(), layer.weights, full, form.weight_bytes);
+  if (!direct) return all;
+  return joined_constant(
+      {*direct, part_of(all, direct->size_bytes(), all.size_bytes() - direct->size_bytes())});
+}
+
+// The records, the panels, and room for the loads of spare lanes.
+Constant packed(const LinearLayer& layer, const Form& form, const Panels& panels) {
   const bool has_spare_lanes = panels.group_outputs % form.panel() != 0;
   return joined_constant({records_of(layer.products, form, layer.output.channels),
-                          Constant(fmt::format("panels({})", layer.weights.description()),
-                                   layer.groups * panels.per_group * panel_bytes, read),
+                          packed_panels(layer, form, panels),
                           filled_constant(has_spare_lanes ? int64_t{form.panel()} * form.record_bytes : 0)});
 }
 
