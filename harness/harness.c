@@ -56,14 +56,15 @@ static void guard(uint8_t *memory, size_t bytes) {
 
 static void check_guards(const uint8_t *memory, size_t bytes, const char *fault) {
   ASAN_UNPOISON_MEMORY_REGION(memory - GUARD_BYTES, bytes + GUARD_BYTES + GUARD_BYTES);
-  for (int i = 0; i < GUARD_BYTES; i++) require(memory[-1 - i] == GUARD && memory[bytes + i] == GUARD, fault);
+  for (int i = 0; i < GUARD_BYTES; i++)
+    require(memory[-1 - i] == GUARD && memory[bytes + (size_t)i] == GUARD, fault);
 }
 
 int harness_read_row(void *user, int input, int row, void *destination) {
   harness_port *port = (harness_port *)user + input;
   require(row == port->next_row && row < port->rows, "the model asked for a row out of order");
-  const size_t row_bytes = port->bytes / port->rows;
-  memcpy(destination, port->given + row * row_bytes, row_bytes);
+  const size_t row_bytes = port->bytes / (size_t)port->rows;
+  memcpy(destination, port->given + (size_t)row * row_bytes, row_bytes);
   port->next_row++;
   return 0;
 }
@@ -96,7 +97,7 @@ void harness_trace(int task, int first_row, int row_count, const void *rows, siz
   const int32_t header[] = {task, first_row, row_count};
   if (row_count == 0 || row_bytes == 0) return;
   platform_write(header, sizeof header);
-  platform_write(rows, row_count * row_bytes);
+  platform_write(rows, (size_t)row_count * row_bytes);
 }
 
 void harness_begin_step(void) { platform_start_watch(); }

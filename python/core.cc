@@ -57,8 +57,8 @@ struct Planned {
   FormatOptions format;
 };
 
-Planned plan(const std::string& path, const std::optional<nb::bytes>& content, const std::string& name,
-             const Settings& settings) {
+Planned plan(const std::string& path, const std::optional<nb::bytes>& content,
+             const std::optional<std::string>& name, const Settings& settings) {
   const auto read = importer(path, content);
   const nb::gil_scoped_release unlocked;
   ModelArguments model;
@@ -67,7 +67,7 @@ Planned plan(const std::string& path, const std::optional<nb::bytes>& content, c
   if (format.format == FormatOptions::Format::tflite)
     fail(Fault::invalid, "only the command writes the format tflite");
   CompileOptions options = options_of(model);
-  options.name = name;
+  options.name = name.value_or(format.default_name());
   return {compile(read(model.import), options_for(options, format)), format};
 }
 
@@ -95,8 +95,7 @@ std::vector<nb::bytes> run(const std::string& path, const std::optional<nb::byte
     const Graph graph = read(model.import);
     TensorRuns values = runs_of(arrays, names, graph, graph.inputs, "input");
     if (interpreted) {
-      StateValues states = initial_states(graph);
-      for (std::vector<Bytes>& tensors : values.runs) tensors = interpret(graph, tensors, states);
+      values.runs = interpret_each(graph, values.runs);
     } else {
       const Compilation compilation = compile_graph(graph, model);
       std::ranges::transform(Executable(compilation).run_each(values.runs), values.runs.begin(),
@@ -127,8 +126,7 @@ std::tuple<std::vector<int64_t>, int64_t, int64_t> allocate(const std::vector<In
   for (const auto& [first, end, size_bytes, alignment_bytes, offset_bytes] : buffers)
     groups.push_back({{{first, end, 0, size_bytes}}, alignment_bytes, offset_bytes});
   const alloc::Solution solution =
-      alloc::solve(groups, {.goal_bytes = goal_bytes, .effort_steps = effort_steps});
-  if (const auto fault = alloc::find_fault(groups, solution)) fail_invariant(*fault);
+      alloc::solve_and_check(groups, {.goal_bytes = goal_bytes, .effort_steps = effort_steps});
   return {solution.offsets_bytes, solution.height_bytes, solution.lower_bound_bytes};
 }
 
@@ -167,7 +165,8 @@ void define_module(nb::module_& module) {
       .def("json", [](const Exploration& exploration) { return to_json(exploration); })
       .def("text", [](const Exploration& exploration) { return to_text(exploration); })
       .def("html", exploration_html);
-  module.def("plan", plan, nb::arg("path"), nb::arg("content").none(), nb::arg("name"), nb::arg("settings"));
+  module.def("plan", plan, nb::arg("path"), nb::arg("content").none(), nb::arg("name").none(),
+             nb::arg("settings"));
   module.def("run", run, nb::arg("path"), nb::arg("content").none(), nb::arg("inputs"),
              nb::arg("interpreted"), nb::arg("settings"));
   module.def("explore", explore_path, unlocked);

@@ -26,7 +26,7 @@ def source_of(model: Model) -> tuple[str, bytes | None]:
 def analyze(model: Model, **options: Unpack[PlanOptions]) -> Report:
     """Plans a .tflite or .onnx model, given as a path or as its bytes, and writes nothing."""
     path, content = source_of(model)
-    planned = _core.plan(path, content, "net", settings_of(options))
+    planned = _core.plan(path, content, None, settings_of(options))
     return Report(planned, planned.json(False), Path(path).name)
 
 
@@ -35,8 +35,6 @@ def compile(
 ) -> Report:
     """Writes the model as C in the folder `output`."""
     path, content = source_of(model)
-    if name is None:
-        name = "default" if options.get("format") == "mlf" else "net"
     planned = _core.plan(path, content, name, settings_of(options))
     return Report(planned, planned.write(os.fspath(output)), Path(path).name)
 

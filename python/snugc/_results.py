@@ -3,6 +3,7 @@
 import html
 import json
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any, Self
 
 from snugc import _core
@@ -95,9 +96,17 @@ class Report:
 
     def frontier(self) -> list[FrontierPoint]:
         """The plans that other budgets would give, from the smallest to the fastest."""
-        return FrontierPoint.all_of(json.loads(self._planned.json(True)).get("frontier", []))
+        return list(self._frontier)
 
     def html(self) -> str:
+        return self._page
+
+    @cached_property
+    def _frontier(self) -> list[FrontierPoint]:
+        return FrontierPoint.all_of(json.loads(self._planned.json(True)).get("frontier", []))
+
+    @cached_property
+    def _page(self) -> str:
         return self._planned.html(self._title)
 
     def _repr_html_(self) -> str:

@@ -8,7 +8,7 @@ void snug_f32x4_dense_rows(const snug_f32x4_dense_rows_params *p, const snug_cal
   for (int32_t first = 0; first < p->outputs; first += width, panel += p->rows * row_weights) {
     uint8_t *kept = (uint8_t *)call->output + first * p->sum_bytes;
     const size_t kept_bytes =
-        (size_t)(p->outputs - first < width ? p->outputs - first : width) * p->sum_bytes;
+        (size_t)(p->outputs - first < width ? p->outputs - first : width) * (size_t)p->sum_bytes;
     snug_f32x4_sums sums[1][SNUG_F32X4_VECTORS];
     memset(sums, 0, sizeof sums);
     if (call->first_row > 0) memcpy(sums, kept, kept_bytes);
@@ -26,7 +26,7 @@ void snug_f32x4_dense_sums(const snug_f32x4_dense_sums_params *p, const snug_cal
     const int32_t count = p->outputs - first < SNUG_F32X4_PANEL ? p->outputs - first : SNUG_F32X4_PANEL;
     snug_f32x4_sums sums[SNUG_F32X4_VECTORS];
     memset(sums, 0, sizeof sums);
-    memcpy(sums, snug_row(call, 0, 0) + first * p->sum_bytes, (size_t)count * p->sum_bytes);
+    memcpy(sums, snug_row(call, 0, 0) + first * p->sum_bytes, (size_t)(count * p->sum_bytes));
     snug_f32x4_finish_panel((snug_f32x4_value *)call->output + first, sums, count, records + first, p->rule);
   }
 }

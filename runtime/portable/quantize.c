@@ -7,7 +7,7 @@ void snug_quantize(const snug_quantize_params *p, const snug_call *call) {
     const int8_t *in = snug_row(call, 0, row);
     for (int32_t i = 0; i < p->row_elements; i++) {
       float x;
-      memcpy(&x, in + i * sizeof x, sizeof x);
+      memcpy(&x, in + (size_t)i * sizeof x, sizeof x);
       x /= p->scale;
       x = x >= low ? (x <= high ? x : high) : (x < low ? low : 0.0f);
       const int32_t whole = (int32_t)x;

@@ -22,7 +22,7 @@ static inline void snug_quantize_run(snug_quantize_planes_params p, const int8_t
   const uint32_t zero = (uint32_t)(p.zero_point - p.min);
   for (int32_t i = 0; i < p.width; i++) {
     float x;
-    memcpy(&x, in + i * sizeof x, sizeof x);
+    memcpy(&x, in + (size_t)i * sizeof x, sizeof x);
     out[i * p.planes] = (uint8_t)(snug_level(x / p.scale, zero, ties_to_even) + (uint32_t)p.min);
   }
 }

@@ -1,29 +1,28 @@
 #include "accel/explore.h"
 
+#include <algorithm>
+
 #include "accel/describe.h"
 #include "base/error.h"
 #include "base/saved_text.h"
 #include "base/text.h"
 #include "import/import.h"
+#include "import/model_file.h"
 
 namespace snugc {
 namespace {
 
 template <typename Read>
 auto from_yaml(const std::filesystem::path& path, Read read) {
-  const std::string saved = read_file(path);
-  try {
-    return read(parse_yaml(saved));
-  } catch (const Error& error) {
-    fail(error.fault(), "{}: {}", printable(path.string()), error.what());
-  }
+  return parse_file(path, [&](std::string_view saved) { return read(parse_yaml(saved)); });
 }
 
 accel::Workload load_workload(const std::filesystem::path& path, const ExploreOptions& options) {
   const std::string extension = to_lower(path.extension().string());
   if (extension == ".yaml" || extension == ".yml") return from_yaml(path, accel::read_workload);
   const Graph graph = import_model(path, options.import);
-  return accel::workload_of(graph, accel::stated_precisions(map_file(path)), options.zigzag_compatible);
+  return accel::workload_of(graph, accel::stated_precisions(read_model_file(path)),
+                            options.zigzag_compatible);
 }
 
 }  // namespace
@@ -44,6 +43,8 @@ Exploration explore(const std::filesystem::path& workload_path, const ExploreOpt
                           options.locality, options.zigzag_compatible};
   describe(network, arrange(network, options), exploration);
   exploration.notes = workload.notes;
+  if (std::ranges::any_of(hardware.memories, &accel::Memory::forces_double_buffering))
+    exploration.notes.emplace_back("As in ZigZag 3.8.5, force_double_buffering has no effect.");
   if (options.zigzag_compatible)
     exploration.notes.emplace_back(
         "As in ZigZag, a model's adds and pools, and whatever starts or ends on the chip, cost nothing.");

@@ -27,8 +27,14 @@ void read_array(const Yaml& array, Hardware& hardware) {
     fail(Fault::unsupported, "line {}: is_imc: snugc does not model in-memory-computing arrays",
          array.at("is_imc").line);
   }
-  array.allow_only({"dimensions", "sizes", "unit_energy", "unit_area", "input_precision", "is_imc",
-                    "imc_type", "adc_resolution", "bit_serial_precision"});
+  if (const Yaml* systolic = array.find("systolic_dimensions"); systolic && !systolic->children.empty()) {
+    fail(Fault::unsupported,
+         "line {}: systolic_dimensions: snugc does not count the cycles that drain the array; remove the key "
+         "to do without them",
+         systolic->line);
+  }
+  array.allow_only({"systolic_dimensions", "dimensions", "sizes", "unit_energy", "unit_area",
+                    "input_precision", "is_imc", "imc_type", "adc_resolution", "bit_serial_precision"});
   hardware.mac_pj = array.at("unit_energy").number(0, most_pj);
   const std::vector<Yaml>&names = array.at("dimensions").items(), &sizes = array.at("sizes").items();
   if (names.empty() || names.size() > most_dimensions)
@@ -83,6 +89,7 @@ Memory read_memory(const Yaml& entry, const Hardware& hardware) {
   }
   Memory memory{entry.key, entry.at("size").number(1, most_bits), entry.at("r_cost").number(0, most_pj),
                 entry.at("w_cost").number(0, most_pj)};
+  memory.forces_double_buffering = is_set(entry, "force_double_buffering");
   for (auto& ports : memory.port_for) ports.fill(-1);
   for (const Yaml& name : entry.at("operands").items()) {
     const Link link = read_link(name, name.text());

@@ -38,6 +38,7 @@ struct Memory {
   uint32_t served_dimensions = 0;  // a bit for each that shares one copy
   std::vector<Port> ports;
   std::array<std::array<int, direction_count>, link_count> port_for{};  // -1 for none
+  bool forces_double_buffering = false;                                 // only reported
 };
 
 struct Dimension {

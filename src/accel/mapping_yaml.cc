@@ -100,15 +100,14 @@ void share_activation_path(Layer& layer, const Hardware& hardware) {
 }  // namespace
 
 void apply_mapping(Workload& workload, const Hardware& hardware, const Yaml* root, bool as_zigzag) {
-  const auto entry_named = [&](const std::string& name) -> const Yaml* {
-    if (root == nullptr) return nullptr;
-    const auto found =
-        std::ranges::find(root->items(), name, [](const Yaml& entry) { return entry.at("name").text(); });
-    return found == root->items().end() ? nullptr : &*found;
+  std::map<std::string, const Yaml*> entries;
+  const auto entry_named = [&](const std::string& name) {
+    return entries.contains(name) ? entries.at(name) : nullptr;
   };
-  for (const Yaml& entry : root != nullptr ? root->items() : std::vector<Yaml>()) {
+  for (const Yaml& entry : root != nullptr ? std::span(root->items()) : std::span<const Yaml>()) {
     entry.allow_only(
         {"name", "spatial_mapping", "spatial_mapping_hint", "memory_operand_links", "temporal_ordering"});
+    entries.emplace(entry.at("name").text(), &entry);
     Layer any = workload.layers[0];
     apply_entry(any, hardware, &entry);  // for its faults, even if no layer uses it
   }

@@ -91,7 +91,7 @@ void read_operands(const Yaml& entry, const std::map<std::string, Axis>& axes, N
   static const std::regex whole(R"(\w+(\[\w+\])*\+?=\w+(\[\w+\])*([*+]\w+(\[\w+\])*)?)"),
       word(R"((\[?)(\w+))");
   const Yaml& equation = entry.at("equation");
-  const std::string text = formula_text(equation);
+  const std::string text = replace_all(formula_text(equation), "[]", "");  // as after a scalar
   if (!std::regex_match(text, whole))
     equation.refuse("expected an output and one or two inputs, as in O[d][k]+=I[d][c]*W[c][k]");
   const Yaml& precision = entry.at("operand_precision");

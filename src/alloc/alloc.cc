@@ -2,6 +2,7 @@
 
 #include "alloc/portfolio.h"
 #include "alloc/split.h"
+#include "base/error.h"
 
 namespace snugc::alloc {
 
@@ -21,6 +22,12 @@ Solution solve(const std::vector<Group>& groups, const Options& options) {
           .height_bytes = best.height_bytes(),
           .proved_optimal = best.height_bytes() == best.lower_bound_bytes(),
           .lower_bound_bytes = best.lower_bound_bytes()};
+}
+
+Solution solve_and_check(const std::vector<Group>& groups, const Options& options) {
+  Solution solution = solve(groups, options);
+  if (const std::optional<std::string> fault = find_fault(groups, solution)) fail_invariant(*fault);
+  return solution;
 }
 
 }  // namespace snugc::alloc

@@ -64,4 +64,7 @@ std::optional<Collision> find_collision(const std::vector<Group>& groups,
 // Says what is wrong with a solution, if anything is. Neither check shares code with the searches.
 std::optional<std::string> find_fault(const std::vector<Group>& groups, const Solution& solution);
 
+// For a caller with no verifier of its own.
+Solution solve_and_check(const std::vector<Group>& groups, const Options& options);
+
 }  // namespace snugc::alloc

@@ -17,6 +17,10 @@ struct SharedBytes {
   std::shared_ptr<const void> owner;
 };
 
+inline std::string_view as_text(std::span<const uint8_t> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
 // Each of these reports a failure as Fault::invalid, with the path and the cause.
 SharedBytes map_file(const std::filesystem::path& path);
 std::string read_file(const std::filesystem::path& path);

@@ -13,6 +13,11 @@ constexpr int64_t ceil_div(int64_t value, int64_t divisor) { return -floor_div(-
 
 constexpr int64_t round_up(int64_t value, int64_t multiple) { return ceil_div(value, multiple) * multiple; }
 
+// Of two counts.
+constexpr int64_t saturating_product(int64_t a, int64_t b) {
+  return b != 0 && a > INT64_MAX / b ? INT64_MAX : a * b;
+}
+
 // Half-open, like every range in snugc.
 struct Range {
   int64_t first = 0;

@@ -54,8 +54,6 @@ std::string unstyled(std::string_view text) {
   return plain;
 }
 
-size_t columns_of(std::string_view text) {
-  return std::ranges::count_if(unstyled(text), [](char byte) { return (byte & 0xc0) != 0x80; });
-}
+size_t columns_of(std::string_view text) { return std::ranges::count_if(unstyled(text), starts_character); }
 
 }  // namespace snugc

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/saved_text.h"
 
 namespace snugc {
 namespace {
@@ -18,7 +19,7 @@ size_t printable_length(std::string_view text) {
   if (lead < 0xc2 || lead > 0xf4 || text.size() < length) return 0;
   uint32_t code = lead & (0x7fU >> length);
   for (size_t i = 1; i < length; ++i) {
-    if ((text[i] & 0xc0) != 0x80) return 0;
+    if (starts_character(text[i])) return 0;
     code = code << 6 | (text[i] & 0x3f);
   }
   const uint32_t least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
@@ -35,18 +36,18 @@ double unit_bytes(std::string_view unit) {
   return std::pow(1024.0, static_cast<double>(power + 1));
 }
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t") + 1);
-}
-
 }  // namespace
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to) {
-  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
-    text.replace(at, from.size(), to);
+  size_t found = text.find(from);
+  if (found == std::string::npos) return text;
+  std::string result;
+  size_t next = 0;
+  for (; found != std::string::npos; found = text.find(from, next)) {
+    result.append(text, next, found - next).append(to);
+    next = found + from.size();
   }
-  return text;
+  return result.append(text, next);
 }
 
 std::string to_upper(std::string text) {

@@ -26,6 +26,9 @@ std::string join(const Items& items, std::string_view separator) {
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 std::string to_upper(std::string text);
 
+// In UTF-8.
+constexpr bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }
+
 // 1234567 -> "1,234,567"
 std::string with_commas(int64_t number);
 

@@ -5,6 +5,7 @@
 #include "alloc/csv.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/saved_text.h"
 #include "base/text.h"
 #include "cli/command.h"
 
@@ -32,15 +33,6 @@ alloc::Options options_for(const Arguments& arguments) {
   return options;
 }
 
-std::vector<alloc::Buffer> read_buffers(const std::string& path) {
-  const std::string text = read_file(path);
-  try {
-    return alloc::read_csv(text);
-  } catch (const Error& error) {
-    fail(error.fault(), "{}: {}", printable(path), error.what());
-  }
-}
-
 std::string height_text(const alloc::Solution& solution) {
   return fmt::format("{} bytes ({})", with_commas(solution.height_bytes),
                      solution.proved_optimal
@@ -50,10 +42,8 @@ std::string height_text(const alloc::Solution& solution) {
 
 int execute(const Arguments& arguments) {
   const alloc::Options options = options_for(arguments);
-  const std::vector<alloc::Buffer> buffers = read_buffers(arguments.path);
-  const std::vector<alloc::Group> groups = alloc::to_groups(buffers);
-  const alloc::Solution solution = alloc::solve(groups, options);
-  if (const auto fault = alloc::find_fault(groups, solution)) fail_invariant(*fault);
+  const std::vector<alloc::Buffer> buffers = parse_file(arguments.path, alloc::read_csv);
+  const alloc::Solution solution = alloc::solve_and_check(alloc::to_groups(buffers), options);
 
   const int64_t capacity_bytes = arguments.capacity_bytes.value_or(solution.height_bytes);
   if (solution.lower_bound_bytes > capacity_bytes) {

@@ -3,6 +3,7 @@
 #include "cli/model_flags.h"
 #include "formats/formats.h"
 #include "import/import.h"
+#include "import/model_file.h"
 
 namespace snugc {
 namespace {
@@ -26,7 +27,8 @@ void plan_for_tflm(const Arguments& arguments, const std::string& name) {
       !arguments.modules.empty())
     fail(Fault::invalid,
          "--format tflite takes only --name: TensorFlow Lite Micro runs the model its own way");
-  const OfflinePlan plan = write_planned_tflite(map_file(arguments.model.path), name, arguments.directory);
+  const OfflinePlan plan =
+      write_planned_tflite(read_model_file(arguments.model.path), name, arguments.directory);
   fmt::print(
       "Wrote {}.tflite to {}\nIts plan takes {} bytes of TensorFlow Lite Micro's arena, where {} are alive "
       "at once.\n",
@@ -35,8 +37,7 @@ void plan_for_tflm(const Arguments& arguments, const std::string& name) {
 
 int execute(const Arguments& arguments) {
   const ModelArguments& model = arguments.model;
-  const std::string name =
-      arguments.name.value_or(arguments.format.format == Format::mlf ? "default" : "net");
+  const std::string name = arguments.name.value_or(arguments.format.default_name());
   if (arguments.format.format == Format::tflite) {
     plan_for_tflm(arguments, name);
     return 0;

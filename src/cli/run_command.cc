@@ -46,8 +46,7 @@ int execute(const Arguments& arguments) {
   TensorRuns inputs = read_tensors(arguments.inputs, graph, graph.inputs, "input");
   TensorRuns outputs{.has_run_axis = inputs.has_run_axis};
   if (arguments.interpret) {
-    StateValues states = initial_states(graph);
-    for (const std::vector<Bytes>& run : inputs.runs) outputs.runs.push_back(interpret(graph, run, states));
+    outputs.runs = interpret_each(graph, inputs.runs);
     save_outputs(graph, outputs, arguments.directory);
     return 0;
   }

@@ -34,7 +34,7 @@ void materialize(const std::vector<Use>& uses) {
       made;  // holds each recipe, so that its address stays its own
   for (const Use& use : uses) {
     auto& [recipe, values] = made[use.constant->identity()];
-    if (values.empty()) values = owned_constant((recipe = *use.constant).elements<uint8_t>());
+    if (values.empty()) values = owned_constant((recipe = *use.constant).all_bytes());
     *use.constant = values;
   }
 }

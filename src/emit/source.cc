@@ -95,7 +95,7 @@ constexpr const char* read_rows_function = R"(
 static int read_rows(const snug_context *context, int input, const snug_call *call, size_t row_bytes) {
   int status = 0;
   for (int32_t i = 0; i < call->row_count && status == 0; i++) {
-    status = context->read_row(context->user, input, (int)(call->first_row + i), (uint8_t *)call->output + i * row_bytes);
+    status = context->read_row(context->user, input, (int)(call->first_row + i), (uint8_t *)call->output + (size_t)i * row_bytes);
   }
   return status;
 }

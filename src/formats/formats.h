@@ -22,6 +22,8 @@ struct FormatOptions {
   bool graph_executor = false;
   Package package = Package::cmake;
   Pools pools = Pools::internal;
+
+  std::string default_name() const { return format == Format::mlf ? "default" : "net"; }
 };
 
 // What to compile with, for that form. Throws Fault::invalid if the two contradict each other.

@@ -2,7 +2,6 @@
 #include <nlohmann/json.hpp>
 
 #include "alloc/alloc.h"
-#include "base/error.h"
 #include "compiler/output.h"
 #include "formats/formats.h"
 #include "import/tflite/offline_plan.h"
@@ -40,8 +39,7 @@ OfflinePlan write_planned_tflite(const SharedBytes& model, const std::string& na
     groups.push_back(
         {{{use.times.first, use.times.end, 0, round_up(use.bytes, alignment_bytes)}}, alignment_bytes});
   const int64_t peak_bytes = alloc::peak_load_bytes(groups);
-  const alloc::Solution solution = alloc::solve(groups, {peak_bytes, effort_steps});
-  invariant(!alloc::find_fault(groups, solution), "the allocator's solution is sound");
+  const alloc::Solution solution = alloc::solve_and_check(groups, {peak_bytes, effort_steps});
 
   const auto write =
       [&model, prefix = tflite::offline_plan_prefix(model, uses, solution.offsets_bytes)](std::ostream& out) {

@@ -1,12 +1,25 @@
 #include "import/assembler.h"
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "import/affine.h"
 #include "ops/ops.h"
 #include "ops/rewrite.h"
 
 namespace snugc {
+namespace {
+
+// At most one past the limit, however much more it is.
+int64_t work_of(const Graph& graph, const Node& node) {
+  const auto* pool = std::get_if<Pool>(&node.op);
+  const double taps = pool == nullptr ? 0 : 1.0 * pool->window.y.size * pool->window.x.size;
+  const double work = taps * static_cast<double>(element_count(graph.output(node).shape)) +
+                      static_cast<double>(count_macs(graph, node));
+  return static_cast<int64_t>(std::min(work, work_limit.most + 1.0));
+}
+
+}  // namespace
 
 TensorId Assembler::add_tensor(Tensor tensor) {
   folded_.add(std::nullopt);
@@ -25,6 +38,8 @@ void Assembler::add_node(Node node) {
 
 void Assembler::check_and_add(Node node) {
   check_node(graph_, node);
+  work_ += work_of(graph_, node);
+  check_limits();
   std::vector<Constant> values;
   for (const TensorId id : node.inputs) {
     if (const std::optional<Constant>& value = value_of(id)) values.push_back(*value);
@@ -32,6 +47,11 @@ void Assembler::check_and_add(Node node) {
   if (values.size() == node.inputs.size() && can_fold(node))
     folded_[node.outputs[0]] = fold_node(graph_, node, std::move(values));
   graph_.nodes.add(std::move(node));
+}
+
+void Assembler::check_limits() const {
+  check_limit(operator_limit, graph_.nodes.size());
+  check_limit(work_limit, work_);
 }
 
 bool Assembler::make_constant(TensorId id) {
@@ -43,6 +63,7 @@ void Assembler::attempt(const std::string& what, const std::function<void()>& st
   try {
     step();
   } catch (const Error& error) {
+    check_limits();  // past one, nothing more is tried
     // A refused part leaves its results' shapes unknown, so what follows may only seem to be invalid.
     if (error.fault() == Fault::invalid && !refusals_.empty()) return;
     if (error.fault() != Fault::unsupported) fail(error.fault(), "{}: {}", what, error.what());

@@ -37,11 +37,13 @@ class Assembler {
  private:
   const std::optional<Constant>& value_of(TensorId id) const;
   void check_and_add(Node node);
+  void check_limits() const;
 
   Graph graph_;
   SignShifter shifter_;
   IdVector<TensorId, std::optional<Constant>> folded_;
   std::vector<std::string> refusals_;
+  int64_t work_ = 0;
 };
 
 }  // namespace snugc

@@ -74,9 +74,9 @@ void remove_ports(std::vector<TensorId>& ports, const std::set<int>& indices) {
 
 Constant zeros_like(const Tensor& tensor) {
   const int64_t zero = tensor.quantization.zero_point;
-  return piecewise_constant(
-      "zeros", element_count(tensor.shape), element_bytes(tensor.type),
-      [zero](int64_t, std::span<uint8_t> out) { std::memcpy(out.data(), &zero, out.size()); });
+  std::vector<uint8_t> element(element_bytes(tensor.type));
+  std::memcpy(element.data(), &zero, element.size());
+  return filled_constant(tensor.size_bytes(), std::move(element));
 }
 
 Graph carry_states(Graph graph, const std::vector<std::string>& pairs) {

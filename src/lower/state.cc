@@ -9,8 +9,9 @@ namespace {
 constexpr int64_t most_state_rows = 512;
 
 std::optional<uint8_t> repeated_byte(const Constant& constant) {
-  const std::vector<uint8_t> bytes = constant.elements<uint8_t>();
-  return std::ranges::count(bytes, bytes[0]) == std::ssize(bytes) ? std::optional(bytes[0]) : std::nullopt;
+  const std::vector<uint8_t> first = constant.elements<uint8_t>(0, 1);
+  return have_equal_bytes(constant, filled_constant(constant.size_bytes(), first)) ? std::optional(first[0])
+                                                                                   : std::nullopt;
 }
 
 bool is_port(const std::vector<Port>& ports, ValueId id) {

@@ -152,12 +152,6 @@ void expect_one_scale(const Tensor& tensor, std::string_view role) {
   if (count != 1) fail(Fault::unsupported, "its {} has {} quantisation scales, not one", role, count);
 }
 
-void expect_int8(const Tensor& tensor, std::string_view role) {
-  if (tensor.type != DType::int8)
-    fail(Fault::unsupported, "its {} is {}, not int8", role, name_of(tensor.type));
-  expect_one_scale(tensor, role);
-}
-
 void expect_images(const Graph& graph, const Node& node) {
   const Tensor& input = graph.input(node);
   const Tensor& output = graph.output(node);

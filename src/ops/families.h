@@ -111,7 +111,6 @@ void expect_broadcast(const Graph& graph, const Node& node);
 // For an operator that has no meaning in the arithmetic of its input.
 [[noreturn]] void refuse_type(const Tensor& input);
 // int8, with one scale.
-void expect_int8(const Tensor& tensor, std::string_view role);
 // The first input and the output are images with the same batch.
 void expect_images(const Graph& graph, const Node& node);
 // They also have the same channels and type: int8, uint8, int16 or float32.
@@ -152,8 +151,6 @@ struct Image {
 inline int64_t tap_index(const WindowAxis& axis, int64_t position, int64_t tap) {
   return position * axis.stride - axis.pad + tap * axis.dilation;
 }
-
-inline const int8_t* as_int8(const Bytes& bytes) { return reinterpret_cast<const int8_t*>(bytes.data()); }
 
 inline uint8_t saturate(int64_t value, Clamp clamp = {}) {
   return static_cast<uint8_t>(std::clamp<int64_t>(value, clamp.min, clamp.max));

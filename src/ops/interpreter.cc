@@ -7,7 +7,7 @@ namespace snugc {
 
 StateValues initial_states(const Graph& graph) {
   StateValues states;
-  for (const State& state : graph.states) states.values.push_back(state.initial.elements<uint8_t>());
+  for (const State& state : graph.states) states.values.push_back(state.initial.all_bytes());
   return states;
 }
 
@@ -35,7 +35,7 @@ std::vector<Bytes> interpret(const Graph& graph, const std::vector<Bytes>& input
   // No tensor is empty, so no bytes means no value yet.
   const auto value_of = [&](TensorId id) -> const Bytes& {
     const std::optional<Constant>& constant = graph.tensors[id].constant;
-    if (values[id].empty() && constant) values[id] = constant->elements<uint8_t>();
+    if (values[id].empty() && constant) values[id] = constant->all_bytes();
     invariant(!values[id].empty(), "a tensor is written before it is read");
     return values[id];
   };
@@ -56,6 +56,12 @@ std::vector<Bytes> interpret(const Graph& graph, const std::vector<Bytes>& input
   for (const TensorId id : graph.outputs) outputs.push_back(value_of(id));
   for (size_t i = 0; i < graph.states.size(); ++i) states.values[i] = value_of(graph.states[i].after);
   return outputs;
+}
+
+std::vector<std::vector<Bytes>> interpret_each(const Graph& graph, std::vector<std::vector<Bytes>> runs) {
+  StateValues states = initial_states(graph);
+  for (std::vector<Bytes>& tensors : runs) tensors = interpret(graph, tensors, states);
+  return runs;
 }
 
 }  // namespace snugc

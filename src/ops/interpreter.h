@@ -26,4 +26,7 @@ std::vector<Bytes> interpret(const Graph& graph, const std::vector<Bytes>& input
 std::vector<Bytes> interpret(const Graph& graph, const std::vector<Bytes>& inputs,
                              const TensorObserver& observe = {});
 
+// The outputs of consecutive runs, from the first.
+std::vector<std::vector<Bytes>> interpret_each(const Graph& graph, std::vector<std::vector<Bytes>> runs);
+
 }  // namespace snugc

@@ -265,8 +265,9 @@ std::vector<Multiplier> channel_multipliers(const Graph& graph, const Node& node
 int64_t count_macs(const Graph& graph, const Node& node) {
   if (std::holds_alternative<Recurrent>(node.op) || std::holds_alternative<Svdf>(node.op)) {
     const Shape& input = graph.input(node).shape;
-    return element_count(input) / input.back() *
-           (element_count(graph.input(node, 1).shape) + element_count(graph.input(node, 2).shape));
+    return saturating_product(
+        element_count(input) / input.back(),
+        element_count(graph.input(node, 1).shape) + element_count(graph.input(node, 2).shape));
   }
   if (const auto* matmul = std::get_if<MatMul>(&node.op)) {
     return element_count(graph.output(node).shape) *
@@ -278,7 +279,7 @@ int64_t count_macs(const Graph& graph, const Node& node) {
   if (!gathers && !std::holds_alternative<TransposedConv>(node.op)) return 0;
   // Each weight is used once for each pixel: of the output, or for a transposed convolution of the input.
   const Shape& pixels = gathers ? graph.output(node).shape : graph.input(node).shape;
-  return element_count(pixels) / pixels.back() * element_count(graph.input(node, 1).shape);
+  return saturating_product(element_count(pixels) / pixels.back(), element_count(graph.input(node, 1).shape));
 }
 
 namespace ops {

@@ -14,10 +14,7 @@ constexpr size_t longest_description = 1000;
 
 }  // namespace
 
-bool can_fold(const Node& node) {
-  return node.outputs.size() == 1 && !std::holds_alternative<Custom>(node.op) &&
-         !std::holds_alternative<If>(node.op) && !std::holds_alternative<While>(node.op);
-}
+bool can_fold(const Node& node) { return node.outputs.size() == 1 && !is_one_of<Custom, If, While>(node.op); }
 
 bool is_too_deep(const Constant& recipe) { return recipe.description().size() > longest_description; }
 

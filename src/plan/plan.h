@@ -36,8 +36,7 @@ inline bool overflows(const Memory& memory) {
 constexpr MemoryId arena_memory{0};  // the nearest writable one
 constexpr MemoryId constant_memory{1};
 
-// What the start of a built-in target's memory is aligned to, and what kernels may count on within any.
-constexpr int64_t memory_alignment_bytes = 16;
+// The alignment that kernels may count on within any memory.
 constexpr int64_t word_bytes = 4;
 
 // A value's rows in bands of equal height, but for the first and the last.

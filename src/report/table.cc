@@ -6,11 +6,6 @@
 #include "base/text.h"
 
 namespace snugc {
-namespace {
-
-bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }
-
-}  // namespace
 
 std::string aligned_table(std::string_view alignments, const std::vector<std::vector<std::string>>& rows) {
   std::vector<size_t> widths(alignments.size());

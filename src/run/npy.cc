@@ -156,7 +156,7 @@ Bytes row_major(const Bytes& column_major, const Shape& shape, int64_t item_byte
 }  // namespace
 
 Array parse_npy(std::span<const uint8_t> file) {
-  std::string_view rest(reinterpret_cast<const char*>(file.data()), file.size());
+  std::string_view rest = as_text(file);
   const Header header = HeaderParser(take_header(rest)).dictionary();
   if (!header.descr || !header.fortran_order || !header.shape) {
     fail(Fault::invalid, "its header lacks one of 'descr', 'fortran_order' and 'shape'");

@@ -11,13 +11,10 @@ namespace snugc {
 namespace {
 
 Target read_target(const TargetChoice& choice, bool is_ini) {
-  const std::string saved = read_file(choice.target);
-  try {
+  return parse_file(choice.target, [&](std::string_view saved) {
     return is_ini ? read_vela_target(saved, choice.system_config, choice.memory_mode)
                   : read_yaml_target(saved);
-  } catch (const Error& error) {
-    fail(error.fault(), "{}: {}", printable(choice.target), error.what());
-  }
+  });
 }
 
 }  // namespace

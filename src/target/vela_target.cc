@@ -26,6 +26,8 @@ Sections read_sections(const std::string& text) {
   for (std::string whole; std::getline(lines, whole); ++number) {
     const std::string_view line = trimmed(std::string_view(whole).substr(0, whole.find_first_of(";#")));
     if (line.empty()) continue;
+    if (number > most_yaml_nodes)
+      fail(Fault::invalid, "it passes the limit of {} lines", with_commas(most_yaml_nodes));
     const size_t equals = line.find_first_of("=:");
     if (line.starts_with('[') && line.ends_with(']')) {
       sections.push_back({Yaml::Kind::map, number, std::string(trimmed(line.substr(1, line.size() - 2)))});
@@ -54,6 +56,9 @@ struct Resolved {
 Resolved resolve(const Sections& sections, const std::string& part, const std::string& name) {
   const Yaml root{.kind = Yaml::Kind::map, .children = sections};
   root.forbid_repeats();
+  // Vela would give its keys to every section, ahead of those that the section inherits.
+  if (const Yaml* defaults = root.find("DEFAULT"); defaults && !defaults->children.empty())
+    defaults->refuse("snugc does not apply this section; move its keys to one that the others inherit");
   const Yaml* section = root.find(part + "." + name);
   if (!section) {
     std::vector<std::string> names;
@@ -99,7 +104,8 @@ MemorySpec memory_of(const Resolved& system, const std::string& kind) {
   };
   const double port_bytes = system.descends_from("u65") || system.descends_from("u85") ? 16 : 8;
   return {.name = kind.ends_with("flash") ? "flash" : kind,
-          .bytes_per_cycle = port_bytes * number("_clock_scale", 1, 1e-4) * number("_ports_used", 1, 1),
+          .bytes_per_cycle =
+              port_bytes * number("_clock_scale", 1, 1e-4) * std::max(number("_ports_used", 1, 0), 1.0),
           .read_latency_cycles = static_cast<int64_t>(number("_read_latency", 0, 0)),
           .write_latency_cycles = static_cast<int64_t>(number("_write_latency", 0, 0))};
 }

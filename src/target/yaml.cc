@@ -55,7 +55,8 @@ class TreeBuilder : public YAML::EventHandler {
   struct Open {
     Yaml node;
     YAML::anchor_t anchor;
-    std::optional<Yaml> key;  // that waits for its value
+    std::optional<Yaml> key;   // that waits for its value
+    std::vector<Yaml> merged;  // the maps that `<<` names, the one that wins first
   };
 
   void charge_one(const Yaml& node, int line, int64_t depth) {
@@ -80,6 +81,11 @@ class TreeBuilder : public YAML::EventHandler {
   void finish() {
     Open closed = std::move(open_.back());
     open_.pop_back();
+    // What is merged in goes first, so that the map's own keys win.
+    std::vector<Yaml> inherited;
+    for (auto map = closed.merged.rbegin(); map != closed.merged.rend(); ++map)
+      inherited.insert(inherited.end(), map->entries().begin(), map->entries().end());
+    closed.node.children.insert(closed.node.children.begin(), inherited.begin(), inherited.end());
     add(std::move(closed.node), closed.anchor);
   }
 
@@ -104,18 +110,19 @@ class TreeBuilder : public YAML::EventHandler {
       if (node.kind != Yaml::Kind::scalar) fail_at(node.line, "a key must be plain text");
       parent.key = std::move(node);
     } else {
-      add_entry(parent.node, std::exchange(parent.key, std::nullopt).value(), std::move(node));
+      add_entry(parent, std::exchange(parent.key, std::nullopt).value(), std::move(node));
     }
   }
 
-  // What `<<` merges in goes first, so that the map's own keys win.
-  void add_entry(Yaml& map, const Yaml& key, Yaml value) {
+  void add_entry(Open& map, const Yaml& key, Yaml value) {
     value.line = key.line;
     name(value, key.scalar);
-    if (key.scalar == "<<") {
-      map.children.insert(map.children.begin(), value.entries().begin(), value.entries().end());
+    if (key.scalar != "<<") {
+      map.node.children.push_back(std::move(value));
+    } else if (value.kind == Yaml::Kind::list) {
+      std::ranges::move(value.children, std::back_inserter(map.merged));
     } else {
-      map.children.push_back(std::move(value));
+      map.merged.push_back(std::move(value));
     }
   }
 

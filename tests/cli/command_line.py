@@ -13,7 +13,14 @@ SNUGC = Path(os.environ.get("SNUGC", ROOT / "build/release/snugc")).absolute()
 EXAMPLE = ROOT / "examples/digits"
 DIGITS = EXAMPLE / "digits.tflite"
 SEVEN = EXAMPLE / "samples/7.npy"
-STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"]
+
+
+def compiler(family, is_for_arm):
+    if not is_for_arm:
+        return [family]
+    clang = ["clang", "--target=arm-none-eabi", "-isystem", "/usr/include/newlib"]
+    return [*(clang if family == "clang" else ["arm-none-eabi-gcc"]), "-mthumb", "-mfloat-abi=hard"]
 
 
 def call(*command, status=0, **options):

@@ -1,5 +1,6 @@
 // The promise itself: generated C gives the interpreter's bytes, whatever the plan, in an arena of
-// exactly the reported size that starts full of junk. SNUGC_FIRST_SEED moves every test to other graphs.
+// exactly the reported size that starts full of junk. bench/campaign.py runs these on many more graphs,
+// through SNUGC_FIRST_SEED, SNUGC_LOCAL_TARGET and SNUGC_NO_SANITIZERS.
 #include <gtest/gtest.h>
 
 #include <cmath>
@@ -37,7 +38,10 @@ bool are_close(DType type, const Bytes& actual, const Bytes& expected, float tol
 // Compilations that are built as one program.
 class Batch {
  public:
-  explicit Batch(const char* target) : target_(find_target(target)) {}
+  explicit Batch(std::string_view target) {
+    const char* local = std::getenv("SNUGC_LOCAL_TARGET");
+    target_ = find_target(target == "portable" && local != nullptr ? local : target);
+  }
 
   Hierarchy& hierarchy() { return target_.hierarchy; }
 
@@ -51,7 +55,9 @@ class Batch {
 
   // On random inputs, unless some are given.
   void expect_exact(std::optional<float> float_tolerance = {}, const std::vector<Bytes>& given = {}) const {
-    const Executable executable(compilations_, {.strict = true, .sanitize = true, .flags = {"-O0"}});
+    const bool sanitizes = std::getenv("SNUGC_NO_SANITIZERS") == nullptr;
+    const Executable executable(compilations_, {.strict = true, .sanitize = sanitizes, .flags = {"-O0"}});
+    testing::Test::RecordProperty("graphs", static_cast<int>(std::set(seeds_.begin(), seeds_.end()).size()));
     for (int index = 0; index < std::ssize(compilations_); ++index) {
       const Graph& graph = compilations_[index].imported;
       SCOPED_TRACE(labels_[index] + "\n" + to_text(graph));

@@ -4,21 +4,27 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from command_line import STRICT, compiler
 
 RUNTIME = Path(__file__).parents[2] / "runtime"
-ARM = ["arm-none-eabi-gcc", "-mthumb", "-mfloat-abi=hard"]
-COMPILERS = {
-    "avx2": ["cc", "-march=native"],
-    "dsp": [*ARM, "-mcpu=cortex-m4"],
-    "helium": [*ARM, "-mcpu=cortex-m55"],
-}
+CPUS = {"avx2": "-march=native", "dsp": "-mcpu=cortex-m4", "helium": "-mcpu=cortex-m55"}
 
 
-@pytest.mark.parametrize("tuned", COMPILERS)
-def test_all_the_kernels_of_a_target_compile_as_one_file(tuned):
-    others = COMPILERS.keys() - {tuned}
+@pytest.mark.parametrize("family", ["gcc", "clang"])
+@pytest.mark.parametrize("tuned", CPUS)
+def test_all_the_kernels_of_a_target_compile_as_one_file(tuned, family):
+    others = CPUS.keys() - {tuned}
     sources = [path for path in sorted(RUNTIME.glob("*/*.c")) if path.parent.name not in others]
     text = "".join(f'#include "{path}"\n' for path in sources)
-    command = [*COMPILERS[tuned], "-std=c99", "-Werror", "-fsyntax-only", f"-I{RUNTIME}", "-xc", "-"]
+    command = [
+        *compiler(family, tuned != "avx2"),
+        CPUS[tuned],
+        "-std=c99",
+        *STRICT,
+        "-fsyntax-only",
+        f"-I{RUNTIME}",
+        "-xc",
+        "-",
+    ]
     result = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr

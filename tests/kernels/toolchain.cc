@@ -49,7 +49,8 @@ std::string build_and_run(const std::filesystem::path& directory, const Toolchai
   const Command machine = board ? Command{} : Command{"-g1", "-fno-pie", "-no-pie", "-fsanitize=address"};
   const Command compiler = compiler_command(board) + machine;
 
-  Command strict = {"-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Werror", toolchain.optimization};
+  Command strict = {
+      "-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror", toolchain.optimization};
   if (toolchain.uses_avx2) strict.emplace_back("-mavx2");
   output_of((toolchain.uses_clang ? clang_command(board.value(), directory) : compiler) + strict +
                 Command{"-c", "kernels.c", "assembly.S", "trials.c"},

@@ -294,7 +294,7 @@ def test_functions(tmp_path):
 
 @pytest.mark.parametrize(
     ("calls", "depth", "status", "message"),
-    [(1, 1, 2, "may call itself"), (9, 25, 3, "more than 262144 nodes")],
+    [(1, 1, 2, "may call itself"), (9, 25, 3, "limit of 262,144 operators")],
 )
 def test_endless_functions(calls, depth, status, message, tmp_path):
     m = Model()

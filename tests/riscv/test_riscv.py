@@ -18,7 +18,7 @@ OPERATORS = (
 # With no FPU and no support library. QEMU allows misaligned accesses, so the compiler adds traps for them.
 COMPILER = (
     "clang --target=riscv32-unknown-linux-gnu -march=rv32imc -mabi=ilp32 -mno-relax -O2 -std=c99"
-    " -Wall -Wextra -Wpedantic -Werror -fsanitize=alignment -fsanitize-trap=alignment"
+    " -Wall -Wextra -Wpedantic -Wconversion -Werror -fsanitize=alignment -fsanitize-trap=alignment"
     " -ffreestanding -nostdlibinc -nostdlib -static -fuse-ld=lld"
 )
 

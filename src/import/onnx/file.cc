@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace snugc::onnx {
@@ -125,9 +126,9 @@ void read_opset(Reader reader, Opsets& opsets) {
   opsets[domain] = std::max(opsets[domain], version);
 }
 
-GraphProto read_graph(Reader reader, int depth);
+GraphProto read_graph(Reader reader);
 
-Attribute read_attribute(Reader reader, int depth) {
+Attribute read_attribute(Reader reader) {
   Attribute attribute;
   while (reader.next()) {
     switch (reader.tag_and_type()) {
@@ -138,9 +139,7 @@ Attribute read_attribute(Reader reader, int depth) {
       case sized(5):
         attribute.tensor = std::make_shared<TensorProto>(read_tensor(reader.get_message()));
         break;
-      case sized(6):
-        attribute.graph = std::make_shared<GraphProto>(read_graph(reader.get_message(), depth + 1));
-        break;
+      case sized(6): attribute.graph = std::make_shared<GraphProto>(read_graph(reader.get_message())); break;
       case fixed32(7): attribute.reals.push_back(reader.get_float()); break;
       case sized(7):
         for (const float value : reader.get_packed_float()) attribute.reals.push_back(value);
@@ -171,7 +170,7 @@ void add_captures(const GraphProto& graph, std::set<Name>& captures) {
   std::ranges::for_each(graph.outputs, note, &ValueInfo::name);
 }
 
-NodeProto read_node(std::string_view bytes, int depth) {
+NodeProto read_node(std::string_view bytes) {
   NodeProto node{.bytes = bytes};
   for (Reader reader(bytes.data(), bytes.size()); reader.next();) {
     switch (reader.tag_and_type()) {
@@ -179,7 +178,7 @@ NodeProto read_node(std::string_view bytes, int depth) {
       case sized(2): node.outputs.push_back(read_bytes(reader)); break;
       case sized(3): node.name = read_bytes(reader); break;
       case sized(4): node.type = read_bytes(reader); break;
-      case sized(5): node.attributes.push_back(read_attribute(reader.get_message(), depth)); break;
+      case sized(5): node.attributes.push_back(read_attribute(reader.get_message())); break;
       case sized(7): node.domain = read_domain(reader); break;
       case sized(8): node.overload = read_bytes(reader); break;
       default: reader.skip();
@@ -201,12 +200,11 @@ void add_initializer(GraphProto& graph, TensorProto tensor) {
 
 void add_declaration(GraphProto& graph, const ValueInfo& info) { graph.declarations[info.name] = info; }
 
-GraphProto read_graph(Reader reader, int depth) {
-  if (depth > max_nesting) fail(Fault::unsupported, "its graphs are nested more than {} deep", max_nesting);
+GraphProto read_graph(Reader reader) {
   GraphProto graph;
   while (reader.next()) {
     switch (reader.tag_and_type()) {
-      case sized(1): graph.nodes.push_back(read_node(read_bytes(reader), depth)); break;
+      case sized(1): graph.nodes.push_back(read_node(read_bytes(reader))); break;
       case sized(5): add_initializer(graph, read_tensor(reader.get_message())); break;
       case sized(11): graph.inputs.push_back(read_value_info(reader.get_message())); break;
       case sized(12): graph.outputs.push_back(read_value_info(reader.get_message())); break;
@@ -221,8 +219,62 @@ GraphProto read_graph(Reader reader, int depth) {
   for (const ValueInfo& output : graph.outputs) add_declaration(graph, output);
   std::erase_if(graph.inputs,
                 [&](const ValueInfo& input) { return graph.initializers.contains(input.name); });
+  check_limit(port_limit, std::ssize(graph.inputs) + std::ssize(graph.outputs));
   return graph;
 }
+
+// The messages that hold others, and the fields where they do.
+enum class Message {
+  model,
+  graph,
+  function,
+  node,
+  attribute,
+  value_info,
+  type,
+  tensor_type,
+  shape,
+  tensor,
+  other
+};
+
+Message message_at(Message outer, uint32_t field) {
+  using enum Message;
+  switch (outer) {
+    case model: return field == 7 ? graph : field == 25 ? function : other;
+    case graph:
+      return field == 1 ? node : field == 5 ? tensor : field >= 11 && field <= 13 ? value_info : other;
+    case function: return field == 7 ? node : field == 11 ? attribute : field == 12 ? value_info : other;
+    case node: return field == 5 ? attribute : other;
+    case attribute: return field == 5 ? tensor : field == 6 ? graph : other;
+    case value_info: return field == 2 ? type : other;
+    case type: return field == 1 ? tensor_type : other;
+    case tensor_type: return field == 2 ? shape : other;
+    default: return other;
+  }
+}
+
+// Two bytes of a file can become hundreds in memory, so it is counted before it is read.
+struct Census {
+  int64_t operators = 0;
+  int64_t entries = 0;
+
+  void add(Reader reader, Message message, int graph_depth) {
+    if (graph_depth > max_nesting + 1)
+      fail(Fault::unsupported, "its graphs are nested more than {} deep", max_nesting);
+    if (message == Message::node) check_limit(operator_limit, ++operators);
+    if (message == Message::tensor) return note_mapped_use(reader.data().data());
+    while (reader.next()) {
+      check_limit(entry_limit, ++entries);
+      const Message inner = message_at(message, reader.tag());
+      if (inner == Message::other || reader.wire_type() != pbf_wire_type::length_delimited) {
+        reader.skip();
+      } else {
+        add(reader.get_message(), inner, graph_depth + (inner == Message::graph ? 1 : 0));
+      }
+    }
+  }
+};
 
 void read_function(Reader reader, Model& model) {
   Function function;
@@ -233,10 +285,10 @@ void read_function(Reader reader, Model& model) {
       case sized(4): function.body.inputs.push_back({read_bytes(reader)}); break;
       case sized(5): function.body.outputs.push_back({read_bytes(reader)}); break;
       case sized(6): function.attribute_names.push_back(read_bytes(reader)); break;
-      case sized(7): function.body.nodes.push_back(read_node(read_bytes(reader), 0)); break;
+      case sized(7): function.body.nodes.push_back(read_node(read_bytes(reader))); break;
       case sized(9): read_opset(reader.get_message(), function.opsets); break;
       case sized(10): domain = read_domain(reader); break;
-      case sized(11): function.defaults.push_back(read_attribute(reader.get_message(), 0)); break;
+      case sized(11): function.defaults.push_back(read_attribute(reader.get_message())); break;
       case sized(12): add_declaration(function.body, read_value_info(reader.get_message())); break;
       case sized(13): overload = read_bytes(reader); break;
       default: reader.skip();
@@ -252,10 +304,12 @@ Model read_model(std::span<const uint8_t> bytes) {
   Model model;
   int graph_count = 0;
   try {
-    for (Reader reader(reinterpret_cast<const char*>(bytes.data()), bytes.size()); reader.next();) {
+    Reader reader(as_text(bytes).data(), bytes.size());
+    Census().add(reader, Message::model, 0);
+    while (reader.next()) {
       switch (reader.tag_and_type()) {
         case sized(7):
-          model.graph = read_graph(reader.get_message(), 0);
+          model.graph = read_graph(reader.get_message());
           ++graph_count;
           break;
         case sized(8): read_opset(reader.get_message(), model.opsets); break;

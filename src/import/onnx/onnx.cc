@@ -93,7 +93,8 @@ bool is_model(std::span<const uint8_t> bytes) {
              std::string_view::npos;
 }
 
-Graph import(const SharedBytes& bytes, const std::filesystem::path& folder, const ImportOptions& options) {
+Graph import(const SharedBytes& bytes, const std::optional<std::filesystem::path>& folder,
+             const ImportOptions& options) {
   const Model model = read_model(bytes.bytes);
   const GraphProto& graph = model.graph;
   if (graph.outputs.empty()) fail(Fault::invalid, "the ONNX model has no outputs");

@@ -15,7 +15,7 @@ bool is_model(std::span<const uint8_t> bytes);
 
 // Inputs and outputs keep the model's layout; images between them are channels-last. External data is
 // taken from `folder`, and from nowhere else.
-Graph import(const SharedBytes& bytes, const std::filesystem::path& folder,
+Graph import(const SharedBytes& bytes, const std::optional<std::filesystem::path>& folder,
              const ImportOptions& options = {});
 
 }  // namespace snugc::onnx

@@ -4,15 +4,13 @@
 #include <queue>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "import/onnx/operators.h"
 #include "import/onnx/translators.h"
 
 namespace snugc::onnx {
 namespace {
-
-// Functions that each call the next twice would otherwise make a small file endless.
-constexpr int64_t max_node_count = 1 << 18;
 
 std::string qualified_type(const NodeProto& node) {
   return node.domain.empty() ? std::string(node.type) : fmt::format("{}.{}", node.domain, node.type);
@@ -265,12 +263,10 @@ Values Scope::run() {
          "it uses opset {}; snugc reads {} to {}, and onnx.version_converter can convert it", opset(),
          first_opset, last_opset);
   }
-  import_.node_count += std::ssize(graph_.nodes) + 1;
-  if (import_.node_count > max_node_count)
-    fail(Fault::unsupported, "the model has more than {} nodes, with its functions written out",
-         max_node_count);
+  // Functions that each call the next twice would otherwise make a small file endless.
+  check_limit(operator_limit, import_.node_count += std::max<int64_t>(std::ssize(graph_.nodes), 1));
   for (const int index : needed_nodes()) {
-    if (import_.node_count > max_node_count) return Values(graph_.outputs.size());
+    if (import_.node_count > operator_limit.most) return Values(graph_.outputs.size());
     add_results(index);
   }
   Values outputs;

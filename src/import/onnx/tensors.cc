@@ -133,7 +133,10 @@ DType outer_type(ElementType type) {
 
 Constant DataFiles::external_bytes(const TensorProto& tensor, int64_t size_bytes) {
   const std::string_view location = tensor.link.contains("location") ? tensor.link.at("location") : "";
-  const std::optional<fs::path> path = path_within(folder_, location);
+  if (!folder_)
+    return missing(tensor, size_bytes,
+                   fmt::format("it is in '{}'; pass the model by its path", printable(location)));
+  const std::optional<fs::path> path = path_within(*folder_, location);
   if (!path) {
     fail(Fault::invalid, "the data of '{}' is at '{}', which is not inside the model's folder",
          printable(tensor.name), printable(location));

@@ -21,7 +21,7 @@ inline bool has_four_bits(ElementType type) {
 // The model's file, and those beside it that hold external data.
 class DataFiles {
  public:
-  DataFiles(SharedBytes model, std::filesystem::path folder)
+  DataFiles(SharedBytes model, std::optional<std::filesystem::path> folder)
       : model_(std::move(model)), folder_(std::move(folder)) {}
 
   // The tensor's values as its inner type, given a sound shape. If they are missing, reading them throws.
@@ -32,7 +32,7 @@ class DataFiles {
   Constant external_bytes(const TensorProto& tensor, int64_t size_bytes);
 
   SharedBytes model_;
-  std::filesystem::path folder_;
+  std::optional<std::filesystem::path> folder_;  // none for a model in memory
   std::map<std::filesystem::path, SharedBytes> external_;
 };
 

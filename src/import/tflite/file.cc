@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "import/tflite/widen.h"
 
@@ -34,10 +35,40 @@ const T& item(const flatbuffers::Vector<flatbuffers::Offset<T>>* vector, uint32_
   return *vector->Get(index);
 }
 
+// Tables may share a list, so a small file can stand for a vast graph.
+void check_counts(const schema::Model& model) {
+  constexpr int64_t name_bytes_per_entry = 64;
+  int64_t operators = 0, entries = 0;
+  const auto count_name = [&](const flatbuffers::String* name) {
+    entries += name == nullptr ? 0 : name->size() / name_bytes_per_entry;
+  };
+  for (uint32_t index = 0; index < size_of(model.subgraphs()); ++index) {
+    const schema::Subgraph& graph = *model.subgraphs()->Get(index);
+    check_limit(operator_limit, operators += size_of(graph.operations()));
+    check_limit(port_limit, int64_t{size_of(graph.inputs())} + size_of(graph.outputs()));
+    for (uint32_t i = 0; i < size_of(graph.operations()); ++i) {
+      const schema::Operation& operation = *graph.operations()->Get(i);
+      entries += int64_t{size_of(operation.inputs())} + size_of(operation.outputs());
+      if (operation.opcode() < size_of(model.opcodes()))
+        count_name(model.opcodes()->Get(operation.opcode())->custom_name());
+    }
+    for (uint32_t i = 0; i < size_of(graph.tensors()); ++i) {
+      const schema::Tensor& tensor = *graph.tensors()->Get(i);
+      entries += int64_t{1} + size_of(tensor.shape());
+      count_name(tensor.name());
+      // A scale takes little room, and a large model has millions.
+      if (tensor.quantization() != nullptr) entries += size_of(tensor.quantization()->scales()) / 16;
+    }
+    check_limit(entry_limit, entries);
+  }
+}
+
 const schema::Model* verified_model(std::span<const uint8_t> bytes) {
+  constexpr uint32_t most_nested_tables = 64;
   // A file may go on past the limit of a FlatBuffer, with buffers that are found by offset.
   flatbuffers::Verifier verifier(bytes.data(),
-                                 std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1));
+                                 std::min<size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1),
+                                 most_nested_tables, 4 * entry_limit.most);
   if (!schema::VerifyModelBuffer(verifier))
     fail(Fault::invalid, "the TFLite model is truncated or corrupt ({} bytes)",
          with_commas(std::ssize(bytes)));
@@ -47,6 +78,7 @@ const schema::Model* verified_model(std::span<const uint8_t> bytes) {
     if (text_of(model->metadata()->Get(i)->name()) == "COMPRESSION_METADATA")
       fail(Fault::unsupported, "the model's constants are compressed");
   }
+  check_counts(*model);
   return model;
 }
 

@@ -110,6 +110,8 @@ void translate_transposed_conv(const Call& call) {
 void translate_dense(const Call& call) {
   const auto& options = call.options<schema::DenseOptions>();
   if (options.shuffled_weights() != 0) fail(Fault::unsupported, "its weights are shuffled");
+  if (options.own_quantization() != nullptr && options.own_quantization()->size() > 0)
+    fail(Fault::unsupported, "it has a quant_spec");
   const Dense op{to_activation(options.activation())};
   const std::vector<TensorId> inputs = weighted_inputs(call, {0, 1, 2}, options.sum_type());
   // The output either keeps the input's leading axes, or is a list of vectors.
