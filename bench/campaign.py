@@ -1,0 +1,91 @@
+"""Runs the tests of random graphs on many more of them. `make test` builds what it needs.
+
+A failure names its test and its seed. To repeat it, set the variables that it prints, and run that test.
+"""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from common import ROOT, print_table, run
+
+SEEDS_PER_ROUND = 1000
+HERE = "*UnderEveryGoal:*Stickified*:*/portable"
+# The vector paths fuse multiplies and adds, so the tests of float layers would not be exact.
+INTEGERS = "*UnderEveryGoal:*RandomPlans*/portable:*Fused*/portable:*AcrossMemories*/portable"
+
+
+def generated_c(tests: str, settings: dict[str, str], first_round: int, graphs: int) -> tuple[int, int]:
+    count = failures = 0
+    while count < graphs:
+        first_round += 1
+        variables = [f"{name}={value}" for name, value in settings.items()]
+        variables.append(f"SNUGC_FIRST_SEED={first_round * SEEDS_PER_ROUND}")
+        with tempfile.NamedTemporaryFile() as results:
+            flags = [f"--gtest_filter={tests}", "--gtest_brief=1", f"--gtest_output=json:{results.name}"]
+            done = run(
+                "env", *variables, ROOT / "build/release/tests/compiler/compiler_test", *flags, allowed=(0, 1)
+            )
+            summary = json.load(results)
+        count += sum(
+            int(test.get("graphs", 0)) for suite in summary["testsuites"] for test in suite["testsuite"]
+        )
+        failures += summary["failures"]
+        if summary["failures"]:
+            print(*variables, "\n", done.output, file=sys.stderr, flush=True)
+        if count == 0:
+            break
+    return count, failures
+
+
+def interpreter(tests: list[str], variable: str, graphs_per_seed: int, graphs: int) -> tuple[int, int]:
+    os.environ[variable] = str(graphs // graphs_per_seed + 1)
+    with tempfile.TemporaryDirectory() as folder:
+        done = run(ROOT / "build/venv/bin/pytest", "-q", *tests, "--basetemp", folder, allowed=(0, 1))
+        count = sum(1 for _ in Path(folder).rglob("model.*"))
+    if done.status != 0:
+        print(done.output, file=sys.stderr, flush=True)
+    return count, done.output.count("\nFAILED ")
+
+
+QUICK = {"SNUGC_NO_SANITIZERS": "1"}
+AVX2 = {"SNUGC_LOCAL_TARGET": "host", "CC": "cc -march=native", **QUICK}
+# What each compares, how, and on how many graphs.
+PARTS: dict[str, tuple[str, Callable[[int], tuple[int, int]], int]] = {
+    "boards": ("C on Cortex-M4 and M55, under QEMU", partial(generated_c, "*/cortex*", {}, 0), 1200),
+    "gcc": ("Portable C by GCC, with sanitizers", partial(generated_c, HERE, {}, 100), 800),
+    "clang": ("Portable C by clang", partial(generated_c, HERE, {"CC": "clang", **QUICK}, 200), 500),
+    "avx2": ("C for AVX2", partial(generated_c, INTEGERS, AVX2, 300), 300),
+    "plain": ("Portable C by GCC", partial(generated_c, HERE, QUICK, 1000), 4000),
+    "tflm": (
+        "The interpreter and TFLM",
+        partial(interpreter, ["tests/tflm", "-k", "test_interpreter"], "SNUGC_TFLM_SEEDS", 51),
+        10000,
+    ),
+    "onnx": (
+        "The interpreter and ONNX Runtime",
+        partial(interpreter, ["tests/onnx", "-k", "test_random_graph"], "SNUGC_ONNX_SEEDS", 3),
+        7500,
+    ),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("parts", nargs="*", default=list(PARTS), help=", ".join(PARTS))
+    parser.add_argument("--scale", type=float, default=1, help="times the usual number of graphs")
+    arguments = parser.parse_args()
+    os.chdir(ROOT)
+    parts = [PARTS[name] for name in arguments.parts]
+    rows = [[title, *compare(int(graphs * arguments.scale))] for title, compare, graphs in parts]
+    print_table(["compared", "graphs", "failures"], rows)
+    sys.exit(any(row[2] for row in rows))
+
+
+if __name__ == "__main__":
+    main()
