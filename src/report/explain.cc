@@ -116,8 +116,8 @@ PeakReport explain_peak(const Module& module, MemoryId memory) {
     part.all_rows = module.program.values[key.first].rows;
     part.role = role_of(module, key.first, key.second, part.rows);
     const bool matters = peak.advice.empty() || part.bytes * 5 >= peak.bytes;
-    if (auto advice = matters ? advice_on(module, key.first, part) : std::nullopt)
-      peak.advice.push_back(*advice);
+    const std::optional<std::string> advice = matters ? advice_on(module, key.first, part) : std::nullopt;
+    if (advice && std::ranges::count(peak.advice, *advice) == 0) peak.advice.push_back(*advice);
     peak.parts.push_back(std::move(part));
   }
   return peak;

@@ -97,6 +97,8 @@ def test_a_budget_that_cannot_be_met(failing):
     message = failing(DIGITS, "--ram", "1K", status=4)
     assert "1,024" in message
     assert "conv2d" in message
+    advice = [line for line in message.splitlines() if " takes " in line]
+    assert 0 < len(advice) == len(set(advice))
 
 
 @pytest.mark.parametrize("plan", [[], ["--target", "cortex-m4", "--stream-input"], ["--no-cascade"]])
