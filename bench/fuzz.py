@@ -29,7 +29,7 @@ WRITERS = [
 
 def gather_seeds() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        run(ROOT / "build/venv/bin/pytest", *WRITERS, "-k", "not generated_code", "--basetemp", folder)
+        run(ROOT / "build/venv/bin/pytest", *WRITERS, "-k", "not generated_code and not endless", "--basetemp", folder)
         for reader in "tflite", "onnx", "npy":
             (BUILD / "corpus" / reader).mkdir(parents=True)
             for index, path in enumerate(Path(folder).rglob(f"*.{reader}")):

@@ -18,8 +18,8 @@ from pathlib import Path
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
+from common import argument_parser
 
-ROOT = Path(__file__).resolve().parents[1]
 TURN_SECONDS = 0.005
 
 # A run may overwrite its input, so each one is given it again, as LiteRT's is not.
@@ -84,9 +84,8 @@ def compare(model: Path, options: argparse.Namespace, work: Path) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argument_parser(__doc__)
     parser.add_argument("models", nargs="+", type=Path, help="with one input each")
-    parser.add_argument("--snugc", type=Path, default=ROOT / "build/release/snugc")
     parser.add_argument("--cflags", default="-O2 -march=native")
     parser.add_argument("--turns", type=int, default=51)
     options = parser.parse_args()

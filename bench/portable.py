@@ -5,12 +5,12 @@
 A model with the name of a baseline is compared with TensorFlow Lite Micro's reference kernels.
 """
 
-import argparse
 import subprocess
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from common import ROOT, argument_parser
+
 HARNESS = ROOT / "harness"
 
 # TFLM 90b983c2 on the same board, built by GCC 12.2 at -O3: the sum over its operators, without dispatch.
@@ -67,9 +67,8 @@ def measure(snugc: Path, model: Path, work: Path) -> tuple[int, int]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argument_parser(__doc__)
     parser.add_argument("models", nargs="+", type=Path)
-    parser.add_argument("--snugc", type=Path, default=ROOT / "build/release/snugc")
     options = parser.parse_args()
     print("| model | instructions | stack, bytes | reference kernels | share |")
     print("| --- | --: | --: | --: | --: |")

@@ -4,14 +4,10 @@
 #include "base/text.h"
 #include "emit/parts.h"
 #include "plan/traffic.h"
+#include "program/c_type.h"
 
 namespace snugc {
 namespace {
-
-std::string c_type(DType type) {
-  if (type == DType::boolean) return "uint8_t";
-  return type == DType::float32 ? "float" : fmt::format("{}_t", name_of(type));
-}
 
 std::string port_macros(const Module& module, const Port& port, const std::string& side, size_t index) {
   const Tensor& tensor = module.graph.tensors[port.tensor];

@@ -91,15 +91,6 @@ std::optional<Tensor> scaled_weights(Tensor weights, int axis, const Step& step)
   }
 }
 
-Activation& activation_of(Node& layer) {
-  return std::visit(
-      []([[maybe_unused]] auto& op) -> Activation& {
-        if constexpr (requires { op.activation = Activation::none; }) return op.activation;
-        fail_invariant("a layer takes an activation");
-      },
-      layer.op);
-}
-
 // The layer whose result nothing but `tensor`'s reader sees, past any reshapes that keep the channels.
 const Node* layer_behind(const Editor& editor, TensorId tensor) {
   const Graph& graph = editor.graph();
@@ -119,7 +110,9 @@ bool fold_step(Editor& editor, const Node& node) {
   const Node* behind = step ? layer_behind(editor, step->varying) : nullptr;
   if (behind == nullptr || !editor.graph().input(*behind, 1).constant) return false;
   Node layer = *behind;
-  if (std::exchange(activation_of(layer), std::get<Binary>(node.op).activation) != Activation::none)
+  Activation* const activation = activation_of(layer.op);
+  if (activation == nullptr ||
+      std::exchange(*activation, std::get<Binary>(node.op).activation) != Activation::none)
     return false;
 
   if (step.value().scales()) {

@@ -36,6 +36,19 @@ Tensor fold_tensors(Operator op, std::vector<Tensor> inputs, Tensor output) {
   return output;
 }
 
+Activation* activation_of(Operator& op) {
+  using enum Binary::Kind;
+  const auto* binary = std::get_if<Binary>(&op);
+  if (std::holds_alternative<Svdf>(op)) return nullptr;
+  if (binary != nullptr && binary->kind != add && binary->kind != sub && binary->kind != mul) return nullptr;
+  return std::visit(
+      []([[maybe_unused]] auto& alternative) -> Activation* {
+        if constexpr (requires { alternative.activation = Activation::none; }) return &alternative.activation;
+        return nullptr;
+      },
+      op);
+}
+
 void fold_constants(Graph& graph) {
   for (const Node& node : graph.nodes) {
     std::vector<Constant> inputs;

@@ -19,6 +19,9 @@ Tensor fold_tensors(Operator op, std::vector<Tensor> inputs, Tensor output);
 // Whether a recipe has so many transforms that it must not be given more.
 bool is_too_deep(const Constant& recipe);
 
+// Null for an operator into which none can be fused.
+Activation* activation_of(Operator& op);
+
 // Makes a constant of each tensor that is computed from constants alone. Its node stays.
 void fold_constants(Graph& graph);
 

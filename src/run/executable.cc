@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "emit/c_text.h"
+#include "emit/parts.h"
 #include "run/process.h"
 
 namespace snugc {
@@ -20,10 +21,6 @@ namespace fs = std::filesystem;
 
 constexpr const char* image_name = "image";
 constexpr int32_t end_of_trace = -1;
-
-bool has_external_io(const Plan& plan) {
-  return std::ranges::count(plan.memories, Memory::Kind::caller, &Memory::kind) > 0;
-}
 
 // The start of what another program printed, which may quote a model's names.
 std::string printable_lines(const std::string& text) {
@@ -56,7 +53,7 @@ void check_fits(const Compilation& model, const Board& board) {
     if (memory.kind != Memory::Kind::constants) ram_bytes += memory.bytes + guard_bytes;
   }
   for (const Port& port : model.program.inputs) {
-    const bool is_copied = port.row_axis || model.plan.preserves_inputs || has_external_io(model.plan);
+    const bool is_copied = port.row_axis || model.plan.preserves_inputs || has_external_io(model.module());
     if (is_copied) ram_bytes += model.program.values[port.value].size_bytes() + guard_bytes;
   }
   const auto check = [&](const char* memory, int64_t needed_bytes, int64_t bytes) {
@@ -92,7 +89,7 @@ std::string adapter_source(const Module& module) {
       "#define MEMORIES {}\n#define PORTS {}\n#define EXTERNAL_IO {:d}\n#define PRESERVES_INPUTS "
       "{:d}\n#define TRACED_TASKS "
       "{}\n{}",
-      memories, ports, has_external_io(module.plan), module.plan.preserves_inputs,
+      memories, ports, has_external_io(module), module.plan.preserves_inputs,
       tasks.empty() ? "{0, 1}" : tasks,
       std::ranges::find(harness_files(), "adapter.c", &EmbeddedFile::path)->text);
   return fmt::format("#include \"{}.h\"\n{}", module.name, with_prefix(code, module.name));

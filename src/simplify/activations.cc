@@ -9,20 +9,6 @@
 namespace snugc {
 namespace {
 
-// Null for an operator that takes none.
-Activation* activation_of(Operator& op) {
-  using enum Binary::Kind;
-  const auto* binary = std::get_if<Binary>(&op);
-  if (std::holds_alternative<Svdf>(op)) return nullptr;
-  if (binary != nullptr && binary->kind != add && binary->kind != sub && binary->kind != mul) return nullptr;
-  return std::visit(
-      []([[maybe_unused]] auto& alternative) -> Activation* {
-        if constexpr (requires { alternative.activation = Activation::none; }) return &alternative.activation;
-        return nullptr;
-      },
-      op);
-}
-
 // Tries every stored value, so that no rounding rule of the operator is restated here.
 template <typename T>
 std::optional<RealClamp> integer_limits(const Graph& graph, const Node& node) {

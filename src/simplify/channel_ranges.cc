@@ -5,6 +5,7 @@
 
 #include "ops/ops.h"
 #include "ops/parameters.h"
+#include "ops/windows.h"
 
 namespace snugc {
 namespace {
@@ -26,10 +27,6 @@ Activation activation_of(const Operator& op) {
   if (const auto* conv = std::get_if<Conv>(&op)) return conv->activation;
   if (const auto* conv = std::get_if<DepthwiseConv>(&op)) return conv->activation;
   return std::get<Dense>(op).activation;
-}
-
-bool reaches_outside(const WindowAxis& axis, int64_t input_extent, int64_t output_extent) {
-  return axis.pad > 0 || (output_extent - 1) * axis.stride + axis.span() > input_extent;
 }
 
 // Rescaling never falls as the sum rises, unless something wraps.

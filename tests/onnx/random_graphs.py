@@ -176,6 +176,10 @@ def along(draw):
     return lambda m, x, s: draw(m, x, s, m.axis(s))
 
 
+CLAMPS = [
+    lambda m, x, s: m.Relu(x),
+    lambda m, x, s: m.Clip(x, m.pick("", F(0), F(-1)), m.pick("", F(1), F(6))),
+]
 # These round nothing.
 MOVES = [
     sliced,
@@ -194,8 +198,8 @@ MOVES = [
     lambda m, x, s: m.SpaceToDepth(x, blocksize=2),
     lambda m, x, s: resize(m, x, s, "nearest"),
     lambda m, x, s: pool(m, x, s, "MaxPool"),
-    lambda m, x, s: m.apply("GlobalMaxPool Relu Abs Neg Identity Dropout", x),
-    lambda m, x, s: m.Clip(x, m.pick("", F(0), F(-1)), m.pick("", F(1), F(6))),
+    lambda m, x, s: m.apply("GlobalMaxPool Abs Neg Identity Dropout", x),
+    *CLAMPS,
     lambda m, x, s: m.apply("Min Max", x, m.partner(s)),
     lambda m, x, s: m.apply("ReduceMax ReduceMin", x, m.axes(s), keepdims=m.flag()),
     lambda m, x, s: m.Trilu(x, np.int64(m.between(-2, 2)), upper=m.flag()),
@@ -334,7 +338,7 @@ def quantized_graph(seed):
     ]
     shape = first_shape(m)
     value = snapped(m.input(*shape), F(m.random.uniform(0.004, 0.02))), shape
-    for family in m.pick([], [MOVES]) + [layers] + m.pick([], [MOVES], [MOVES[14:16]]):
+    for family in [*m.pick([], [MOVES]), layers, *m.pick([], [MOVES], [CLAMPS])]:
         while not (made := try_adding(m, m.pick(*family), *value)):
             pass
         value = made

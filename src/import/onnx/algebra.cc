@@ -202,11 +202,6 @@ Value as_scalar(const Value& value, std::string_view role) {
   return reshaped(value, {});
 }
 
-int resolve_axis(int64_t axis, int rank) {
-  if (axis < -rank || axis >= rank) fail(Fault::invalid, "it names axis {} of {}", axis, rank);
-  return static_cast<int>(axis < 0 ? axis + rank : axis);
-}
-
 std::vector<int> resolve_axes(const Integers& axes, int rank) {
   std::vector<int> resolved;
   for (const int64_t axis : axes) {

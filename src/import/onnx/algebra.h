@@ -7,6 +7,7 @@
 
 #include <string_view>
 
+#include "import/axes.h"
 #include "import/onnx/value.h"
 
 namespace snugc::onnx {
@@ -33,8 +34,6 @@ void expect_shape(const Value& value, const Shape& shape, std::string_view role)
 void expect_rank(const Value& value, int least, int most, std::string_view role);
 // Throws unless it has one element.
 Value as_scalar(const Value& value, std::string_view role);
-// These count a negative axis from the end. The axes must differ.
-int resolve_axis(int64_t axis, int rank);
 std::vector<int> resolve_axes(const Integers& axes, int rank);
 // The product of the extents of the axes [first, end).
 int64_t extent_of(const Value& value, int first, int end);

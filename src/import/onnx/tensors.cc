@@ -4,12 +4,11 @@
 #include <array>
 #include <bit>
 #include <charconv>
-#include <cmath>
-#include <cstring>
 
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/text.h"
+#include "import/widen.h"
 
 namespace snugc::onnx {
 namespace {
@@ -34,41 +33,6 @@ int stored_bits(ElementType type) {
     case ElementType::float64: return 64;
     default: return 8 * element_bytes(inner_type(type));
   }
-}
-
-float from_float16(uint16_t bits) {
-  const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-  const float special = fraction == 0 ? INFINITY : NAN;
-  const float finite = std::ldexp(exponent == 0 ? 2.0F * fraction : 1024.0F + fraction, exponent - 25);
-  return std::copysign(exponent == 31 ? special : finite, bits >> 15 ? -1.0F : 1.0F);
-}
-
-// Each value of `source` as convert() gives it, made when it is read.
-template <typename From, typename To>
-Constant converted(std::string_view verb, const Constant& source, To (*convert)(From)) {
-  constexpr int64_t size = sizeof(To);
-  return {
-      fmt::format("{}({})", verb, source.description()), source.size_bytes() / int64_t{sizeof(From)} * size,
-      [source, convert](int64_t offset, std::span<uint8_t> out) {
-        const int64_t first = offset / size, count = ceil_div(offset + std::ssize(out), size) - first;
-        std::vector<To> values(count);
-        std::ranges::transform(source.elements<From>(first, count), values.begin(), convert);
-        std::memcpy(out.data(), reinterpret_cast<const uint8_t*>(values.data()) + offset % size, out.size());
-      }};
-}
-
-// Two to a byte, the low four bits first.
-Constant unpacked(const Constant& source, int64_t count, bool is_signed) {
-  return {fmt::format("widen({})", source.description()), count,
-          [source, is_signed](int64_t offset, std::span<uint8_t> out) {
-            const int64_t first = offset / 2;
-            const auto bytes = source.elements<uint8_t>(first, ceil_div(offset + std::ssize(out), 2) - first);
-            for (uint8_t& value : out) {
-              value = bytes[offset / 2 - first] >> offset % 2 * 4 & 15;
-              if (is_signed && value >= 8) value -= 16;
-              ++offset;
-            }
-          }};
 }
 
 // A model without its weights can still be analysed.
@@ -179,7 +143,7 @@ Constant DataFiles::values_of(const TensorProto& tensor) {
          stored.size_bytes());
   }
   switch (tensor.type) {
-    case ElementType::float16: return converted("widen", stored, from_float16);
+    case ElementType::float16: return float16_as_float32(stored);
     case ElementType::bfloat16:
       return converted(
           "widen", stored, +[](uint16_t bits) { return std::bit_cast<float>(uint32_t{bits} << 16); });
@@ -190,7 +154,7 @@ Constant DataFiles::values_of(const TensorProto& tensor) {
       return converted(
           "truth", stored, +[](uint8_t byte) -> uint8_t { return byte != 0; });
     case ElementType::int4:
-    case ElementType::uint4: return unpacked(stored, count, tensor.type == ElementType::int4);
+    case ElementType::uint4: return four_bits_as_bytes(stored, count, tensor.type == ElementType::int4);
     default: return stored;
   }
 }

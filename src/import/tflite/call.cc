@@ -151,10 +151,4 @@ void Call::define_output(const std::vector<int64_t>& values) const {
                         : owned_constant(std::vector<int32_t>(values.begin(), values.end()));
 }
 
-int resolve_axis(int64_t axis, size_t rank) {
-  const auto count = static_cast<int64_t>(rank);
-  if (axis < -count || axis >= count) fail(Fault::invalid, "it names axis {} of {}", axis, rank);
-  return static_cast<int>(axis < 0 ? axis + count : axis);
-}
-
 }  // namespace snugc::tflite

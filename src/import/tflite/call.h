@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "import/assembler.h"
+#include "import/axes.h"
 #include "import/tflite/file.h"
 #include "import/tflite/variables.h"
 
@@ -103,8 +104,5 @@ class Call {
 
 // The most values that integers() returns. Shapes and their like are far smaller.
 constexpr int64_t max_integer_count = 1 << 16;
-
-// Counts a negative axis from the end.
-int resolve_axis(int64_t axis, size_t rank);
 
 }  // namespace snugc::tflite

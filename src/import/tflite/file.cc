@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "import/tflite/widen.h"
+#include "import/widen.h"
 
 namespace snugc::tflite {
 namespace {
@@ -153,7 +153,7 @@ Constant widened(const Constant& stored, schema::ElementType type, const Shape& 
   if (type == schema::ElementType::FLOAT16) return float16_as_float32(stored);
   if (type != schema::ElementType::INT4) return stored;
   const bool is_odd = std::ranges::all_of(shape, [](int64_t extent) { return extent % 2 != 0; });
-  return int4_as_int8(stored, 2 * stored.size_bytes() - (is_odd ? 1 : 0));
+  return four_bits_as_bytes(stored, 2 * stored.size_bytes() - (is_odd ? 1 : 0), true);
 }
 
 Quantization read_quantization(const Tensor& tensor, const schema::Quantization* table, bool is_constant) {

@@ -9,6 +9,7 @@
 #include "kernels/linear/linear.h"
 #include "kernels/portable/portable.h"
 #include "ops/gather.h"
+#include "ops/windows.h"
 
 namespace snugc {
 namespace {
@@ -177,10 +178,6 @@ Constant packed(const LinearLayer& layer, const Form& form, const Panels& panels
   return joined_constant({records_of(layer.products, form, layer.output.channels),
                           packed_panels(layer, form, panels),
                           filled_constant(has_spare_lanes ? int64_t{form.panel()} * form.record_bytes : 0)});
-}
-
-bool reaches_outside(const WindowAxis& axis, int64_t input_extent, int64_t output_extent) {
-  return axis.pad > 0 || (output_extent - 1) * axis.stride + axis.span() > input_extent;
 }
 
 Kernel conv_kernel(const LinearLayer& layer, const Form& form) {

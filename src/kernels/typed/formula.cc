@@ -7,6 +7,7 @@
 #include "ops/elements.h"
 #include "ops/parameters.h"
 #include "ops/scaling.h"
+#include "program/c_type.h"
 #include "program/kernel.h"
 
 namespace snugc {
@@ -409,11 +410,6 @@ std::string literal(float value) {
 
 std::string literal(Multiplier multiplier) {
   return braced({{"fraction", multiplier.fraction}, {"exponent", multiplier.exponent}});
-}
-
-std::string c_type(DType type) {
-  if (type == DType::float32) return "float";
-  return fmt::format("{}_t", name_of(type == DType::boolean ? DType::uint8 : type));
 }
 
 std::string operand_type(DType type) { return c_type(element_bytes(type) < 4 ? DType::int32 : type); }

@@ -49,8 +49,6 @@ Formula sum_formula(DType type);
 std::string literal(float value);
 std::string literal(Multiplier multiplier);
 
-// "float" or "int16_t"; a boolean is a uint8_t.
-std::string c_type(DType type);
 // The type of an operand.
 std::string operand_type(DType type);
 

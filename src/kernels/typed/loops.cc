@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "kernels/runtime.h"
+#include "program/c_type.h"
 
 namespace snugc {
 namespace {
