@@ -24,6 +24,11 @@ uint64_t first_seed() {
   return text == nullptr ? 0 : std::strtoull(text, nullptr, 10);
 }
 
+// That these few graphs reach what they are there for. Any other few might not.
+void expect_reached(bool is_reached, std::string_view what) {
+  EXPECT_TRUE(is_reached || first_seed() != 0) << what;
+}
+
 // Floats may differ by `tolerance`, as a share of 1 or more, and one NaN is as good as another.
 bool are_close(DType type, const Bytes& actual, const Bytes& expected, float tolerance) {
   if (type != DType::float32 || actual.size() != expected.size()) return actual == expected;
@@ -162,7 +167,7 @@ TEST_P(OnEveryTarget, LayersOfEveryTypeAreExact) {
     for (const TaskId id : running_tasks(compilation.plan))
       fused_tasks += compilation.program.tasks[id].nodes.size() > 1 ? 1 : 0;
   }
-  EXPECT_GT(fused_tasks, 0);
+  expect_reached(fused_tasks > 0, "a fused block");
   batch.expect_exact();
 }
 
@@ -195,7 +200,8 @@ TEST_P(OnEveryTarget, FusedRemadeAndStripedLayersAreExact) {
       if (output.serves) seen.insert(output.tensor ? "remade value" : "strip");
     }
   }
-  EXPECT_EQ(seen, (std::set<std::string>{"recomputed halo", "remade value", "saved rows", "strip"}));
+  for (const char* maker : {"recomputed halo", "remade value", "saved rows", "strip"})
+    expect_reached(seen.contains(maker), maker);
   batch.expect_exact();
 }
 
@@ -223,8 +229,8 @@ TEST_P(OnEveryTarget, PlansAcrossMemoriesAreExactWithTheLatestCopyEngine) {
     copies += plan.copies.size();
     spilled += plan.memories[writable_memories(plan).back()].bytes > 0 ? 1 : 0;
   }
-  EXPECT_GT(copies, 5U);
-  EXPECT_GT(spilled, 2);
+  expect_reached(copies > 5, "copies of weights");
+  expect_reached(spilled > 2, "the far memory");
   batch.expect_exact();
 }
 
@@ -304,7 +310,7 @@ TEST(GeneratedC, ReadsStickifiedWeights) {
     }
     ++count;
   }
-  for (const char* layout : {"1D", "2D", "HWCK"}) EXPECT_TRUE(layouts.contains(layout)) << layout;
+  for (const char* layout : {"1D", "2D", "HWCK"}) expect_reached(layouts.contains(layout), layout);
   batch.expect_exact(1e-4F);
 }
 
