@@ -19,6 +19,24 @@ int64_t work_of(const Graph& graph, const Node& node) {
   return static_cast<int64_t>(std::min(work, work_limit.most + 1.0));
 }
 
+// A file may list a tensor as the output of an operation that gives it no value, such as a variable's handle.
+void check_all_have_values(const Graph& graph) {
+  IdVector<TensorId, bool> has_value(graph.tensors.size());
+  const auto check = [&](TensorId id) {
+    if (!has_value[id] && !graph.tensors[id].constant)
+      fail(Fault::invalid, "tensor '{}' is read, but nothing gives it a value",
+           printable(graph.tensors[id].name));
+  };
+  for (const TensorId id : graph.inputs) has_value[id] = true;
+  for (const State& state : graph.states) has_value[state.before] = true;
+  for (const Node& node : graph.nodes) {
+    std::ranges::for_each(node.inputs, check);
+    for (const TensorId id : node.outputs) has_value[id] = true;
+  }
+  std::ranges::for_each(graph.outputs, check);
+  for (const State& state : graph.states) check(state.after);
+}
+
 }  // namespace
 
 TensorId Assembler::add_tensor(Tensor tensor) {
@@ -86,6 +104,7 @@ Graph Assembler::finish(std::vector<TensorId> inputs, std::vector<TensorId> outp
     for (const TensorId id : node.inputs) make_constant(id);
   }
   drop_unused_nodes(graph_);
+  check_all_have_values(graph_);
   fold_affine(graph_);
   for (const NodeId id : graph_.nodes.ids()) graph_.nodes[id].origins = {id};
   return std::move(graph_);

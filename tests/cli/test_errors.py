@@ -93,6 +93,14 @@ def test_every_unsupported_operator_is_listed(failing, tmp_path):
     assert "RELU" not in message
 
 
+def test_a_handle_that_is_read_as_data(failing, tmp_path):
+    m = Model(1)
+    x = m.input((1, 8), "float32")
+    handle = m.apply("VAR_HANDLE", [], m.like(x, x.shape), "VarHandle", sharedName="v")
+    model = written(tmp_path / "odd.tflite", m, m.apply("ADD", [x, handle], m.like(x, x.shape), "Add"))
+    assert "'t1' is read, but nothing gives it a value" in failing(model, status=2)
+
+
 def test_a_budget_that_cannot_be_met(failing):
     message = failing(DIGITS, "--ram", "1K", status=4)
     assert "1,024" in message

@@ -151,9 +151,14 @@ Subgraph import_subgraph(ModelScope& model, const File& file, const std::vector<
   std::vector<TensorId> outputs = translate_operations(file, loader, assembler);
   --model.depth;
 
-  // As outputs, the variables' last values keep the nodes that make them.
-  for (const auto& [key, variable] : variables.touched()) outputs.push_back(variable.current);
+  // The variables count as inputs, and as outputs, which keeps the nodes that make their last values.
+  const size_t input_count = inputs.size();
+  for (const auto& [key, variable] : variables.touched()) {
+    inputs.push_back(variable.before);
+    outputs.push_back(variable.current);
+  }
   Graph graph = std::move(assembler).finish(std::move(inputs), std::move(outputs));
+  graph.inputs.resize(input_count);
   graph.outputs.resize(file.outputs.size());
   return {std::move(graph), variables.touched()};
 }
