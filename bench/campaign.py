@@ -61,7 +61,6 @@ PARTS: dict[str, tuple[str, Callable[[int], tuple[int, int]], int]] = {
     "gcc": ("Portable C by GCC, with sanitizers", partial(generated_c, HERE, {}, 100), 800),
     "clang": ("Portable C by clang", partial(generated_c, HERE, {"CC": "clang", **QUICK}, 200), 500),
     "avx2": ("C for AVX2", partial(generated_c, INTEGERS, AVX2, 300), 300),
-    "plain": ("Portable C by GCC", partial(generated_c, HERE, QUICK, 1000), 4000),
     "tflm": (
         "The interpreter and TFLM",
         partial(interpreter, ["tests/tflm", "-k", "test_interpreter"], "SNUGC_TFLM_SEEDS", 51),
