@@ -50,9 +50,7 @@ def run(*command: object, allowed: Sequence[int] = (0,)) -> Finished:
     with tempfile.NamedTemporaryFile("r") as usage:
         words = ["time", "--quiet", "--output", usage.name, "--format", "%U %S %M", *map(str, command)]
         start = time.monotonic()
-        process = subprocess.run(
-            words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
-        )
+        process = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         wall_seconds = time.monotonic() - start
         user, system, peak_kib = usage.read().split()
     result = Finished(

@@ -8,9 +8,11 @@ import argparse
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from common import ROOT, print_table, run
@@ -29,7 +31,14 @@ WRITERS = [
 
 def gather_seeds() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        run(ROOT / "build/venv/bin/pytest", *WRITERS, "-k", "not generated_code and not endless", "--basetemp", folder)
+        run(
+            ROOT / "build/venv/bin/pytest",
+            *WRITERS,
+            "-k",
+            "not generated_code and not endless",
+            "--basetemp",
+            folder,
+        )
         for reader in "tflite", "onnx", "npy":
             (BUILD / "corpus" / reader).mkdir(parents=True)
             for index, path in enumerate(Path(folder).rglob(f"*.{reader}")):
@@ -37,33 +46,37 @@ def gather_seeds() -> None:
                     shutil.copy(path, BUILD / "corpus" / reader / f"seed{index}")
 
 
+def cpu_seconds(process_id: int) -> float:
+    fields = Path(f"/proc/{process_id}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def fuzz(reader: str, minutes: float) -> list[object]:
-    """Runs in rounds, so that a busy machine does not shorten it."""
-    corpus, findings = BUILD / "corpus" / reader, BUILD / "findings"
+    """It is stopped by its CPU time, so that a busy machine does not shorten it."""
+    corpus, findings, log = BUILD / "corpus" / reader, BUILD / "findings", BUILD / f"{reader}.log"
     for folder in corpus, findings:
         folder.mkdir(parents=True, exist_ok=True)
     os.environ["SNUGC_READER"] = reader
-    limits = [f"-max_len={MOST_INPUT_BYTES}", "-timeout=20", "-rss_limit_mb=2048", "-print_final_stats=1"]
-    command = [
-        BUILD / "tests/fuzz/fuzz",
-        *limits,
-        f"-artifact_prefix={findings}/{reader}-",
-        corpus,
-        SEEDS / reader,
-    ]
-    seconds, inputs, status = 0.0, 0, 0
-    while status == 0 and seconds < 60 * minutes:
-        done = run(*command, f"-max_total_time={int(60 * minutes - seconds) + 2}", allowed=range(256))
-        (BUILD / f"{reader}.log").write_text(done.output)
-        seconds, status = seconds + done.cpu_seconds, done.status
-        inputs += sum(map(int, re.findall(r"number_of_executed_units: (\d+)", done.output)))
-    edges = int(re.findall(r"cov: (\d+)", "cov: 0" + done.output)[-1])
+    flags = [f"-max_len={MOST_INPUT_BYTES}", "-timeout=60", "-rss_limit_mb=2048", "-print_final_stats=1"]
+    flags += ["-detect_leaks=0"]  # after each input; they are still reported at the end
+    flags += [f"-artifact_prefix={findings}/{reader}-", str(corpus), str(SEEDS / reader)]
+    seconds = 0.0
+    with log.open("w") as file, subprocess.Popen([BUILD / "tests/fuzz/fuzz", *flags], stderr=file) as process:
+        while process.poll() is None:
+            seconds = cpu_seconds(process.pid)
+            if seconds >= 60 * minutes:
+                process.send_signal(signal.SIGUSR1)
+            time.sleep(1)
+    text = log.read_text(errors="replace")
+    inputs, edges = (
+        int([0, *re.findall(rf"{name}: +(\d+)", text)][-1]) for name in ("executed_units", "cov")
+    )
     return [
         reader,
         f"{seconds / 60:.1f}",
         inputs,
         edges,
-        "none" if status == 0 else f"build/fuzz/{reader}.log",
+        "none" if process.returncode == 0 else log.relative_to(ROOT),
     ]
 
 

@@ -57,10 +57,10 @@ class Tokens {
 // Takes up to `most_digits` from the front of the text.
 std::optional<uint8_t> take_byte(std::string_view& text, int base, size_t most_digits = SIZE_MAX) {
   uint8_t value = 0;
-  const auto [end, error] =
-      std::from_chars(text.data(), text.data() + std::min(text.size(), most_digits), value, base);
+  const std::string_view digits = text.substr(0, most_digits);
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, base);
   if (error != std::errc()) return std::nullopt;
-  text.remove_prefix(end - text.data());
+  text.remove_prefix(end - digits.begin());
   return value;
 }
 

@@ -304,7 +304,8 @@ Model read_model(std::span<const uint8_t> bytes) {
   Model model;
   int graph_count = 0;
   try {
-    Reader reader(as_text(bytes).data(), bytes.size());
+    const std::string_view whole = as_text(bytes);
+    Reader reader(whole.data(), whole.size());
     Census().add(reader, Message::model, 0);
     while (reader.next()) {
       switch (reader.tag_and_type()) {
