@@ -79,8 +79,9 @@ static void snug_multiply_patches(snug_lane_sums *sums, int32_t pixels, const in
       const int16_t first = patches[at], second = patches[at + 1];
       const int8_t *pairs = weights + at * SNUG_AVX2_LANES;
       for (ptrdiff_t j = 0; j < SNUG_PAIR_BYTES; j += 2) {
-        halves[j] += (uint32_t)(int16_t)(first * pairs[j]);
-        halves[j + 1] += (uint32_t)(int16_t)(second * pairs[j + 1]);
+        const int32_t even = (int16_t)(first * pairs[j]), odd = (int16_t)(second * pairs[j + 1]);
+        halves[j] += (uint32_t)even;
+        halves[j + 1] += (uint32_t)odd;
       }
     }
     for (ptrdiff_t lane = 0; lane < SNUG_AVX2_LANES; lane++)

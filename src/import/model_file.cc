@@ -18,8 +18,10 @@ constexpr int64_t most_source_bytes = 256 << 20;
 
 bool is_model(std::span<const uint8_t> bytes) { return tflite::is_model(bytes) || onnx::is_model(bytes); }
 
-// Zeros pass, for UTF-16.
+// Zeros pass, for UTF-16 without its mark.
 bool is_text(std::string_view start) {
+  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) return true;
+  if (start.find_first_of("\xfe\xff") != std::string_view::npos) return false;
   return std::ranges::none_of(start,
                               [](unsigned char c) { return c > 0 && c < ' ' && (c < '\t' || c > '\r'); }) &&
          start.find("\0\0\0"sv) == std::string_view::npos;

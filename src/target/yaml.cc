@@ -22,6 +22,19 @@ namespace {
   fail(Fault::invalid, "line {}: {}", line, cause);
 }
 
+// A key that the map has already, or that an earlier parent gave it, is not taken.
+void inherit(Yaml& map, const std::vector<Yaml>& parents) {
+  std::set<std::string> keys;
+  for (const Yaml& entry : map.children) keys.insert(to_lower(entry.key));
+  std::vector<Yaml> inherited;
+  for (const Yaml& parent : parents) {
+    std::ranges::copy_if(parent.entries(), std::back_inserter(inherited),
+                         [&](const Yaml& entry) { return !keys.contains(to_lower(entry.key)); });
+    for (const Yaml& entry : parent.entries()) keys.insert(to_lower(entry.key));
+  }
+  map.children.insert(map.children.begin(), inherited.begin(), inherited.end());
+}
+
 class TreeBuilder : public YAML::EventHandler {
  public:
   Yaml root;
@@ -81,11 +94,7 @@ class TreeBuilder : public YAML::EventHandler {
   void finish() {
     Open closed = std::move(open_.back());
     open_.pop_back();
-    // What is merged in goes first, so that the map's own keys win.
-    std::vector<Yaml> inherited;
-    for (auto map = closed.merged.rbegin(); map != closed.merged.rend(); ++map)
-      inherited.insert(inherited.end(), map->entries().begin(), map->entries().end());
-    closed.node.children.insert(closed.node.children.begin(), inherited.begin(), inherited.end());
+    if (!closed.merged.empty()) inherit(closed.node, closed.merged);
     add(std::move(closed.node), closed.anchor);
   }
 

@@ -11,14 +11,14 @@ CPUS = {"avx2": "-march=native", "dsp": "-mcpu=cortex-m4", "helium": "-mcpu=cort
 
 
 @pytest.mark.parametrize("family", ["gcc", "clang"])
-@pytest.mark.parametrize("tuned", CPUS)
-def test_all_the_kernels_of_a_target_compile_as_one_file(tuned, family):
+@pytest.mark.parametrize(("tuned", "cpu"), [*CPUS.items(), ("avx2", "-mno-avx2")])
+def test_all_the_kernels_of_a_target_compile_as_one_file(tuned, cpu, family):
     others = CPUS.keys() - {tuned}
     sources = [path for path in sorted(RUNTIME.glob("*/*.c")) if path.parent.name not in others]
     text = "".join(f'#include "{path}"\n' for path in sources)
     command = [
         *compiler(family, tuned != "avx2"),
-        CPUS[tuned],
+        cpu,
         "-std=c99",
         *STRICT,
         "-fsyntax-only",

@@ -48,6 +48,14 @@ TEST(YamlTarget, GivesEveryFigure) {
             "cortex-m55 400000000; sram rw 65536 8 0/0 32 .dtcm; flash ro 16777216 0 64/64 16 ");
 }
 
+TEST(YamlTarget, AMemoryMayMergeOthersAndOverrideThem) {
+  const Target target = read_yaml_target(
+      "memories:\n- &a {name: a, size: 1K}\n- &b {name: b, size: 2K, latency_cycles: 7}\n- {<<: [*a, *b], "
+      "name: c}");
+  const MemorySpec& merged = target.hierarchy.memories.at(2);
+  EXPECT_EQ(std::tuple(merged.name, merged.size_bytes, merged.read_latency_cycles), std::tuple("c", 1024, 7));
+}
+
 TEST(YamlTarget, IsTheSameHoweverItWasSaved) {
   std::vector<std::string> variants = as_people_save(chip);
   variants.push_back(
