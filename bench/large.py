@@ -84,10 +84,10 @@ def gpt2_large(n: Network) -> None:
     n.save(helper.make_tensor_value_info("x", TensorProto.INT64, [TOKENS]), logits)
 
 
-def quickest(out: Path, *command: object) -> Finished:
-    """The kernel's time for fresh pages varies severalfold, so each command gets three runs."""
+def quickest(runs: int, out: Path, *command: object) -> Finished:
+    """The kernel's time for fresh pages varies severalfold, so what has a goal gets several runs."""
     results = []
-    for _ in range(3):
+    for _ in range(runs):
         results.append(run(*command))
         run("rm", "-r", out)
     return min(results, key=lambda result: result.wall_seconds)
@@ -99,11 +99,17 @@ def rows(snugc: Path, name: str, build: Callable[[Network], None]) -> Iterator[l
         build(Network(folder))
         run("sync")
         out = folder / "out"
-        copy = quickest(out, "cp", "--reflink=never", folder / "data", out)
+        copy = quickest(3, out, "cp", "--reflink=never", folder / "data", out)
         name = f"{name}, {(folder / 'data').stat().st_size / 1e9:.2f} GB"
         yield [name, "`cp`", copy.peak_bytes >> 20, f"{copy.wall_seconds:.1f}", ""]
-        for flag in ("--weight-layout=native", "--weight-layout=zdnn", "--eager-constants"):
-            done = quickest(out, snugc, "compile", folder / "model.onnx", "-o", out, "--weights=bin", flag)
+        for flag, runs in (
+            ("--weight-layout=native", 3),
+            ("--weight-layout=zdnn", 1),
+            ("--eager-constants", 1),
+        ):
+            done = quickest(
+                runs, out, snugc, "compile", folder / "model.onnx", "-o", out, "--weights=bin", flag
+            )
             ratio = done.wall_seconds / copy.wall_seconds
             yield ["", f"`{flag}`", done.peak_bytes >> 20, f"{done.wall_seconds:.1f}", f"{ratio:.1f}x"]
 

@@ -25,7 +25,8 @@ def new_worker() -> ProcessPoolExecutor:
 def locally(points: Sequence[Point], jobs: int, task: Callable[[Point], Row] = measure) -> Results:
     """Each process is a pool of its own, so that its death names one point. That point gets a second try."""
     waiting, tried = deque(points), set[str]()
-    idle = [new_worker() for _ in range(min(jobs, len(points)))]
+    workers = [new_worker() for _ in range(min(jobs, len(points)))]
+    idle = list(workers)
     busy: dict[Future[Row], tuple[ProcessPoolExecutor, Point]] = {}
     try:
         while waiting or busy:
@@ -35,15 +36,23 @@ def locally(points: Sequence[Point], jobs: int, task: Callable[[Point], Row] = m
             for future in wait(busy, return_when=FIRST_COMPLETED).done:
                 worker, point = busy.pop(future)
                 died = isinstance(future.exception(), BrokenProcessPool)
-                idle.append(new_worker() if died else worker)
+                if died:
+                    workers.append(new_worker())
+                idle.append(workers[-1] if died else worker)
                 if died and point.key not in tried:
                     tried.add(point.key)
                     waiting.append(point)
                 else:
                     yield point, CRASHED if died else future.result()
+    except BaseException:
+        # An interrupt within submit() leaves a pool waiting for ever for work that it never sent.
+        for worker in workers:
+            for process in list((worker._processes or {}).values()):
+                process.kill()
+        raise
     finally:
-        for worker in [*idle, *(worker for worker, _ in busy.values())]:
-            worker.shutdown(wait=False, cancel_futures=True)
+        for worker in workers:
+            worker.shutdown(wait=False)
 
 
 def on_cluster(points: Sequence[Point], scheduler: str) -> Results:

@@ -114,10 +114,37 @@ def test_an_interrupted_sweep_repeats_no_point(small, tmp_path):
     ) as process:
         wait_until(lambda: len(lines_of(journal)) > 5)
         process.send_signal(signal.SIGINT)
-        assert (process.wait(), "resumes" in process.stderr.read()) == (130, True)
+        assert (process.wait(120), "resumes" in process.stderr.read()) == (130, True)
     journal.write_text(journal.read_text() + '{"cut sho')
     call(*command, env=ENVIRONMENT)
     assert (len(lines_of(tmp_path / "table.csv")), len(lines_of(journal))) == (301, 302)
+
+
+HALF_SUBMITTED = """
+import queue, snugc, sys
+def interrupt(*arguments):
+    raise KeyboardInterrupt
+def progress(journal, key, result):
+    queue.Queue.put = interrupt
+snugc._sweep.record = progress
+try:
+    snugc.sweep(sys.argv[1], budgets=[900, 901], jobs=1, output=sys.argv[2])
+except KeyboardInterrupt:
+    sys.exit(130)
+"""
+
+
+def test_an_interrupt_while_a_point_is_handed_over_ends_the_sweep(small, tmp_path):
+    call(
+        sys.executable,
+        "-c",
+        HALF_SUBMITTED,
+        small,
+        tmp_path / "table.csv",
+        env=ENVIRONMENT,
+        status=130,
+        timeout=120,
+    )
 
 
 def test_a_changed_model_is_measured_again(small, tmp_path):
