@@ -113,6 +113,8 @@ std::vector<Candidate> Search::climb(const std::vector<Candidate>& descent, int6
     // Growth keeps its cuts, so each point of the descent, with cuts of its own, competes once it fits.
     const auto previous = restart;
     while (std::next(restart) != descent.rend() && std::next(restart)->peak_bytes <= cap_bytes) ++restart;
+    // Once grown to the cap it may not allocate within it, so it is also offered as it is.
+    if (restart != previous) rungs.push_back(*restart);
 
     std::vector<Design> designs;
     for (size_t index = 0; index < sections_.size(); ++index) {
