@@ -6,6 +6,7 @@ A failure names its test and its seed. To repeat it, set the variables that it p
 import argparse
 import json
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Callable
@@ -43,14 +44,14 @@ def generated_c(tests: str, settings: dict[str, str], first_round: int, graphs: 
     return count, failures
 
 
-def interpreter(tests: list[str], variable: str, graphs_per_seed: int, graphs: int) -> tuple[int, int]:
+def by_pytest(tests: list[str], variable: str, graphs_per_seed: int, graphs: int) -> tuple[int, int]:
     os.environ[variable] = str(graphs // graphs_per_seed + 1)
     with tempfile.TemporaryDirectory() as folder:
         done = run(ROOT / "build/venv/bin/pytest", "-q", *tests, "--basetemp", folder, allowed=(0, 1))
         count = sum(1 for _ in Path(folder).rglob("model.*"))
     if done.status != 0:
         print(done.output, file=sys.stderr, flush=True)
-    return count, done.output.count("\nFAILED ")
+    return count, max(len(re.findall("^(?:FAILED|ERROR) ", done.output, re.MULTILINE)), done.status)
 
 
 QUICK = {"SNUGC_NO_SANITIZERS": "1"}
@@ -63,13 +64,18 @@ PARTS: dict[str, tuple[str, Callable[[int], tuple[int, int]], int]] = {
     "avx2": ("C for AVX2", partial(generated_c, INTEGERS, AVX2, 300), 300),
     "tflm": (
         "The interpreter and TFLM",
-        partial(interpreter, ["tests/tflm", "-k", "test_interpreter"], "SNUGC_TFLM_SEEDS", 51),
+        partial(by_pytest, ["tests/tflm", "-k", "test_interpreter"], "SNUGC_TFLM_SEEDS", 51),
         10000,
     ),
     "onnx": (
         "The interpreter and ONNX Runtime",
-        partial(interpreter, ["tests/onnx", "-k", "test_random_graph"], "SNUGC_ONNX_SEEDS", 3),
+        partial(by_pytest, ["tests/onnx", "-k", "test_random_graph"], "SNUGC_ONNX_SEEDS", 3),
         7500,
+    ),
+    "flags": (
+        "Every command, under mixes of flags",
+        partial(by_pytest, ["tests/cli/test_mixed_flags.py"], "SNUGC_FLAG_SEEDS", 1),
+        1000,
     ),
 }
 

@@ -4,7 +4,6 @@
 #include <sstream>
 
 #include "base/error.h"
-#include "base/saved_text.h"
 #include "base/suggest.h"
 #include "base/text.h"
 

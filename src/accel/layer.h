@@ -13,6 +13,7 @@ namespace snugc::accel {
 
 constexpr int most_loops = 10;
 constexpr int most_operands = 3;
+constexpr int64_t most_size = int64_t{1} << 31;  // of a loop
 
 using LoopSizes = std::array<double, most_loops>;
 constexpr LoopSizes unit_sizes = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1};

@@ -2,13 +2,10 @@
 #include <algorithm>
 
 #include "accel/workload.h"
-#include "base/saved_text.h"
 #include "base/text.h"
 
 namespace snugc::accel {
 namespace {
-
-constexpr int64_t most_size = int64_t{1} << 31;
 
 const Yaml* optional_value(const Yaml* map, const std::string& key) {
   const Yaml* value = map != nullptr ? map->find(key) : nullptr;

@@ -10,7 +10,6 @@
 namespace snugc::accel {
 namespace {
 
-constexpr int64_t most_size = int64_t{1} << 31;
 constexpr int64_t most_macs = int64_t{1} << 48;
 constexpr int64_t most_bits = 1024;
 constexpr size_t most_characters = 400;

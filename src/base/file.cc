@@ -144,6 +144,16 @@ void write_file(const std::filesystem::path& path, const std::function<void(std:
   }
 }
 
+std::filesystem::path nearest_existing_directory(const std::filesystem::path& directory) {
+  std::filesystem::path existing = std::filesystem::absolute(directory);
+  while (!std::filesystem::exists(existing)) existing = existing.parent_path();
+  if (!std::filesystem::is_directory(existing)) {
+    fail(Fault::invalid, "cannot write in {}: {} is not a directory", printable(directory.string()),
+         printable(existing.string()));
+  }
+  return existing;
+}
+
 TemporaryDirectory::TemporaryDirectory() : TemporaryDirectory(temporary_parent()) {}
 
 TemporaryDirectory::TemporaryDirectory(const std::filesystem::path& parent) {

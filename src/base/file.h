@@ -33,6 +33,9 @@ void copy_bytes(const SharedBytes& source, int64_t offset_bytes, std::span<uint8
 // For whoever reads a mapped file directly. Once enough pages have been used, all are given back.
 void note_mapped_use(const void* start, int64_t bytes = 1);
 
+// The directory itself, or the nearest above it. Drafts made there can be renamed into it once it exists.
+std::filesystem::path nearest_existing_directory(const std::filesystem::path& directory);
+
 // A new, empty directory that is removed, with its content, at the end of the scope.
 class TemporaryDirectory {
  public:

@@ -50,16 +50,4 @@ std::string plain_text(std::string_view saved) {
   return replace_all(replace_all(std::move(text), "\r\n", "\n"), "\r", "\n");
 }
 
-std::string_view trimmed(std::string_view text) {
-  const size_t first = text.find_first_not_of(" \t\n");
-  return first == std::string_view::npos ? ""
-                                         : text.substr(first, text.find_last_not_of(" \t\n") + 1 - first);
-}
-
-std::string to_lower(std::string_view text) {
-  std::string lower(text);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return lower;
-}
-
 }  // namespace snugc

@@ -30,7 +30,4 @@ auto parse_file(const std::filesystem::path& path, const Parse& parse) {
   return naming(path.string(), [&] { return parse(as_text(file.bytes)); });
 }
 
-std::string_view trimmed(std::string_view text);
-std::string to_lower(std::string_view text);
-
 }  // namespace snugc

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
 #include "base/text.h"
 
@@ -30,8 +31,8 @@ size_t slips_between(const std::string& a, const std::string& b) {
   return row.back();
 }
 
-}  // namespace
-
+// The name that is a few slips of the keyboard from `typed`, or that `typed` is a part of. Letter case and
+// the choice of '-' or '_' do not count. Of equally close names, the first is taken.
 std::optional<std::string> closest_name(std::string_view typed, const std::vector<std::string>& names) {
   const std::string wanted = folded(typed);
   std::optional<std::string> closest;
@@ -49,6 +50,8 @@ std::optional<std::string> closest_name(std::string_view typed, const std::vecto
   }
   return closest;
 }
+
+}  // namespace
 
 std::string did_you_mean(std::string_view typed, const std::vector<std::string>& names) {
   const std::optional<std::string> name = closest_name(typed, names);

@@ -25,6 +25,8 @@ std::string join(const Items& items, std::string_view separator) {
 
 std::string replace_all(std::string text, std::string_view from, std::string_view to);
 std::string to_upper(std::string text);
+std::string to_lower(std::string_view text);
+std::string_view trimmed(std::string_view text);
 
 // In UTF-8.
 constexpr bool starts_character(char byte) { return (byte & 0xc0) != 0x80; }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/saved_text.h"
 #include "base/text.h"
 #include "compiler/constants.h"
 #include "emit/weights_file.h"

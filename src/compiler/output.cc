@@ -109,12 +109,7 @@ void remove_with_empty_folders(const fs::path& directory, fs::path name) {
 }
 
 void replace_files(const fs::path& directory, const std::vector<GeneratedFile>& files) {
-  fs::path existing = fs::absolute(directory);
-  while (!fs::exists(existing)) existing = existing.parent_path();
-  if (!fs::is_directory(existing)) {
-    fail(Fault::invalid, "cannot write in {}: {} is not a directory", printable(directory.string()),
-         printable(existing.string()));
-  }
+  const fs::path existing = nearest_existing_directory(directory);
   const std::vector<std::string> listed = earlier_files(directory);
   for (const GeneratedFile& file : files) {
     const fs::path path = directory / file.name;

@@ -59,7 +59,8 @@ std::string wrapped(const std::vector<std::string>& items, int indent) {
 UnsignedType unsigned_type_for(int64_t most) {
   if (most <= UINT8_MAX) return {"uint8_t", 1};
   if (most <= UINT16_MAX) return {"uint16_t", 2};
-  return {"uint32_t", 4};
+  if (most <= UINT32_MAX) return {"uint32_t", 4};
+  return {"uint64_t", 8};
 }
 
 }  // namespace snugc

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/saved_text.h"
 #include "base/text.h"
 #include "compiler/output.h"
 #include "formats/graph_executor.h"

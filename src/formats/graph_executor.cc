@@ -16,6 +16,9 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+// TVM's C runtime has 120 bytes for a node's name. This leaves room to tell equal ones apart.
+constexpr size_t most_name_bytes = 100;
+
 template <typename T>
 void put(std::ostream& out, T value) {
   out.write(reinterpret_cast<const char*>(&value), sizeof value);
@@ -27,8 +30,6 @@ class GraphWriter {
 
   GraphFiles finish() && {
     const Program& program = module_.program;
-    if (!program.states.empty())
-      fail(Fault::unsupported, "the model has state, and TVM's graph executor keeps none between runs");
     const std::vector<std::string> identifiers = port_identifiers(module_, program.inputs, "input");
     for (size_t index = 0; index < program.inputs.size(); ++index) {
       const std::string& own = module_.graph.tensors[program.inputs[index].tensor].name;
@@ -36,7 +37,8 @@ class GraphWriter {
       const bool is_plain = !own.empty() && std::ranges::all_of(own, [](char c) {
         return c >= ' ' && c <= '~' && c != '"' && c != '\\';
       });
-      entries_[program.inputs[index].value] = add_argument(is_plain ? own : identifiers[index]);
+      entries_[program.inputs[index].value] =
+          add_argument((is_plain ? own : identifiers[index]).substr(0, most_name_bytes));
       add_value(program.inputs[index].value);
       bind_last_tensor();
     }
@@ -45,6 +47,9 @@ class GraphWriter {
     for (const Cascade& cascade : module_.plan.cascades) functions.push_back(add_operator(cascade));
     Json heads = Json::array();
     for (const Port& port : program.outputs) heads.push_back(entries_.at(port.value));
+    // The C runtime has room for as many storages as there are nodes.
+    while (nodes_.size() < files_.storages.size())
+      add_node({{"op", "null"}, {"name", fmt::format("unused{}", nodes_.size())}, {"inputs", Json::array()}});
     row_starts_.push_back(shapes_.size());
 
     const Json attributes = {{"dltype", Json::array({"list_str", types_})},
@@ -72,7 +77,9 @@ class GraphWriter {
   }
 
   Json add_argument(std::string name) {
-    while (!argument_names_.insert(name).second) name += '_';
+    const std::string stem = name;
+    for (int number = 2; !argument_names_.insert(name).second; ++number)
+      name = fmt::format("{}_{}", stem, number);
     arguments_.push_back(nodes_.size());
     return add_node({{"op", "null"}, {"name", name}, {"inputs", Json::array()}});
   }
@@ -83,7 +90,7 @@ class GraphWriter {
     GraphStorage& storage = is_new ? files_.storages.emplace_back() : files_.storages[entry->second];
     storage.bytes = std::max(storage.bytes, tensor.size_bytes());
     storage_ids_.push_back(entry->second);
-    shapes_.push_back(tensor.shape);
+    shapes_.push_back(tensor.shape.empty() ? Shape{1} : tensor.shape);  // the C runtime misreads []
     types_.emplace_back(name_of(tensor.type));
   }
 

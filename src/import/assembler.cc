@@ -10,15 +10,6 @@
 namespace snugc {
 namespace {
 
-// At most one past the limit, however much more it is.
-int64_t work_of(const Graph& graph, const Node& node) {
-  const auto* pool = std::get_if<Pool>(&node.op);
-  const double taps = pool == nullptr ? 0 : 1.0 * pool->window.y.size * pool->window.x.size;
-  const double work = taps * static_cast<double>(element_count(graph.output(node).shape)) +
-                      static_cast<double>(count_macs(graph, node));
-  return static_cast<int64_t>(std::min(work, work_limit.most + 1.0));
-}
-
 // A file may list a tensor as the output of an operation that gives it no value, such as a variable's handle.
 void check_all_have_values(const Graph& graph) {
   IdVector<TensorId, bool> has_value(graph.tensors.size());
@@ -56,7 +47,7 @@ void Assembler::add_node(Node node) {
 
 void Assembler::check_and_add(Node node) {
   check_node(graph_, node);
-  work_ += work_of(graph_, node);
+  work_ += count_work(graph_, node);
   check_limits();
   std::vector<Constant> values;
   for (const TensorId id : node.inputs) {

@@ -9,7 +9,6 @@ namespace snugc {
 namespace {
 
 constexpr int tile_widths[] = {1, 2, 4, 8, 16};
-constexpr int64_t word_bytes = 4;
 
 // Instruction counts of the driver on a Cortex-M4.
 constexpr int64_t tile_cycles = 90;

@@ -12,6 +12,9 @@
 
 namespace snugc {
 
+// A convolution offers the planner one kernel with at most this much scratch.
+constexpr int64_t lean_scratch_bytes = 256;
+
 struct ImageSize {
   int height = 1;
   int width = 1;

@@ -6,7 +6,6 @@
 #include <cstdlib>
 
 #include "base/integers.h"
-#include "base/saved_text.h"
 #include "base/text.h"
 
 namespace snugc {

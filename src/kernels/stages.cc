@@ -7,8 +7,6 @@
 namespace snugc {
 namespace {
 
-constexpr int64_t word_bytes = 4;
-
 // C cannot call a kernel through a pointer of another type, so each gets a one-line adapter.
 SourceRef adapter_for(const Kernel& kernel) {
   const std::string head =

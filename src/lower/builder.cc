@@ -8,6 +8,18 @@
 #include "ops/ops.h"
 
 namespace snugc {
+namespace {
+
+// Output row r is `row_bytes` bytes of input row r + `skipped_rows`, after its first `skipped_bytes`.
+Kernel copy_kernel(int64_t row_bytes, int64_t skipped_rows = 0, int64_t skipped_bytes = 0) {
+  Kernel kernel = portable_kernel(
+      "copy", {{"row_bytes", row_bytes}, {"skipped_rows", skipped_rows}, {"skipped_bytes", skipped_bytes}},
+      25 + row_bytes * 2 / 3);
+  kernel.in_place = true;
+  return kernel;
+}
+
+}  // namespace
 
 ValueId Builder::Shared::value_of(TensorId tensor) {
   if (values[tensor]) return values[tensor].value();
@@ -164,14 +176,6 @@ std::vector<int64_t> record_offsets(const Graph& graph, const Node& node) {
   for (const TensorId id : node.outputs)
     offsets.push_back(round_up(offsets.back() + graph.tensors[id].size_bytes(), sizeof(int32_t)));
   return offsets;
-}
-
-Kernel copy_kernel(int64_t row_bytes, int64_t skipped_rows, int64_t skipped_bytes) {
-  Kernel kernel = portable_kernel(
-      "copy", {{"row_bytes", row_bytes}, {"skipped_rows", skipped_rows}, {"skipped_bytes", skipped_bytes}},
-      25 + row_bytes * 2 / 3);
-  kernel.in_place = true;
-  return kernel;
 }
 
 Reach per_image(int64_t input_height, int64_t output_height, Reach within_image) {

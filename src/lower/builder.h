@@ -126,9 +126,6 @@ class Builder {
 // Where each of the node's outputs starts in its record, on a word boundary; and last, the record's size.
 std::vector<int64_t> record_offsets(const Graph& graph, const Node& node);
 
-// Output row r is `row_bytes` bytes of input row r + `skipped_rows`, after its first `skipped_bytes`.
-Kernel copy_kernel(int64_t row_bytes, int64_t skipped_rows = 0, int64_t skipped_bytes = 0);
-
 // Input rows for output rows, where both count on through the batch. `within_image` need not clip.
 Reach per_image(int64_t input_height, int64_t output_height, Reach within_image);
 Reach window_reach(const Sliding& sliding);

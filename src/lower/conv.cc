@@ -1,6 +1,4 @@
 // Convolutions and dense layers.
-#include "lower/conv.h"
-
 #include <numeric>
 
 #include "kernels/phases.h"
@@ -11,6 +9,23 @@
 
 namespace snugc {
 namespace {
+
+// Describes a Conv, DepthwiseConv, TransposedConv or Dense node that runs as `sliding`.
+ConvLayer conv_layer(const Graph& graph, const Node& node, const Sliding& sliding, Activation activation) {
+  const Tensor& weights = graph.input(node, 1);
+  ConvLayer layer{sliding};
+  layer.groups = std::holds_alternative<DepthwiseConv>(node.op)
+                     ? sliding.input.channels
+                     : sliding.input.channels / static_cast<int>(weights.shape.back());
+  layer.weights = weights.constant.value();
+  layer.bias = node.inputs.size() > 2 ? graph.input(node, 2).constant.value().elements<int32_t>()
+                                      : std::vector<int32_t>(sliding.output.channels);
+  layer.multipliers = channel_multipliers(graph, node);
+  layer.input_zero_point = graph.input(node).quantization.zero_point;
+  layer.output_zero_point = graph.output(node).quantization.zero_point;
+  layer.clamp = activation_clamp(activation, graph.output(node));
+  return layer;
+}
 
 template <typename Op>
 ConvLayer image_layer(const Builder& builder, const Op& op) {
@@ -56,22 +71,6 @@ void write_partial_dense(Builder& builder, const ConvLayer& layer, int rows) {
 }
 
 }  // namespace
-
-ConvLayer conv_layer(const Graph& graph, const Node& node, const Sliding& sliding, Activation activation) {
-  const Tensor& weights = graph.input(node, 1);
-  ConvLayer layer{sliding};
-  layer.groups = std::holds_alternative<DepthwiseConv>(node.op)
-                     ? sliding.input.channels
-                     : sliding.input.channels / static_cast<int>(weights.shape.back());
-  layer.weights = weights.constant.value();
-  layer.bias = node.inputs.size() > 2 ? graph.input(node, 2).constant.value().elements<int32_t>()
-                                      : std::vector<int32_t>(sliding.output.channels);
-  layer.multipliers = channel_multipliers(graph, node);
-  layer.input_zero_point = graph.input(node).quantization.zero_point;
-  layer.output_zero_point = graph.output(node).quantization.zero_point;
-  layer.clamp = activation_clamp(activation, graph.output(node));
-  return layer;
-}
 
 void lower_op(Builder& builder, const Conv& op) {
   if (needs_linear_kernel(builder)) return lower_linear(builder, op);

@@ -110,7 +110,6 @@ void expect_like_input(const Graph& graph, const Node& node);
 void expect_broadcast(const Graph& graph, const Node& node);
 // For an operator that has no meaning in the arithmetic of its input.
 [[noreturn]] void refuse_type(const Tensor& input);
-// int8, with one scale.
 // The first input and the output are images with the same batch.
 void expect_images(const Graph& graph, const Node& node);
 // They also have the same channels and type: int8, uint8, int16 or float32.

@@ -14,6 +14,9 @@ struct Multiplier {
   bool operator==(const Multiplier&) const = default;
 };
 
+// A multiplier of 64-bit sums has a smaller exponent than this.
+constexpr int most_wide_exponent = 14;
+
 // `real` is not negative. One that is too large gives the largest multiplier.
 Multiplier to_multiplier(double real);
 

@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "base/limits.h"
 #include "ops/families.h"
 #include "ops/numbers.h"
 #include "ops/parameters.h"
@@ -10,8 +11,6 @@
 
 namespace snugc {
 namespace {
-
-constexpr int most_wide_exponent = 14;
 
 bool is_convolution(const Node& node) {
   return !std::holds_alternative<Dense>(node.op) && !std::holds_alternative<MatMul>(node.op);
@@ -280,6 +279,14 @@ int64_t count_macs(const Graph& graph, const Node& node) {
   // Each weight is used once for each pixel: of the output, or for a transposed convolution of the input.
   const Shape& pixels = gathers ? graph.output(node).shape : graph.input(node).shape;
   return saturating_product(element_count(pixels) / pixels.back(), element_count(graph.input(node, 1).shape));
+}
+
+int64_t count_work(const Graph& graph, const Node& node) {
+  const auto* pool = std::get_if<Pool>(&node.op);
+  const double taps = pool == nullptr ? 0 : 1.0 * pool->window.y.size * pool->window.x.size;
+  const double work = taps * static_cast<double>(element_count(graph.output(node).shape)) +
+                      static_cast<double>(count_macs(graph, node));
+  return static_cast<int64_t>(std::min(work, work_limit.most + 1.0));
 }
 
 namespace ops {

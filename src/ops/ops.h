@@ -27,6 +27,9 @@ void check_node(const Graph& graph, const Node& node);
 // Multiply-accumulates of convolutions and dense layers, padding included; 0 for the rest.
 int64_t count_macs(const Graph& graph, const Node& node);
 
+// Those, and the taps of pooling windows. It is at most one past `work_limit`, however much more there is.
+int64_t count_work(const Graph& graph, const Node& node);
+
 // The graphs within a branch or a loop.
 std::vector<const Graph*> subgraphs_of(const Operator& op);
 

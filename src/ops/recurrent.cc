@@ -16,7 +16,6 @@ using Floats = std::vector<float>;
 using Integers = std::vector<int64_t>;
 
 constexpr Clamp int16_limits = limits_of(DType::int16);
-constexpr int most_wide_exponent = 14;
 
 Floats floats_of(const Bytes& bytes) { return numbers_of<float>(DType::float32, bytes); }
 

@@ -24,10 +24,10 @@ StridedView transposed_view(const Shape& source, const Transpose& transpose);
 StridedView sliced_view(const Shape& source, const Slice& slice, const Shape& shape);
 StridedView broadcast_view(const Shape& source, const Shape& shape);
 
-// As in NumPy. Nothing, if the two do not broadcast.
 // `outer` picks from the elements of `inner`. Returns the one view that does both, if there is one.
 std::optional<StridedView> composed(const StridedView& inner, const StridedView& outer);
 
+// As in NumPy. Nothing, if the two do not broadcast.
 std::optional<Shape> broadcast_shape(const Shape& a, const Shape& b);
 
 }  // namespace snugc

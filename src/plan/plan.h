@@ -36,9 +36,6 @@ inline bool overflows(const Memory& memory) {
 constexpr MemoryId arena_memory{0};  // the nearest writable one
 constexpr MemoryId constant_memory{1};
 
-// The alignment that kernels may count on within any memory.
-constexpr int64_t word_bytes = 4;
-
 // A value's rows in bands of equal height, but for the first and the last.
 struct Banding {
   int64_t rows = 1;

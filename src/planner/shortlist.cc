@@ -60,8 +60,11 @@ Plan Shortlist::plan(int index) {
 
 const alloc::Solution& Shortlist::solution(int index) {
   Entry& entry = entries_[index];
-  if (!entry.solution)
+  if (!entry.solution) {
     entry.solution = solve(packing_of(program_, schedule(program_, homes_, search_, entry.candidate)));
+    // The estimate holds a value whole until its last reader, although some of its rows may have none.
+    entry.candidate.peak_bytes = std::min(entry.candidate.peak_bytes, entry.solution->height_bytes);
+  }
   return *entry.solution;
 }
 

@@ -12,6 +12,9 @@
 
 namespace snugc {
 
+// The alignment that kernels may count on within any memory.
+constexpr int64_t word_bytes = 4;
+
 // A unit of the generated kernel files, written once however many layers use it. Every external name
 // in it starts with snug_ or SNUG_, which the emitter replaces with the model's name.
 struct Source {

@@ -64,13 +64,7 @@ std::vector<fs::path> stale_outputs(const fs::path& directory, size_t count) {
 
 std::vector<fs::path> replace_outputs(const fs::path& directory, const Graph& graph,
                                       const TensorRuns& outputs) {
-  fs::path existing = fs::absolute(directory);
-  while (!fs::exists(existing)) existing = existing.parent_path();
-  if (!fs::is_directory(existing)) {
-    fail(Fault::invalid, "cannot write in {}: {} is not a directory", printable(directory.string()),
-         printable(existing.string()));
-  }
-  const TemporaryDirectory drafts(existing);
+  const TemporaryDirectory drafts(nearest_existing_directory(directory));
   std::vector<fs::path> paths;
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
     const fs::path& path = paths.emplace_back(directory / output_name(i));

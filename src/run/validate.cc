@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "kernels/zdnn/rounding.h"
 #include "ops/interpreter.h"
 #include "run/executable.h"
 #include "run/values.h"
@@ -128,32 +129,42 @@ void blame_origin(const Compilation& model, Difference& difference) {
   difference.tensor = model.imported.nodes[writer.origins.at(0)].outputs[0];
 }
 
-struct States {
-  StateValues imported;
-  StateValues simplified;
+// The model as imported, unless the layout rounds weights: which ones it does is known only once it is
+// simplified.
+Graph reference_graph(const Compilation& model) {
+  const bool rounds = model.options.lowering.weight_layout == WeightLayout::zdnn;
+  return rounds ? zdnn::with_rounded_weights(model.graph) : model.imported;
+}
+
+struct References {
+  Graph graph;
+  StateValues states;
+  StateValues simplified_states;
 };
 
 Validation judge_run(const Compilation& model, const RunResult& result, const std::vector<Bytes>& inputs,
-                     const std::vector<Bytes>& expected, States& states) {
-  const Graph& graph = model.imported;
+                     const std::vector<Bytes>& expected, References& references) {
+  const Graph& graph = references.graph;
   const std::multimap<TensorId, Version> versions = versions_of(model, result);
   Judge judge{versions};
-  std::vector<Bytes> reference = interpret(graph, inputs, states.imported,
+  std::vector<Bytes> reference = interpret(graph, inputs, references.states,
                                            [&](TensorId id, Bytes& bytes) { judge.check(graph, id, bytes); });
   // For an output that no operator writes.
   for (size_t i = 0; i < graph.outputs.size(); ++i) judge.check(graph, graph.outputs[i], reference[i]);
 
   if (!versions.empty() && index_of(versions.rbegin()->first) >= graph.tensors.size()) {
     Judge inner{versions};
-    interpret(model.graph, inputs, states.simplified,
+    interpret(model.graph, inputs, references.simplified_states,
               [&](TensorId id, Bytes& bytes) { inner.check(model.graph, id, bytes); });
     judge.compared.merge(inner.compared);
     if (inner.difference && index_of(inner.difference->tensor) >= graph.tensors.size()) {
-      blame_origin(model, *inner.difference);
       judge.difference = inner.difference;
       judge.task = inner.task;
     }
   }
+
+  if (judge.difference && index_of(judge.difference->tensor) >= model.imported.tensors.size())
+    blame_origin(model, *judge.difference);
 
   Validation validation{.tensors_compared = std::ssize(judge.compared),
                         .from_interpreter = judge.difference,
@@ -185,11 +196,12 @@ Validation validate(const Compilation& model, const std::vector<Bytes>& inputs,
 Validation validate_runs(const Compilation& model, const std::vector<std::vector<Bytes>>& inputs,
                          const std::vector<std::vector<Bytes>>& expected) {
   const std::vector<RunResult> results = Executable(model, {.trace = true}).run_each(inputs);
-  States states{initial_states(model.imported), initial_states(model.graph)};
+  const Graph graph = reference_graph(model);
+  References references{graph, initial_states(graph), initial_states(model.graph)};
   Validation validation;
   for (int64_t run = 0; run < std::ssize(inputs) && validation.passed(); ++run) {
     validation = judge_run(model, results[run], inputs[run],
-                           expected.empty() ? std::vector<Bytes>() : expected[run], states);
+                           expected.empty() ? std::vector<Bytes>() : expected[run], references);
     validation.runs = run + 1;
   }
   return validation;

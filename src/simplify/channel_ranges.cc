@@ -5,6 +5,7 @@
 
 #include "ops/ops.h"
 #include "ops/parameters.h"
+#include "ops/rewrite.h"
 #include "ops/windows.h"
 
 namespace snugc {
@@ -21,12 +22,6 @@ Clamp clamped(int64_t least, int64_t most, Clamp limits) {
     return static_cast<int32_t>(std::clamp<int64_t>(value, limits.min, limits.max));
   };
   return {clamp(least), clamp(most)};
-}
-
-Activation activation_of(const Operator& op) {
-  if (const auto* conv = std::get_if<Conv>(&op)) return conv->activation;
-  if (const auto* conv = std::get_if<DepthwiseConv>(&op)) return conv->activation;
-  return std::get<Dense>(op).activation;
 }
 
 // Rescaling never falls as the sum rises, unless something wraps.
@@ -61,7 +56,8 @@ Ranges through_weights(const Graph& graph, const Node& node, const WeightGrid& g
     }
   }
   const Tensor& output = graph.output(node);
-  const Clamp limits = activation_clamp(activation_of(node.op), output);
+  Operator op = node.op;
+  const Clamp limits = activation_clamp(*activation_of(op), output);
   Ranges ranges;
   for (size_t channel = 0; channel < multipliers.size(); ++channel) {
     ranges.push_back(rescaled(least[channel], most[channel], multipliers[channel],

@@ -4,7 +4,6 @@
 
 #include "base/c_names.h"
 #include "base/error.h"
-#include "base/saved_text.h"
 #include "base/text.h"
 #include "target/target_file.h"
 #include "target/yaml.h"

@@ -1,4 +1,4 @@
-"""Past each limit of docs/limits.md, the refusal names it, within 2 GiB of memory and 20 s of CPU time."""
+"""Past a limit of docs/limits.md, the refusal names it, within 2 GiB of memory and 20 s of CPU time."""
 
 import re
 import resource
@@ -7,7 +7,7 @@ import flatbuffers
 import numpy as np
 import pytest
 import tflite_model
-from command_line import DIGITS, ROOT, snugc, written
+from command_line import DIGITS, ROOT, STRICT, call, snugc, written
 from onnx import helper
 from onnx_model import Model, saved
 from tflite_model import schema
@@ -120,6 +120,16 @@ def test_tensors_near_the_limit_plan_within_the_cap(tmp_path):
     model = saved(m.proto(m.Add(m.conv(x, 4, 4), x), m.Relu(x), m.Neg(x)), tmp_path)
     message = snugc("analyze", model, "--no-cascade", preexec_fn=cap)
     assert int(re.search(r"RAM +([\d,]+)", message)[1].replace(",", "")) >= 3 * 4 * 4 * 11_000**2
+
+
+def test_offsets_past_4_gib_keep_their_bits(tmp_path):
+    m = Model()
+    x = declared(m, 1, 22_000, 22_000)
+    outputs = [m.Softmax(m.Softmax(x)) for _ in range(4)]
+    snugc("compile", saved(m.proto(*outputs), tmp_path), "-o", tmp_path, "--stream-input", preexec_fn=cap)
+    assert "#define NET_OFFSET_TYPE uint64_t" in (tmp_path / "net_kernels.h").read_text()
+    assert "net_offset bands" in (tmp_path / "net.c").read_text()
+    call("gcc", "-fsyntax-only", *STRICT, tmp_path / "net.c")
 
 
 def test_a_cycle_in_a_tflite_graph(tmp_path):

@@ -157,6 +157,13 @@ def test_each_kind_of_layer_has_its_zdnn_layout(tmp_path):
     assert sticks["HWCK", 3, 2, 3, 8]["bytes"] == 6 * 4096
 
 
+def test_validate_expects_the_rounding_of_zdnn_in_weights_alone(tmp_path):
+    m = Model()
+    x, weights = m.input(1, 40, 40), m.constant(m.values(40, 40))
+    model = saved(m.proto(m.MatMul(x, weights), m.Mul(x, weights)), tmp_path)
+    assert "agrees with the interpreter" in snugc("validate", model, "--weight-layout=zdnn")
+
+
 def test_a_nan_is_refused_by_name(tmp_path):
     m = Model()
     values = m.values(40, 70)

@@ -12,17 +12,13 @@
 #include "ops/interpreter.h"
 #include "run/executable.h"
 #include "support/networks.h"
+#include "support/random.h"
 #include "support/random_functions.h"
 #include "support/random_graph.h"
 #include "support/random_layers.h"
 
 namespace snugc {
 namespace {
-
-uint64_t first_seed() {
-  const char* text = std::getenv("SNUGC_FIRST_SEED");
-  return text == nullptr ? 0 : std::strtoull(text, nullptr, 10);
-}
 
 // That these few graphs reach what they are there for. Any other few might not.
 void expect_reached(bool is_reached, std::string_view what) {

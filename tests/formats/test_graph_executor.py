@@ -1,4 +1,4 @@
-"""The graph executor's files, run by a reader that is written from the description of TVM's formats."""
+"""The graph executor's files, run by a reader that is written from TVM's formats and limits."""
 
 import ctypes
 import io
@@ -7,7 +7,9 @@ import struct
 
 import numpy as np
 import pytest
-from command_line import DIGITS, SEVEN, STRICT, call, snugc, tflm_output
+import stateful_models
+import tflite_model
+from command_line import DIGITS, SEVEN, STRICT, call, snugc, tflm_output, written
 from onnx_model import Model, assert_close, reference, saved
 
 DLTENSOR_HANDLE = 7
@@ -66,6 +68,9 @@ def execute(graph, params, sources, feeds, folder):
     call("gcc", "-std=c99", *STRICT, "-shared", "-fPIC", *sources, "-lm", "-o", folder / "model.so")
     functions = registered_functions(ctypes.CDLL(folder / "model.so"))
     shapes, types, ids = (graph["attrs"][key][1] for key in ("shape", "dltype", "storage_id"))
+    # The limits of TVM's C runtime.
+    assert all(shapes) and max(ids) < len(graph["nodes"])
+    assert all(len(node["name"]) < 119 for node in graph["nodes"])
     sizes = [
         int(np.prod(shape)) * np.dtype(dtype).itemsize for shape, dtype in zip(shapes, types, strict=True)
     ]
@@ -125,3 +130,28 @@ def test_loose_files_hold_every_kind_of_task(tmp_path):
     graph = json.loads((tmp_path / "net.graph.json").read_text())
     outputs, _ = execute(graph, read_params(tmp_path / "net.params"), tmp_path.glob("*.c"), m.feeds, tmp_path)
     assert_close(outputs, reference(model, m.feeds))
+
+
+def test_a_small_graph_stays_within_the_limits_of_the_c_runtime(tmp_path):
+    """It has long names, a scalar, and more storages than nodes."""
+    m = Model(prefix="n" * 300)
+    steps, hidden, cell = m.input(8, 1, 5), m.input(1, 1, 6), m.input(1, 1, 6)
+    results = m.LSTM(
+        steps, m.values(1, 24, 5), m.values(1, 24, 6), "", "", hidden, cell, hidden_size=6, outputs=3
+    )
+    model = m.proto(*results, m.Relu(m.input()))
+    snugc("compile", saved(model, tmp_path), "-o", tmp_path, "--executor=graph", "--name", "m" * 64)
+    graph = json.loads(next(tmp_path.glob("*.graph.json")).read_text())
+    assert graph["nodes"][-1]["name"].startswith("unused")
+    feeds = dict(zip((node["name"] for node in graph["nodes"]), m.feeds.values(), strict=False))
+    outputs, _ = execute(
+        graph, read_params(next(tmp_path.glob("*.params"))), tmp_path.glob("*.c"), feeds, tmp_path
+    )
+    expected = reference(model, m.feeds)
+    assert_close(outputs, [*expected[:3], expected[3].reshape(1)])
+
+
+def test_state_is_refused(tmp_path):
+    m = tflite_model.Model(1)
+    model = written(tmp_path / "model", m, stateful_models.MODELS["lstm_int8"](m))
+    assert "has state" in snugc("compile", model, "-o", tmp_path / "out", "--executor=graph", status=3)

@@ -34,9 +34,7 @@ bool is_quick(const Graph& graph) {
     for (const std::vector<TensorId>& tensors : {node.inputs, node.outputs}) {
       for (const TensorId id : tensors) bytes += graph.tensors[id].size_bytes();
     }
-    work += count_macs(graph, node);
-    if (const auto* pool = std::get_if<Pool>(&node.op))
-      work += graph.output(node).size_bytes() * pool->window.y.size * pool->window.x.size;
+    work += count_work(graph, node);
   }
   for (const std::vector<TensorId>& ports : {graph.inputs, graph.outputs}) {
     for (const TensorId id : ports) bytes += graph.tensors[id].size_bytes();

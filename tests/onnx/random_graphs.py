@@ -293,13 +293,13 @@ def first_shape(m):
     return [m.pick(1, 1, 2), m.pick(1, 2, 3, 4, 8), *m.several(2, 9, m.pick(1, 2, 2))]
 
 
-def float_graph(seed):
+def float_graph(seed, operators=6):
     """Returns the model and its outputs."""
     m = Drawn(seed=seed)
     shape = first_shape(m)
     values, exact = [(m.feed(m.eighths(*shape)), shape)], set(m.feeds)
     read = set()
-    while len(values) < 7:
+    while len(values) <= operators:
         x, shape = m.pick(values[-1], values[-1], m.pick(*values))
         family = m.pick(MOVES, MOVES, SUMS, SUMS, SMOOTH, STEEP if x in exact else SUMS)
         if made := try_adding(m, m.pick(*family), x, shape):

@@ -105,6 +105,10 @@ TEST(Recipe, ReadsLargeInputsInPieces) {
   }
 }
 
+TEST(Recipe, MakesWideTilesOfShortRuns) {
+  EXPECT_GT(longest_read_of(Transpose{{1, 0, 2}}, {floats({9001, 130, 8})}, floats({130, 9001, 8})), 0);
+}
+
 // Random slices and transposes, of which some merge and some cannot.
 TEST(Recipe, AChainOfViewsEqualsTheInterpreter) {
   for (uint64_t seed = 0; seed < 600; ++seed) {

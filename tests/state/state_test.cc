@@ -1,7 +1,6 @@
 // Recurrent layers, and state that carries over from one run to the next.
 #include <gtest/gtest.h>
 
-#include <cstdlib>
 #include <set>
 
 #include "base/text.h"
@@ -13,6 +12,7 @@
 #include "simplify/simplify.h"
 #include "support/faults.h"
 #include "support/graph_builder.h"
+#include "support/random.h"
 #include "verify/verify.h"
 
 namespace snugc {
@@ -184,12 +184,6 @@ Graph random_stateful_graph(uint64_t seed) {
   Graph graph = b.finish(outputs);
   graph.outputs.resize(random.between(1, 2));
   return with_states(std::move(graph), next_values, seed);
-}
-
-// SNUGC_FIRST_SEED moves the tests of random graphs to others.
-uint64_t first_seed() {
-  const char* text = std::getenv("SNUGC_FIRST_SEED");
-  return text == nullptr ? 0 : std::strtoull(text, nullptr, 10);
 }
 
 TEST(State, RandomGraphsEqualTheInterpreterRunAfterRun) {

@@ -1,11 +1,18 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 #include <initializer_list>
 #include <utility>
 #include <vector>
 
 namespace snugc {
+
+// SNUGC_FIRST_SEED moves the tests of random graphs to others.
+inline uint64_t first_seed() {
+  const char* text = std::getenv("SNUGC_FIRST_SEED");
+  return text == nullptr ? 0 : std::strtoull(text, nullptr, 10);
+}
 
 // SplitMix64. Unlike the standard distributions, it gives the same values with every library.
 class Random {

@@ -12,7 +12,6 @@
 namespace snugc::dsp {
 namespace {
 
-constexpr int64_t lean_scratch_bytes = 256;
 constexpr int64_t panel_word_bytes = 16;  // a word of input for each of two pixels, widened
 constexpr int64_t most_patch_bytes = 48;  // five times this is lean
 constexpr int most_small_rows = 16;       // SNUG_DSP_MOST_SMALL_ROWS

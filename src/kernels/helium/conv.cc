@@ -16,7 +16,6 @@
 namespace snugc::helium {
 namespace {
 
-constexpr int64_t lean_scratch_bytes = 256;
 constexpr std::array<int64_t, 3> scratch_sizes{lean_scratch_bytes, 1024, 4096};
 
 // Each pair of pixels reads all the weights of a slice, so a slice should stay in the data cache.

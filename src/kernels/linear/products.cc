@@ -14,7 +14,6 @@
 namespace snugc {
 namespace {
 
-constexpr int64_t word_bytes = 4;
 constexpr int depthwise_block_vectors = 4;
 constexpr int most_stretches = 9;
 constexpr int64_t cached_bytes = 128 << 10;  // packed at a time
