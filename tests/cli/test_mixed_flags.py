@@ -97,9 +97,10 @@ def test_every_command(seed, tmp_path):
     plan = [model, "--target", target, *(flag for flag in PLANS if draw.random() < 0.2)]
     own = [flag for flag in NOT_FOR_TVM if draw.random() < 0.3]
 
-    succeeds("validate", *plan, *own)
     if is_long(seed):
+        succeeds("validate", *plan, *own, refusals=["axes; the limit is 6"])  # they pile up along the chain
         return
+    succeeds("validate", *plan, *own)
     view = draw.choice(["planned", "imported"])
     pictures = ["--html", tmp_path / "a.html", "--graph", tmp_path / "a.dot", "--graph-view", view]
     succeeds("analyze", *plan, *own, *pictures, *draw.choice([[], ["--json"], ["--frontier"]]))
