@@ -186,6 +186,7 @@ class Runner {
 };
 
 int64_t adjacent_input_rows(const Problem& problem, const Design& design, int slot) {
+  if (problem.maker(design, slot).inputs.empty()) return 1;
   const int input = problem.maker(design, slot).inputs[0];
   const Value& value = problem.value(input);
   const int64_t rows = value.contiguous ? value.rows : design[input].band_rows;

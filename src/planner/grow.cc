@@ -35,6 +35,7 @@ std::vector<Move> moves_from(const Problem& problem, const Design& design, bool 
     // Half of a kernel's tile of four rows is no faster than single rows.
     const int64_t tile_rows = allowed_band_rows(problem, slot, now.maker, 4);
     if (tile_rows > taller) moves.push_back({slot, now.maker, now.kernel, tile_rows});
+    if (task.inputs.empty()) continue;
     const int input = problem.maker(design, slot).inputs[0];
     const Slot& source = problem.section.slots[input];
     if (!source.makers.empty() && !source.shared && design[input].band_rows < taller) {
@@ -46,8 +47,9 @@ std::vector<Move> moves_from(const Problem& problem, const Design& design, bool 
 
 Design after_move(const Problem& problem, Design design, const Move& move) {
   design[move.slot] = {move.maker, move.kernel, move.band_rows, design[move.slot].starts_cascade};
+  if (!move.with_input) return design;
   const int input = problem.maker(design, move.slot).inputs[0];
-  if (move.with_input && !problem.section.slots[input].makers.empty()) {
+  if (!problem.section.slots[input].makers.empty()) {
     design[input].band_rows = allowed_band_rows(problem, input, design[input].maker,
                                                 std::max(design[input].band_rows, move.band_rows));
   }

@@ -196,3 +196,8 @@ def test_a_wrong_file_gets_its_line_its_key_and_the_cause(file, old, new, status
 def test_the_tables_name_each_layer_and_memory():
     text = snugc("explore", DIGITS, "--accelerator", NPU, "--loops")
     assert all(word in text for word in ("Energy", "utilised", "stalled", "sram", "Layer 0", "buffers"))
+
+
+def test_a_layer_may_read_weights_alone(tmp_path):
+    (tmp_path / "workload.yaml").write_text(GEMM.replace("I[d][c]*", ""))
+    assert [layer["macs"] for layer in explore(tmp_path / "workload.yaml")["layers"]] == [4 * 16 * 24]
