@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(snugc VERSION 0.1.0 LANGUAGES CXX)
+project(snugc VERSION 0.2.0 LANGUAGES CXX)
 
 option(SNUGC_TESTS "Build the tests" ON)
 option(SNUGC_PYTHON "Build the Python module, for the Python_EXECUTABLE that has nanobind" OFF)

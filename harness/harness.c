@@ -164,6 +164,7 @@ static void run_once(const harness_model *model) {
 
   int status = 0;
   const platform_cost cost = platform_measure(model->run, &status);
+  if (status == HARNESS_ERROR_INDEX) platform_exit(-HARNESS_ERROR_INDEX);
   require(status == 0, "the model's run function returned an error");
 
   require(in_flight.destination == NULL, "the model left a copy in flight");

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { HARNESS_ERROR_INDEX = -4 }; /* as in a model's header */
+
 typedef struct {
   size_t bytes;
   int rows;        /* 0 unless it is streamed */

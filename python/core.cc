@@ -66,9 +66,8 @@ Planned plan(const std::string& path, const std::optional<nb::bytes>& content,
   take_settings(model_flags(model) + format_flags(format), settings);
   if (format.format == FormatOptions::Format::tflite)
     fail(Fault::invalid, "only the command writes the format tflite");
-  CompileOptions options = options_of(model);
-  options.name = name.value_or(format.default_name());
-  return {compile(read(model.import), options_for(options, format)), format};
+  const CompileOptions options = options_of(model, format, name.value_or(default_name(format, path)));
+  return {compile(read(model.import), options), format};
 }
 
 std::string report_json(const Planned& planned, bool with_frontier) {
@@ -170,6 +169,13 @@ void define_module(nb::module_& module) {
   module.def("run", run, nb::arg("path"), nb::arg("content").none(), nb::arg("inputs"),
              nb::arg("interpreted"), nb::arg("settings"));
   module.def("explore", explore_path, unlocked);
+  module.def(
+      "data_paths",
+      [](const std::string& model) {
+        const std::vector<std::filesystem::path> paths = data_paths(model);
+        return std::vector<std::string>(paths.begin(), paths.end());
+      },
+      unlocked);
   module.def("allocate", allocate, unlocked);
 }
 

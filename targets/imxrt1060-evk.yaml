@@ -6,18 +6,24 @@ memories:
   - name: dtcm # no wait states
     size: 128 KiB
     section: .dtcm
+    origin: 0x20000000
+    length: 128 KiB
   - name: ocram # 64 bits at a quarter of the core's clock
     size: 768 KiB
     bytes_per_cycle: 2
     latency_cycles: 16
     alignment: 32
     section: .ocram
+    origin: 0x20200000
+    length: 768 KiB
   - name: sdram # 16 bits at 166 MHz
     size: 32 MiB
     bytes_per_cycle: 0.55
     latency_cycles: 50
     alignment: 32
     section: .sdram
+    origin: 0x80000000
+    length: 32 MiB
   - name: flash # 4 bits at 133 MHz; a command takes 20 of its clocks
     size: 8 MiB
     read_only: true

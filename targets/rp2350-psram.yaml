@@ -3,13 +3,15 @@
 cpu: cortex-m33
 clock: 150 MHz
 memories:
-  - name: sram # no wait states
-    size: 520 KiB
+  - name: sram # no wait states. The SDK keeps the other 8 KiB for the stacks.
+    size: 512 KiB
   - name: psram # 4 bits at half the core's clock; a command takes 14 of its clocks
     size: 8 MiB
     bytes_per_cycle: 0.25
     latency_cycles: 28
     section: .psram
+    origin: 0x11000000
+    length: 8 MiB
   - name: flash # the same
     size: 16 MiB
     read_only: true

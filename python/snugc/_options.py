@@ -11,6 +11,7 @@ Size: TypeAlias = int | str  # bytes, or with a unit, as in "64K"
 class ImportOptions(TypedDict, total=False):
     shape: Mapping[str, Sequence[int]]
     carry: Sequence[str]
+    signature: str
     custom_ops: bool
 
 

@@ -89,7 +89,9 @@ class Report:
         self.operators = Operator.all_of(self.json["operators"])
         self.files: list[str] = self.json["files"]
         self.ram_bytes = sum(memory.bytes for memory in self.memories if memory.writable)
-        self.flash_bytes: int = self.memories[-1].bytes + self.json["table_bytes"]  # code comes on top
+        self.flash_bytes: int = self.json["flash_bytes"]
+        self.code_bytes: int = self.json["code_bytes"]
+        self.stack_bytes: int = self.json["stack_bytes"]
         self.layerwise_bytes: int = self.json["layerwise_bytes"]
         self.macs: int = self.json["macs"]
         self.estimated_cycles: int = self.json["estimated_cycles"]

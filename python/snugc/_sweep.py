@@ -13,9 +13,19 @@ from tqdm.auto import tqdm
 from snugc._errors import InvalidInput
 from snugc._journal import open_journal, record
 from snugc._options import ExploreOptions, PathLike, PlanOptions, Size, text_of
-from snugc._points import EXPLORE_FIGURES, FILE_OPTIONS, PLAN_FIGURES, Cell, Point, Row, digest_of
+from snugc._points import (
+    EXPLORE_FIGURES,
+    FILE_OPTIONS,
+    PASSING_STATUSES,
+    PLAN_FIGURES,
+    Cell,
+    Point,
+    Row,
+    data_paths,
+    digest_of,
+)
 from snugc._table import Table, mark_front
-from snugc._workers import CRASHED, locally, on_cluster
+from snugc._workers import locally, on_cluster
 
 
 def check_names(names: set[str]) -> None:
@@ -29,16 +39,18 @@ def check_names(names: set[str]) -> None:
 
 
 def points_of(combinations: Sequence[Mapping[str, Any]]) -> list[Point]:
-    digest = functools.cache(digest_of)
+    data_of = functools.cache(data_paths)
     points = []
     for options in combinations:
+        named = {name: os.fspath(options[name]) for name in FILE_OPTIONS if options.get(name)}
         # A worker may stand in another folder.
         files = {
-            name: str(Path(options[name]).absolute())
-            for name in FILE_OPTIONS
-            if options.get(name) and Path(options[name]).is_file()
+            name: str(Path(path).absolute())
+            for name, path in named.items()
+            if Path(path).suffix or Path(path).is_file()
         }
-        points.append(Point({**options, **files}, tuple(map(digest, files.values()))))
+        paths = [*files.values(), *data_of(files.get("model", ""))]
+        points.append(Point({**options, **files}, {path: digest_of(path) for path in paths}))
     return points
 
 
@@ -47,6 +59,7 @@ def cell_of(value: object) -> Cell:
 
 
 def write_table(table: Table, path: Path) -> None:
+    path = path.resolve()
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     draft.write_text(table.to_csv(), encoding="utf-8")
     draft.replace(path)
@@ -91,6 +104,8 @@ def sweep(
     points = points_of([{**(options or {}), **combination} for combination in combinations])
 
     journal = None if output is None else Path(f"{os.fspath(output)}.journal")
+    if output is not None and Path(output).exists() and not Path(output).is_file():
+        raise InvalidInput(f"{os.fspath(output)} is not a regular file")
     if output is not None and journal and Path(output).exists() and not journal.exists():
         raise InvalidInput(
             f"{os.fspath(output)} has no journal beside it, so it is not this sweep's and would be lost"
@@ -105,7 +120,7 @@ def sweep(
     ):
         for point, result in stream:
             results[point.key] = result
-            if journal and result is not CRASHED:
+            if journal and result["status"] not in PASSING_STATUSES:
                 record(journal, point.key, result)
             bar.update()
 

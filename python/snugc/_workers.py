@@ -1,7 +1,9 @@
 """Measures points on local processes or on a Dask cluster, and gives each result as it comes."""
 
 import multiprocessing
+import os
 import signal
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
@@ -16,10 +18,20 @@ Results: TypeAlias = Generator[tuple[Point, Row], None, None]
 CRASHED = failure("crashed", "its process died, perhaps for want of memory")
 
 
-def new_worker() -> ProcessPoolExecutor:
+def end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def start_worker() -> None:
     # Ctrl-C ends a worker at once, even within C++. The parent reports it.
-    context = multiprocessing.get_context("spawn")
-    return ProcessPoolExecutor(1, context, signal.signal, (signal.SIGINT, signal.SIG_DFL))
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def new_worker() -> ProcessPoolExecutor:
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), start_worker)
 
 
 def locally(points: Sequence[Point], jobs: int, task: Callable[[Point], Row] = measure) -> Results:

@@ -8,6 +8,14 @@
 #include <stdint.h>
 #include <string.h>
 
+#ifdef __GNUC__
+/* A copy of a few bytes stays a load and a store, even under -fno-builtin or -ffreestanding. */
+#undef memcpy
+#undef memset
+#define memcpy __builtin_memcpy
+#define memset __builtin_memset
+#endif
+
 typedef char snug_int_needs_32_bits[sizeof(int) >= 4 ? 1 : -1];
 
 #ifndef SNUG_OFFSET_TYPE

@@ -8,6 +8,10 @@
 
 #include "dsp/cpu.h"
 
+#ifdef __ARM_FEATURE_BTI_DEFAULT
+#error "These kernels jump into unrolled loops, which have no landing pads: compile the model for cortex-m85"
+#endif
+
 enum { SNUG_DSP_BLOCK_CHANNELS = 32, SNUG_DSP_RESCALE_BYTES = 16 };
 
 /* The assembly knows this layout. */

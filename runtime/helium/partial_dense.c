@@ -11,7 +11,7 @@ void snug_helium_partial_dense(const snug_helium_partial_dense_params *p, const 
     int32_t o = 0;
     for (; o + 4 <= p->outputs; o += 4)
       snug_helium_dot_4(sums + o, input, weights + o * stride, depth, stride);
-    for (; o < p->outputs; ++o) snug_helium_dot_1(sums + o, input, weights + o * stride, depth);
+    for (; o < p->outputs; ++o) snug_helium_dot_1(sums + o, input, weights + o * stride, depth, stride);
     row += rows;
   }
 }

@@ -9,7 +9,7 @@ typedef struct {
 
 void snug_helium_partial_dense(const snug_helium_partial_dense_params *p, const snug_call *call);
 
-/* Add `depth` products to one sum, or to each of four whose weights lie `stride` bytes apart. */
-void snug_helium_dot_1(int32_t *sum, const int8_t *input, const uint8_t *weights, int32_t depth);
-void snug_helium_dot_4(int32_t *sums, const int8_t *input, const uint8_t *weights, int32_t depth,
-                       int32_t stride);
+/* Adds `depth` products to each of some sums, whose weights lie `stride` bytes apart. */
+typedef void snug_helium_dot(int32_t *sums, const int8_t *input, const uint8_t *weights, int32_t depth,
+                             int32_t stride);
+snug_helium_dot snug_helium_dot_1, snug_helium_dot_4;

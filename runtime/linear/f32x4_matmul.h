@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/block_sum.h"
 #include "common/walk.h"
 #include "linear/f32x4.h"
 

@@ -1,5 +1,7 @@
 #include "typed/l2_norm_float32.h"
 
+#include "common/block_sum.h"
+
 void snug_l2_norm_float32(const snug_l2_norm_float32_params *p, const snug_call *call) {
   const int32_t depth = p->depth;
   float *out = call->output;
@@ -7,7 +9,7 @@ void snug_l2_norm_float32(const snug_l2_norm_float32_params *p, const snug_call 
     const float *in = (const void *)snug_row(call, 0, row);
     for (int32_t vector = 0; vector < p->row_vectors; vector++, in += depth, out += depth) {
       float squares = 0.0f;
-      for (int32_t i = 0; i < depth; i++) squares += in[i] * in[i];
+      SNUG_SUM(squares, i, depth, in[i] * in[i]);
       const float norm = snug_clip(sqrtf(squares), p->epsilon, INFINITY);
       SNUG_FOR_EACH(i, depth, { out[i] = in[i] / norm; });
     }

@@ -1,5 +1,7 @@
 #include "typed/layer_norm_float32.h"
 
+#include "common/block_sum.h"
+
 void snug_layer_norm_float32(const snug_layer_norm_float32_params *p, const snug_call *call) {
   const int32_t depth = p->depth;
   const float *scale = p->inputs > 1 ? (const void *)snug_row(call, 1, 0) : NULL;
@@ -9,9 +11,9 @@ void snug_layer_norm_float32(const snug_layer_norm_float32_params *p, const snug
     const float *in = (const void *)snug_row(call, 0, row);
     for (int32_t vector = 0; vector < p->row_vectors; vector++, in += depth, out += depth) {
       float sum = 0.0f, squares = 0.0f;
-      for (int32_t i = 0; p->centres && i < depth; i++) sum += in[i];
+      if (p->centres) SNUG_SUM(sum, i, depth, in[i]);
       const float mean = sum / (float)depth;
-      for (int32_t i = 0; i < depth; i++) squares += (in[i] - mean) * (in[i] - mean);
+      SNUG_SUM(squares, i, depth, (in[i] - mean) * (in[i] - mean));
       const float factor = 1.0f / sqrtf(squares / (float)depth + p->epsilon);
       if (!scale) {
         SNUG_FOR_EACH(i, depth, { out[i] = (in[i] - mean) * factor; });

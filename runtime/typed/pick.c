@@ -9,7 +9,7 @@ void snug_pick(const snug_pick_params *p, const snug_call *call) {
     for (int32_t slab = 0; slab < p->row_slabs; slab++, in += p->slab_bytes) {
       const int32_t first = (row * p->row_slabs + slab) / p->sharing_slabs * p->count;
       for (int32_t tuple = first; tuple < first + p->count; tuple++, out += part_bytes) {
-        const int8_t *part = in + snug_part_offset(&p->parts, indices, tuple);
+        const int8_t *part = in + snug_part_offset(&p->parts, call, indices, tuple);
         if (part_bytes == 1) {
           *out = *part;
         } else {

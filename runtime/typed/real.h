@@ -5,6 +5,12 @@
 #include "common/call.h"
 #include "common/little_endian.h"
 
+#ifdef __GNUC__
+/* These stay instructions, even under -fno-builtin or -ffreestanding. */
+#define fabsf __builtin_fabsf
+#define sqrtf __builtin_sqrtf
+#endif
+
 /* NaN stays NaN. */
 static inline float snug_clip(float x, float min, float max) {
   x = x < min ? min : x;

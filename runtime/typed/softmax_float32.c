@@ -1,5 +1,7 @@
 #include "typed/softmax_float32.h"
 
+#include "common/block_sum.h"
+
 void snug_softmax_float32(const snug_softmax_float32_params *p, const snug_call *call) {
   const int32_t depth = p->depth;
   float *out = call->output;
@@ -8,7 +10,7 @@ void snug_softmax_float32(const snug_softmax_float32_params *p, const snug_call 
     for (int32_t vector = 0; vector < p->row_vectors; vector++, in += depth, out += depth) {
       float maximum = -INFINITY, sum = 0.0f;
       for (int32_t i = 0; i < depth; i++) maximum = in[i] > maximum ? in[i] : maximum;
-      for (int32_t i = 0; i < depth; i++) sum += out[i] = expf((in[i] - maximum) * p->beta);
+      SNUG_SUM(sum, i, depth, out[i] = expf((in[i] - maximum) * p->beta));
       SNUG_FOR_EACH(i, depth, { out[i] /= sum; });
     }
   }

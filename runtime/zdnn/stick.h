@@ -2,7 +2,7 @@
  * 64 columns. The sticks of all the rows make a strip, which is padded to whole pages. */
 #pragma once
 
-#include "common/call.h"
+#include "common/block_sum.h"
 
 enum { SNUG_STICK_CELLS = 64, SNUG_STICK_BYTES = 128, SNUG_PAGE_BYTES = 4096 };
 
@@ -24,9 +24,15 @@ static inline float snug_cell(const uint8_t *cell) {
 /* Adds a vector times `count` neighbouring columns of one strip. */
 static inline void snug_add_columns(float *sums, int32_t count, const uint8_t *cells, const float *vector,
                                     int32_t length, int32_t step) {
-  for (int32_t row = 0; row < length; row++) {
-    const float x = vector[(size_t)row * (size_t)step];
-    const uint8_t *stick = cells + (size_t)row * SNUG_STICK_BYTES;
-    for (int32_t i = 0; i < count; i++) sums[i] += x * snug_cell(stick + 2 * i);
+  for (int32_t first = 0; first < length; first += SNUG_BLOCK_PRODUCTS) {
+    const int32_t end = length - first < SNUG_BLOCK_PRODUCTS ? length : first + SNUG_BLOCK_PRODUCTS;
+    float block[SNUG_STICK_CELLS];
+    for (int32_t i = 0; i < count; i++) block[i] = 0;
+    for (int32_t row = first; row < end; row++) {
+      const float x = vector[(size_t)row * (size_t)step];
+      const uint8_t *stick = cells + (size_t)row * SNUG_STICK_BYTES;
+      for (int32_t i = 0; i < count; i++) block[i] += x * snug_cell(stick + 2 * i);
+    }
+    for (int32_t i = 0; i < count; i++) sums[i] += block[i];
   }
 }

@@ -41,6 +41,7 @@ std::string height_text(const alloc::Solution& solution) {
 }
 
 int execute(const Arguments& arguments) {
+  check_destination("--output", arguments.output_path, arguments.path, ",offset\n");
   const alloc::Options options = options_for(arguments);
   const std::vector<alloc::Buffer> buffers = parse_file(arguments.path, alloc::read_csv);
   const alloc::Solution solution = alloc::solve_and_check(alloc::to_groups(buffers), options);

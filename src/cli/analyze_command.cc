@@ -23,13 +23,14 @@ bool has_extension(const fs::path& path, std::string_view upper_case) {
 }
 
 void check_files(const Arguments& arguments) {
-  if (arguments.html) check_destination("--html", *arguments.html, arguments.model.path);
+  if (arguments.html) check_destination("--html", *arguments.html, arguments.model.path, page_mark);
   if (!arguments.graph) {
     if (!arguments.graph_view.empty()) fail(Fault::invalid, "--graph-view needs --graph FILE");
     return;
   }
   const fs::path& graph = *arguments.graph;
-  check_destination("--graph", graph, arguments.model.path);
+  check_destination("--graph", graph, arguments.model.path,
+                    has_extension(graph, ".SVG") ? svg_mark : dot_mark);
   if (!has_extension(graph, ".SVG") && !has_extension(graph, ".DOT"))
     fail(Fault::invalid, "--graph writes a .svg or a .dot file, not '{}'", printable(graph.string()));
   if (arguments.html == graph) fail(Fault::invalid, "--html and --graph name the same file");
@@ -54,6 +55,7 @@ int execute(const Arguments& arguments) {
                        report_html(compilation, report, fs::path(model.path).filename().string()));
   }
   if (arguments.graph) files.emplace_back(*arguments.graph, graph_text(compilation, arguments));
+  check_unchanged(compilation.imported.files);
   for (const auto& [path, content] : files) write_file(path, content);
 
   if (!arguments.frontier) report.frontier.clear();

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 
 namespace snugc {
@@ -15,7 +16,9 @@ double parse_number(const std::string& flag, const std::string& text, double mos
   return number;
 }
 
-void check_destination(std::string_view flag, const std::filesystem::path& path, const std::string& model) {
+void check_destination(std::string_view flag, const std::filesystem::path& path, const std::string& input,
+                       std::string_view mark) {
+  constexpr int64_t start_bytes = 1024;
   namespace fs = std::filesystem;
   std::error_code ignored;
   const std::string name = printable(path.string());
@@ -23,7 +26,11 @@ void check_destination(std::string_view flag, const std::filesystem::path& path,
   if (fs::is_directory(path, ignored)) fail(Fault::invalid, "{}: {} is a directory", flag, name);
   if (path.has_parent_path() && !fs::is_directory(path.parent_path(), ignored))
     fail(Fault::invalid, "{}: the folder of {} does not exist", flag, name);
-  if (fs::equivalent(path, model, ignored)) fail(Fault::invalid, "{}: {} is the model itself", flag, name);
+  if (!fs::is_regular_file(path, ignored) || fs::is_empty(path, ignored)) return;
+  if (fs::equivalent(path, input, ignored)) fail(Fault::invalid, "{}: {} is the input itself", flag, name);
+  if (replace_all(read_start(path, start_bytes), "\r", "").find(mark) == std::string::npos)
+    fail(Fault::invalid,
+         "{}: {} is not an earlier result, and would be lost; move it, or choose another name", flag, name);
 }
 
 Flag output_folder_flag(std::string& directory, std::string help) {

@@ -53,9 +53,10 @@ inline Flags operator+(Flags first, const Flags& second) {
 // Throws Fault::invalid, naming the flag, unless the text is a number from 0 to `most`.
 double parse_number(const std::string& flag, const std::string& text, double most);
 
-// Before any long work, so that a slip costs no wait. Throws Fault::invalid if `path` cannot be written, or
-// is `model`.
-void check_destination(std::string_view flag, const std::filesystem::path& path, const std::string& model);
+// Before any long work, so that a slip costs no wait. Throws Fault::invalid if `path` cannot be written, is
+// `input`, or is a file without `mark`, which stands near the start of whatever that flag writes.
+void check_destination(std::string_view flag, const std::filesystem::path& path, const std::string& input,
+                       std::string_view mark);
 
 // The required -o DIR.
 Flag output_folder_flag(std::string& directory, std::string help);

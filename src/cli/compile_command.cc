@@ -3,7 +3,6 @@
 #include "cli/model_flags.h"
 #include "formats/formats.h"
 #include "import/import.h"
-#include "import/model_file.h"
 
 namespace snugc {
 namespace {
@@ -27,26 +26,27 @@ void plan_for_tflm(const Arguments& arguments, const std::string& name) {
       !arguments.modules.empty())
     fail(Fault::invalid,
          "--format tflite takes only --name: TensorFlow Lite Micro runs the model its own way");
-  const OfflinePlan plan =
-      write_planned_tflite(read_model_file(arguments.model.path), name, arguments.directory);
+  const OfflinePlan plan = write_planned_tflite(arguments.model.path, name, arguments.directory);
+  fmt::print("Wrote {}.tflite to {}\n", name, printable(arguments.directory));
   fmt::print(
-      "Wrote {}.tflite to {}\nIts plan takes {} bytes of TensorFlow Lite Micro's arena, where {} are alive "
-      "at once.\n",
-      name, printable(arguments.directory), with_commas(plan.arena_bytes), with_commas(plan.live_peak_bytes));
+      "The planned part of TensorFlow Lite Micro's arena was {} bytes, and is now {}, where {} are alive at "
+      "once.\n"
+      "That counts the scratch of its reference kernels; others, such as CMSIS-NN's, ask for more.\n",
+      with_commas(plan.earlier_bytes), with_commas(plan.arena_bytes), with_commas(plan.live_peak_bytes));
+  if (plan.arena_bytes > plan.earlier_bytes)
+    fmt::print("The plan that the model had lets live tensors overlap, and so was not kept.\n");
 }
 
 int execute(const Arguments& arguments) {
   const ModelArguments& model = arguments.model;
-  const std::string name = arguments.name.value_or(arguments.format.default_name());
+  const std::string name = arguments.name.value_or(default_name(arguments.format, model.path));
   if (arguments.format.format == Format::tflite) {
     plan_for_tflm(arguments, name);
     return 0;
   }
   std::vector<Compilation> models;
   const auto add = [&](const std::string& module_name, const std::string& path) {
-    CompileOptions options = options_of(model);
-    options.name = module_name;
-    options = options_for(options, arguments.format);
+    const CompileOptions options = options_of(model, arguments.format, module_name);
     models.push_back(compile(import_model(path, model.import), options, dump_observer(model)));
   };
   add(name, model.path);
@@ -70,7 +70,9 @@ int execute(const Arguments& arguments) {
 
 Flags output_flags(Arguments& arguments) {
   Flags flags = {output_folder_flag(arguments.directory, "The folder to write"),
-                 {"--name", "NAME", "The prefix of files and symbols (default: net; in an archive, default)",
+                 {"--name", "NAME",
+                  "The prefix of files and symbols (default: net; in an archive, default; for Arduino or "
+                  "Zephyr, the model's)",
                   [&](const std::string& name) { arguments.name = name; }},
                  {"--module",
                   "NAME=MODEL",

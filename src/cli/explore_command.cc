@@ -29,7 +29,7 @@ Exploration with_progress(const Arguments& arguments) {
 }
 
 int execute(const Arguments& arguments) {
-  if (arguments.html) check_destination("--html", *arguments.html, arguments.path);
+  if (arguments.html) check_destination("--html", *arguments.html, arguments.path, page_mark);
   const Exploration exploration = with_progress(arguments);
   if (arguments.html) write_file(*arguments.html, exploration_html(exploration));
   fmt::print("{}", arguments.json ? to_json(exploration) : to_text(exploration, arguments.loops));

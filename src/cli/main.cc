@@ -97,6 +97,8 @@ int main(int argc, char** argv) {
   } catch (const std::bad_alloc&) {
     return snugc::report_failure(Fault::internal, "out of memory");
   } catch (const std::exception& error) {
+    if (std::ferror(stdout) != 0)
+      return snugc::report_failure(Fault::invalid, "cannot write to standard output");
     return snugc::report_failure(Fault::internal, error.what());
   }
 }

@@ -34,7 +34,10 @@ Flags plan_flags(ModelArguments& model) {
   for (const Target& target : built_in_targets()) targets.push_back(target.name);
   Flags flags = {
       {"--target", "NAME", join(targets, ", ") + ", FILE.yaml or Vela's FILE.ini (default: host)",
-       store(model.target.target)},
+       [&](const std::string& name) {
+         model.target.target = name;
+         model.names_target = true;
+       }},
       {"--cpu", "NAME", "The CPU, where a target file names none (default: portable)",
        store(model.target.cpu)},
       {"--system-config", "NAME", "A system of a Vela file", store(model.target.system_config)},
@@ -48,8 +51,7 @@ Flags plan_flags(ModelArguments& model) {
          model.goal = name == "size" ? PlanOptions::Goal::size : PlanOptions::Goal::speed;
        },
        {"size", "speed", "performance"}},
-      {"--arena-cache-size", "SIZE",
-       "As in Vela: the size of the nearest memory. The default goal is then speed",
+      {"--arena-cache-size", "SIZE", "A hard limit on the nearest memory. The default goal is then speed",
        [&](const std::string& size) { model.nearest_size_bytes = parse_size_bytes(size); }},
       {"--ram", "SIZE", "The fastest plan that fits, such as 64K; it takes the place of --optimize",
        [&](const std::string& size) { planning.budget_bytes = parse_size_bytes(size); }},
@@ -87,6 +89,8 @@ Flags import_flags(std::string& path, ImportOptions& options) {
        store(options.carried),
        {},
        Flag::Count::repeated},
+      {"--signature", "NAME", "Which of a TFLite model's signatures to take (default: the first)",
+       [&](const std::string& name) { options.signature = name; }},
       {"--custom-ops", "", "Call a function of yours for each unknown operator", set(options.custom_ops)}};
 }
 
@@ -117,6 +121,17 @@ CompileOptions options_of(const ModelArguments& model) {
   options.weights.in_file = model.weights_in_file.value_or(options.weights.updatable);
   if (options.weights.updatable && !options.weights.in_file)
     fail(Fault::invalid, "--updatable needs --weights bin");
+  return options;
+}
+
+CompileOptions options_of(const ModelArguments& model, const FormatOptions& format, const std::string& name) {
+  CompileOptions options = options_of(model);
+  options.name = name;
+  options = options_for(options, format);
+  if (format.package != FormatOptions::Package::cmake && !model.names_target)
+    fail(Fault::invalid,
+         "--package needs the board's CPU, as in --target cortex-m4; --target portable suits any, but is "
+         "slower");
   return options;
 }
 

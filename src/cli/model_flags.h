@@ -19,6 +19,7 @@ struct ModelArguments {
   std::string path;
   ImportOptions import;
   TargetChoice target;
+  bool names_target = false;
   std::optional<int64_t> nearest_size_bytes;  // in place of the target's
   std::optional<PlanOptions::Goal> goal;
   std::optional<bool> weights_in_file;
@@ -41,6 +42,7 @@ Flags explore_flags(ExploreOptions& options);
 Flag inputs_flag(std::vector<std::string>& paths);
 
 CompileOptions options_of(const ModelArguments& model);
+CompileOptions options_of(const ModelArguments& model, const FormatOptions& format, const std::string& name);
 
 // Each prints the stages that `dumps` names to `dump_file`. The last imports the model first.
 StageObserver dump_observer(const ModelArguments& model, std::FILE* dump_file = stdout);

@@ -27,8 +27,9 @@ std::string where_counted(const Board& board, const Target& target) {
       board.cpu == target.cpu ? "" : fmt::format(", a {} in place of {}", board.cpu, target.cpu));
 }
 
-void save_outputs(const Graph& graph, const TensorRuns& outputs, const std::string& directory) {
-  const std::vector<std::filesystem::path> paths = write_outputs(directory, graph, outputs);
+void save_outputs(const Graph& graph, const TensorRuns& outputs, const Arguments& arguments) {
+  const std::vector<std::filesystem::path> paths =
+      write_outputs(arguments.directory, graph, outputs, arguments.inputs);
   for (size_t i = 0; i < paths.size(); ++i) {
     const Tensor& tensor = graph.tensors[graph.outputs[i]];
     fmt::print("{}: {}{}: {}\n", printable(paths[i].string()), describe(tensor),
@@ -47,7 +48,7 @@ int execute(const Arguments& arguments) {
   TensorRuns outputs{.has_run_axis = inputs.has_run_axis};
   if (arguments.interpret) {
     outputs.runs = interpret_each(graph, inputs.runs);
-    save_outputs(graph, outputs, arguments.directory);
+    save_outputs(graph, outputs, arguments);
     return 0;
   }
   const Compilation compilation = compile_graph(graph, model);
@@ -58,7 +59,7 @@ int execute(const Arguments& arguments) {
     inputs.runs.push_back(inputs.runs.back());
   const std::vector<RunResult> runs = executable.run_each(inputs.runs);
   for (size_t run = 0; run < given_runs; ++run) outputs.runs.push_back(runs[run].outputs);
-  save_outputs(graph, outputs, arguments.directory);
+  save_outputs(graph, outputs, arguments);
   if (arguments.profile) {
     fmt::print("\n{}\n{}\n", profile_text(compilation, runs, board.has_value()),
                board ? "Instructions on " + where_counted(*board, compilation.options.target)

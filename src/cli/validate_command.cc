@@ -14,6 +14,7 @@ struct Arguments {
   std::vector<std::string> inputs;
   std::vector<std::string> expected;
   std::optional<uint32_t> seed;  // of the inputs, when none are given
+  std::optional<double> tolerance;
 };
 
 // Enough for a state to be read, written and read again, and for a short window to fill.
@@ -44,7 +45,8 @@ int execute(const Arguments& arguments) {
     }
   }
 
-  const Validation validation = validate_runs(compile_graph(graph, model), inputs, expected);
+  const Validation validation =
+      validate_runs(compile_graph(graph, model), inputs, expected, arguments.tolerance);
   if (makes_inputs) fmt::print("Inputs are random, from seed {}.\n", seed);
   fmt::print("{}", to_text(validation, graph));
   return validation.passed() ? 0 : 1;
@@ -61,6 +63,12 @@ Command validate_command() {
                       store(arguments->expected),
                       {},
                       Flag::Count::list},
+                     {"--tolerance", "AMOUNT",
+                      "The error allowed, as a share of the channel's largest value (default: 0.0002 for "
+                      "floats, 0 for integers). For integers, 1 or more counts steps",
+                      [arguments](const std::string& number) {
+                        arguments->tolerance = parse_number("--tolerance", number, 65535);
+                      }},
                      {"--seed", "N", "Of the random inputs that are used without -i (default: 1)",
                       [arguments](const std::string& number) {
                         arguments->seed = static_cast<uint32_t>(parse_number("--seed", number, UINT32_MAX));

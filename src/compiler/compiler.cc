@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "compiler/constants.h"
+#include "emit/footprint.h"
 #include "emit/weights_file.h"
 #include "ops/ops.h"
 #include "planner/constants.h"
@@ -23,6 +24,16 @@ int64_t weight_slice_bytes(const CompileOptions& options) {
   return pays && size_bytes ? *size_bytes / slices_in_memory : options.lowering.weight_slice_bytes;
 }
 
+// Invalidating a copy's destination in the cache must not discard a neighbour's bytes.
+CompileOptions with_copies_on_cache_lines(CompileOptions options) {
+  Hierarchy& hierarchy = options.target.hierarchy;
+  MemorySpec& nearest = *std::ranges::find(hierarchy.memories, false, &MemorySpec::read_only);
+  if (has_slow_constants(hierarchy))
+    nearest.alignment_bytes = std::max(nearest.alignment_bytes, cache_line_bytes(options.target));
+  options.planning.hierarchy = hierarchy;
+  return options;
+}
+
 // Only a budget can make the planner repeat arithmetic, so without one it is not offered the chance.
 LowerOptions lowering_for(const CompileOptions& options, bool has_budget) {
   LowerOptions lowering = options.lowering;
@@ -35,9 +46,12 @@ LowerOptions lowering_for(const CompileOptions& options, bool has_budget) {
   return lowering;
 }
 
+Functions compile_functions(const Graph& graph, CompileOptions options);
+
 // A target's sizes become a budget only if the goal alone does not fit them.
 void lower_and_plan(Compilation& result) {
   CompileOptions options = result.options;
+  result.functions = compile_functions(result.graph, options);
   while (true) {
     const bool has_budget = options.planning.budget_bytes || options.planning.random_seed;
     result.program = lower(result.graph, options.target, lowering_for(options, has_budget), result.functions);
@@ -49,6 +63,28 @@ void lower_and_plan(Compilation& result) {
   }
 }
 
+bool fits(const Compilation& result) {
+  const int64_t arena_bytes = result.plan.memories[arena_memory].bytes;
+  const auto is_full = [&](MemoryId id) { return overflows(result.plan.memories[id]); };
+  return arena_bytes <= result.options.planning.budget_bytes.value_or(arena_bytes) &&
+         std::ranges::none_of(writable_memories(result.plan), is_full);
+}
+
+// A run on a Cortex-M should take at most 1 KiB of stack. A fused block's kernels run on top of its own
+// frames, which within a branch or around a large kernel may be too much. Then the model does without, if it
+// still fits.
+void keep_stack_small(Compilation& result) {
+  constexpr int64_t most_bytes = 1024 + 152;  // a fused block is estimated that much too high
+  const auto stack_bytes = [](const Compilation& each) { return footprint_of(each.module()).stack_bytes; };
+  if (!result.options.target.cpu.starts_with("cortex-m") || !result.options.lowering.fuse ||
+      stack_bytes(result) <= most_bytes)
+    return;
+  Compilation unfused{result.options, result.imported, result.graph};
+  unfused.options.lowering.fuse = false;
+  lower_and_plan(unfused);
+  if (fits(unfused) && stack_bytes(unfused) < stack_bytes(result)) result = std::move(unfused);
+}
+
 void lay_out_constants(Compilation& result) {
   const CompileOptions& options = result.options;
   if (options.eager_constants) materialize(result.program, result.plan);
@@ -57,14 +93,23 @@ void lay_out_constants(Compilation& result) {
   place_constants(result.program, result.plan, options.weights.in_file ? of_file : Margins{});
 }
 
+void check_flash(const Compilation& result) {
+  const Memory& memory = result.plan.memories[constant_memory];
+  const std::optional<int64_t> size_bytes = memory.spec.size_bytes;
+  if (!size_bytes || flash_bytes(result.module(), footprint_of(result.module())) <= *size_bytes) return;
+  const Report report = report_of(result);
+  const bool has_lean_alternative = report.flash_bytes - report.footprint.table_bytes <= *size_bytes;
+  fail(Fault::does_not_fit, "the model does not fit in the {} bytes of {}; it needs {}: {}{}",
+       with_commas(*size_bytes), memory.name, with_commas(report.flash_bytes), flash_parts_text(report),
+       has_lean_alternative
+           ? "\nWith more RAM, as --ram or --optimize speed gives it, the schedule is often shorter."
+           : "");
+}
+
 void check_fit(const Compilation& result) {
   const auto peak = [&] { return std::string(trimmed(peak_text(report_of(result)))); };
   for (const Memory& memory : result.plan.memories) {
-    if (!overflows(memory)) continue;
-    if (memory.kind == Memory::Kind::constants) {
-      fail(Fault::does_not_fit, "the constants do not fit in the {} bytes of {}; they need {}",
-           with_commas(memory.spec.size_bytes.value_or(0)), memory.name, with_commas(memory.bytes));
-    }
+    if (!overflows(memory) || memory.kind == Memory::Kind::constants) continue;
     fail(Fault::does_not_fit,
          "the model does not fit in the {} bytes of {}; the smallest plan found needs {} there\n{}",
          with_commas(memory.spec.size_bytes.value_or(0)), memory.name, with_commas(memory.bytes), peak());
@@ -129,16 +174,15 @@ Compilation compile(Graph imported, const CompileOptions& options, const StageOb
     if (observe) observe(stage, text);
   };
   check_module_name(options.name);
-  Compilation result{options, std::move(imported)};
-  result.options.planning.hierarchy = options.target.hierarchy;
+  Compilation result{with_copies_on_cache_lines(options), std::move(imported)};
   show("import", [&] { return to_text(result.imported); });
 
   result.graph = simplify(result.imported, !options.weights.updatable);
   if (options.eager_constants) materialize(result.graph);
   show("simplify", [&] { return to_text(result.graph); });
 
-  result.functions = compile_functions(result.graph, options);
   lower_and_plan(result);
+  keep_stack_small(result);
   lay_out_constants(result);
   show("lower", [&] { return to_text(result.program); });
   show("schedule", [&] { return schedule_text(result.program, result.plan); });
@@ -148,7 +192,9 @@ Compilation compile(Graph imported, const CompileOptions& options, const StageOb
 
   verify(result.program, result.plan);
   show("verify", [] { return "every read finds what its producer wrote, aligned and in bounds\n"; });
+  check_unchanged(result.imported.files);
   check_fit(result);
+  check_flash(result);
   show("emit", [&] { return schedule_source(result); });
   return result;
 }
@@ -163,9 +209,20 @@ Report report_of(const Compilation& compilation) {
 
 std::vector<FrontierPoint> frontier_of(const Compilation& compilation) {
   const CompileOptions& options = compilation.options;
-  return plan_frontier(
-      lower(compilation.graph, options.target, lowering_for(options, true), compilation.functions),
-      options.planning);
+  const auto lowered = [&](bool has_budget) {
+    return lower(compilation.graph, options.target, lowering_for(options, has_budget), compilation.functions);
+  };
+  std::vector<FrontierPoint> points = plan_frontier(lowered(true), options.planning);
+  // The default plan comes from a search of its own, which may find what no budget's does.
+  PlanOptions usual = options.planning;
+  if (usual.budget_bytes || usual.goal != PlanOptions::Goal::size) {
+    usual.budget_bytes.reset();
+    usual.goal = PlanOptions::Goal::size;
+    const Program program = lowered(false);
+    add_point(points, program, plan_program(program, usual));
+  }
+  add_point(points, compilation.program, compilation.plan);
+  return points;
 }
 
 }  // namespace snugc

@@ -2,3 +2,4 @@ find_package(Threads REQUIRED)
 
 snugc_stage(emit USES plan)
 target_link_libraries(snugc_emit PRIVATE Threads::Threads)
+snugc_embed(emit measured_files ${CMAKE_CURRENT_SOURCE_DIR}/measured)

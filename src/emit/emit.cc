@@ -43,31 +43,38 @@ bool has_external_io(const Module& module) {
                              [](const Memory& memory) { return memory.kind == Memory::Kind::caller; });
 }
 
-void check_module_name(std::string_view name) {
+std::optional<std::string> module_name_fault(std::string_view name) {
   constexpr size_t most_characters = 64;
   const auto is_allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   if (name.empty() || name.size() > most_characters ||
       std::isalpha(static_cast<unsigned char>(name[0])) == 0 || !std::ranges::all_of(name, is_allowed)) {
-    fail(Fault::invalid,
-         "the name '{}' must be a letter, followed by up to {} letters, digits or underscores",
-         printable(name), most_characters - 1);
+    return fmt::format("the name '{}' must be a letter, followed by up to {} letters, digits or underscores",
+                       printable(name), most_characters - 1);
   }
   // What the generated code includes, and what glibc and newlib include from there.
   for (const char* header : {"STDDEF", "STDINT", "STRING", "MATH", "FEATURES", "STRINGS", "NEWLIB"}) {
     if (to_upper(std::string(name)) != header) continue;
-    fail(Fault::invalid, "the name '{0}' would hide the C library's {0}.h", name);
+    return fmt::format("the name '{0}' would hide the C library's {0}.h", name);
   }
   for (const char* target :
        {"all", "clean", "help", "install", "preinstall", "edit_cache", "rebuild_cache"}) {
-    if (name == target) fail(Fault::invalid, "the name '{}' is that of a target of CMake's own", name);
+    if (name == target) return fmt::format("the name '{}' is that of a target of CMake's own", name);
   }
+  return std::nullopt;
+}
+
+void check_module_name(std::string_view name) {
+  if (const std::optional<std::string> fault = module_name_fault(name)) fail(Fault::invalid, "{}", *fault);
 }
 
 std::vector<std::string> port_identifiers(const Module& module, const std::vector<Port>& ports,
-                                          std::string_view side) {
+                                          std::string_view side, PortNames source) {
   std::vector<std::string> names;
   names.reserve(ports.size());
-  for (const Port& port : ports) names.push_back(module.graph.tensors[port.tensor].name);
+  for (const Port& port : ports) {
+    const Tensor& tensor = module.graph.tensors[port.tensor];
+    names.push_back(source == PortNames::of_signature ? tensor.port_name() : tensor.name);
+  }
   return identifiers_for(names, side);
 }
 
@@ -107,6 +114,12 @@ target_compile_features({1} PRIVATE c_std_99)
   return text_file("CMakeLists.txt", std::move(text));
 }
 
+std::string cmake_library(const std::string& lists, const std::string& name) {
+  const size_t start = lists.find(fmt::format("\nadd_library({} STATIC ", name));
+  return start == std::string::npos ? ""
+                                    : lists.substr(start, lists.find("\nadd_library(", start + 1) - start);
+}
+
 std::vector<GeneratedFile> emit_kernels(const Module& module, std::string& interface) {
   KernelFiles kernels = kernel_files(module);
   interface = std::move(kernels.interface);
@@ -132,6 +145,8 @@ std::vector<GeneratedFile> emit_c(const Module& module) {
     files.push_back(
         {module.name + "_weights.c", [module](std::ostream& out) { write_weights(out, module); }});
   }
+  if (std::string script = linker_fragment(module); !script.empty())
+    files.push_back(text_file(module.name + "_memories.ld", std::move(script)));
   files.push_back(cmake_lists(module.name, files, needs_libm(module)));
   return files;
 }

@@ -2,12 +2,28 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "emit/footprint.h"
 #include "emit/parts.h"
 #include "plan/traffic.h"
 #include "program/c_type.h"
 
 namespace snugc {
 namespace {
+
+std::string footprint_macros(const Module& module) {
+  const Footprint footprint = footprint_of(module);
+  std::string code = "\n/* Upper estimates, for GCC 12 at -O2. */\n";
+  for (const auto& [name, bytes, meaning] :
+       {std::tuple("flash", flash_bytes(module, footprint), "constants, tables and code"),
+        {"code", footprint.code_bytes, "with the library routines that it calls"},
+        {"stack", footprint.stack_bytes, "without that of your callbacks"}}) {
+    // A writable memory of that name has the macro already.
+    const auto has_name = [&, wanted = name](MemoryId id) { return module.plan.memories[id].name == wanted; };
+    if (std::ranges::none_of(writable_memories(module.plan), has_name))
+      append(code, "#define SNUG_{}_BYTES {} /* {} */\n", to_upper(name), bytes, meaning);
+  }
+  return code;
+}
 
 std::string port_macros(const Module& module, const Port& port, const std::string& side, size_t index) {
   const Tensor& tensor = module.graph.tensors[port.tensor];
@@ -24,7 +40,7 @@ std::string port_macros(const Module& module, const Port& port, const std::strin
     const Value& value = module.program.values[port.value];
     append(code, "#define {}_ROWS {}\n#define {}_ROW_BYTES {}\n", macro, value.rows, macro, value.row_bytes);
   }
-  return fmt::format("\n/* {} {}: \"{}\" */\n{}", side, index, comment_text(tensor.name),
+  return fmt::format("\n/* {} {}: \"{}\" */\n{}", side, index, comment_text(tensor.port_name()),
                      with_prefix(code, module.name));
 }
 
@@ -35,7 +51,7 @@ std::string index_macros(const Module& module) {
   for (const auto& [ports, side] :
        {std::pair(&module.program.inputs, "input"), {&module.program.outputs, "output"}}) {
     int index = 0;
-    for (const std::string& name : port_identifiers(module, *ports, side))
+    for (const std::string& name : port_identifiers(module, *ports, side, PortNames::of_signature))
       append(text, "#define {} {}\n", to_upper(fmt::format("{}_{}_{}_INDEX", module.name, side, name)),
              index++);
   }
@@ -88,7 +104,8 @@ typedef struct {{
   }
   return code +
          R"(  /* A copy engine for weights, such as DMA; without one, memcpy. Each copy is waited for once, before
-   * the next is started. */
+   * the next is started. Behind a data cache, invalidate the destination before the copy and after it. It
+   * starts a cache line, and shares its last one with nothing. */
   void (*copy_start)(void *user, void *destination, const void *source, size_t bytes);
   void (*copy_wait)(void *user);
   /* The model's own: how far a run has come. */
@@ -110,6 +127,7 @@ constexpr const char* functions = R"(
 #define SNUG_ERROR_MEMORY (-1)   /* a memory is missing or misaligned */
 #define SNUG_ERROR_READ_ROW (-2) /* an input is streamed, but read_row is not set */
 #define SNUG_ERROR_WEIGHTS (-3)  /* a weights file is missing, misaligned, or not this code's */
+#define SNUG_ERROR_INDEX (-4)    /* during the run, an operator was given an index outside its axis */
 
 /* Checks the context, and resets any state. Returns 0 or one of the errors above, as snug_run() does. */
 int snug_init(snug_context *context);
@@ -172,7 +190,7 @@ extern "C" {
 
 )",
                       module.name);
-  text += memory_macros(module) + with_prefix(weights_macros(module), module.name);
+  text += memory_macros(module) + with_prefix(footprint_macros(module) + weights_macros(module), module.name);
   text += with_prefix(fmt::format("\n#define SNUG_INPUT_COUNT {}\n#define SNUG_OUTPUT_COUNT {}\n",
                                   program.inputs.size(), program.outputs.size()),
                       module.name);

@@ -1,6 +1,4 @@
 // NAME_kernels.h, NAME_kernels.c and NAME_assembly.S: only the kernels that the plan uses.
-#include <set>
-
 #include "base/text.h"
 #include "emit/parts.h"
 
@@ -9,12 +7,9 @@ namespace {
 
 struct Collector {
   const std::string& module_name;
-  std::set<std::string> seen;
   KernelFiles files;
 
   void add(const Source& source) {
-    if (!seen.insert(source.name).second) return;
-    for (const SourceRef& needed : source.needs) add(*needed);
     const auto add_part = [&](std::string& file, const std::string& part) {
       if (!part.empty()) append(file, "\n/* ---- {} ---- */\n\n{}", source.name, part);
     };
@@ -31,12 +26,18 @@ struct Collector {
 
 }  // namespace
 
+std::vector<SourceRef> kernel_sources(const Module& module) {
+  std::vector<SourceRef> sources = {module.program.calling_convention};
+  for (const TaskId task : running_tasks(module.plan)) {
+    if (const Kernel* kernel = kernel_of(module.program, module.plan, task))
+      sources.push_back(kernel->source);
+  }
+  return sources;
+}
+
 KernelFiles kernel_files(const Module& module) {
   Collector collector{module.name};
-  collector.add(*module.program.calling_convention);
-  for (const TaskId task : running_tasks(module.plan)) {
-    if (const Kernel* kernel = kernel_of(module.program, module.plan, task)) collector.add(*kernel->source);
-  }
+  for (const Source* source : with_all_needs(kernel_sources(module))) collector.add(*source);
   KernelFiles& files = collector.files;
   if (!module.plan.constants.empty() && !module.weights.in_file) {
     append(files.header, R"(

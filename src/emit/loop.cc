@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "emit/footprint.h"
 #include "emit/parts.h"
 
 namespace snugc {
@@ -75,9 +76,10 @@ std::string step_loop(const Module& module, bool has_context) {
 Kernel as_function(const Module& module, const std::string& name, std::shared_ptr<const void> owner) {
   const std::string head = fmt::format(
       "int snug_{}(const snug_call *outer, const uint8_t **memories, size_t weights_offset)", name);
-  Source source{.name = name, .declarations = head + ";\n"};
-  for (const TaskId task : running_tasks(module.plan))
-    source.needs.push_back(kernel_of(module.program, module.plan, task)->source);
+  Source source{.name = name,
+                .declarations = head + ";\n",
+                .callees = kernel_sources(module),
+                .footprint = schedule_footprint(module)};
   source.own_file = [module, head, owner = std::move(owner)](const std::string& module_name) {
     Module named = module;
     named.name = module_name;

@@ -15,6 +15,15 @@ std::string placement_macros(const Memory& memory, int64_t alignment_bytes) {
       fmt::format("#ifndef {0}_ALIGNMENT\n#define {0}_ALIGNMENT {1}\n#endif\n", macro, alignment_bytes);
   if (!memory.spec.section.empty())
     append(code, "#ifndef {0}_SECTION\n#define {0}_SECTION \"@section@\"\n#endif\n", macro);
+  if (memory.kind == Memory::Kind::constants) {
+    append(code, R"(#if !defined {0}_SECTION && defined TEENSYDUINO && defined __IMXRT1062__
+#define {0}_SECTION ".progmem" /* there, other constants are copied to RAM */
+#endif
+)",
+           macro);
+  } else {
+    append(code, "#define {}_ARRAY_BYTES {}\n", macro, std::max<int64_t>(memory.bytes, 1));
+  }
   append(code, R"(#if defined {0}_ATTRIBUTES
 #elif !defined __GNUC__
 #define {0}_ATTRIBUTES
@@ -49,8 +58,9 @@ std::string memory_macros(const Module& module) {
 std::string placement_macros(const Module& module) {
   std::string text = with_prefix(
       fmt::format(R"(
-/* Where each memory goes. Define any of these first to override it.
- *   static uint8_t {0}[{1}_BYTES] {1}_ATTRIBUTES; */
+/* Where each memory goes. Define its alignment, section or attributes first to override them.
+ *   static uint8_t {0}[{1}_ARRAY_BYTES] {1}_ATTRIBUTES;
+ * C has no empty arrays, so that size is 1 for a memory that the plan leaves unused. */
 )",
                   module.plan.memories[arena_memory].name, macro_of(module.plan.memories[arena_memory])),
       module.name);
@@ -61,6 +71,32 @@ std::string placement_macros(const Module& module) {
                         memory.spec.section);
   }
   return text;
+}
+
+std::string linker_fragment(const Module& module) {
+  std::string aliases, sections;
+  for (const Memory& memory : module.plan.memories) {
+    if (memory.spec.section.empty()) continue;
+    const std::string region = to_upper(module.name + "_" + memory.name);
+    const std::string output = fmt::format(".{}_{}", module.name, memory.name);
+    append(aliases, " *   REGION_ALIAS(\"{}\", <your region for {}>);\n", region, memory.name);
+    append(sections, "\n{}{} : {{\n  *(\"{}\")\n", output,
+           memory.kind == Memory::Kind::arena ? " (NOLOAD)" : "", memory.spec.section);
+    if (const std::optional<Range>& addresses = memory.spec.addresses) {
+      append(sections,
+             "  ASSERT(ABSOLUTE(ADDR({0})) >= ABSOLUTE({1:#x}) && ABSOLUTE(.) <= ABSOLUTE({2:#x}),\n"
+             "         \"{3} must be a region from {1:#x} to {2:#x}\");\n",
+             output, addresses->first, addresses->end, region);
+    }
+    append(sections, "}} > {}\n", region);
+  }
+  if (sections.empty()) return "";
+  return banner("puts each memory in its place") + fmt::format(R"(
+/* A linker gives a section that its script does not name to any RAM. So, after your script's MEMORY, write
+{} * and within its SECTIONS, just before .bss,
+ *   INCLUDE {}_memories.ld */
+{})",
+                                                               aliases, module.name, sections);
 }
 
 MemoryId work_memory(const Module& module, TaskId task) {

@@ -16,12 +16,19 @@ std::string api_source(const Module& module, const std::string& weights_check = 
 // For NAME.h: the size of each memory, and its section and alignment.
 std::string memory_macros(const Module& module);
 std::string placement_macros(const Module& module);
+// NAME_memories.ld. Empty if no memory has a section.
+std::string linker_fragment(const Module& module);
 // Where a task's scratch and state are counted from.
 MemoryId work_memory(const Module& module, TaskId task);
 
 // The constant tables that api_source() runs from.
 std::string schedule_tables(const Module& module);
 UnsignedType offset_type(const Module& module);
+// Of those tables, given the size of each C type.
+int64_t schedule_bytes(const Module& module, const std::function<int64_t(const std::string&)>& size_of);
+
+// Those of the kernels that the plan uses.
+std::vector<SourceRef> kernel_sources(const Module& module);
 
 // The statements that run from `step` to `end`, given `memories` and `status`, and either `context` or
 // `outer`.

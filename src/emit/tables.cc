@@ -70,9 +70,10 @@ std::string task_tables(const Module& module, TaskId id, size_t number) {
                      kernel ? kernel->name : "streamed in", with_prefix(code, module.name));
 }
 
+bool names_memories(const Plan& plan) { return writable_memories(plan).size() > 1 || !plan.copies.empty(); }
+
 std::string task_list(const Module& module, const std::vector<TaskId>& tasks) {
   const Plan& plan = module.plan;
-  const bool names_memories = writable_memories(plan).size() > 1 || !plan.copies.empty();
   std::string code = fmt::format(R"(
 static const struct task {{
   const snug_rows *inputs;
@@ -81,7 +82,7 @@ static const struct task {{
   size_t weights, state;
 {}}} tasks[] = {{
 )",
-                                 names_memories ? "  uint8_t weights_memory, work_memory;\n" : "");
+                                 names_memories(plan) ? "  uint8_t weights_memory, work_memory;\n" : "");
   for (size_t number = 0; number < tasks.size(); ++number) {
     const Task& task = module.program.tasks[tasks[number]];
     const Binding& binding = plan.bindings[tasks[number]].value();
@@ -92,12 +93,10 @@ static const struct task {{
            task.receives_input() ? "NULL" : fmt::format("inputs{}", number),
            rows_initializer(module, task.output, module.program.values[task.output].row_bytes), task.fold,
            binding.copy ? plan.copies[*binding.copy].offset_bytes : binding.weights_offset_bytes,
-           binding.state_offset_bytes, names_memories ? memories : "");
+           binding.state_offset_bytes, names_memories(plan) ? memories : "");
   }
   return code + "};\n";
 }
-
-constexpr int64_t copy_entry_bytes = 20;  // on a 32-bit CPU
 
 std::string copy_list(const Module& module) {
   const Plan& plan = module.plan;
@@ -146,6 +145,23 @@ std::string step_list(const Module& module, const std::vector<TaskId>& tasks) {
   return code + "};\n";
 }
 
+// The objects that an initialiser makes in passing, as `&(const T){...}` and `(const T[]){{...}, ...}` do.
+int64_t literal_bytes(std::string_view text, const std::function<int64_t(const std::string&)>& size_of) {
+  constexpr std::string_view mark = "(const ";
+  int64_t bytes = 0;
+  for (size_t at = text.find(mark); at != std::string_view::npos; at = text.find(mark, at)) {
+    at += mark.size();
+    const size_t end = text.find_first_of("[)", at);
+    int64_t count = text[end] == '[' ? 0 : 1;
+    for (size_t next = text.find('{', end), depth = 0; text[end] == '['; ++next) {
+      if (text[next] == '{' && ++depth == 2) ++count;
+      if (text[next] == '}' && --depth == 0) break;
+    }
+    bytes += round_up(count * size_of(std::string(text.substr(at, end - at))), word_bytes);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 UnsignedType offset_type(const Module& module) {
@@ -164,12 +180,22 @@ std::string schedule_tables(const Module& module) {
          with_prefix(task_list(module, tasks) + step_list(module, tasks) + copy_list(module), module.name);
 }
 
-int64_t table_bytes(const Module& module) {
-  int64_t bytes = std::ssize(module.plan.copies) * copy_entry_bytes;
+int64_t schedule_bytes(const Module& module, const std::function<int64_t(const std::string&)>& size_of) {
+  const Plan& plan = module.plan;
+  const int64_t address_bytes = size_of("size_t"), rows_bytes = size_of("snug_rows");
+  const int64_t task_bytes = rows_bytes + address_bytes * (names_memories(plan) ? 5 : 4);
   const StepTypes types = step_types(module);
-  for (const Cascade& cascade : module.plan.cascades) bytes += std::ssize(cascade.steps) * types.bytes();
-  for (const std::optional<Storage>& storage : module.plan.storage) {
-    if (storage && storage->banding.count() > 1) bytes += storage->banding.count() * types.offset.bytes;
+  int64_t bytes = std::ssize(plan.copies) * (2 * word_bytes + 3 * address_bytes) +
+                  round_up(std::ssize(all_steps(plan)) * types.bytes(), address_bytes);
+  for (const TaskId id : running_tasks(plan)) {
+    const Task& task = module.program.tasks[id];
+    const int64_t bands = plan.storage[task.output].value().banding.count();
+    bytes += task_bytes + (bands > 1 ? round_up(bands * types.offset.bytes, address_bytes) : 0);
+    if (const Kernel* kernel = kernel_of(module.program, plan, id)) {
+      bytes += std::ssize(task.inputs) * rows_bytes +
+               round_up(size_of(kernel->function + "_params"), address_bytes);
+      for (const Field& field : kernel->parameters) bytes += literal_bytes(field.value, size_of);
+    }
   }
   return bytes;
 }

@@ -19,15 +19,16 @@ namespace snugc {
 namespace {
 
 constexpr std::string_view magic = "SNUGCWTS";
-constexpr uint32_t format_version = 1;
+constexpr uint32_t format_version = 2;
 constexpr uint32_t updatable_flag = 1;
-constexpr int64_t header_bytes = 40;
+constexpr int64_t checksum_at = 40;
+constexpr int64_t header_bytes = 44;
 constexpr int64_t quantization_bytes = 8;
 // Enough to keep the writer busy while a recipe makes its largest tile.
 constexpr int64_t piece_bytes = 2 << 20;
 constexpr size_t queued_pieces = 8;
 
-using Digest = std::array<uint8_t, weights_seal_bytes>;
+using Digest = std::array<uint8_t, sizeof(XXH128_canonical_t)>;
 
 class Hasher {
  public:
@@ -70,6 +71,7 @@ std::vector<uint8_t> head_of(const Module& module, const Digest& fingerprint) {
   append_bytes(bytes, module.weights.updatable ? updatable_flag : 0);
   append_bytes(bytes, module.plan.memories[constant_memory].bytes);
   append_bytes(bytes, fingerprint);
+  bytes.resize(header_bytes);
   if (!module.weights.updatable) return bytes;
   for (const std::vector<Port>* ports : {&module.program.inputs, &module.program.outputs}) {
     for (const Port& port : *ports) {
@@ -81,30 +83,45 @@ std::vector<uint8_t> head_of(const Module& module, const Digest& fingerprint) {
   return bytes;
 }
 
-// The seal is a hash of all before it, so the code, which must know it, is best written after the file.
+// The header and the seal both hold a checksum of what lies between them. Code that is not updatable must
+// know it too, and so is best written after the file.
 class WeightsFile {
  public:
-  WeightsFile(const Module& module, const Digest& fingerprint) : head_(head_of(module, fingerprint)) {
+  WeightsFile(const Module& module, const Digest& fingerprint) : header_(head_of(module, fingerprint)) {
     const Constant image = constants_image(module.plan);
-    content_ = joined_constant(
-        {owned_constant(head_),
-         part_of(image, std::ssize(head_), image.size_bytes() - std::ssize(head_) - weights_seal_bytes)});
-    if (module.weights.updatable) seal_ = fingerprint;
+    const int64_t head_bytes = std::ssize(header_);
+    content_ =
+        joined_constant({owned_constant(std::vector(header_.begin() + header_bytes, header_.end())),
+                         part_of(image, head_bytes, image.size_bytes() - head_bytes - weights_seal_bytes)});
+    header_.resize(checksum_at);
   }
 
-  std::span<const uint8_t> header() const { return std::span(head_).first(header_bytes); }
+  // The part of it that this code can tell in advance.
+  std::vector<uint8_t> known_header(bool is_updatable) {
+    std::vector<uint8_t> bytes = header_;
+    if (!is_updatable) append_bytes(bytes, checksum_ ? *checksum_ : write_content(nullptr));
+    return bytes;
+  }
 
-  Digest seal() { return seal_ ? *seal_ : write(nullptr); }
+  void write(std::ostream& out) {
+    out << as_text(header_) << std::string(weights_seal_bytes, '\0');
+    std::vector<uint8_t> seal;
+    append_bytes(seal, write_content(&out));
+    out << as_text(seal);
+    out.seekp(checksum_at) << as_text(seal);
+  }
 
+ private:
   // Pieces are made while earlier ones are hashed and written.
-  Digest write(std::ostream* out) {
+  uint32_t write_content(std::ostream* out) {
 #ifdef __GLIBC__
     malloc_trim(0);  // a new thread would not reuse what the planner has freed
 #endif
     Progress progress("Writing the weights", content_.size_bytes());
-    Hasher hasher;
+    XXH32_state_t hasher{};
+    XXH32_reset(&hasher, 0);
     const auto put = [&](std::span<const uint8_t> bytes) {
-      hasher.add(bytes.data(), bytes.size());
+      XXH32_update(&hasher, bytes.data(), bytes.size());
       if (out != nullptr) out->write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
       progress.advance(std::ssize(bytes));
     };
@@ -122,16 +139,13 @@ class WeightsFile {
       };
       latest = written[place] = std::async(std::launch::async, put_in_turn, latest);
     }
-    latest.get();
-    const Digest seal = seal_.emplace(seal_.value_or(hasher.digest()));
-    put(seal);
-    return seal;
+    if (latest.valid()) latest.get();
+    return checksum_.emplace(XXH32_digest(&hasher));
   }
 
- private:
-  std::vector<uint8_t> head_;
+  std::vector<uint8_t> header_;  // without the checksum
   Constant content_;
-  std::optional<Digest> seal_;
+  std::optional<uint32_t> checksum_;
 };
 
 std::string byte_list(std::span<const uint8_t> bytes) {
@@ -142,16 +156,44 @@ std::string byte_list(std::span<const uint8_t> bytes) {
 
 std::string check_function(const Module& module, WeightsFile& file) {
   std::string code = fmt::format(R"(
+/* The header and the seal hold the same checksum only if they come from the same version of the file. */
 static int weights_belong(const uint8_t *weights) {{
   static const uint8_t header[] = {{
-{}  }};
-  static const uint8_t seal[] = {{
-{}  }};
-  return weights && (uintptr_t)weights % {} == 0 && memcmp(weights, header, sizeof header) == 0 &&
-         memcmp(weights + SNUG_WEIGHTS_BYTES - sizeof seal, seal, sizeof seal) == 0;
+{0}  }};
+  return weights && (uintptr_t)weights % {1} == 0 && memcmp(weights, header, sizeof header) == 0 &&
+         memcmp(weights + {2}, weights + SNUG_WEIGHTS_BYTES - 4, 4) == 0;
+}}
+
+static uint32_t word_at(const uint8_t *at) {{
+  return at[0] | (uint32_t)at[1] << 8 | (uint32_t)at[2] << 16 | (uint32_t)at[3] << 24;
+}}
+
+static uint32_t rotated(uint32_t word, int bits) {{ return word << bits | word >> (32 - bits); }}
+
+/* XXH32, of whole words. */
+static uint32_t checksum(const uint8_t *at, size_t bytes) {{
+  const uint32_t p1 = 0x9e3779b1u, p2 = 0x85ebca77u, p3 = 0xc2b2ae3du, p4 = 0x27d4eb2fu, p5 = 0x165667b1u;
+  const uint8_t *const end = at + bytes;
+  uint32_t lanes[4] = {{p1 + p2, p2, 0, 0 - p1}};
+  while (end - at >= 16) {{
+    for (int i = 0; i < 4; i++, at += 4) lanes[i] = rotated(lanes[i] + word_at(at) * p2, 13) * p1;
+  }}
+  uint32_t sum = rotated(lanes[0], 1) + rotated(lanes[1], 7) + rotated(lanes[2], 12) + rotated(lanes[3], 18);
+  sum = (bytes < 16 ? p5 : sum) + (uint32_t)bytes;
+  for (; at != end; at += 4) sum = rotated(sum + word_at(at) * p3, 17) * p4;
+  sum = (sum ^ sum >> 15) * p2;
+  sum = (sum ^ sum >> 13) * p3;
+  return sum ^ sum >> 16;
+}}
+
+int snug_check_weights(const void *weights, size_t bytes) {{
+  const uint8_t *const file = weights;
+  if (bytes < SNUG_WEIGHTS_BYTES || !weights_belong(file)) return SNUG_ERROR_WEIGHTS;
+  return checksum(file + {3}, SNUG_WEIGHTS_BYTES - {3} - 4) == word_at(file + {2}) ? 0 : SNUG_ERROR_WEIGHTS;
 }}
 )",
-                                 byte_list(file.header()), byte_list(file.seal()), word_bytes);
+                                 byte_list(file.known_header(module.weights.updatable)), word_bytes,
+                                 checksum_at, header_bytes);
   if (!module.weights.updatable) return code;
   return code + fmt::format(R"(
 static snug_quantization port_quantization(const snug_context *context, int port, int exists) {{
@@ -195,7 +237,7 @@ snug_weights_file:
   .incbin "@name@.weights"
   .size snug_weights_file, . - snug_weights_file
 #endif
-#if defined __linux__ && defined __ELF__
+#if defined __ELF__ && (defined __linux__ || defined __clang__)
   .section .note.GNU-stack, "", %progbits
 #endif
 )",
@@ -222,9 +264,14 @@ std::string weights_macros(const Module& module) {
 
 std::string weights_declarations(const Module& module) {
   if (!module.weights.in_file) return "";
-  std::string code =
-      "\n/* The weights file, if the assembly stub links it in. */\nextern const uint8_t "
-      "snug_weights_file[];\n";
+  std::string code = R"(
+/* Reads all of a weights file, as after a download: 0 if it is whole and this code's, else SNUG_ERROR_WEIGHTS.
+ * `bytes` is how many can be read there. snug_init() reads only its two ends. */
+int snug_check_weights(const void *weights, size_t bytes);
+
+/* The weights file, if the assembly stub links it in. */
+extern const uint8_t snug_weights_file[];
+)";
   if (!module.weights.updatable) return code;
   return code + R"(
 /* real = scale * (stored - zero_point), as the weights file gives it. The scale is 0 where there is none. */
@@ -239,7 +286,7 @@ snug_quantization snug_output_quantization(const snug_context *context, int inde
 
 std::vector<GeneratedFile> files_with_weights(const Module& module, const std::vector<GeneratedFile>& code) {
   const auto file = std::make_shared<WeightsFile>(module, fingerprint_of(code));
-  return {{module.name + ".weights", [file](std::ostream& out) { file->write(&out); }},
+  return {{module.name + ".weights", [file](std::ostream& out) { file->write(out); }},
           {module.name + ".c",
            [module, file](std::ostream& out) { out << api_source(module, check_function(module, *file)); }},
           text_file(module.name + "_weights.S", stub(module))};

@@ -8,6 +8,6 @@
 namespace snugc {
 
 int64_t weights_head_bytes(const Module& module);
-constexpr int64_t weights_seal_bytes = 16;
+constexpr int64_t weights_seal_bytes = 4;
 
 }  // namespace snugc

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/c_names.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "compiler/output.h"
@@ -55,6 +56,16 @@ std::vector<GeneratedFile> loose_files(const Compilation& model, const FormatOpt
 
 }  // namespace
 
+std::string default_name(const FormatOptions& format, const std::filesystem::path& model) {
+  constexpr size_t most_characters = 48;
+  if (format.format == Format::mlf) return "default";
+  if (format.package != Package::arduino && format.package != Package::zephyr) return "net";
+  std::string name = to_lower(sanitized(model.stem().string())).substr(0, most_characters);
+  const bool is_taken =
+      name == "net" || name == "arduino" || name == "zephyr" || name == "app" || name == "kernel";
+  return is_taken || module_name_fault(name) ? "model_" + name : name;
+}
+
 CompileOptions options_for(CompileOptions options, const FormatOptions& format) {
   check_combination(options, format);
   std::vector<MemorySpec>& memories = options.target.hierarchy.memories;
@@ -70,6 +81,10 @@ CompileOptions options_for(CompileOptions options, const FormatOptions& format) 
     for (MemorySpec& memory : memories) {
       if (memory.section.empty()) memory.section = memory.read_only ? ".rodata.tvm" : ".bss.noinit.tvm";
     }
+  } else if (format.package == Package::zephyr) {
+    for (MemorySpec& memory : memories) {
+      if (memory.section == ".dtcm") memory.section = ".dtcm_noinit";  // which its linker script places
+    }
   }
   return options;
 }
@@ -79,7 +94,9 @@ Report write_models(std::span<const Compilation> models, const FormatOptions& fo
   refuse_if(models.size() > 1 && format.format != Format::mlf, "only --format mlf takes several models");
   std::vector<Report> reports;
   std::set<std::string> names;
+  FileStamps inputs;
   for (const Compilation& model : models) {
+    inputs.insert(inputs.end(), model.imported.files.begin(), model.imported.files.end());
     if (!names.insert(model.options.name).second)
       fail(Fault::invalid, "two modules are called '{}'", model.options.name);
     reports.push_back(report_of(model));
@@ -91,7 +108,7 @@ Report write_models(std::span<const Compilation> models, const FormatOptions& fo
   for (size_t index = 1; index < reports.size(); ++index)
     files.push_back(text_file(fmt::format("report_{}.json", reports[index].name), to_json(reports[index])));
   for (const GeneratedFile& file : files) reports[0].files.push_back(file.name);
-  replace_generated_files(directory, std::move(files), to_json(reports[0]));
+  replace_generated_files(directory, std::move(files), to_json(reports[0]), inputs);
   return std::move(reports[0]);
 }
 

@@ -1,5 +1,5 @@
-// Every form in which a compiled model can be written. Each replaces what an earlier one left in the
-// directory.
+// Every form in which a compiled model can be written. Each replaces what an earlier one of the same name
+// left in the directory.
 #pragma once
 
 #include <filesystem>
@@ -22,9 +22,11 @@ struct FormatOptions {
   bool graph_executor = false;
   Package package = Package::cmake;
   Pools pools = Pools::internal;
-
-  std::string default_name() const { return format == Format::mlf ? "default" : "net"; }
 };
+
+// Arduino's cores and Zephyr have a net.h or a net_context of their own, so their packages take the model's
+// name.
+std::string default_name(const FormatOptions& format, const std::filesystem::path& model);
 
 // What to compile with, for that form. Throws Fault::invalid if the two contradict each other.
 CompileOptions options_for(CompileOptions options, const FormatOptions& format);
@@ -33,13 +35,16 @@ CompileOptions options_for(CompileOptions options, const FormatOptions& format);
 Report write_models(std::span<const Compilation> models, const FormatOptions& format,
                     const std::filesystem::path& directory);
 
+// The part of TFLM's arena that it plans, with the scratch of its reference kernels.
 struct OfflinePlan {
-  int64_t arena_bytes = 0;  // the part of TFLM's arena that it plans
+  int64_t earlier_bytes = 0;  // for the model as it came
+  int64_t arena_bytes = 0;
   int64_t live_peak_bytes = 0;
 };
 
-// Writes NAME.tflite: the same model, with an OfflineMemoryAllocation.
-OfflinePlan write_planned_tflite(const SharedBytes& model, const std::string& name,
+// Writes NAME.tflite: the same model, with an OfflineMemoryAllocation that is never worse than TFLM's own
+// plan, or than a sound one that it had.
+OfflinePlan write_planned_tflite(const std::filesystem::path& model, const std::string& name,
                                  const std::filesystem::path& directory);
 
 }  // namespace snugc

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "emit/c_text.h"
+#include "formats/standalone.h"
 
 namespace snugc {
 namespace {
@@ -85,7 +86,12 @@ void loop() {{
 }
 
 void add_arduino(const Module& module, std::vector<GeneratedFile>& files) {
-  for (GeneratedFile& file : files) file.name.insert(0, file.name.ends_with(".weights") ? "extras/" : "src/");
+  for (GeneratedFile& file : files) {
+    // Some cores give the assembler no CPU.
+    if (file.name.ends_with("_assembly.S"))
+      file = text_file(module.name + "_assembly.c", assembly_in_c(text_of(file)));
+    file.name.insert(0, file.name.ends_with(".weights") || file.name.ends_with(".ld") ? "extras/" : "src/");
+  }
   files.push_back(marked("library.properties", fmt::format(R"(name={0}
 version=1.0.0
 author=snugc

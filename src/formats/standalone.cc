@@ -45,14 +45,16 @@ class Inliner : public std::streambuf {
   bool holds_ = true;
 };
 
+}  // namespace
+
 // A statement for each routine would let a compiler reorder them, so it is one long string.
-std::string wrapped_assembly(const std::string& assembly) {
+std::string assembly_in_c(const std::string& assembly) {
   std::istringstream lines(assembly);
   std::string head, body;
   std::getline(lines, head);
   for (std::string line; std::getline(lines, line);) {
     if (line.starts_with('#')) {
-      append(head, "\n{}", line);
+      append(body, "{}\n", line);
     } else if (!line.empty()) {
       append(body, "    \"{}\\n\"\n", replace_all(replace_all(line, "\\", "\\\\"), "\"", "\\\""));
     }
@@ -62,8 +64,6 @@ std::string wrapped_assembly(const std::string& assembly) {
       ".text\\n\"\n{}    \".popsection\\n\");\n",
       head, body);
 }
-
-}  // namespace
 
 std::vector<GeneratedFile> standalone_sources(const std::vector<GeneratedFile>& files) {
   const auto headers = std::make_shared<Headers>();
@@ -75,7 +75,7 @@ std::vector<GeneratedFile> standalone_sources(const std::vector<GeneratedFile>& 
   std::vector<GeneratedFile> sources;
   for (const GeneratedFile& file : files) {
     if (file.name.ends_with("_assembly.S"))
-      sources.push_back(text_file(file.name, wrapped_assembly(text_of(file))));
+      sources.push_back(text_file(file.name, assembly_in_c(text_of(file))));
     if (!file.name.ends_with(".c")) continue;
     sources.push_back({file.name, [file, headers](std::ostream& out) {
                          Inliner inliner(out, *headers);

@@ -40,6 +40,8 @@ class Writer {
       text += "};\n";
     }
     append(text, "\n/* Returns 0 on success. */\n{};\n", run_head());
+    if (pools_ == Pools::internal)
+      append(text, "\n/* The same, as TVM's template for Arduino calls it. */\n{};\n", main_head());
     if (has_state())
       append(text, "\n/* Makes the next run forget the earlier ones. */\nvoid {}_reset(void);\n", prefix_);
     for (const Side& side : sides_) {
@@ -73,6 +75,7 @@ class Writer {
     if (has_state())
       append(text, "  if (!has_run && {0}_init(&context) != 0) return -1;\n  has_run = 1;\n", own);
     append(text, "  return {}_run(&context);\n}}\n", own);
+    if (pools_ == Pools::internal) text += main_function();
     for (const Side& side : sides_) {
       if (pools_ != Pools::caller_io) break;
       append(text, "\n{} {{\n{}  struct {}_{}s ports = {{0}};\n", map_head(side), start, prefix_, side.name);
@@ -126,6 +129,29 @@ class Writer {
         arguments.push_back(fmt::format("struct {0}_{1} *{1}", prefix_, part));
     }
     return fmt::format("int32_t {}_run({})", prefix_, join(arguments, ", "));
+  }
+
+  static std::vector<std::string> arguments_for(const Side& side) {
+    std::vector<std::string> names(side.members.size());
+    for (size_t index = 0; index < names.size(); ++index) names[index] = side.name + std::to_string(index);
+    return names;
+  }
+
+  std::string main_head() const {
+    std::vector<std::string> arguments;
+    for (const Side& side : sides_) {
+      for (const std::string& name : arguments_for(side)) arguments.push_back("void *" + name);
+    }
+    return fmt::format("int32_t {}___tvm_main__({})", prefix_, join(arguments, ", "));
+  }
+
+  std::string main_function() const {
+    std::string text = fmt::format("\n{} {{\n", main_head());
+    for (const Side& side : sides_) {
+      append(text, "  struct {0}_{1}s {1}s = {{{2}}};\n", prefix_, side.name,
+             side.members.empty() ? "0" : join(arguments_for(side), ", "));
+    }
+    return text + fmt::format("  return {}_run(&inputs, &outputs);\n}}\n", prefix_);
   }
 
   std::string map_head(const Side& side) const {

@@ -45,8 +45,10 @@ struct Tensor {
   Shape shape;
   Quantization quantization;
   std::optional<Constant> constant;
+  std::string signature_name;  // of an input or an output, if the model's signature gives it one
 
   int64_t size_bytes() const { return element_count(shape) * element_bytes(type); }
+  const std::string& port_name() const { return signature_name.empty() ? name : signature_name; }
 };
 
 struct Node {
@@ -76,6 +78,8 @@ struct Graph {
   std::vector<State> states;
   // An int8 layer's sums are rounded once, as in ONNX, rather than twice, as in TensorFlow Lite Micro.
   bool rounds_once = false;
+  FileStamps files;                // that its constants are read from
+  std::vector<std::string> notes;  // for the user: what the importer had to assume
 
   const Tensor& input(const Node& node, int index = 0) const { return tensors[node.inputs.at(index)]; }
   const Tensor& output(const Node& node, int index = 0) const { return tensors[node.outputs.at(index)]; }

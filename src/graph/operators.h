@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -164,6 +165,8 @@ struct Resize {
   // They never fall, stay within the input, and are whole numbers for nearest.
   std::vector<float> row_positions;
   std::vector<float> column_positions;
+  // Otherwise, as in TensorFlow Lite, integers take the step between positions in whole 1/1024 of a pixel.
+  bool exact_step = false;
 };
 
 struct Reshape {};
@@ -194,14 +197,17 @@ struct Concat {
 };
 
 // Inputs: values, and int32 or int64 indices. Both share their first `batch_axes` axes. Here and in the next
-// two, a negative index counts from the end, and one that is still outside is moved to the nearer end.
+// two, an index outside its axis fails the run.
 struct Gather {
   int axis = 0;
   int batch_axes = 0;
+  bool counts_from_end = true;  // for a negative index
 };
 
 // Inputs: values, and indices whose last axis holds one index for each of the values' leading axes.
-struct GatherNd {};
+struct GatherNd {
+  bool counts_from_end = true;
+};
 
 // Inputs: values, indices as GatherNd's, and what replaces the parts that they name.
 struct ScatterNd {};
@@ -245,6 +251,7 @@ struct If {
 struct While {
   std::shared_ptr<const Graph> condition;
   std::shared_ptr<const Graph> body;
+  std::optional<int64_t> turns;  // if constants alone decide how often the body runs
 };
 
 // A function that the user supplies.

@@ -4,8 +4,10 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "import/affine.h"
+#include "import/long_sums.h"
 #include "ops/ops.h"
 #include "ops/rewrite.h"
+#include "ops/turns.h"
 
 namespace snugc {
 namespace {
@@ -47,6 +49,11 @@ void Assembler::add_node(Node node) {
 
 void Assembler::check_and_add(Node node) {
   check_node(graph_, node);
+  if (auto* loop = std::get_if<While>(&node.op)) {
+    std::vector<std::optional<Constant>> known(node.inputs.size());
+    std::ranges::transform(node.inputs, known.begin(), [&](TensorId id) { return value_of(id); });
+    loop->turns = count_turns(*loop, known);
+  }
   work_ += count_work(graph_, node);
   check_limits();
   std::vector<Constant> values;
@@ -97,6 +104,7 @@ Graph Assembler::finish(std::vector<TensorId> inputs, std::vector<TensorId> outp
   drop_unused_nodes(graph_);
   check_all_have_values(graph_);
   fold_affine(graph_);
+  split_long_sums(graph_);
   for (const NodeId id : graph_.nodes.ids()) graph_.nodes[id].origins = {id};
   return std::move(graph_);
 }

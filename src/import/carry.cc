@@ -14,7 +14,9 @@ namespace {
 std::optional<int> find_port(const Graph& graph, const std::vector<TensorId>& ports, std::string_view key) {
   for (const bool by_name : {true, false}) {
     for (int index = 0; index < std::ssize(ports); ++index) {
-      if (!key.empty() && key == (by_name ? graph.tensors[ports[index]].name : std::to_string(index)))
+      const Tensor& port = graph.tensors[ports[index]];
+      if (!key.empty() &&
+          (by_name ? key == port.port_name() || key == port.name : key == std::to_string(index)))
         return index;
     }
   }
@@ -26,7 +28,7 @@ std::string port_list(const Graph& graph, const std::vector<TensorId>& ports, st
   for (size_t index = 0; index < ports.size(); ++index) {
     const Tensor& tensor = graph.tensors[ports[index]];
     append(text, "\n  {} {} is {} {} '{}'", side, index, name_of(tensor.type), to_text(tensor.shape),
-           printable(tensor.name));
+           printable(tensor.port_name()));
   }
   return text;
 }

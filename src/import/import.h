@@ -16,4 +16,7 @@ Graph import_model(const std::filesystem::path& path, const ImportOptions& optio
 // The same for a model in memory, which messages call `name`. It has no folder, so no external data.
 Graph import_model(const SharedBytes& bytes, const std::string& name, const ImportOptions& options);
 
+// The other files that a model takes its constants from.
+std::vector<std::filesystem::path> data_paths(const std::filesystem::path& model);
+
 }  // namespace snugc

@@ -85,8 +85,8 @@ SharedBytes model_in(const SharedBytes& file) {
   refuse("it lacks the identifier TFL3, and ONNX's version");
 }
 
-SharedBytes read_model_file(const std::filesystem::path& path) {
-  const SharedBytes file = map_file(path);
+SharedBytes read_model_file(const std::filesystem::path& path, FileStamps* read) {
+  const SharedBytes file = map_file(path, read);
   return naming(path.string(), [&] { return model_in(file); });
 }
 

@@ -11,6 +11,6 @@ namespace snugc {
 // throws Fault::invalid, saying what the file seems to be and what to do about it.
 SharedBytes model_in(const SharedBytes& file);
 
-SharedBytes read_model_file(const std::filesystem::path& path);
+SharedBytes read_model_file(const std::filesystem::path& path, FileStamps* read = nullptr);
 
 }  // namespace snugc

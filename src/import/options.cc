@@ -36,6 +36,11 @@ void check_shape_names(const ImportOptions& options, const std::vector<std::stri
   }
 }
 
+void ask_for_shapes(const std::vector<std::string>& flags) {
+  if (!flags.empty())
+    fail(Fault::invalid, "its inputs have free axes, and snugc needs their sizes: pass {}", join(flags, " "));
+}
+
 std::optional<Shape> given_shape(const ImportOptions& options, const std::string& name,
                                  const Shape& declared) {
   const auto given = options.shapes.find(name);

@@ -15,14 +15,12 @@ constexpr int64_t most_summed_values = 256;  // SNUG_MOST_FOLDED_PIXELS
 Kernel driven(const std::string& driver, const InnerLoop& loop, Fields fields,
               std::function<int64_t(CallShape)> cycles) {
   fields.insert(fields.begin(), {"loop", loop.function});
-  return {
-      .name = loop.name,
-      .function = "snug_" + driver,
-      .parameters = std::move(fields),
-      .source = std::make_shared<Source>(Source{.name = driver + " + " + loop.function,
-                                                .needs = {runtime_source("common/" + driver), loop.source}}),
-      .weights = loop.weights,
-      .cycles = std::move(cycles)};
+  return {.name = loop.name,
+          .function = "snug_" + driver,
+          .parameters = std::move(fields),
+          .source = calling(runtime_source("common/" + driver), {loop.source}),
+          .weights = loop.weights,
+          .cycles = std::move(cycles)};
 }
 
 // Sums a cost over the runs of adjacent rows in a call.

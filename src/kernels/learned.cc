@@ -104,10 +104,10 @@ Kernel with_learned_parameters(Kernel kernel) {
   {1}(&params, &inner);
 }}
 )",
-                                 head, kernel.function, body, slots.size_bytes())};
-  kernel.source = std::make_shared<const Source>(
-      Source{.name = function + " for " + kernel.source->name,
-             .needs = {kernel.source, std::make_shared<const Source>(wrapper)}});
+                                 head, kernel.function, body, slots.size_bytes()),
+      .structs = {{function + "_params", {kernel.function + "_params"}}},
+      .local_types = {function + "_params", "snug_call"}};
+  kernel.source = calling(std::make_shared<const Source>(wrapper), {kernel.source});
   kernel.function = function;
   kernel.weights = joined_constant({slots, kernel.weights});
   return kernel;

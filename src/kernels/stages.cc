@@ -37,7 +37,8 @@ void StagedKernel::add(const char* field, const Kernel* kernel) {
       braced({{"run", kernel->function + "_stage"},
               {"params", fmt::format("&(const {}_params){}", kernel->function, braced(kernel->parameters))},
               {"weights", offset_bytes}}));
-  source_.needs.insert(source_.needs.end(), {kernel->source, adapter_for(*kernel)});
+  source_.callees.push_back(kernel->source);
+  source_.needs.push_back(adapter_for(*kernel));
   append(source_.name, " {}:{}", kernel->source->name, kernel->function);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "lower/builder.h"
+#include "ops/turns.h"
 
 namespace snugc {
 namespace {
@@ -30,7 +31,9 @@ struct Pair {
         .name = function,
         .declarations = fmt::format("typedef struct {{\n  int unused;\n}} {}_params;\n{};\n", function, head),
         .definitions = fmt::format("{} {{\n  (void)params;\n{}}}\n", head, body),
-        .needs = {functions[0].source, functions[1].source}};
+        .callees = {functions[0].source, functions[1].source},
+        .structs = {{function + "_params", {"int32_t"}}},
+        .local_types = std::vector<std::string>(2 + node.inputs.size() + node.outputs.size(), "size_t")};
     const std::vector<uint8_t> padding(second_weights_bytes - functions[0].weights.size_bytes());
     std::vector<WeightPart> parts = functions[0].weight_parts;
     for (const WeightPart& part : functions[1].weight_parts)
@@ -103,9 +106,8 @@ void lower_op(Builder& builder, const While& op) {
 )",
                                        memory_list(fmt::format("next + {}", offsets.back()), ports), start,
                                        pair.call(0), pair.call(1), advance);
-  // The number of turns is not known, so the estimate is for one.
-  builder.write_outputs(builder.read_whole_inputs(),
-                        {pair.kernel("while", body, offsets.back(), 2 * pair.cycles(0) + pair.cycles(1))});
+  const int64_t cycles = pair.cycles(0) + over_turns(op, pair.cycles(0) + pair.cycles(1));
+  builder.write_outputs(builder.read_whole_inputs(), {pair.kernel("while", body, offsets.back(), cycles)});
 }
 
 }  // namespace snugc

@@ -33,6 +33,7 @@ Parts parts_of(const Builder& builder, int first_axis, int end_axis) {
   return {extent_of(shape, 0, first_axis), extent_of(shape, first_axis, rank), part_bytes,
           element_count(builder.input(1).shape) / depth,
           braced({{"index_bytes", element_bytes(builder.input(1).type)},
+                  {"counts_from_end", counts_from_end(builder.node.op)},
                   {"depth", depth},
                   {"extents", fmt::format("{{{}}}", join(extents, ", "))},
                   {"part_bytes", part_bytes}})};

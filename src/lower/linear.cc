@@ -155,12 +155,11 @@ void lower_linear(Builder& builder, const Dense& op) {
 
   // After a flatten, holding the sums and one row beats holding the image.
   const Value& source = builder.source();
-  const int64_t one_sum_bytes = sum_bytes(layer.products.arithmetic);
   if (vectors == 1 && !takes_sticks(builder) && depth % source.rows == 0 &&
-      source.row_bytes + one_sum_bytes * outputs < source.size_bytes()) {
+      source.row_bytes + int64_t{sum_bytes(layer.products.arithmetic)} * outputs < source.size_bytes()) {
     DenseByRows kernels = dense_by_rows(layer, static_cast<int>(source.rows));
     builder.write_through_sums(source.rows, 1, {std::move(kernels.accumulate)}, std::move(kernels.finish),
-                               one_sum_bytes);
+                               kernels.kept_bytes);
   } else {
     builder.write(rows, {builder.read_same_rows(0, rows)}, {kernel_for(builder, layer)});
   }

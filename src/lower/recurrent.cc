@@ -214,7 +214,8 @@ SvdfKernels float_svdf_kernels(const Builder& builder, const Svdf& op, const Svd
                  joined_constant({constant_of(builder, 2), biases}))};
 }
 
-SvdfKernels integer_svdf_kernels(const Builder& builder, const SvdfSize& size, const Field& sizes) {
+SvdfKernels integer_svdf_kernels(const Builder& builder, const Svdf& op, const SvdfSize& size,
+                                 const Field& sizes) {
   const SvdfScaling scaling = svdf_scaling(builder.graph, builder.node);
   const Tensor& history = builder.input(3);
   const Constant feature_biases =
@@ -245,7 +246,8 @@ SvdfKernels integer_svdf_kernels(const Builder& builder, const SvdfSize& size, c
       portable_kernel("svdf_sum",
                       {sizes,
                        {"multiplier", literal(scaling.output)},
-                       {"limits", limits_initializer(builder.output().quantization.zero_point, {})}},
+                       {"limits", limits_initializer(builder.output().quantization.zero_point,
+                                                     activation_clamp(op.activation, builder.output()))}},
                       size.batch * (55 * size.units + product_cycles * size.filters * size.memory),
                       joined_constant({biases, constant_of(builder, 2)}));
   return kernels;
@@ -263,7 +265,7 @@ void lower_op(Builder& builder, const Svdf& op) {
                                        {"rank", op.rank},
                                        {"value_bytes", element_bytes(history.type)}})};
   SvdfKernels kernels = history.type == DType::float32 ? float_svdf_kernels(builder, op, size, sizes)
-                                                       : integer_svdf_kernels(builder, size, sizes);
+                                                       : integer_svdf_kernels(builder, op, size, sizes);
   // The new history may lie over the old one, but not over an input that happens to have its size.
   for (Kernel& kernel : kernels.push) kernel.in_place = builder.input().size_bytes() != history.size_bytes();
   const ValueId next =

@@ -134,10 +134,7 @@ void check_scales(Kind kind, const Graph& graph, const Node& node) {
   ops::expect_quantized(a, "first input");
   ops::expect_quantized(b, "second input");
   const float larger = std::max(a.quantization.scale(), b.quantization.scale());
-  if (is_comparison(kind)) {
-    if (larger >= 0x1p14F) fail(Fault::unsupported, "an input's scale, {}, is too large", larger);
-    return;
-  }
+  if (is_comparison(kind)) return;
   ops::expect_quantized(output, "output");
   // The first test keeps the derivation finite. TensorFlow Lite Micro aborts on the second.
   const bool sums = kind == Kind::add || kind == Kind::sub;
@@ -160,7 +157,6 @@ bool rescales(const Graph& graph, const Node& node) {
 }
 
 int headroom_bits(Kind kind, DType type) {
-  if (is_comparison(kind) && type == DType::int8) return 8;
   if (kind == Kind::squared_difference) return type == DType::int8 ? 7 : 0;
   return type == DType::int8 ? 20 : 15;
 }
@@ -170,8 +166,8 @@ BinaryScaling binary_scaling(const Graph& graph, const Node& node) {
   const Kind kind = std::get<Binary>(node.op).kind;
   const float a = graph.input(node, 0).quantization.scale(), b = graph.input(node, 1).quantization.scale();
   if (is_comparison(kind)) {
-    // TensorFlow Lite Micro defines it for int8 alone, in steps of 1/256.
-    const double unit = graph.input(node).type == DType::int8 ? 1 : 2.0 * std::max(a, b);
+    // In fine steps of the larger scale. Those of TensorFlow Lite Micro are 1/256, whatever the scales.
+    const double unit = 2.0 * std::max(a, b);
     return {to_multiplier(a / unit), to_multiplier(b / unit)};
   }
   const float output = graph.output(node).quantization.scale();

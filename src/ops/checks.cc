@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "ops/block_sum.h"
 #include "ops/elements.h"
 #include "ops/families.h"
 #include "ops/strided.h"
@@ -150,6 +151,12 @@ void expect_quantized(const Tensor& tensor, std::string_view role) {
 void expect_one_scale(const Tensor& tensor, std::string_view role) {
   const size_t count = tensor.quantization.scales.size();
   if (count != 1) fail(Fault::unsupported, "its {} has {} quantisation scales, not one", role, count);
+}
+
+void expect_short_sums(const Tensor& input, int64_t terms) {
+  if (input.type == DType::float32 && terms > most_unblocked_terms)
+    fail(Fault::unsupported, "it sums {} terms in float32, which is more than {}", terms,
+         most_unblocked_terms);
 }
 
 void expect_images(const Graph& graph, const Node& node) {

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "ops/families.h"
 #include "ops/interpreter.h"
+#include "ops/scaling.h"
 
 namespace snugc {
 
@@ -15,13 +16,15 @@ std::vector<const Graph*> subgraphs_of(const Operator& op) {
 namespace ops {
 namespace {
 
-// Values pass as stored, so only types and sizes must agree.
+// Values pass as stored, so shapes may differ.
 void expect_ports(const Graph& inner, const std::vector<TensorId>& ports, const Graph& outer,
                   std::span<const TensorId> operands, std::string_view role) {
   if (ports.size() != operands.size())
     fail(Fault::invalid, "its {} number {}, not {}", role, ports.size(), operands.size());
   for (size_t index = 0; index < ports.size(); ++index) {
     const Tensor &port = inner.tensors[ports[index]], &operand = outer.tensors[operands[index]];
+    if (differ_in_steps(port, operand))
+      fail(Fault::unsupported, "number {} of its {} changes its quantisation", index, role);
     if (port.type == operand.type && port.size_bytes() == operand.size_bytes()) continue;
     fail(Fault::unsupported, "number {} of its {} is {} {}, not {} {}; shapes must not change", index, role,
          name_of(port.type), to_text(port.shape), name_of(operand.type), to_text(operand.shape));

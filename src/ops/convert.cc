@@ -19,6 +19,19 @@ Multiplier scale_ratio(const Graph& graph, const Node& node) {
                        graph.output(node).quantization.scale());
 }
 
+bool differ_in_steps(const Tensor& first, const Tensor& second) {
+  const auto has_steps = [](const Tensor& tensor) {
+    return domain_of(tensor) == Domain::quantized && tensor.quantization.scales.size() == 1;
+  };
+  if (first.type != second.type || !has_steps(first) || !has_steps(second)) return false;
+  const Quantization &from = first.quantization, &to = second.quantization;
+  const auto moves = [&](int32_t stored) {
+    return std::abs((stored - from.zero_point) * double{from.scale()} / to.scale() + to.zero_point -
+                    stored) >= 0.5;
+  };
+  return moves(limits_of(first.type).min) || moves(limits_of(first.type).max);
+}
+
 namespace ops {
 namespace {
 

@@ -95,6 +95,7 @@ Bytes compute(const Concat& concat, const Graph& graph, const Node& node, Inputs
 constexpr int64_t size_limit_bytes = int64_t{1} << 31;
 // So many bytes, each less any zero point, add up without leaving an int32.
 constexpr int64_t max_averaged_count = int64_t{1} << 23;
+constexpr int64_t max_averaged_int16_count = 65535;
 
 void expect_inputs(const Node& node, int least, int most);
 void expect_rank(const Tensor& tensor, int rank, std::string_view role);
@@ -110,6 +111,8 @@ void expect_like_input(const Graph& graph, const Node& node);
 void expect_broadcast(const Graph& graph, const Node& node);
 // For an operator that has no meaning in the arithmetic of its input.
 [[noreturn]] void refuse_type(const Tensor& input);
+// For a float layer that sums this many terms without blocks.
+void expect_short_sums(const Tensor& input, int64_t terms);
 // The first input and the output are images with the same batch.
 void expect_images(const Graph& graph, const Node& node);
 // They also have the same channels and type: int8, uint8, int16 or float32.

@@ -4,10 +4,12 @@
 #include <cstring>
 
 #include "base/limits.h"
+#include "ops/block_sum.h"
 #include "ops/families.h"
 #include "ops/numbers.h"
 #include "ops/parameters.h"
 #include "ops/strided.h"
+#include "ops/turns.h"
 
 namespace snugc {
 namespace {
@@ -135,16 +137,17 @@ Bytes sum_as(const Graph& graph, const Node& node, ops::Inputs inputs, Products 
       inputs.size() > 2 ? numbers_of<Sum>(graph.input(node, 2).type, *inputs[2]) : std::vector<Sum>(channels);
   std::vector<Number> results(element_count(graph.output(node).shape));
   for (int64_t index = 0; index < std::ssize(results); ++index) {
-    Sum sum = 0;
-    products(index, [&](int64_t value, int64_t weight, int64_t count) {
-      for (int64_t i = 0; i < count; ++i) sum += values[value + i] * weights[weight + i];
+    BlockSum<Sum> sum(product_block_terms);
+    products(index, [&](int64_t term, int64_t value, int64_t weight, int64_t count) {
+      for (int64_t i = 0; i < count; ++i) sum.add(term + i, values[value + i] * weights[weight + i]);
     });
-    results[index] = finish(sum, biases[index % channels], index % channels);
+    results[index] = finish(sum.total(), biases[index % channels], index % channels);
   }
   return bytes_of(graph.output(node), results);
 }
 
-// products(i, add) calls add(value, weight, count) for each run of products that output element i sums.
+// products(i, add) calls add(term, value, weight, count) for each run of products that output element i sums.
+// The first three are the indices of its start: within the sum, the input and the weights.
 template <typename Products>
 Bytes sum_products(Activation activation, const Graph& graph, const Node& node, ops::Inputs inputs,
                    Products products) {
@@ -181,6 +184,7 @@ Bytes convolve(const Op& conv, const Graph& graph, const Node& node, ops::Inputs
   const ops::Image in(graph.input(node)), filter(graph.input(node, 1)), out(graph.output(node));
   constexpr bool depthwise = std::is_same_v<Op, DepthwiseConv>;
   const int64_t depth = depthwise ? 1 : filter.channels, group_outputs = out.channels / (in.channels / depth);
+  const bool sums_in_blocks = !depthwise || group_outputs > 1;
   return sum_products(conv.activation, graph, node, inputs, [&](int64_t index, const auto& add) {
     const int64_t pixel = index / out.channels, row = pixel / out.columns, channel = index % out.channels;
     for (int64_t tap_y = 0; tap_y < filter.rows; ++tap_y) {
@@ -188,7 +192,8 @@ Bytes convolve(const Op& conv, const Graph& graph, const Node& node, ops::Inputs
         const int64_t y = source(conv.window.y, row % out.rows, tap_y);
         const int64_t x = source(conv.window.x, pixel % out.columns, tap_x);
         if (!in.contains(y, x)) continue;
-        add(in.index(row / out.rows, y, x, channel / group_outputs * depth),
+        add(sums_in_blocks ? (tap_y * filter.columns + tap_x) * depth : 0,
+            in.index(row / out.rows, y, x, channel / group_outputs * depth),
             depthwise ? filter.index(0, tap_y, tap_x, channel) : filter.index(channel, tap_y, tap_x, 0),
             depth);
       }
@@ -262,6 +267,15 @@ std::vector<Multiplier> channel_multipliers(const Graph& graph, const Node& node
 }
 
 int64_t count_macs(const Graph& graph, const Node& node) {
+  const auto macs_of = [](const Graph& inner) {
+    int64_t macs = 0;
+    for (const Node& each : inner.nodes) macs += count_macs(inner, each);
+    return macs;
+  };
+  if (const auto* branch = std::get_if<If>(&node.op))
+    return std::max(macs_of(*branch->then_branch), macs_of(*branch->else_branch));
+  if (const auto* loop = std::get_if<While>(&node.op))
+    return over_turns(*loop, macs_of(*loop->condition) + macs_of(*loop->body));
   if (std::holds_alternative<Recurrent>(node.op) || std::holds_alternative<Svdf>(node.op)) {
     const Shape& input = graph.input(node).shape;
     return saturating_product(
@@ -305,6 +319,7 @@ void check(const DepthwiseConv& conv, const Graph& graph, const Node& node) {
   check_convolution(conv.window, graph, node);
   const Image in(graph.input(node)), filter(graph.input(node, 1)), out(graph.output(node));
   if (filter.batches != 1 || out.channels % in.channels != 0) fail_weights(graph, node);
+  expect_short_sums(graph.input(node), filter.rows * filter.columns);
   expect_window(conv.window, graph.input(node), graph.output(node).shape);
 }
 
@@ -340,7 +355,7 @@ void check(const Dense&, const Graph& graph, const Node& node) {
 Bytes compute(const Dense& dense, const Graph& graph, const Node& node, Inputs inputs) {
   const int64_t channels = graph.input(node, 1).shape[0], depth = graph.input(node, 1).shape[1];
   return sum_products(dense.activation, graph, node, inputs, [&](int64_t index, const auto& add) {
-    add(index / channels * depth, index % channels * depth, depth);
+    add(0, index / channels * depth, index % channels * depth, depth);
   });
 }
 
@@ -362,7 +377,7 @@ Bytes compute(const MatMul& matmul, const Graph& graph, const Node& node, Inputs
     const int64_t row = index / b.columns, batch = row / a.rows;
     const int64_t first = firsts.locate(batch) * a.rows * a.columns + row % a.rows * a.row_step;
     const int64_t second = seconds.locate(batch) * b.rows * b.columns + index % b.columns * b.column_step;
-    for (int64_t k = 0; k < a.columns; ++k) add(first + k * a.column_step, second + k * b.row_step, 1);
+    for (int64_t k = 0; k < a.columns; ++k) add(k, first + k * a.column_step, second + k * b.row_step, 1);
   });
 }
 

@@ -19,7 +19,7 @@ enum class Arithmetic {
   int16,        // by int8 weights, in 32 bits, wrapping; an int32 bias selects it
   int16_wide,   // by int8 weights, in 64 bits
   int16_int16,  // in 64 bits
-  float32,      // each product and each sum rounded, in the order of the weights
+  float32,      // each product and each sum rounded, in the order of the weights and in blocks
   hybrid,       // the same by int8 weights, whose scale multiplies the sum
 };
 Arithmetic arithmetic_of(const Graph& graph, const Node& node);

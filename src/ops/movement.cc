@@ -17,6 +17,17 @@ int64_t border_source(Pad::Mode mode, int64_t index, int64_t extent) {
   return phase < extent ? phase : period - phase - (mode == Pad::Mode::symmetric ? 1 : 0);
 }
 
+bool counts_from_end(const Operator& op) {
+  if (const auto* gather = std::get_if<Gather>(&op)) return gather->counts_from_end;
+  return !std::holds_alternative<GatherNd>(op) || std::get<GatherNd>(op).counts_from_end;
+}
+
+int64_t resolve_index(const Node& node, int64_t index, int64_t extent) {
+  if (index >= extent || index < (counts_from_end(node.op) ? -extent : 0))
+    fail(Fault::invalid, "'{}' is given the index {} for an axis of {}", printable(node.name), index, extent);
+  return index < 0 ? index + extent : index;
+}
+
 namespace ops {
 namespace {
 
@@ -60,15 +71,11 @@ void expect_indexing(const Graph& graph, const Node& node, int input_count, int 
   expect_indices(graph.input(node, indices));
 }
 
-int64_t resolve_index(int64_t index, int64_t extent) {
-  return std::clamp<int64_t>(index < 0 ? index + extent : index, 0, extent - 1);
-}
-
 // The parts of the first input that the second one names, as in GatherNd.
 class NamedParts {
  public:
   NamedParts(const Graph& graph, const Node& node)
-      : values_(whole_view(graph.input(node).shape)), indices_(graph.input(node, 1)) {
+      : node_(node), values_(whole_view(graph.input(node).shape)), indices_(graph.input(node, 1)) {
     if (indices_.shape.empty() || indices_.shape.back() > std::ssize(values_.shape))
       fail(Fault::invalid, "indices of {} do not suit {}", to_text(indices_.shape), to_text(values_.shape));
   }
@@ -86,12 +93,13 @@ class NamedParts {
     int64_t place = element % part_elements;
     for (int64_t axis = 0; axis < depth; ++axis) {
       const int64_t index = integer_at(indices, indices_.type, element / part_elements * depth + axis);
-      place += resolve_index(index, values_.shape[axis]) * values_.strides[axis];
+      place += resolve_index(node_, index, values_.shape[axis]) * values_.strides[axis];
     }
     return place;
   }
 
  private:
+  const Node& node_;
   StridedView values_;
   const Tensor& indices_;
 };
@@ -272,7 +280,7 @@ Bytes compute(const Gather& gather, const Graph& graph, const Node& node, Inputs
     const int64_t part = element / source.inner, outer = part / count;
     const int64_t batch = outer / (source.outer / batches);
     const int64_t index = integer_at(*inputs[1], indices.type, batch * count + part % count);
-    return (outer * source.depth + resolve_index(index, source.depth)) * source.inner +
+    return (outer * source.depth + resolve_index(node, index, source.depth)) * source.inner +
            element % source.inner;
   });
 }

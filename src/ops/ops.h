@@ -24,7 +24,8 @@ void check_tensor(const Tensor& tensor);
 // are beyond snugc. Every later stage relies on it: a node that passes can be evaluated and lowered.
 void check_node(const Graph& graph, const Node& node);
 
-// Multiply-accumulates of convolutions and dense layers, padding included; 0 for the rest.
+// Multiply-accumulates of convolutions and dense layers, padding included; 0 for the rest. A branch counts
+// its larger graph, and a loop its turns.
 int64_t count_macs(const Graph& graph, const Node& node);
 
 // Those, and the taps of pooling windows. It is at most one past `work_limit`, however much more there is.

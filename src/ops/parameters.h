@@ -22,7 +22,7 @@ std::vector<Multiplier> channel_multipliers(const Graph& graph, const Node& node
 //   prelu      a >= 0 ? rescale(a, first) : rescale(a * b, second)
 //   div        rescale(a / b, output), with the quotient held to 31 bits
 //   squared_difference  rescale((rescale(a << 7, first) - rescale(b << 7, second))^2, output)
-//   comparisons         rescale(a << 8, first) against rescale(b << 8, second)
+//   comparisons         rescale(a << 20, first) against rescale(b << 20, second)
 // Those shifts are int8's: see headroom_bits(). The exponents of add and sub are never positive. Minimum and
 // maximum compare stored values, and use none of these.
 struct BinaryScaling {

@@ -8,9 +8,6 @@
 namespace snugc::ops {
 namespace {
 
-// So many int16 values add up without leaving an int32.
-constexpr int64_t max_averaged_int16_count = 65535;
-
 // The taps that fall inside the input.
 Range taps_inside(const WindowAxis& axis, int64_t position, int64_t input_extent) {
   const int64_t origin = tap_index(axis, position, 0);
@@ -69,6 +66,10 @@ void check(const Pool& pool, const Graph& graph, const Node& node) {
   const int64_t most_taps = type == DType::int16 && pool.kind == Pool::Kind::average
                                 ? max_averaged_int16_count
                                 : max_averaged_count;
+  // Import takes the two axes apart, and one that the window covers in blocks.
+  for (const auto& [axis, places] : {std::pair(pool.window.y, out.rows), {pool.window.x, out.columns}}) {
+    if (pool.kind != Pool::Kind::max && places > 1) expect_short_sums(graph.input(node), axis.size);
+  }
   if (int64_t{pool.window.y.size} * pool.window.x.size > most_taps)
     fail(Fault::unsupported, "its window has more than {} taps", most_taps);
 }

@@ -7,6 +7,7 @@
 #include "graph/piece_cache.h"
 #include "ops/gather.h"
 #include "ops/ops.h"
+#include "ops/scaling.h"
 
 namespace snugc {
 namespace {
@@ -60,10 +61,9 @@ Constant picked(std::string description, const Graph& graph, const Node& node,
   return piecewise_constant(
       std::move(description), leading_count(shape, axis) * count, part_bytes,
       [=, is_wide = graph.input(node, 1).type == DType::int64](int64_t part, std::span<uint8_t> out) {
-        int64_t index = is_wide ? inputs[1].elements<int64_t>(part % count, 1)[0]
-                                : inputs[1].elements<int32_t>(part % count, 1)[0];
-        index = std::clamp<int64_t>(index < 0 ? index + extent : index, 0, extent - 1);
-        inputs[0].read((part / count * extent + index) * part_bytes, out);
+        const int64_t index = is_wide ? inputs[1].elements<int64_t>(part % count, 1)[0]
+                                      : inputs[1].elements<int32_t>(part % count, 1)[0];
+        inputs[0].read((part / count * extent + resolve_index(node, index, extent)) * part_bytes, out);
       });
 }
 

@@ -6,6 +6,7 @@
 #include "ops/families.h"
 #include "ops/linear.h"
 #include "ops/numbers.h"
+#include "ops/parameters.h"
 #include "ops/transcendental.h"
 
 namespace snugc {
@@ -171,7 +172,7 @@ void check_integer_lstm(const Recurrent& op, const Graph& graph, const Node& nod
     fail(Fault::unsupported, "only an LSTM with tanh can be in integers");
   ops::expect_quantized(graph.input(node), "input");
   ops::expect_quantized(graph.input(node, 4), "hidden state");
-  ops::expect_one_scale(graph.input(node, 5), "cell state");
+  ops::expect_quantized(graph.input(node, 5), "cell state");
   const int64_t units = recurrent_size(graph, node).units;
   for (const int index : {1, 2}) {
     const Quantization& weights = graph.input(node, index).quantization;
@@ -245,10 +246,15 @@ LstmScaling lstm_scaling(const Graph& graph, const Node& node) {
     const auto limit = static_cast<int32_t>(std::min<double>(clip / scale(5), INT16_MAX));
     scaling.cell = {-limit, limit};
   }
-  // The cell's scale is taken to be the nearest power of two.
-  const int above_q12 = static_cast<int>(std::lround(std::log2(scale(5)))) + 12;
-  scaling.cell_factor = 3 << std::max(above_q12, 0);
-  scaling.cell_shift = std::max(-above_q12, 0);
+  if (const std::optional<int> exponent = exponent_of(scale(5))) {
+    scaling.cell_factor = 3 << std::max(*exponent + 12, 0);
+    scaling.cell_shift = std::max(-*exponent - 12, 0);
+  } else {
+    // TensorFlow Lite Micro would take the nearest power of two for it.
+    const SigmoidScaling exact = sigmoid_scaling(Unary::Kind::tanh, scale(5));
+    scaling.cell_shift = std::min(exact.shift, 30);
+    scaling.cell_factor = exact.factor >> (exact.shift - scaling.cell_shift);
+  }
   return scaling;
 }
 
@@ -295,6 +301,7 @@ void check(const Recurrent& op, const Graph& graph, const Node& node) {
   if (is_lstm) expect_operand(graph.input(node, 5), cell_type, {batch, units}, "cell state");
   if (node.outputs.size() > 1)
     expect_operand(graph.output(node, 1), cell_type, {batch, units}, "last cell state");
+  expect_short_sums(graph.input(node), std::max(inputs, units));
   if (!is_float) check_integer_lstm(op, graph, node);
 }
 
@@ -323,8 +330,8 @@ void check(const Svdf& op, const Graph& graph, const Node& node) {
     expect_constant(graph.input(node, 4), is_float ? type : DType::int32, {units}, "biases");
   expect_operand(graph.output(node), type, {batch, units}, "output");
   expect_operand(graph.output(node, 1), history_type, {batch, filters * memory}, "next history");
+  expect_short_sums(graph.input(node), std::max(inputs, op.rank * memory));
   if (is_float) return;
-  if (op.activation != Activation::none) fail(Fault::unsupported, "it is in integers and has an activation");
   expect_one_scale(graph.input(node), "input");
   expect_one_scale(graph.input(node, 3), "history");
   expect_one_scale(graph.output(node), "output");
@@ -349,16 +356,16 @@ std::vector<Bytes> compute(const Svdf& op, const Graph& graph, const Node& node,
   const SvdfScaling scaling = svdf_scaling(graph, node);
   const Tensor& history = graph.input(node, 3);
   const auto newest = [&](int64_t sum) -> int64_t {
-    const int32_t zero_point = history.quantization.zero_point;
-    const int32_t value =
-        clamped(rescale(static_cast<int32_t>(sum), scaling.feature), limits_of(history.type)) + zero_point;
-    return (history.type == DType::int8 ? static_cast<int8_t>(value) : static_cast<int16_t>(value)) -
+    const int64_t zero_point = history.quantization.zero_point;
+    return clamped(zero_point + rescale(static_cast<int32_t>(sum), scaling.feature),
+                   limits_of(history.type)) -
            zero_point;
   };
+  const Clamp clamp = activation_clamp(op.activation, graph.output(node));
   return compute_svdf(graph, node, operands, newest, [&](int64_t sum) {
     return clamped(int64_t{graph.output(node).quantization.zero_point} +
                        rescale(static_cast<int32_t>(sum), scaling.output),
-                   {});
+                   clamp);
   });
 }
 

@@ -1,8 +1,10 @@
-// Operators that gather values along axes. Floats are added in the order in which they are stored.
+// Operators that gather values along axes. Floats are added in the order in which they are stored; import
+// splits a long sum into short ones.
 #include <bit>
 #include <cmath>
 
 #include "base/text.h"
+#include "ops/block_sum.h"
 #include "ops/elements.h"
 #include "ops/families.h"
 #include "ops/parameters.h"
@@ -60,8 +62,9 @@ void check_sum(const std::vector<int>& axes, const Graph& graph, const Node& nod
   if (domain_of(input) != Domain::quantized && domain_of(output) != Domain::quantized) return;
   expect_quantized(input, "input");
   expect_quantized(output, "output");
-  if (averaged_count(graph, node) > max_averaged_count)
-    fail(Fault::unsupported, "it adds up more than {} values", max_averaged_count);
+  const int64_t most_values = input.type == DType::int16 ? max_averaged_int16_count : max_averaged_count;
+  if (averaged_count(graph, node) > most_values)
+    fail(Fault::unsupported, "it adds up more than {} values", most_values);
 }
 
 template <typename T>
@@ -141,12 +144,13 @@ Bytes accumulate(const CumulativeSum& sum, const Tensor& tensor, const Bytes& by
   const auto [outer, depth, inner] = around_axis(tensor.shape, sum.axis);
   std::vector<T> results(outer * depth * inner);
   for (int64_t line = 0; line < outer * inner; ++line) {
-    T total = 0;
+    T earlier = 0, block = 0;
     for (int64_t step = 0; step < depth; ++step) {
+      if (step % value_block_terms == 0) earlier = sum_of(earlier, std::exchange(block, 0));
       const int64_t i =
           (line / inner * depth + (sum.reverse ? depth - 1 - step : step)) * inner + line % inner;
-      const T before = std::exchange(total, sum_of(total, value_at<T>(bytes, tensor.type, i)));
-      results[i] = sum.exclusive ? before : total;
+      const T before = std::exchange(block, sum_of(block, value_at<T>(bytes, tensor.type, i)));
+      results[i] = sum_of(earlier, sum.exclusive ? before : block);
     }
   }
   return generate_elements(tensor, [&](int64_t i) { return results[i]; });

@@ -14,13 +14,13 @@ struct Ratio {
 };
 
 // Where an output index lies in the input. It may lie outside.
-double position_of(const Resize& resize, Ratio ratio, bool is_float, int64_t index) {
+double position_of(const Resize& resize, Ratio ratio, bool is_exact, int64_t index) {
   const float half = resize.half_pixel_centers ? 0.5F : 0.0F;
   const float scale = static_cast<float>(ratio.from) / static_cast<float>(ratio.to);
   const float position = (static_cast<float>(index) + half) * scale;
   if (resize.kind == Resize::Kind::nearest)
     return resize.align_corners ? std::round(position) : std::floor(position);
-  if (is_float) return position - half;
+  if (is_exact) return position - half;
   const int64_t step = (resize_shares * ratio.from + ratio.to / 2) / ratio.to;
   const int64_t centre = resize.half_pixel_centers ? step / 2 - resize_shares / 2 : 0;
   return static_cast<double>(index * step + centre) / resize_shares;
@@ -71,7 +71,8 @@ std::vector<ResizeTap> resize_taps(const Resize& resize, const Tensor& input, co
   const bool is_float = input.type == DType::float32;
   std::vector<ResizeTap> taps(output[axis]);
   for (int64_t index = 0; index < output[axis]; ++index) {
-    double position = given.empty() ? position_of(resize, ratio, is_float, index) : given[index];
+    double position =
+        given.empty() ? position_of(resize, ratio, is_float || resize.exact_step, index) : given[index];
     if (!is_float) position = std::round(position * resize_shares) / resize_shares;
     // A rounded step can carry a position well past the last pixel.
     position = std::clamp(position, 0.0, static_cast<double>(ratio.last));

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "graph/graph.h"
 #include "ops/fixed_point.h"
@@ -28,16 +29,18 @@ int headroom_bits(Binary::Kind kind, DType type);
 bool is_ramp(Unary::Kind kind);
 
 // With x less its zero point, and before the output's zero point:
-//   relu, clip   rescale(x, positive)
-//   abs          rescale(|x|, positive)
-//   leaky_relu   x >= 0 ? rescale(x, positive) : sign(alpha) * rescale(x, negative)
-// relu6 only clamps the stored value.
+//   relu, relu6, clip   rescale(x, positive)
+//   abs                 rescale(|x|, positive)
+//   leaky_relu          x >= 0 ? rescale(x, positive) : sign(alpha) * rescale(x, negative)
 struct RampScaling {
   Multiplier positive;
   Multiplier negative;
   Clamp clamp;
 };
 RampScaling ramp_scaling(const Graph& graph, const Node& node);
+
+// The power of two that `scale` is, to within what converters round.
+std::optional<int> exponent_of(float scale);
 
 // An int16 logistic or tanh takes x * factor / 2^shift, with ties upward, which counts in steps of 1/12288.
 struct SigmoidScaling {
@@ -51,6 +54,9 @@ ops::Curve unary_curve(const Graph& graph, const Node& node);
 
 // From the input's steps to the output's.
 Multiplier scale_ratio(const Graph& graph, const Node& node);
+
+// Whether both are quantised, and some stored value stands for numbers that are half a step apart or more.
+bool differ_in_steps(const Tensor& first, const Tensor& second);
 
 // Scales the distance below a vector's maximum: of int8 to Q5.26, and of int16 to the steps of
 // softmax_exponential_curve(). An int8 that lies more than `cutoff` below counts for nothing.
@@ -66,6 +72,11 @@ ops::Curve softmax_reciprocal_curve();
 
 // The index within an axis of `extent` that a Pad's border shows at `index`, which may lie outside.
 int64_t border_source(Pad::Mode mode, int64_t index, int64_t extent);
+
+// Whether a Gather, GatherNd or ScatterNd takes negative indices.
+bool counts_from_end(const Operator& op);
+// Where along an axis an index of such a node points. Throws Fault::invalid if that is outside.
+int64_t resolve_index(const Node& node, int64_t index, int64_t extent);
 
 // A shape as [outer, depth, inner] around one axis.
 struct AroundAxis {

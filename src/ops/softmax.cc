@@ -2,6 +2,7 @@
 #include <bit>
 #include <cmath>
 
+#include "ops/block_sum.h"
 #include "ops/elements.h"
 #include "ops/families.h"
 #include "ops/parameters.h"
@@ -38,6 +39,8 @@ namespace {
 // So many int16 exponentials, or squares of int8, add up without leaving an int32.
 constexpr int64_t max_int16_depth = 1 << 16;
 constexpr int64_t max_squared_depth = 1 << 15;
+// The same for those of int8. A sum that saturates shows only in a logarithm or in 16 bits.
+constexpr int64_t max_int8_depth = (1 << 12) - 1;
 
 // `change` turns each vector of the first input into that of the output. T is float, or else int32_t.
 template <typename T, typename Change>
@@ -52,10 +55,18 @@ Bytes change_vectors(const Graph& graph, const Node& node, const Bytes& bytes, C
   return generate_elements(graph.output(node), [&](int64_t i) { return values[i]; });
 }
 
+template <typename Term>
+float sum_over(std::span<const float> vector, Term term) {
+  BlockSum<float> sum(value_block_terms);
+  for (int64_t i = 0; i < std::ssize(vector); ++i) sum.add(i, term(vector[i]));
+  return sum.total();
+}
+
 void real_softmax(const Softmax& softmax, std::span<float> vector) {
-  float largest = -INFINITY, sum = 0;
+  float largest = -INFINITY;
   for (const float x : vector) largest = x > largest ? x : largest;
-  for (float& x : vector) sum += std::exp(x = (x - largest) * softmax.beta);
+  for (float& x : vector) x = (x - largest) * softmax.beta;
+  const float sum = sum_over(vector, [](float x) { return std::exp(x); });
   for (float& x : vector) x = softmax.logarithm ? x - std::log(sum) : std::exp(x) / sum;
 }
 
@@ -122,12 +133,11 @@ void expect_vectors(const Tensor& input, const Tensor& output, int64_t most_dept
 
 void normalize_reals(const Normalize& normalize, std::span<float> vector, Inputs parameters) {
   const auto depth = static_cast<float>(vector.size());
-  float sum = 0, squares = 0;
   if (normalize.kind == Normalize::Kind::layer) {
-    for (const float x : vector) sum += x;
+    const float sum = sum_over(vector, std::identity{});
     for (float& x : vector) x -= sum / depth;
   }
-  for (const float x : vector) squares += x * x;
+  const float squares = sum_over(vector, [](float x) { return x * x; });
   if (normalize.kind == Normalize::Kind::l2) {
     for (float& x : vector) x /= std::max(std::sqrt(squares), normalize.epsilon);
     return;
@@ -140,7 +150,6 @@ void normalize_reals(const Normalize& normalize, std::span<float> vector, Inputs
   }
 }
 
-// The output's scale is taken to be 1/128, and its zero point 0.
 void normalize_int8(std::span<int32_t> vector, int32_t zero_point) {
   int32_t squares = 0;
   for (int32_t& x : vector) {
@@ -163,6 +172,7 @@ void check(const Softmax& softmax, const Graph& graph, const Node& node) {
   if (!widens) expect_same_type(input, output);
   if (input.type == DType::float32) return;
   expect_quantized(input, "input");
+  if (widens || softmax.logarithm) expect_vectors(input, output, max_int8_depth);
   if (widens) return expect_quantization(output, 65536, INT16_MIN, 1e-3F);
   if (input.type == DType::int8)
     return expect_quantization(output, softmax.logarithm ? 16 : 256, softmax.logarithm ? 127 : -128);
@@ -194,7 +204,10 @@ void check(const Normalize& normalize, const Graph& graph, const Node& node) {
   expect_vectors(input, output, input.type == DType::int8 ? max_squared_depth : size_limit_bytes);
   if (!std::isfinite(normalize.epsilon) || normalize.epsilon < 0)
     fail(Fault::invalid, "its epsilon is {}", normalize.epsilon);
-  if (is_l2 && input.type == DType::int8) return expect_one_scale(input, "input");
+  if (is_l2 && input.type == DType::int8) {
+    expect_one_scale(input, "input");
+    return expect_quantization(output, 128, 0, 1e-3F);
+  }
   for (const TensorId id : node.inputs) {
     const Tensor& tensor = graph.tensors[id];
     if (tensor.type != DType::float32) refuse_type(tensor);

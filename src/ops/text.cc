@@ -106,7 +106,7 @@ struct Attributes {
   std::string operator()(const Custom& op) const { return " '" + printable(op.name) + "'"; }
   std::string operator()(const Resize& op) const {
     return std::string(op.align_corners ? " align_corners" : "") +
-           (op.half_pixel_centers ? " half_pixel_centers" : "");
+           (op.half_pixel_centers ? " half_pixel_centers" : "") + (op.exact_step ? " exact_step" : "");
   }
   std::string operator()(const Transpose& op) const { return " order=" + join(op.order, ","); }
   std::string operator()(const Slice& op) const {

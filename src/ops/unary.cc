@@ -126,17 +126,36 @@ int32_t tabulated(const Unary& unary, int32_t x, float input_scale, float output
   return static_cast<int32_t>(truncated(std::round(result * (1 / output_scale)), DType::int32));
 }
 
-// Before it is clamped to int8.
-int64_t int8_function(const Unary& unary, int32_t x, float input_scale, const Quantization& output) {
+// By the stored input, from -128 on.
+using Int8Table = std::array<int32_t, 256>;
+
+template <typename Function>
+Int8Table table_of(const Quantization& input, Function function) {
+  Int8Table table{};
+  for (int32_t stored = INT8_MIN; stored <= INT8_MAX; ++stored)
+    table[stored - INT8_MIN] = clamped(function(stored - input.zero_point), {});
+  return table;
+}
+
+// TensorFlow Lite Micro's fixed point, where it is within a step of the real function. It is not, for one,
+// where a logistic or a tanh has another output quantisation than the one that it takes for granted.
+Int8Table int8_table(const Unary& unary, const Quantization& input, const Quantization& output) {
   const int64_t zero_point = output.zero_point;
-  switch (unary.kind) {
-    case Kind::hard_swish: return zero_point + hard_swish(x, input_scale, output.scale());
-    case Kind::rsqrt: return zero_point + inverse_root(x, input_scale, output.scale());
-    // These two take the output's quantisation for granted.
-    case Kind::logistic: return sigmoid(fixed_logistic, x, input_scale, 8, -128);
-    case Kind::tanh: return sigmoid(fixed_tanh, x, input_scale, 7, 0);
-    default: return zero_point + tabulated(unary, x, input_scale, output.scale());
-  }
+  if (unary.kind == Kind::rsqrt)
+    return table_of(input,
+                    [&](int32_t x) { return zero_point + inverse_root(x, input.scale(), output.scale()); });
+  const Int8Table real = table_of(
+      input, [&](int32_t x) { return zero_point + tabulated(unary, x, input.scale(), output.scale()); });
+  const Int8Table fixed = table_of(input, [&](int32_t x) -> int64_t {
+    switch (unary.kind) {
+      case Kind::hard_swish: return zero_point + hard_swish(x, input.scale(), output.scale());
+      case Kind::logistic: return sigmoid(fixed_logistic, x, input.scale(), 8, -128);
+      case Kind::tanh: return sigmoid(fixed_tanh, x, input.scale(), 7, 0);
+      default: return real[x + input.zero_point - INT8_MIN];
+    }
+  });
+  return std::ranges::equal(fixed, real, [](int32_t a, int32_t b) { return std::abs(a - b) <= 1; }) ? fixed
+                                                                                                    : real;
 }
 
 int64_t ramp(const Unary& unary, int32_t x, const RampScaling& scaling) {
@@ -145,18 +164,9 @@ int64_t ramp(const Unary& unary, int32_t x, const RampScaling& scaling) {
   return int64_t{rescale(x, scaling.negative)} * (unary.alpha < 0 ? -1 : 1);
 }
 
-// The power of two that `scale` is, to within what converters round.
-std::optional<int> exponent_of(float scale) {
-  const float exponent = std::log2(scale);
-  if (std::abs(exponent - std::round(exponent)) >= 1e-3F) return std::nullopt;
-  return static_cast<int>(std::round(exponent));
-}
-
 bool is_sigmoid(Kind kind) { return kind == Kind::logistic || kind == Kind::tanh; }
 
 void check_int8(Kind kind, const Tensor& input, const Tensor& output) {
-  if (kind == Kind::logistic && output.quantization.zero_point != -128)
-    fail(Fault::unsupported, "its output's zero point is {}, not -128", output.quantization.zero_point);
   if (kind == Kind::hard_swish &&
       hard_swish_multiplier(input.quantization.scale(), output.quantization.scale()).exponent > 0) {
     fail(Fault::unsupported, "its input's scale is 128 times its output's, or more");
@@ -180,17 +190,11 @@ std::function<int64_t(int32_t)> quantized_function(const Unary& unary, const Gra
   const Quantization &input = graph.input(node).quantization, &output = graph.output(node).quantization;
   if (is_ramp(unary.kind)) {
     return [&, scaling = ramp_scaling(graph, node)](int32_t stored) {
-      const int64_t result = unary.kind == Kind::relu6
-                                 ? stored
-                                 : output.zero_point + ramp(unary, stored - input.zero_point, scaling);
-      return clamped(result, scaling.clamp);
+      return clamped(output.zero_point + ramp(unary, stored - input.zero_point, scaling), scaling.clamp);
     };
   }
-  if (graph.input(node).type == DType::int8) {
-    return [&](int32_t stored) {
-      return clamped(int8_function(unary, stored - input.zero_point, input.scale(), output), {});
-    };
-  }
+  if (graph.input(node).type == DType::int8)
+    return [table = int8_table(unary, input, output)](int32_t stored) { return table[stored - INT8_MIN]; };
   if (is_sigmoid(unary.kind)) {
     return [&, scaling = sigmoid_scaling(unary.kind, input.scale())](int32_t stored) {
       const int32_t x =
@@ -291,7 +295,7 @@ RampScaling ramp_scaling(const Graph& graph, const Node& node) {
   RampScaling scaling{.positive = to_multiplier(from / to), .clamp = limits_of(output.type)};
   switch (unary.kind) {
     case Unary::Kind::relu: scaling.clamp = activation_clamp(Activation::relu, output); break;
-    case Unary::Kind::relu6: scaling.clamp = activation_clamp(Activation::relu6, input); break;
+    case Unary::Kind::relu6: scaling.clamp = activation_clamp(Activation::relu6, output); break;
     case Unary::Kind::clip: scaling.clamp = stored_clamp({unary.alpha, unary.beta}, output); break;
     case Unary::Kind::leaky_relu: scaling.negative = to_multiplier(from * std::abs(unary.alpha) / to); break;
     default: break;
@@ -299,8 +303,14 @@ RampScaling ramp_scaling(const Graph& graph, const Node& node) {
   return scaling;
 }
 
+std::optional<int> exponent_of(float scale) {
+  const float exponent = std::log2(scale);
+  if (std::abs(exponent - std::round(exponent)) >= 1e-3F) return std::nullopt;
+  return static_cast<int>(std::round(exponent));
+}
+
 SigmoidScaling sigmoid_scaling(Unary::Kind kind, float input_scale) {
-  const std::optional<int> exponent = ops::exponent_of(input_scale);
+  const std::optional<int> exponent = exponent_of(input_scale);
   if (exponent == -12) return {3, 0};
   if (exponent == -11 && kind == Unary::Kind::tanh) return {6, 0};
   double factor = double{input_scale} * 12288;

@@ -237,6 +237,12 @@ std::optional<Plan> HierarchyPlanner::leanest() {
   return best_of(std::move(trials), {sizes_bytes_[0], allowed_bytes});
 }
 
+std::optional<Plan> HierarchyPlanner::least() {
+  if (sizes_bytes_.size() > 1) return std::nullopt;
+  add_all_candidates(list_, options_, -1);
+  return fastest_within(std::min(sizes_bytes_[0], list_.arena_bytes(list_.smallest())));
+}
+
 Plan HierarchyPlanner::plan() {
   const int64_t room_bytes = std::min(sizes_bytes_[0], options_.budget_bytes.value_or(unlimited));
   if (options_.band_rows || options_.random_seed) {

@@ -17,6 +17,9 @@ class HierarchyPlanner {
 
   // For the goal or the budget of the options. If nothing fits, the smallest, for the caller to explain.
   Plan plan();
+  // What the least budget that can be met gives. With several memories there is none: the nearest may be
+  // empty.
+  std::optional<Plan> least();
 
   // The fastest plan found whose nearest memory needs no more than this.
   std::optional<Plan> fastest_within(int64_t room_bytes);

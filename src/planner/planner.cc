@@ -37,12 +37,12 @@ std::vector<FrontierPoint> falling_points(const Program& program, const PlanOpti
   std::vector<FrontierPoint> points;
   int64_t room_bytes = nearest_memory(options.hierarchy).size_bytes.value_or(unlimited);
   while (const std::optional<Plan> plan = planner.fastest_within(room_bytes)) {
-    const FrontierPoint point = point_of(program, *plan);
-    std::erase_if(points, [&](const FrontierPoint& larger) { return larger.cycles >= point.cycles; });
-    points.push_back(point);
-    if (point.arena_bytes < least_worth_listing_bytes) break;
-    room_bytes = point.arena_bytes * 7 / 8;
+    add_point(points, program, *plan);
+    const int64_t bytes = plan->memories[arena_memory].bytes;
+    if (bytes < least_worth_listing_bytes) break;
+    room_bytes = bytes * 7 / 8;
   }
+  if (const std::optional<Plan> least = planner.least()) add_point(points, program, *least);
   return points;
 }
 
@@ -57,18 +57,28 @@ Plan plan_program(const Program& program, const PlanOptions& options) {
 }
 
 std::vector<FrontierPoint> plan_frontier(const Program& program, const PlanOptions& options) {
+  if (!is_flat(options.hierarchy)) return falling_points(program, options);
   std::vector<FrontierPoint> points;
-  if (is_flat(options.hierarchy)) {
-    Shortlist list(program, options);
-    add_all_candidates(list, options, -1);
-    for (std::optional<int> index = list.fastest_within(unlimited); index;
-         index = list.fastest_within(points.back().arena_bytes - 1))
-      points.push_back(point_of(program, list.plan(*index)));
-  } else {
-    points = falling_points(program, options);
-  }
-  std::ranges::reverse(points);
+  Shortlist list(program, options);
+  add_all_candidates(list, options, -1);
+  for (std::optional<int> index = list.fastest_within(unlimited); index;
+       index = list.fastest_within(points.front().arena_bytes - 1))
+    points.insert(points.begin(), point_of(program, list.plan(*index)));
   return points;
+}
+
+void add_point(std::vector<FrontierPoint>& frontier, const Program& program, const Plan& plan) {
+  const FrontierPoint point = point_of(program, plan);
+  if (std::ranges::any_of(plan.memories, overflows) ||
+      std::ranges::any_of(frontier, [&](const FrontierPoint& other) {
+        return other.arena_bytes == point.arena_bytes && other.cycles <= point.cycles;
+      }))
+    return;
+  std::erase_if(frontier, [&](const FrontierPoint& other) {
+    return other.arena_bytes >= point.arena_bytes && other.cycles >= point.cycles;
+  });
+  frontier.insert(std::ranges::upper_bound(frontier, point.arena_bytes, {}, &FrontierPoint::arena_bytes),
+                  point);
 }
 
 int64_t layerwise_bytes(const Program& program, const PlanOptions& options) {

@@ -18,6 +18,9 @@ Plan plan_program(const Program& program, const PlanOptions& options);
 // From the least RAM to the fastest plan. A budget of a point's size gives that point.
 std::vector<FrontierPoint> plan_frontier(const Program& program, const PlanOptions& options);
 
+// Unless a point of the same size is as fast. Those that the plan beats in both figures go.
+void add_point(std::vector<FrontierPoint>& frontier, const Program& program, const Plan& plan);
+
 // The most bytes alive when operators run one at a time on whole tensors.
 int64_t layerwise_bytes(const Program& program, const PlanOptions& options);
 

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -14,6 +15,13 @@ namespace snugc {
 
 // The alignment that kernels may count on within any memory.
 constexpr int64_t word_bytes = 4;
+
+// What some code adds to a firmware image.
+struct Footprint {
+  int64_t code_bytes = 0;
+  int64_t table_bytes = 0;
+  int64_t stack_bytes = 0;
+};
 
 // A unit of the generated kernel files, written once however many layers use it. Every external name
 // in it starts with snug_ or SNUG_, which the emitter replaces with the model's name.
@@ -26,8 +34,19 @@ struct Source {
   std::string interface;  // goes to NAME.h
   // If set, gives the finished text of NAME_<name>.c for that NAME.
   std::function<std::string(const std::string&)> own_file;
+  // Needed too: routines and kernels that run with this source's frames, or its needs', on the stack.
+  std::vector<std::shared_ptr<const Source>> callees;
+  Footprint footprint;  // of its assembly and its own file; that of its C is looked up
+  std::map<std::string, std::vector<std::string>> structs;  // that it generates, with their members' types
+  std::vector<std::string> local_types;                     // of its large local variables
 };
 using SourceRef = std::shared_ptr<const Source>;
+
+// Each source that these need, once, and before whatever needs it.
+std::vector<const Source*> with_all_needs(const std::vector<SourceRef>& sources);
+
+// A source with no text of its own, for a driver and what it is given to call. Null entries are left out.
+SourceRef calling(const SourceRef& driver, std::vector<SourceRef> callees);
 
 // `.name = value` in a C initialiser.
 struct Field {

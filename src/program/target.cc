@@ -35,6 +35,10 @@ bool has_slow_constants(const Hierarchy& hierarchy) {
   });
 }
 
+int64_t cache_line_bytes(const Target& target) {
+  return target.cpu == "cortex-m7" || target.instructions == InstructionSet::helium ? 32 : 0;
+}
+
 const std::vector<Target>& built_in_targets() {
   static const std::vector<Target> targets = {
       {"host", InstructionSet::avx2},        {"portable", InstructionSet::portable},

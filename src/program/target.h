@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/integers.h"
+
 namespace snugc {
 
 // Which kernels a CPU can run.
@@ -20,7 +22,8 @@ struct MemorySpec {
   int64_t read_latency_cycles = 0;
   int64_t write_latency_cycles = 0;
   int64_t alignment_bytes = 16;
-  std::string section;  // the linker's; may be empty
+  std::string section;             // the linker's; may be empty
+  std::optional<Range> addresses;  // of the whole memory, where the target gives them
 
   // The wait for one stretch of bytes.
   int64_t read_cycles(int64_t bytes) const;
@@ -45,6 +48,9 @@ struct Target {
   Hierarchy hierarchy;
   std::optional<double> clock_hz;
 };
+
+// Of the data cache that its CPU may have; 0 if it can have none.
+int64_t cache_line_bytes(const Target& target);
 
 const std::vector<Target>& built_in_targets();
 

@@ -23,12 +23,17 @@ Json array_of(const std::vector<Item>& items, Describe describe) {
   return array;
 }
 
+std::string text_of(const Json& json) {
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
 Json output_json(const PortReport& port) {
   const Tensor& tensor = port.tensor;
-  Json json = {{"name", tensor.name},
+  Json json = {{"name", tensor.port_name()},
                {"dtype", name_of(tensor.type)},
                {"shape", tensor.shape},
                {"bytes", tensor.size_bytes()}};
+  if (tensor.port_name() != tensor.name) json["tensor"] = tensor.name;
   if (tensor.quantization.scales.size() == 1) {
     json["scale"] = tensor.quantization.scale();
     json["zero_point"] = tensor.quantization.zero_point;
@@ -116,12 +121,16 @@ std::string to_json(const Report& report) {
       {"memories", array_of(report.memories, memory_json)},
       {"copies", report.copies},
       {"copied_bytes", report.copied_bytes},
-      {"table_bytes", report.table_bytes},
+      {"flash_bytes", report.flash_bytes},
+      {"code_bytes", report.footprint.code_bytes},
+      {"table_bytes", report.footprint.table_bytes},
+      {"stack_bytes", report.footprint.stack_bytes},
       {"layerwise_bytes", report.layerwise_bytes},
       {"macs", report.macs},
       {"executed_macs", report.executed_macs},
       {"estimated_cycles", report.estimated_cycles},
       {"clock_hz", or_null(report.clock_hz)},
+      {"notes", report.notes},
       {"peak", peak_json(report.peak)},
       {"operators", array_of(report.operators, operator_json)},
       {"cascades", array_of(report.cascades,
@@ -139,18 +148,24 @@ std::string to_json(const Report& report) {
                                 {"estimated_cycles", point.cycles},
                                 {"executed_macs", point.executed_macs}});
   }
-  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+  return text_of(json);
 }
 
-std::optional<std::vector<std::string>> files_listed_in(const std::string& json) {
-  const Json report = Json::parse(json, nullptr, false);
-  if (!report.is_object() || !report.contains("generator") || report["generator"] != generator)
+std::optional<Listing> listing_in(const std::string& json) {
+  try {
+    const Json report = Json::parse(json);
+    if (report.at("generator") != generator) return std::nullopt;
+    return Listing{report.at("name"), report.at("files"), report.value("hashes", Json::object())};
+  } catch (const Json::exception&) {
     return std::nullopt;
-  std::vector<std::string> files;
-  for (const Json& file : report.value("files", Json::array())) {
-    if (file.is_string()) files.push_back(file);
   }
-  return files;
+}
+
+std::string with_hashes(const std::string& json, const std::map<std::string, std::string>& hashes) {
+  if (hashes.empty()) return json;
+  Json report = Json::parse(json);
+  report["hashes"] = hashes;
+  return text_of(report);
 }
 
 }  // namespace snugc

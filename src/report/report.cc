@@ -4,7 +4,9 @@
 #include <set>
 
 #include "base/text.h"
+#include "emit/footprint.h"
 #include "ops/ops.h"
+#include "ops/turns.h"
 #include "plan/traffic.h"
 #include "report/explain.h"
 
@@ -147,6 +149,21 @@ MemoryId memory_to_explain(const Plan& plan) {
   return used == memories.end() ? arena_memory : *used;
 }
 
+// A plan for the least RAM reads slow constants again for each band.
+std::optional<std::string> idle_memory_note(const Report& report) {
+  const MemoryReport &nearest = report.memories.front(), &constants = report.memories.back();
+  const int64_t idle_bytes = nearest.size_bytes.value_or(0) - nearest.bytes;
+  if (idle_bytes < nearest.bytes || constants.read_bytes <= constants.bytes) return std::nullopt;
+  const double share = static_cast<double>(constants.wait_cycles) /
+                       static_cast<double>(report.estimated_cycles) *
+                       (1 - static_cast<double>(constants.bytes) / static_cast<double>(constants.read_bytes));
+  if (share < 0.15) return std::nullopt;
+  return fmt::format(
+      "{:.0f}% of the time goes in reading {} again, while {} bytes of {} are idle. --optimize speed uses "
+      "them.",
+      100 * share, constants.name, with_commas(idle_bytes), nearest.name);
+}
+
 }  // namespace
 
 int64_t Report::ram_bytes() const {
@@ -163,12 +180,18 @@ Report make_report(const Module& module, const Graph& imported, int64_t layerwis
                 .outputs = port_reports(module, module.program.outputs),
                 .memories = memory_reports(module),
                 .copies = std::ssize(module.plan.copies),
-                .table_bytes = table_bytes(module),
+                .footprint = footprint_of(module),
                 .layerwise_bytes = layerwise_bytes,
                 .executed_macs = executed_macs(module.program, module.plan),
                 .estimated_cycles = total_cycles(module.plan),
                 .operators = operator_reports(module, imported),
                 .peak = explain_peak(module, memory_to_explain(module.plan))};
+  report.flash_bytes = flash_bytes(module, report.footprint);
+  report.notes = imported.notes;
+  if (has_uncounted_loop(imported))
+    report.notes.emplace_back(
+        "How often a loop turns is not known in advance. Work and time count one turn of it.");
+  if (const std::optional<std::string> note = idle_memory_note(report)) report.notes.push_back(*note);
   for (const Copy& copy : module.plan.copies)
     report.copied_bytes += kernel_of(module.program, module.plan, copy.task)->weights.size_bytes();
   report.cascades = cascade_reports(module, report.operators);

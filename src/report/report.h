@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -94,7 +95,8 @@ struct Report {
   std::vector<MemoryReport> memories;  // the writable ones, nearest first, and then that of the constants
   int64_t copies = 0;
   int64_t copied_bytes = 0;
-  int64_t table_bytes = 0;
+  int64_t flash_bytes = 0;  // the constants, and these tables and code
+  Footprint footprint;
   int64_t layerwise_bytes = 0;
   int64_t macs = 0;
   int64_t executed_macs = 0;
@@ -105,6 +107,7 @@ struct Report {
   std::vector<ConstantReport> constants;
   std::vector<std::string> files;
   std::optional<IoCost> io_cost;
+  std::vector<std::string> notes;       // what the figures assume, and what would improve them
   std::vector<FrontierPoint> frontier;  // only if asked for
 
   int64_t ram_bytes() const;  // of all the writable memories
@@ -115,9 +118,18 @@ Report make_report(const Module& module, const Graph& imported, int64_t layerwis
 
 std::string to_json(const Report& report);
 
-// The files that an earlier report.json lists, or nothing if snugc did not write it.
-std::optional<std::vector<std::string>> files_listed_in(const std::string& json);
+// What a report.json says that `compile` wrote.
+struct Listing {
+  std::string name;
+  std::vector<std::string> files;
+  std::map<std::string, std::string> hashes;  // of those that cannot carry their own
+};
+// Nothing if snugc did not write it.
+std::optional<Listing> listing_in(const std::string& json);
+std::string with_hashes(const std::string& json, const std::map<std::string, std::string>& hashes);
 
+// "constants 100, schedule 20, code 30"
+std::string flash_parts_text(const Report& report);
 std::string summary_text(const Report& report);
 std::string peak_text(const Report& report);
 std::string frontier_text(const Report& report);

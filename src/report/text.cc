@@ -26,7 +26,7 @@ std::string ports_text(const Report& report) {
   const auto add = [&](const std::vector<PortReport>& ports, const char* side) {
     for (size_t index = 0; index < ports.size(); ++index) {
       const Tensor& tensor = ports[index].tensor;
-      rows.push_back({fmt::format("{} {}", side, index), shortened(tensor.name),
+      rows.push_back({fmt::format("{} {}", side, index), shortened(tensor.port_name()),
                       std::string(name_of(tensor.type)), to_text(tensor.shape),
                       with_commas(tensor.size_bytes()) + " bytes",
                       ports[index].row_axis ? fmt::format("streamed in {} rows", ports[index].rows) : ""});
@@ -93,9 +93,9 @@ std::string memories_text(const Report& report) {
   if (!has_several_memories(report) && std::ranges::all_of(report.memories, is_plain)) return "";
   Rows rows = {{"", "used", "of", "read", "written", "wait cycles"}};
   for (const MemoryReport& memory : report.memories) {
-    rows.push_back({memory.name, with_commas(memory.bytes), or_blank(memory.size_bytes.value_or(0)),
-                    with_commas(memory.read_bytes), with_commas(memory.written_bytes),
-                    with_commas(memory.wait_cycles)});
+    rows.push_back({memory.name, with_commas(memory.writable ? memory.bytes : report.flash_bytes),
+                    or_blank(memory.size_bytes.value_or(0)), with_commas(memory.read_bytes),
+                    with_commas(memory.written_bytes), with_commas(memory.wait_cycles)});
   }
   std::string text = "\n" + heading("Memories") + headed_table("lrrrrr", rows);
   if (report.copies > 0) {
@@ -144,9 +144,15 @@ std::string executed_text(const Report& report) {
   return fmt::format("{:.2f}x as many are executed, to save RAM", ratio(report.executed_macs, report.macs));
 }
 
+std::string flash_parts_text(const Report& report) {
+  return fmt::format("constants {}, schedule {}, code {}", with_commas(report.memories.back().bytes),
+                     with_commas(report.footprint.table_bytes), with_commas(report.footprint.code_bytes));
+}
+
 std::string summary_text(const Report& report) {
-  const int64_t arena_bytes = report.ram_bytes();
-  const int64_t constant_bytes = report.memories.back().bytes;
+  const int64_t arena_bytes = report.ram_bytes(), stack_bytes = report.footprint.stack_bytes;
+  std::string notes;
+  for (const std::string& note : report.notes) append(notes, "  {}\n", note);
   std::string against = fmt::format("layer by layer needs {}", with_commas(report.layerwise_bytes));
   if (arena_bytes > 0 && report.layerwise_bytes > arena_bytes) {
     append(against, ", {:.1f}x as much", ratio(report.layerwise_bytes, arena_bytes));
@@ -158,13 +164,13 @@ std::string summary_text(const Report& report) {
   return heading(fmt::format("{} for {}", report.name, printable(report.target))) +
          aligned_table(
              "lrll", {{"RAM", styled(Style::good, with_commas(arena_bytes)), unit_text(arena_bytes), against},
-                      {"Flash", with_commas(constant_bytes + report.table_bytes),
-                       unit_text(constant_bytes + report.table_bytes),
-                       fmt::format("constants {}, schedule {}; code comes on top",
-                                   with_commas(constant_bytes), with_commas(report.table_bytes))},
+                      {"Flash", with_commas(report.flash_bytes), unit_text(report.flash_bytes),
+                       flash_parts_text(report)},
+                      {"Stack", with_commas(stack_bytes), unit_text(stack_bytes),
+                       "this and the code are upper estimates, for GCC 12 at -O2"},
                       {"Work", with_commas(report.macs), "MACs", executed_text(report)},
                       {"Time", with_commas(report.estimated_cycles), "cycles", time_text(report)}}) +
-         io_cost_text(report) + memories_text(report);
+         io_cost_text(report) + notes + memories_text(report);
 }
 
 std::string peak_text(const Report& report) {

@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* image_name = "image";
 constexpr int32_t end_of_trace = -1;
+constexpr const char* index_failure = "exit status 4";  // HARNESS_ERROR_INDEX
 
 // The start of what another program printed, which may quote a model's names.
 std::string printable_lines(const std::string& text) {
@@ -262,6 +263,9 @@ std::vector<RunResult> Executable::run_each(const std::vector<std::vector<Bytes>
   invariant(model >= 0 && model < std::ssize(models_), "the executable has this model");
   write_file(directory_.path() / "job.bin", job_file(models_[model], model, runs));
   const ProcessResult process = run_process(command_, directory_.path());
+  if (process.failure == index_failure)
+    fail(Fault::invalid,
+         "with these inputs, an operator is given an index outside its axis, and the run fails");
   if (!process.failure.empty()) {
     fail(Fault::internal, "the generated C failed on {} ({}){}",
          board_ ? "QEMU's board " + board_->name : "this machine", process.failure,

@@ -50,21 +50,27 @@ void check_count(int64_t count, std::string_view noun, const Graph& graph,
 
 fs::path output_name(size_t index) { return fmt::format("output{}.npy", index); }
 
-std::vector<fs::path> stale_outputs(const fs::path& directory, size_t count) {
+std::vector<fs::path> stale_outputs(const fs::path& directory, size_t count,
+                                    const std::vector<std::string>& inputs) {
   std::vector<fs::path> stale;
   for (const fs::directory_entry& entry : fs::directory_iterator(directory)) {
     const std::string name = entry.path().filename().string();
     if (!name.starts_with("output")) continue;
     const size_t index = std::strtoul(name.c_str() + std::string_view("output").size(), nullptr, 10);
-    if (index >= count && name == output_name(index) && is_own_npy(entry.path()))
+    const auto is_it = [&](const std::string& input) {
+      std::error_code missing;
+      return fs::equivalent(input, entry.path(), missing);
+    };
+    if (index >= count && name == output_name(index) && is_own_npy(entry.path()) &&
+        std::ranges::none_of(inputs, is_it))
       stale.push_back(entry.path());
   }
   return stale;
 }
 
 std::vector<fs::path> replace_outputs(const fs::path& directory, const Graph& graph,
-                                      const TensorRuns& outputs) {
-  const TemporaryDirectory drafts(nearest_existing_directory(directory));
+                                      const TensorRuns& outputs, const std::vector<std::string>& inputs) {
+  const OutputDirectory output(directory);
   std::vector<fs::path> paths;
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
     const fs::path& path = paths.emplace_back(directory / output_name(i));
@@ -73,11 +79,10 @@ std::vector<fs::path> replace_outputs(const fs::path& directory, const Graph& gr
            "{} was not written by snugc and would be lost; move it, or choose another directory",
            printable(path.string()));
     }
-    write_file(drafts.path() / output_name(i), output_file(graph, outputs, i));
+    write_file(output.drafts() / output_name(i), output_file(graph, outputs, i));
   }
-  fs::create_directories(directory);
-  const std::vector<fs::path> stale = stale_outputs(directory, graph.outputs.size());
-  for (const fs::path& path : paths) fs::rename(drafts.path() / path.filename(), path);
+  const std::vector<fs::path> stale = stale_outputs(directory, graph.outputs.size(), inputs);
+  for (const fs::path& path : paths) fs::rename(output.drafts() / path.filename(), path);
   for (const fs::path& path : stale) fs::remove(path);
   return paths;
 }
@@ -129,10 +134,11 @@ std::string output_file(const Graph& graph, const TensorRuns& outputs, size_t in
   return npy_file(tensor, bytes);
 }
 
-std::vector<fs::path> write_outputs(const fs::path& directory, const Graph& graph,
-                                    const TensorRuns& outputs) {
+std::vector<fs::path> write_outputs(const fs::path& directory, const Graph& graph, const TensorRuns& outputs,
+                                    const std::vector<std::string>& inputs) {
+  check_unchanged(graph.files);
   try {
-    return replace_outputs(directory, graph, outputs);
+    return replace_outputs(directory, graph, outputs, inputs);
   } catch (const fs::filesystem_error& error) {
     fail(Fault::invalid, "cannot write in '{}': {}", printable(directory.string()), error.code().message());
   }

@@ -34,6 +34,7 @@ std::string output_file(const Graph& graph, const TensorRuns& outputs, size_t in
 // Writes output0.npy and so on, and removes those of higher numbers that an earlier call wrote. Nothing
 // changes until all is written. Returns the paths.
 std::vector<std::filesystem::path> write_outputs(const std::filesystem::path& directory, const Graph& graph,
-                                                 const TensorRuns& outputs);
+                                                 const TensorRuns& outputs,
+                                                 const std::vector<std::string>& inputs);
 
 }  // namespace snugc

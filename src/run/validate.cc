@@ -1,6 +1,8 @@
 #include "run/validate.h"
 
 #include <algorithm>
+#include <cmath>
+#include <cstring>
 #include <map>
 #include <set>
 
@@ -8,6 +10,7 @@
 #include "kernels/zdnn/rounding.h"
 #include "ops/interpreter.h"
 #include "run/executable.h"
+#include "run/tolerance.h"
 #include "run/values.h"
 
 namespace snugc {
@@ -19,18 +22,40 @@ struct Piece {
   std::span<const uint8_t> bytes;
 };
 
+// Any NaN equals any other.
+double error_at(DType type, std::span<const uint8_t> a, std::span<const uint8_t> b, int64_t index) {
+  const int64_t bytes = element_bytes(type);
+  if (std::memcmp(&a[index * bytes], &b[index * bytes], bytes) == 0) return 0;
+  const double x = element(type, a, index), y = element(type, b, index);
+  if (type != DType::float32) return std::max(std::abs(x - y), 1.0);
+  if (std::isnan(x) || std::isnan(y)) return std::isnan(x) && std::isnan(y) ? 0 : INFINITY;
+  return std::abs(x - y);
+}
+
+void keep_larger(std::optional<LargestError>& largest, const LargestError& error) {
+  if (!largest || std::pair(error.share, error.error) > std::pair(largest->share, largest->error))
+    largest = error;
+}
+
 std::optional<Difference> compare(const Graph& graph, TensorId id, const std::vector<Piece>& pieces,
-                                  const Bytes& reference) {
+                                  const Bytes& reference, std::optional<double> given,
+                                  std::optional<LargestError>* largest = nullptr) {
   const DType type = graph.tensors[id].type;
-  const double tolerance = type == DType::float32 ? float_tolerance * largest_magnitude(type, reference) : 0;
+  const Tolerance tolerance(graph.tensors[id], reference, given);
   Difference difference{id};
   for (const Piece& piece : pieces) {
     const std::span<const uint8_t> expected = std::span(reference).subspan(piece.offset_bytes);
     const int64_t count = std::ssize(piece.bytes) / element_bytes(type);
     difference.compared += count;
     for (int64_t index = 0; index < count; ++index) {
-      if (same_element(type, piece.bytes, expected, index, tolerance) || difference.count++ > 0) continue;
-      difference.first = piece.offset_bytes / element_bytes(type) + index;
+      const double error = error_at(type, piece.bytes, expected, index);
+      if (error == 0) continue;
+      const int64_t place = piece.offset_bytes / element_bytes(type) + index;
+      if (largest != nullptr)
+        keep_larger(*largest,
+                    {id, place, error, type == DType::float32 ? error / tolerance.scale(place) : 0});
+      if (error <= tolerance.allowed(place) || difference.count++ > 0) continue;
+      difference.first = place;
       difference.actual = element_text(type, piece.bytes, index);
       difference.expected = element_text(type, expected, index);
     }
@@ -99,9 +124,69 @@ std::string difference_text(const Graph& graph, const Difference& difference, st
       position_text(tensor.shape, difference.first), difference.actual, reference, difference.expected);
 }
 
+std::optional<double> for_floats(const Tensor& tensor, std::optional<double> tolerance) {
+  return tensor.type == DType::float32 && tolerance > default_float_tolerance && tolerance < 1 ? tolerance
+                                                                                               : std::nullopt;
+}
+
+int64_t count_floats(const Tensor& tensor, const Bytes& bytes, bool (*is_counted)(double)) {
+  int64_t count = 0;
+  for (int64_t index = 0; tensor.type == DType::float32 && index < element_count(tensor.shape); ++index)
+    count += is_counted(element(tensor.type, bytes, index)) ? 1 : 0;
+  return count;
+}
+
+bool are_finite(const Graph& graph, const std::vector<Bytes>& inputs) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (count_floats(graph.tensors[graph.inputs[i]], inputs[i], [](double x) { return !std::isfinite(x); }) >
+        0)
+      return false;
+  }
+  return true;
+}
+
+std::vector<NanOutput> nans_in(const Graph& graph, const std::vector<Bytes>& outputs) {
+  std::vector<NanOutput> nans;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const int64_t count =
+        count_floats(graph.tensors[graph.outputs[i]], outputs[i], [](double x) { return std::isnan(x); });
+    if (count > 0) nans.push_back({graph.outputs[i], count});
+  }
+  return nans;
+}
+
+int64_t output_number(const Graph& graph, TensorId tensor) {
+  return std::ranges::find(graph.outputs, tensor) - graph.outputs.begin();
+}
+
+std::string findings_text(const Validation& validation, const Graph& graph) {
+  std::string text;
+  if (const std::optional<LargestError>& largest = validation.largest_error) {
+    const Tensor& tensor = graph.tensors[largest->tensor];
+    append(text, "The largest error is {:.3g}{}, at {} of output {}.\n", largest->error,
+           tensor.type == DType::float32
+               ? fmt::format(", or {:.2g} of its channel's largest value", largest->share)
+               : "",
+           position_text(tensor.shape, largest->index), output_number(graph, largest->tensor));
+  }
+  for (const NanOutput& nans : validation.nans) {
+    const int64_t count = element_count(graph.tensors[nans.tensor].shape);
+    append(text, "{} of output {} {} NaN, although the inputs are finite.\n",
+           nans.count == count
+               ? "Every element"
+               : fmt::format("{} of the {} elements", with_commas(nans.count), with_commas(count)),
+           output_number(graph, nans.tensor), nans.count == count || nans.count == 1 ? "is" : "are");
+  }
+  if (!validation.nans.empty())
+    text += "  Check the weights, and that the inputs are in the range that the model expects.\n";
+  return text;
+}
+
 // Holds the tensors of one graph to what the C made, as the interpreter gives them.
 struct Judge {
   const std::multimap<TensorId, Version>& versions;
+  std::optional<double> tolerance;
+  std::optional<LargestError> largest_error;  // of the outputs
   std::set<TensorId> compared;
   std::optional<Difference> difference;
   std::optional<TaskId> task;
@@ -113,7 +198,9 @@ struct Judge {
     compared.insert(tensor);
     for (auto entry = first; entry != end && !difference; ++entry) {
       const Version& version = entry->second;
-      difference = compare(graph, tensor, version.pieces, reference);
+      difference =
+          compare(graph, tensor, version.pieces, reference, for_floats(graph.tensors[tensor], tolerance),
+                  std::ranges::count(graph.outputs, tensor) > 0 ? &largest_error : nullptr);
       task = version.task;
       if (difference) return;
       for (const Piece& piece : version.pieces)
@@ -140,20 +227,21 @@ struct References {
   Graph graph;
   StateValues states;
   StateValues simplified_states;
+  std::optional<double> tolerance;
 };
 
 Validation judge_run(const Compilation& model, const RunResult& result, const std::vector<Bytes>& inputs,
                      const std::vector<Bytes>& expected, References& references) {
   const Graph& graph = references.graph;
   const std::multimap<TensorId, Version> versions = versions_of(model, result);
-  Judge judge{versions};
+  Judge judge{versions, references.tolerance};
   std::vector<Bytes> reference = interpret(graph, inputs, references.states,
                                            [&](TensorId id, Bytes& bytes) { judge.check(graph, id, bytes); });
   // For an output that no operator writes.
   for (size_t i = 0; i < graph.outputs.size(); ++i) judge.check(graph, graph.outputs[i], reference[i]);
 
   if (!versions.empty() && index_of(versions.rbegin()->first) >= graph.tensors.size()) {
-    Judge inner{versions};
+    Judge inner{versions, references.tolerance};
     interpret(model.graph, inputs, references.simplified_states,
               [&](TensorId id, Bytes& bytes) { inner.check(model.graph, id, bytes); });
     judge.compared.merge(inner.compared);
@@ -168,17 +256,20 @@ Validation judge_run(const Compilation& model, const RunResult& result, const st
 
   Validation validation{.tensors_compared = std::ssize(judge.compared),
                         .from_interpreter = judge.difference,
-                        .has_expected = !expected.empty()};
+                        .has_expected = !expected.empty(),
+                        .largest_error = expected.empty() ? judge.largest_error : std::nullopt};
   if (judge.difference && judge.task)
     validation.fused = fused_with_writer(model, *judge.task, judge.difference->tensor);
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
     const TensorId tensor = graph.outputs[i];
     const std::vector<Piece> whole = {{0, result.outputs[i]}};
 
-    if (compare(graph, tensor, whole, reference[i])) validation.outputs_match_interpreter = false;
+    if (compare(graph, tensor, whole, reference[i], for_floats(graph.tensors[tensor], references.tolerance)))
+      validation.outputs_match_interpreter = false;
     if (expected.empty()) continue;
 
-    if (const std::optional<Difference> difference = compare(graph, tensor, whole, expected.at(i))) {
+    if (const std::optional<Difference> difference =
+            compare(graph, tensor, whole, expected.at(i), references.tolerance, &validation.largest_error)) {
       validation.from_expected.push_back(*difference);
     }
   }
@@ -194,16 +285,22 @@ Validation validate(const Compilation& model, const std::vector<Bytes>& inputs,
 }
 
 Validation validate_runs(const Compilation& model, const std::vector<std::vector<Bytes>>& inputs,
-                         const std::vector<std::vector<Bytes>>& expected) {
+                         const std::vector<std::vector<Bytes>>& expected, std::optional<double> tolerance) {
   const std::vector<RunResult> results = Executable(model, {.trace = true}).run_each(inputs);
   const Graph graph = reference_graph(model);
-  References references{graph, initial_states(graph), initial_states(model.graph)};
+  References references{graph, initial_states(graph), initial_states(model.graph), tolerance};
   Validation validation;
+  bool has_finite_inputs = true;
   for (int64_t run = 0; run < std::ssize(inputs) && validation.passed(); ++run) {
+    const std::optional<LargestError> earlier = validation.largest_error;
     validation = judge_run(model, results[run], inputs[run],
                            expected.empty() ? std::vector<Bytes>() : expected[run], references);
     validation.runs = run + 1;
+    if (earlier) keep_larger(validation.largest_error, *earlier);
+    has_finite_inputs = has_finite_inputs && are_finite(graph, inputs[run]);
+    if (has_finite_inputs) validation.nans = nans_in(model.imported, results[run].outputs);
   }
+  check_unchanged(model.imported.files);
   return validation;
 }
 
@@ -216,8 +313,8 @@ std::string to_text(const Validation& validation, const Graph& imported) {
   }
   for (const Difference& difference : validation.from_expected) {
     append(text, "Output {} differs from the expected one. It is written by {}.\n{}",
-           std::ranges::find(imported.outputs, difference.tensor) - imported.outputs.begin(),
-           writer_text(imported, difference.tensor), difference_text(imported, difference, "the file has"));
+           output_number(imported, difference.tensor), writer_text(imported, difference.tensor),
+           difference_text(imported, difference, "the file has"));
   }
   if (validation.has_expected && validation.from_expected.empty()) {
     text += "The generated C gives the expected outputs.\n";
@@ -225,7 +322,7 @@ std::string to_text(const Validation& validation, const Graph& imported) {
   if (!validation.from_interpreter) {
     append(text, "The generated C agrees with the interpreter on {}.\n",
            counted(validation.tensors_compared, "tensor") + ", the outputs among them");
-    return text;
+    return text + findings_text(validation, imported);
   }
   append(text, "The generated C differs from the interpreter, first at {}.\n{}",
          writer_text(imported, validation.from_interpreter->tensor),
@@ -234,7 +331,7 @@ std::string to_text(const Validation& validation, const Graph& imported) {
     append(text, "  the same kernel computes {}\n", operator_text(imported, id));
   if (validation.outputs_match_interpreter)
     text += "  with these inputs, the difference does not reach the outputs\n";
-  return text;
+  return text + findings_text(validation, imported);
 }
 
 }  // namespace snugc

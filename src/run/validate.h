@@ -24,6 +24,19 @@ struct Difference {
   std::optional<Shape> narrowed;
 };
 
+// The element that is farthest from its reference: for floats, as a share of its scale.
+struct LargestError {
+  TensorId tensor{};
+  int64_t index = 0;
+  double error = 0;
+  double share = 0;
+};
+
+struct NanOutput {
+  TensorId tensor{};
+  int64_t count = 0;
+};
+
 struct Validation {
   // The rest is about the last of these, which is the first to fail if any does.
   int64_t runs = 1;
@@ -37,20 +50,23 @@ struct Validation {
   bool has_expected = false;
   std::vector<Difference> from_expected;
 
-  bool passed() const { return !from_interpreter && from_expected.empty(); }
-};
+  std::optional<LargestError>
+      largest_error;            // of the outputs, in any run: from the expected, or else the interpreter's
+  std::vector<NanOutput> nans;  // although every input is finite
 
-// Integers must be equal. A float may be off by this much of the largest in its tensor, since kernels and
-// other runtimes order their arithmetic differently.
-constexpr double float_tolerance = 2e-4;
+  bool agrees() const { return !from_interpreter && from_expected.empty(); }
+  bool passed() const { return agrees() && nans.empty(); }
+};
 
 // Builds and runs the C where its target runs. `expected` is empty, or has every output.
 Validation validate(const Compilation& model, const std::vector<Bytes>& inputs,
                     const std::vector<Bytes>& expected = {});
 
-// The same, for consecutive runs after one init.
+// The same, for consecutive runs after one init. `tolerance` is as run/tolerance.h takes it, and never lets
+// an integer differ from the interpreter's.
 Validation validate_runs(const Compilation& model, const std::vector<std::vector<Bytes>>& inputs,
-                         const std::vector<std::vector<Bytes>>& expected);
+                         const std::vector<std::vector<Bytes>>& expected,
+                         std::optional<double> tolerance = {});
 
 std::string to_text(const Validation& validation, const Graph& imported);
 

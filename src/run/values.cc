@@ -34,10 +34,6 @@ auto with_element(DType type, std::span<const uint8_t> bytes, int64_t index, Use
   fail_invariant("an element has a known type");
 }
 
-double element(DType type, std::span<const uint8_t> bytes, int64_t index) {
-  return with_element(type, bytes, index, [](auto value) { return static_cast<double>(value); });
-}
-
 struct Interval {
   float least = -1;
   float most = 1;
@@ -58,14 +54,47 @@ Interval float_range(const Graph& graph, TensorId input) {
   return {};
 }
 
+// The shortest axis that the tensor's values index, even after they are moved or cast.
+std::optional<int64_t> index_limit(const Graph& graph, const IdVector<TensorId, std::vector<NodeId>>& readers,
+                                   TensorId tensor) {
+  std::optional<int64_t> limit;
+  const auto lower_to = [&](std::optional<int64_t> extent) {
+    if (extent) limit = std::min(*extent, limit.value_or(*extent));
+  };
+  for (const NodeId id : readers[tensor]) {
+    const Node& node = graph.nodes[id];
+    const Shape& values = graph.input(node).shape;
+    if (is_one_of<Reshape, Transpose, Slice, Cast, Broadcast>(node.op)) {
+      lower_to(index_limit(graph, readers, node.outputs[0]));
+    } else if (const auto* gather = std::get_if<Gather>(&node.op);
+               gather != nullptr && node.inputs[1] == tensor) {
+      lower_to(values[gather->axis]);
+    } else if (is_one_of<GatherNd, ScatterNd>(node.op) && node.inputs[1] == tensor) {
+      for (int64_t axis = 0; axis < graph.input(node, 1).shape.back(); ++axis) lower_to(values[axis]);
+    }
+  }
+  return limit;
+}
+
 }  // namespace
 
 std::vector<Bytes> seeded_inputs(const Graph& graph, uint64_t seed) {
   std::mt19937_64 random(seed);  // its bits are the same with every library; the distributions are not
+  const IdVector<TensorId, std::vector<NodeId>> readers = find_readers(graph);
   std::vector<Bytes> inputs;
   for (const TensorId id : graph.inputs) {
     Bytes& bytes = inputs.emplace_back(graph.tensors[id].size_bytes());
-    if (graph.tensors[id].type != DType::float32) {
+    const DType type = graph.tensors[id].type;
+    if (const std::optional<int64_t> limit = index_limit(graph, readers, id)) {
+      for (size_t offset = 0; offset < bytes.size(); offset += element_bytes(type)) {
+        const uint64_t index = random() % (type == DType::int8 ? std::min<int64_t>(*limit, 128) : *limit);
+        const auto real = static_cast<float>(index);
+        std::memcpy(&bytes[offset], type == DType::float32 ? static_cast<const void*>(&real) : &index,
+                    element_bytes(type));
+      }
+      continue;
+    }
+    if (type != DType::float32) {
       std::ranges::generate(bytes, [&] { return static_cast<uint8_t>(random()); });
       continue;
     }
@@ -79,24 +108,8 @@ std::vector<Bytes> seeded_inputs(const Graph& graph, uint64_t seed) {
   return inputs;
 }
 
-bool same_element(DType type, std::span<const uint8_t> a, std::span<const uint8_t> b, int64_t index,
-                  double tolerance) {
-  if (type != DType::float32) {
-    const int64_t bytes = element_bytes(type);
-    return std::memcmp(&a[index * bytes], &b[index * bytes], bytes) == 0;
-  }
-  const double x = element(type, a, index);
-  const double y = element(type, b, index);
-  return x == y || std::abs(x - y) <= tolerance || (std::isnan(x) && std::isnan(y));
-}
-
-double largest_magnitude(DType type, std::span<const uint8_t> bytes) {
-  double largest = 0;
-  for (int64_t index = 0; index < std::ssize(bytes) / element_bytes(type); ++index) {
-    if (const double value = element(type, bytes, index); std::isfinite(value))
-      largest = std::max(largest, std::abs(value));
-  }
-  return largest;
+double element(DType type, std::span<const uint8_t> bytes, int64_t index) {
+  return with_element(type, bytes, index, [](auto value) { return static_cast<double>(value); });
 }
 
 std::string element_text(DType type, std::span<const uint8_t> bytes, int64_t index) {
@@ -110,7 +123,8 @@ std::string position_text(const Shape& shape, int64_t index) {
 }
 
 std::string describe(const Tensor& tensor) {
-  return fmt::format("{} {} \"{}\"", name_of(tensor.type), to_text(tensor.shape), printable(tensor.name));
+  return fmt::format("{} {} \"{}\"", name_of(tensor.type), to_text(tensor.shape),
+                     printable(tensor.port_name()));
 }
 
 std::string counted(int64_t count, std::string_view noun) {

@@ -1,4 +1,4 @@
-// A tensor's elements: made up, compared, and put into words.
+// A tensor's elements: made up, read, and put into words.
 #pragma once
 
 #include <cstdint>
@@ -12,16 +12,11 @@
 
 namespace snugc {
 
-// Integers take every value. Floats cover the range of what quantises them, or else [-1, 1].
+// Integers take every value, unless they are indices. Floats cover the range of what quantises them, or else
+// [-1, 1].
 std::vector<Bytes> seeded_inputs(const Graph& graph, uint64_t seed);
 
-// Whether element `index` is the same in both. Floats may differ by `tolerance`, and any NaN equals any
-// other.
-bool same_element(DType type, std::span<const uint8_t> a, std::span<const uint8_t> b, int64_t index,
-                  double tolerance);
-
-// The largest magnitude of a finite element.
-double largest_magnitude(DType type, std::span<const uint8_t> bytes);
+double element(DType type, std::span<const uint8_t> bytes, int64_t index);
 
 std::string element_text(DType type, std::span<const uint8_t> bytes, int64_t index);
 std::string position_text(const Shape& shape, int64_t index);  // "[0, 3, 1]"

@@ -59,7 +59,7 @@ double clock_hz(const Yaml& value) {
 
 MemorySpec read_memory(const Yaml& entry) {
   entry.allow_only({"name", "size", "read_only", "bytes_per_cycle", "latency_cycles", "write_latency_cycles",
-                    "alignment", "section"});
+                    "alignment", "section", "origin", "length"});
   entry.forbid_repeats();
   MemorySpec memory{memory_name(entry.at("name"))};
   memory.size_bytes = parsed(entry.at("size"), parse_size_bytes);
@@ -80,6 +80,14 @@ MemorySpec read_memory(const Yaml& entry) {
     memory.section = value->text();
     if (!consists_of(memory.section, "_.$-"))
       value->refuse("a section's name has only letters, digits and _ . $ -");
+  }
+  const Yaml* length = entry.find("length");
+  if (const Yaml* value = entry.find("origin")) {
+    const int64_t origin = parsed(*value, parse_size_bytes);
+    memory.addresses = {origin, origin + parsed(length ? *length : entry.at("size"), parse_size_bytes)};
+    if (length && memory.addresses->size() < memory.size_bytes) length->refuse("it is less than the size");
+  } else if (length) {
+    length->refuse("it needs an origin");
   }
   return memory;
 }

@@ -9,6 +9,12 @@
 
 namespace snugc {
 
+// Each stands near the start of every file of its kind.
+constexpr std::string_view page_mark = "<title>snugc</title>";
+constexpr std::string_view dot_mark =
+    "digraph model {\n  graph [fontname=\"Helvetica\", fontsize=11, fontcolor=\"#39465a\"";
+constexpr std::string_view svg_mark = "<!-- Title: model Pages:";
+
 // One page that needs no other file and no network. `title` heads it, and is usually the model's file
 // name. The first form plans the frontier; the second draws `report.frontier` if it is there.
 std::string report_html(const Compilation& compilation, std::string_view title);

@@ -45,9 +45,9 @@ def test_the_same_model_gives_the_same_bytes_from_anywhere(target, tmp_path):
 
 def test_stale_files_go_and_the_users_stay(tmp_path):
     out, fresh = tmp_path / "out", tmp_path / "fresh"
-    snugc("compile", DIGITS, "-o", out, "--target", "cortex-m4", "--name", "old")
-    assert (out / "old_assembly.S").exists()
-    own = {"main.c": b"int main(void) {}", "old_notes.c": b"", "old_kernels.c": b"/* rewritten by hand */"}
+    snugc("compile", DIGITS, "-o", out, "--target", "cortex-m4", "--weights=bin")
+    assert (out / "net_assembly.S").exists()
+    own = {"main.c": b"int main(void) {}", "net_notes.c": b"", "net_weights.S": b"/* rewritten by hand */"}
     for name, content in own.items():
         (out / name).write_bytes(content)
     snugc("compile", DIGITS, "-o", out)

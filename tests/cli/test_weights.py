@@ -26,9 +26,11 @@ int main(int argc, char **argv) {
   if (argc != 4 || fread(weights, 1, sizeof weights, fopen(argv[1], "rb")) == 0) return 1;
   const int status = net_init(&context);
   if (status != 0) return status == NET_ERROR_WEIGHTS && net_run(&context) == status ? 3 : 1;
+  if (net_check_weights(context.weights, NET_WEIGHTS_BYTES - 1) != NET_ERROR_WEIGHTS) return 1;
+  if (net_check_weights(context.weights, NET_WEIGHTS_BYTES) != 0) return 4;
   if (fread(net_input(&context, 0), NET_INPUT0_BYTES, 1, fopen(argv[2], "rb")) != 1) return 1;
   if (net_run(&context)) return 1;
-#ifndef NET_INPUT0_SCALE
+#ifdef UPDATABLE
   const net_quantization in = net_input_quantization(&context, 0), out = net_output_quantization(&context, 0);
   printf("[%.9g, %d, %.9g, %d]", in.scale, (int)in.zero_point, out.scale, (int)out.zero_point);
 #endif
@@ -56,7 +58,7 @@ def trained(path, seed, channels=8):
 
 def firmware(model, folder, *flags, defines=()):
     snugc("compile", model, "-o", folder, "--weights", "bin", *flags)
-    (folder / "main.c").write_text(MAIN)
+    (folder / "main.c").write_text("#define UPDATABLE\n" * ("--updatable" in flags) + MAIN)
     call(
         "gcc", "-std=c99", *STRICT, *defines, f"-Wa,-I{folder}", *folder.glob("*.[cS]"), "-o", folder / "main"
     )
@@ -80,14 +82,33 @@ def test_only_the_codes_own_file_is_accepted(tmp_path):
     infer(tmp_path / "second/net.weights", status=3)
 
     whole = (tmp_path / "first/net.weights").read_bytes()
-    assert whole[:24] == b"SNUGCWTS\1\0\0\0\0\0\0\0" + len(whole).to_bytes(8, "little")
+    assert whole[:24] == b"SNUGCWTS\2\0\0\0\0\0\0\0" + len(whole).to_bytes(8, "little")
     for damaged in (
         whole[:-1] + bytes([whole[-1] ^ 1]),
         whole[: len(whole) // 2],
-        whole[:8] + b"\2" + whole[9:],
+        whole[:8] + b"\1" + whole[9:],
     ):
         (tmp_path / "damaged").write_bytes(damaged)
         infer(tmp_path / "damaged", status=3)
+
+
+@pytest.mark.parametrize("flags", [[], ["--updatable"]])
+def test_parts_of_two_versions_are_refused(flags, tmp_path):
+    for version in (1, 2):
+        m = Model(seed=version)
+        model = saved(m.proto(m.MatMul(m.input(1, 30), m.values(30, 21))), tmp_path)
+        infer = firmware(model, tmp_path / str(version), *flags)
+    old, new = ((tmp_path / f"{version}/net.weights").read_bytes() for version in (1, 2))
+    assert old[:40] == new[:40]
+    infer(tmp_path / "2/net.weights")
+    # net_init sees a download that stopped, and net_check_weights one that missed a block.
+    for mixed, status in (
+        (new[:999] + old[999:], 3),
+        (old[:999] + new[999:], 3),
+        (new[:999] + old[999:1003] + new[1003:], 4),
+    ):
+        (tmp_path / "mixed").write_bytes(mixed)
+        infer(tmp_path / "mixed", status=status)
 
 
 def test_the_stub_links_the_file(tmp_path):

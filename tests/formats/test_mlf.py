@@ -37,6 +37,9 @@ int main(void) {
     if (tvmgen_default_run(ARGUMENTS) != 0) return 1;
     for (int i = 0; i < OUT_SIZE; i++) printf("%02x", ((unsigned char *)out.OUT)[i]);
   }
+#if !defined TVMGEN_DEFAULT_ARENA_WORKSPACE_POOL_SIZE
+  return tvmgen_default___tvm_main__(in.IN, out.OUT) != 0 || tvmgen_default___tvm_main__(in.IN, NULL) == 0;
+#endif
   return 0;
 }
 """

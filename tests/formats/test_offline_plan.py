@@ -5,12 +5,18 @@ import re
 
 import numpy as np
 import pytest
-from command_line import DIGITS, snugc
+from command_line import DIGITS, snugc, written
 from corpus import FOLDER, entries, needs_corpus
+from random_models import MODELS
 from tflite_micro.python.tflite_micro import runtime
-from tflite_model import schema
+from tflite_model import Model, schema
 
-CORE = [name for name, entry in entries().items() if entry["tier"] == "core" and "probe" not in entry]
+BEYOND_TFLM = ("_u8", "_f16", "_hybrid")
+RUNNABLE = [
+    name
+    for name, entry in entries().items()
+    if entry["file"].endswith(".tflite") and "probe" not in entry and not name.endswith(BEYOND_TFLM)
+]
 
 
 def under_tflm(path, capfd):
@@ -52,12 +58,27 @@ def test_a_stale_plan_is_replaced_and_all_else_kept(tmp_path, capfd):
     snugc("analyze", twice, "--no-cascade")
 
 
-@needs_corpus
-@pytest.mark.parametrize("name", CORE)
-def test_no_core_model_changes_or_grows(name, tmp_path, capfd):
-    model = FOLDER / entries()[name]["file"]
-    (expected, before_bytes), (outputs, bytes_) = (
-        under_tflm(m, capfd) for m in (model, planned(model, tmp_path))
+def check_plan(model, folder, capfd):
+    """Returns the planned bytes."""
+    (expected, before_bytes), (outputs, after_bytes) = (
+        under_tflm(m, capfd) for m in (model, planned(model, folder))
     )
+    arena = json.loads((folder / "report.json").read_text())["memories"][0]
     assert outputs == expected
-    assert bytes_ <= (55_296 if name == "vww" else before_bytes)
+    assert (arena["earlier_bytes"], arena["bytes"]) == (before_bytes, after_bytes)
+    assert after_bytes <= before_bytes
+    return after_bytes
+
+
+@pytest.mark.parametrize("name", ["mean", "network", "reshapes", "transposed_conv"])
+def test_the_figures_are_tflms_own(name, tmp_path, capfd):
+    for seed in range(8):
+        m = Model(seed)
+        check_plan(written(tmp_path / "model.tflite", m, MODELS[name](m)), tmp_path, capfd)
+
+
+@needs_corpus
+@pytest.mark.parametrize("name", RUNNABLE)
+def test_no_real_model_changes_or_grows(name, tmp_path, capfd):
+    after_bytes = check_plan(FOLDER / entries()[name]["file"], tmp_path, capfd)
+    assert name != "vww" or after_bytes <= 55_296

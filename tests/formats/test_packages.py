@@ -95,7 +95,7 @@ SDKS = {
 
 @pytest.mark.parametrize("sdk", SDKS)
 def test_a_module_lists_all_its_sources(sdk, tmp_path):
-    snugc("compile", DIGITS, "-o", tmp_path / "net", "--package", sdk, "--target=portable")
+    snugc("compile", DIGITS, "-o", tmp_path / "net", "--package", sdk, "--target=portable", "--name=net")
     (tmp_path / "CMakeLists.txt").write_text(f"""
         cmake_minimum_required(VERSION 3.16)
         project(firmware C){SDKS[sdk]}
@@ -107,14 +107,15 @@ def test_a_module_lists_all_its_sources(sdk, tmp_path):
     assert (tmp_path / "net/zephyr/module.yml").exists() == (sdk == "zephyr")
 
 
-# The least of a board that arduino-builder accepts.
+# The least of a board that arduino-builder accepts. Like real ones, it gives the assembler no CPU, and has a
+# net.h.
 PLATFORM = """
 name=Test
 version=1.0.0
 cpu=-mcpu=cortex-m4 -mthumb -Wall -Werror
 tail={includes} "{source_file}" -o "{object_file}"
 recipe.c.o.pattern=arm-none-eabi-gcc -c {cpu} {tail}
-recipe.S.o.pattern=arm-none-eabi-gcc -c {cpu} {tail}
+recipe.S.o.pattern=arm-none-eabi-gcc -c {tail}
 recipe.cpp.o.pattern=arm-none-eabi-g++ -c -fno-exceptions {cpu} {tail}
 recipe.preproc.macros=arm-none-eabi-g++ -w -x c++ -E -CC {includes} "{source_file}" -o "{preprocessed_file_path}"
 recipe.ar.pattern=arm-none-eabi-ar rcs "{archive_file_path}" "{object_file}"
@@ -127,13 +128,14 @@ CORE = {
         extern struct Port { void begin(int) {} template <class T> void println(T) {} } Serial;
         inline unsigned long micros() { return 0; }
         void setup(), loop();""",
+    "cores/core/net.h": "",
     "cores/core/main.cpp": '#include "Arduino.h"\nPort Serial;\nint main() { setup(), loop(); }',
 }
 
 
 @pytest.mark.parametrize("flags", [[], ["--stream-input", "--external-io"]])
 def test_arduinos_builder_builds_the_example_sketch(flags, tmp_path):
-    library = tmp_path / "libraries/net"
+    library = tmp_path / "libraries/digits"
     snugc("compile", DIGITS, "-o", library, "--package=arduino", "--target=cortex-m4", *flags)
     for name, text in CORE.items():
         (tmp_path / "hardware/test/arm" / name).parent.mkdir(parents=True, exist_ok=True)
@@ -142,10 +144,24 @@ def test_arduinos_builder_builds_the_example_sketch(flags, tmp_path):
     places = ["-hardware=/usr/share/arduino-builder", f"-hardware={tmp_path}/hardware", "-tools=/usr/bin"]
     places += [f"-libraries={library.parent}", f"-build-path={tmp_path}/build"]
     call("arduino-builder", *places, "-fqbn=test:arm:board", library / "examples/run/run.ino")
-    assert " T net_step" in call("arm-none-eabi-nm", tmp_path / "build/sketch.elf").stdout
+    assert " T digits_step" in call("arm-none-eabi-nm", tmp_path / "build/sketch.elf").stdout
 
-    snugc("compile", DIGITS, "-o", library)
+    snugc("compile", DIGITS, "-o", library, "--name=digits")
     assert set(contents(library)) == {
         "report.json",
         *json.loads((library / "report.json").read_text())["files"],
     }
+
+
+@pytest.mark.parametrize("sdk", ["arduino", "zephyr", "esp-idf"])
+def test_a_package_needs_a_target(sdk, tmp_path):
+    assert "--target" in snugc("compile", DIGITS, "-o", tmp_path, "--package", sdk, status=2)
+
+
+@pytest.mark.parametrize(
+    ("file", "name"), [("Wake word", "wake_word"), ("net", "model_net"), ("3d", "model_3d")]
+)
+def test_a_zephyr_module_takes_the_models_name_and_zephyrs_section(file, name, tmp_path):
+    model = shutil.copy(DIGITS, tmp_path / f"{file}.tflite")
+    snugc("compile", model, "-o", tmp_path, "--package=zephyr", "--target", ROOT / "targets/stm32h743.yaml")
+    assert f'{name.upper()}_DTCM_SECTION ".dtcm_noinit"' in (tmp_path / f"{name}.h").read_text()

@@ -23,12 +23,13 @@ struct Files {
   std::string data;
   std::set<std::string> sources;
 
-  void add(const Source& source) {
-    if (!sources.insert(source.name).second) return;
-    for (const SourceRef& needed : source.needs) add(*needed);
-    declarations += source.declarations;
-    definitions += source.definitions;
-    assembly += source.assembly;
+  void add(const SourceRef& needed) {
+    for (const Source* source : with_all_needs({needed})) {
+      if (!sources.insert(source->name).second) continue;
+      declarations += source->declarations;
+      definitions += source->definitions;
+      assembly += source->assembly;
+    }
   }
 
   template <typename T>
@@ -54,7 +55,7 @@ std::string input_initializer(Files& files, const TrialInput& input, int64_t row
 
 void add_trial(Files& files, const Trial& trial, size_t index) {
   const Kernel& kernel = trial.kernel;
-  files.add(*kernel.source);
+  files.add(kernel.source);
   append(files.calls,
          "static const {0}_params params_{1} = {2};\n"
          "static void kernel_{1}(void *call) {{ {0}(&params_{1}, (const snug_call *)call); }}\n",

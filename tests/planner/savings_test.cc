@@ -68,7 +68,7 @@ TEST(Cascade, KeepsTablesShortOnALongSignal) {
   GraphBuilder b;
   const TensorId filtered = b.conv(b.input({1, 1, 40000, 1}), 2, {.size = {1, 5}});
   const Report report = report_for(b.finish({b.mean(filtered, {1, 2})}), {.lowering = streamed});
-  EXPECT_LT(report.table_bytes, 16 << 10);
+  EXPECT_LT(report.footprint.table_bytes, 16 << 10);
   EXPECT_LT(arena_bytes(report), 1 << 10);
 }
 

@@ -7,15 +7,19 @@ import shutil
 import signal
 import subprocess
 import sys
+import tarfile
 import threading
 import time
+from dataclasses import replace
 from pathlib import Path
 
+import onnx
 import pytest
 import snugc
 from command_line import DIGITS, ROOT, SNUGC, call
 from onnx_model import Model, saved
-from snugc._points import Point
+from snugc._points import Point, measure
+from snugc._sweep import points_of
 from snugc._workers import CRASHED, locally
 
 NPU = ROOT / "examples/accelerator/small_npu.yaml"
@@ -154,12 +158,67 @@ def test_a_changed_model_is_measured_again(small, tmp_path):
     assert before.rows[0]["ram_bytes"] != after.rows[0]["ram_bytes"] == snugc.analyze(DIGITS).ram_bytes
 
 
+def test_changed_external_data_is_measured_again(tmp_path):
+    m = Model()
+    x = m.input(1, 64)
+    model = m.proto(m.MatMul(m.Tanh(m.MatMul(x, m.values(64, 64))), m.values(64, 64)))
+    onnx.save(model, tmp_path / "model.onnx", save_as_external_data=True, location="data")
+    before = snugc.sweep(tmp_path / "model.onnx", output=tmp_path / "table.csv")
+    (tmp_path / "data").write_bytes(2 * (tmp_path / "data").read_bytes()[: 64 * 64 * 4])
+    after = snugc.sweep(tmp_path / "model.onnx", output=tmp_path / "table.csv")
+    assert after.rows[0]["flash_bytes"] < before.rows[0]["flash_bytes"] - 16000
+
+
+def test_a_worker_with_other_files_settles_nothing(small, tmp_path, monkeypatch):
+    (point,) = points_of([{"model": small}])
+    assert "its worker has snugc" in measure(replace(point, version="0.0.1"))["message"]
+    shutil.copy(DIGITS, small)
+    assert "finds another file" in measure(point)["message"]
+
+    def without_the_model(points, _):
+        small.rename(tmp_path / "away")
+        yield from ((point, measure(point)) for point in points)
+        (tmp_path / "away").rename(small)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(snugc._sweep, "locally", without_the_model)
+        assert snugc.sweep(small, output=tmp_path / "table.csv").rows[0]["status"] == "mismatched"
+    assert snugc.sweep(small, output=tmp_path / "table.csv").rows[0]["status"] == "ok"
+
+
+def test_a_sweep_of_release_0_1_goes_on(tmp_path):
+    with tarfile.open(ROOT / "tests/cli/release-0.1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    earlier = lines_of(tmp_path / "table.csv.journal")
+    assert snugc.sweep(DIGITS, output=tmp_path / "table.csv").rows[0]["status"] == "ok"
+    assert lines_of(tmp_path / "table.csv.journal")[:-1] == earlier
+
+
+def test_workers_end_with_a_killed_sweep(small, tmp_path):
+    command = [
+        SNUGC,
+        "sweep",
+        small,
+        "--ram",
+        *map(str, range(900, 9000)),
+        "--jobs=1",
+        "-o",
+        tmp_path / "table.csv",
+    ]
+    with subprocess.Popen(
+        command, env=ENVIRONMENT, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as process:
+        wait_until(lambda: len(lines_of(tmp_path / "table.csv.journal")) > 2)
+        process.kill()
+        process.communicate(timeout=120)  # the pipe stays open while any of them lives
+
+
 def die_on_one(point):
     return os._exit(1) if point.options["number"] == 1 else {"status": "ok"}
 
 
 def test_a_point_that_kills_its_process_is_a_row():
-    results = locally([Point({"number": number}, ()) for number in range(4)], 2, die_on_one)
+    results = locally([Point({"number": number}, {}) for number in range(4)], 2, die_on_one)
     assert {point.options["number"]: row is CRASHED for point, row in results} == {
         0: False,
         1: True,

@@ -38,7 +38,8 @@ Compilation running(const std::string& statements, CompileOptions options) {
              .declarations = "typedef struct { int arena_bytes; } snug_probe_params;\n" + signature + ";\n",
              .definitions = fmt::format("{} {{\n  volatile uint8_t *arena = (uint8_t *)call->memories[0];\n"
                                         "  const int arena_bytes = p->arena_bytes;\n  {}\n}}\n",
-                                        signature, statements)});
+                                        signature, statements),
+             .structs = {{"snug_probe_params", {"int32_t"}}}});
   return model;
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "ops/interpreter.h"
+#include "run/tolerance.h"
 #include "run/values.h"
 #include "support/graph_builder.h"
 #include "support/random_graph.h"
@@ -113,7 +114,7 @@ TEST(Validate, RaisesNoFalseAlarmOnRandomGraphs) {
     const Graph graph = random_graph(seed);
     const Compilation model = compile(graph, {.lowering = {.stream_inputs = seed % 2 == 0}});
     const Validation validation = validate(model, seeded_inputs(graph, seed));
-    EXPECT_TRUE(validation.passed()) << "seed " << seed << ": " << to_text(validation, graph);
+    EXPECT_TRUE(validation.agrees()) << "seed " << seed << ": " << to_text(validation, graph);
   }
 }
 
@@ -127,7 +128,7 @@ TEST(Validate, AnExpectedFloatMayBeOffByTheToleranceAndNoMore) {
     float first = 0;
     std::memcpy(&first, expected[0].data(), sizeof first);
     first +=
-        static_cast<float>(tolerances * float_tolerance * largest_magnitude(DType::float32, expected[0]));
+        static_cast<float>(tolerances * Tolerance(graph.tensors[graph.outputs[0]], expected[0]).allowed(0));
     std::memcpy(expected[0].data(), &first, sizeof first);
     return validate(model, inputs, expected).passed();
   };

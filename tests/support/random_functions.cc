@@ -154,13 +154,15 @@ class Branches {
     const Shape own{random_.between(1, 4), random_.between(1, 3)};
     picks.insert(picks.end(), own.begin(), own.end());
     shape.insert(shape.erase(shape.begin() + op.axis), own.begin(), own.end());
-    return keep(op, {values(shape_), operand(picks, index_type())}, shape);
+    return keep(op, {values(shape_), indices(picks, shape_[op.axis])}, shape);
   }
 
   TensorId by_tuples(bool scatters) {
     const int depth = axis() + 1;
     Shape parts{random_.between(1, 3), random_.between(1, 3)};
-    std::vector<TensorId> inputs{values(shape_), operand({parts[0], parts[1], depth}, index_type())};
+    std::vector<TensorId> inputs{
+        values(shape_),
+        indices({parts[0], parts[1], depth}, *std::min_element(shape_.begin(), shape_.begin() + depth))};
     parts.insert(parts.end(), shape_.begin() + depth, shape_.end());
     if (!scatters) return keep(GatherNd{}, inputs, parts);
     inputs.push_back(operand(parts, type_));
@@ -224,6 +226,19 @@ class Branches {
   TensorId operand(const Shape& shape, Type type) {
     if (random_.one_in(3)) return builder_.add_tensor(filled(shape, type.stored, quantization(type)));
     return values(shape, type.stored, quantization(type));
+  }
+
+  // Each is within an axis of this extent, from one end or the other.
+  TensorId indices(const Shape& shape, int64_t extent) {
+    const bool is_constant = random_.one_in(3);
+    Tensor drawn{"indices", index_type().stored, is_constant ? shape : Shape{256}};
+    const int most = static_cast<int>(extent) - 1;
+    drawn.constant = owned_constant(
+        generate_elements(drawn, [&](int64_t) -> int64_t { return random_.between(-most - 1, most); }));
+    const TensorId id = builder_.add_tensor(drawn);
+    return is_constant
+               ? id
+               : builder_.add_node(Lookup{}, {builder_.input(shape), id}, shape, drawn.type, Quantization{});
   }
 
   TensorId apply(Operator op, std::vector<TensorId> inputs, Shape shape, Type type) {

@@ -1,6 +1,6 @@
 """For each operator, a function that draws a model with random shapes, options and quantisation.
 
-Each takes a Model and returns its outputs. They keep to what TensorFlow Lite Micro can run.
+Each takes a Model and returns its outputs. They keep to what TensorFlow Lite Micro can run, and gets right.
 """
 
 from functools import partial
@@ -127,8 +127,9 @@ def binary(name, options, m):
     if m.coin():
         shapes.reverse()
     first, second = m.pick((m.input, m.input), (m.input, m.constant), (m.constant, m.input))
-    operands = [first(shapes[0]), second(shapes[1])]
     y = m.tensor(np.broadcast_shapes(*shapes), scale=m.near(0.06, 2))
+    steps = y.quantization if name in ("MINIMUM", "MAXIMUM") else {}
+    operands = [first(shapes[0], **steps), second(shapes[1], **steps)]
     return m.apply(name, operands, y, options, fusedActivationFunction=activation(m))
 
 

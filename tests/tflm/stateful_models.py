@@ -74,12 +74,17 @@ def svdf(model, dtype, history_type):
     features = weights(model, (rank * units, depth), dtype, 1 / depth**0.5)
     times = weights(model, (rank * units, memory), history_type, 1)
     history = variable(
-        model, (batch, rank * units * memory), history_type, **activations(model, history_type, 4)
+        model,
+        (batch, rank * units * memory),
+        history_type,
+        **activations(model, history_type, 4 if history_type != "int8" else 24),
     )
     bias = biases(model, units, "int32" if x.scale else dtype, x.scale and history.scale * times.scale)
     output = model.tensor((batch, units), dtype, **activations(model, dtype, 4))
     inputs = [x, features, times, bias, history]
-    return model.apply("SVDF", inputs, output, "SVDF", rank=rank, fusedActivationFunction=model.between(0, 3))
+    # In integers, TFLM ignores an activation, and lets an int8 history wrap around.
+    fused = model.between(0, 3) if dtype == "float32" else 0
+    return model.apply("SVDF", inputs, output, "SVDF", rank=rank, fusedActivationFunction=fused)
 
 
 def typed(model, kind, shape=()):

@@ -2,7 +2,8 @@
 it has them, and against NumPy where it does not. One model holds a whole family, side by side.
 
 snugc derives the multipliers of SUB, DIV, RELU, LEAKY_RELU, ABS and RSQRT in float, as TFLM's commit 90b983c2
-does. The later build on PyPI uses double for some, so these get scales for which the two agree."""
+does. The later build on PyPI uses double for some, so these get scales for which the two agree. Quantisations
+that TFLM gets wrong are in test_real_arithmetic.py."""
 
 import math
 import subprocess
@@ -33,6 +34,15 @@ class Family(Model):
     def round_scale(self, dtype, span):
         """A power of two, which divides exactly."""
         return {"scale": 2.0 ** np.round(np.log2(self.near(span, 2) / np.iinfo(dtype).max))}
+
+    def shared_steps(self, dtype):
+        """For operators that TFLM gets right only if all their tensors are quantised alike."""
+        zero_point = self.between(-60, 60) if dtype == "int8" else 0
+        return (
+            {"scale": self.near(4 / np.iinfo(dtype).max, 2), "zero_point": zero_point}
+            if dtype in QUANTIZED
+            else {}
+        )
 
     def draw(self, shape, dtype):
         if dtype == "bool":
@@ -91,8 +101,8 @@ def arithmetic(m):
             m.case(name, operands, y, name.title(), fusedActivationFunction=fused)
     for dtype in ("int16", "float32", "int32", "int64"):
         for name in ("MINIMUM", "MAXIMUM"):
-            *operands, shape = m.pair(dtype)
-            m.case(name, operands, m.make(shape, dtype))
+            *operands, shape = m.pair(dtype, **m.shared_steps(dtype))
+            m.case(name, operands, m.like(operands[0], shape))
     for dtype in (*QUANTIZED, "float32", "int32"):
         *operands, shape = m.pair(dtype)
         m.case("SQUARED_DIFFERENCE", operands, m.make(shape, dtype, 40))
@@ -100,7 +110,7 @@ def arithmetic(m):
         x = m.fed(m.shape(), dtype)
         m.case("PRELU", [x, m.fed(x.shape[-1:], slope, constant=True, span=1)], m.make(x.shape, dtype))
     for dtype in ("int8", "float32"):
-        first = m.fed(m.shape(), dtype)
+        first = m.fed(m.shape(), dtype, zero_point=0)
         rest = [m.fed(first.shape, dtype, **first.quantization) for _ in range(m.between(1, 3))]
         m.case("ADD_N", [first, *rest], m.make(first.shape, dtype, 10))
 
@@ -121,7 +131,7 @@ def logic(m):
     for name in ("EQUAL", "NOT_EQUAL", "LESS", "LESS_EQUAL", "GREATER", "GREATER_EQUAL"):
         more = {"EQUAL": ["bool"], "NOT_EQUAL": ["bool"]}.get(name, [])
         for dtype in ("int8", "float32", "int32", "int64", *more):
-            *operands, shape = m.pair(dtype)
+            *operands, shape = m.pair(dtype, **m.shared_steps(dtype))
             for x in operands:
                 if x in m.inputs and dtype not in ("int8", "bool") and m.coin():
                     m.data[x.index] = m.rng.integers(-2, 3, x.shape).astype(dtype)
@@ -132,8 +142,8 @@ def logic(m):
     x = m.fed(m.shape(), "bool")
     m.case("LOGICAL_NOT", [x], m.make(x.shape, "bool"))
     for dtype in (*QUANTIZED, "float32"):
-        *operands, shape = m.pair(dtype)
-        m.case("SELECT_V2", [m.fed(m.pick(shape, shape[-1:]), "bool"), *operands], m.make(shape, dtype))
+        *operands, shape = m.pair(dtype, **m.shared_steps(dtype))
+        m.case("SELECT_V2", [m.fed(m.pick(shape, shape[-1:]), "bool"), *operands], m.like(operands[0], shape))
 
 
 def real_functions(m):
@@ -247,7 +257,7 @@ def along_axes(m):
         for dtype in types:
             reduction(m, name, dtype)
     for dtype in ("int8", "float32"):
-        x = m.fed(m.shape(2, 4), dtype)
+        x = m.fed(m.shape(2, 4), dtype, zero_point=0)
         axis, spelled = axis_of(m, len(x.shape))
         for name in ("ARG_MAX", "ARG_MIN"):
             m.case(name, [x, m.integers([spelled])], m.make(replaced(x.shape, axis), "int32"))
@@ -315,7 +325,7 @@ def movement(m):
         part = m.fed([m.pick(1, extent) for extent in x.shape[first:]], dtype)
         m.case("BROADCAST_TO", [part, m.integers(x.shape)], m.like(part, x.shape))
     for dtype in ("int8", "float32", "int32"):
-        x, value = m.fed(m.shape(), dtype), m.fed((), dtype, constant=m.coin())
+        x, value = m.fed(m.shape(), dtype, zero_point=0), m.fed((), dtype, constant=m.coin())
         m.case("FILL", [m.integers(x.shape), value], m.like(value, x.shape))
         m.case("ZEROS_LIKE", [x], m.like(x, x.shape))
     m.case("BROADCAST_ARGS", [m.integers([5, 1, 3]), m.integers([m.between(1, 9), 1])], m.make([3], "int32"))

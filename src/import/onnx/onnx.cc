@@ -1,6 +1,8 @@
 #include "import/onnx/onnx.h"
 
 #include <algorithm>
+#include <array>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -9,8 +11,25 @@
 namespace snugc::onnx {
 namespace {
 
+// Whether the first axis is the batch, as it is unless its name or a recurrent layer shows that it is time.
+bool starts_with_batch(const GraphProto& graph, const ValueInfo& input) {
+  if (input.axis_names.size() < 2) return false;
+  const std::string name = to_lower(input.axis_names[0]);
+  const auto is_in_name = [&](const char* word) { return name.find(word) != std::string::npos; };
+  if (is_in_name("batch")) return true;
+  if (name == "t" ||
+      std::ranges::any_of(std::array{"time", "seq", "frame", "step", "len", "token"}, is_in_name))
+    return false;
+  return std::ranges::none_of(graph.nodes, [&](const NodeProto& node) {
+    const auto layout = std::ranges::find(node.attributes, "layout", &Attribute::name);
+    return (node.type == "LSTM" || node.type == "GRU" || node.type == "RNN") && !node.inputs.empty() &&
+           node.inputs[0] == input.name && (layout == node.attributes.end() || layout->integer == 0);
+  });
+}
+
 // The extents of free axes by name: as --shape gives them for any input, and otherwise 1 for a batch.
-std::map<Name, int64_t> named_extents(const std::vector<ValueInfo>& inputs, const ImportOptions& options) {
+std::map<Name, int64_t> named_extents(const GraphProto& graph, const ImportOptions& options) {
+  const std::vector<ValueInfo>& inputs = graph.inputs;
   std::map<Name, int64_t> extents;
   for (const ValueInfo& input : inputs) {
     const std::optional<Shape> given =
@@ -19,7 +38,7 @@ std::map<Name, int64_t> named_extents(const std::vector<ValueInfo>& inputs, cons
       extents.emplace(input.axis_names[axis], (*given)[axis]);
   }
   for (const ValueInfo& input : inputs) {
-    if (input.axis_names.size() > 1) extents.emplace(input.axis_names[0], 1);
+    if (starts_with_batch(graph, input)) extents.emplace(input.axis_names[0], 1);
   }
   // Some exporters give all free axes the same name.
   extents.erase("");
@@ -29,15 +48,15 @@ std::map<Name, int64_t> named_extents(const std::vector<ValueInfo>& inputs, cons
 }
 
 // With -1 for each axis that stays free, and nothing if even the rank does.
-std::optional<Shape> input_shape(const ValueInfo& input, const ImportOptions& options,
-                                 const std::map<Name, int64_t>& extents) {
+std::optional<Shape> input_shape(const GraphProto& graph, const ValueInfo& input,
+                                 const ImportOptions& options, const std::map<Name, int64_t>& extents) {
   if (const auto given = options.shapes.find(std::string(input.name)); given != options.shapes.end())
     return given->second;
   if (!input.shape) return std::nullopt;
   Shape shape = *input.shape;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] >= 0) continue;
-    if (axis == 0 && shape.size() > 1) shape[axis] = 1;
+    if (axis == 0 && starts_with_batch(graph, input)) shape[axis] = 1;
     if (extents.contains(input.axis_names[axis])) shape[axis] = extents.at(input.axis_names[axis]);
   }
   return shape;
@@ -54,20 +73,20 @@ std::string flag_for(const ValueInfo& input, const std::optional<Shape>& shape) 
   return fmt::format("--shape {}={}", printable(input.name), shape ? join(axes, "x") : "<shape>");
 }
 
-std::vector<Shape> input_shapes(const std::vector<ValueInfo>& inputs, const ImportOptions& options) {
+std::vector<Shape> input_shapes(const GraphProto& graph, const ImportOptions& options) {
+  const std::vector<ValueInfo>& inputs = graph.inputs;
   std::vector<std::string> names(inputs.size()), flags;
   std::ranges::transform(inputs, names.begin(), &ValueInfo::name);
   check_shape_names(options, names);
-  const std::map<Name, int64_t> extents = named_extents(inputs, options);
+  const std::map<Name, int64_t> extents = named_extents(graph, options);
   std::vector<Shape> shapes;
   for (const ValueInfo& input : inputs) {
-    const std::optional<Shape> shape = input_shape(input, options, extents);
+    const std::optional<Shape> shape = input_shape(graph, input, options, extents);
     const bool is_tensor = input.type != ElementType::undefined;
     if (is_tensor && (!shape || std::ranges::count(*shape, -1) > 0)) flags.push_back(flag_for(input, shape));
     shapes.push_back(shape.value_or(Shape()));
   }
-  if (!flags.empty())
-    fail(Fault::invalid, "its inputs have free axes, and snugc needs their sizes: pass {}", join(flags, " "));
+  ask_for_shapes(flags);
   return shapes;
 }
 
@@ -84,6 +103,19 @@ void check_output(const ValueInfo& declared, const Value& value, bool has_fixed_
   }
 }
 
+void add_locations(const GraphProto& graph, std::set<std::string_view>& locations) {
+  const auto add = [&](const TensorProto& tensor) {
+    if (tensor.is_external && tensor.link.contains("location")) locations.insert(tensor.link.at("location"));
+  };
+  for (const auto& [name, tensor] : graph.initializers) add(tensor);
+  for (const NodeProto& node : graph.nodes) {
+    for (const Attribute& attribute : node.attributes) {
+      if (attribute.tensor) add(*attribute.tensor);
+      if (attribute.graph) add_locations(*attribute.graph, locations);
+    }
+  }
+}
+
 }  // namespace
 
 bool is_model(std::span<const uint8_t> bytes) {
@@ -93,20 +125,28 @@ bool is_model(std::span<const uint8_t> bytes) {
              std::string_view::npos;
 }
 
-Graph import(const SharedBytes& bytes, const std::optional<std::filesystem::path>& folder,
+Graph import(const SharedBytes& bytes, const std::optional<std::filesystem::path>& path,
              const ImportOptions& options) {
   const Model model = read_model(bytes.bytes);
   const GraphProto& graph = model.graph;
   if (graph.outputs.empty()) fail(Fault::invalid, "the ONNX model has no outputs");
-  Import shared{model, options, DataFiles(bytes, folder)};
+  Import shared{model, options, DataFiles(bytes, path)};
   Builder builder;
   Scope scope(shared, builder);
 
-  const std::vector<Shape> shapes = input_shapes(graph.inputs, options);
+  const std::vector<Shape> shapes = input_shapes(graph, options);
   bool has_fixed_inputs = true;
+  std::vector<std::string> notes;
   for (size_t i = 0; i < shapes.size(); ++i) {
     const ValueInfo& input = graph.inputs[i];
     has_fixed_inputs &= input.shape == shapes[i];
+    if (input.shape && shapes[i].size() > 1 && input.shape->at(0) < 0 && shapes[i][0] == 1 &&
+        !options.shapes.contains(std::string(input.name)) &&
+        to_lower(input.axis_names[0]).find("batch") == std::string::npos) {
+      notes.push_back(
+          fmt::format("The first axis of '{}' is free, and is taken for a batch of 1; --shape sets it.",
+                      printable(input.name)));
+    }
     Value value;
     builder.assembler().attempt(fmt::format("input '{}'", printable(input.name)), [&] {
       value = builder.add_input({std::string(input.name), outer_type(input.type), shapes[i]}, true);
@@ -121,7 +161,23 @@ Graph import(const SharedBytes& bytes, const std::optional<std::filesystem::path
     builder.assembler().attempt(fmt::format("output '{}'", printable(names[i])),
                                 [&] { check_output(graph.outputs[i], outputs[i], has_fixed_inputs); });
   }
-  return std::move(builder).finish(outputs, names);
+  Graph imported = std::move(builder).finish(outputs, names);
+  imported.files = shared.data.files();
+  imported.notes = std::move(notes);
+  return imported;
+}
+
+std::vector<std::filesystem::path> data_paths(std::span<const uint8_t> bytes,
+                                              const std::filesystem::path& path) {
+  std::set<std::string_view> locations;
+  const Model model = read_model(bytes);
+  add_locations(model.graph, locations);
+  for (const auto& [key, function] : model.functions) add_locations(function.body, locations);
+  std::vector<std::filesystem::path> paths;
+  for (const std::string_view location : locations) {
+    if (const auto data = data_path(path, location)) paths.push_back(*data);
+  }
+  return paths;
 }
 
 }  // namespace snugc::onnx

@@ -52,21 +52,25 @@ int64_t link_number(const TensorProto& tensor, Name key, int64_t otherwise) {
   return number;
 }
 
-// Nothing, unless the file lies in `folder` or below it, even after links are followed.
-std::optional<fs::path> path_within(const fs::path& folder, std::string_view location) {
+}  // namespace
+
+std::optional<fs::path> data_path(const fs::path& model, std::string_view location) {
   const fs::path relative(location);
   if (location.empty() || location.find('\0') != std::string_view::npos || relative.is_absolute() ||
       std::ranges::count(relative, "..") > 0)
     return std::nullopt;
   std::error_code error;
-  const fs::path root = fs::canonical(folder.empty() ? "." : folder, error);
+  const fs::path folder = fs::canonical(model.has_parent_path() ? model.parent_path() : ".", error);
   if (error) return std::nullopt;
-  fs::path path = fs::weakly_canonical(root / relative, error);
-  if (error || std::ranges::mismatch(root, path).in1 != root.end()) return std::nullopt;
+  const fs::path real_folder = fs::canonical(model, error).parent_path();
+  if (error) return std::nullopt;
+  fs::path path = fs::weakly_canonical(folder / relative, error);
+  const auto holds = [&](const fs::path& root) {
+    return std::ranges::mismatch(root, path).in1 == root.end();
+  };
+  if (error || !(holds(folder) || holds(real_folder))) return std::nullopt;
   return path;
 }
-
-}  // namespace
 
 DType inner_type(ElementType type) {
   switch (type) {
@@ -97,10 +101,10 @@ DType outer_type(ElementType type) {
 
 Constant DataFiles::external_bytes(const TensorProto& tensor, int64_t size_bytes) {
   const std::string_view location = tensor.link.contains("location") ? tensor.link.at("location") : "";
-  if (!folder_)
+  if (!path_)
     return missing(tensor, size_bytes,
                    fmt::format("it is in '{}'; pass the model by its path", printable(location)));
-  const std::optional<fs::path> path = path_within(*folder_, location);
+  const std::optional<fs::path> path = data_path(*path_, location);
   if (!path) {
     fail(Fault::invalid, "the data of '{}' is at '{}', which is not inside the model's folder",
          printable(tensor.name), printable(location));
@@ -110,7 +114,8 @@ Constant DataFiles::external_bytes(const TensorProto& tensor, int64_t size_bytes
   if (std::error_code error; !fs::exists(*path, error))
     return missing(tensor, length,
                    fmt::format("there is no file '{}' beside the model", printable(location)));
-  if (!external_.contains(*path)) external_[*path] = map_file(*path);
+  // However small, since a model may have a file for each tensor.
+  if (!external_.contains(*path)) external_[*path] = map_file(*path, &files_, 0);
   const SharedBytes& file = external_[*path];
   if (length > std::ssize(file.bytes) - offset) {
     fail(Fault::invalid, "the data of '{}' is {} bytes at offset {}, but '{}' has only {}",

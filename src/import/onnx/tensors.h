@@ -21,19 +21,25 @@ inline bool has_four_bits(ElementType type) {
 // The model's file, and those beside it that hold external data.
 class DataFiles {
  public:
-  DataFiles(SharedBytes model, std::optional<std::filesystem::path> folder)
-      : model_(std::move(model)), folder_(std::move(folder)) {}
+  DataFiles(SharedBytes model, std::optional<std::filesystem::path> path)
+      : model_(std::move(model)), path_(std::move(path)) {}
 
   // The tensor's values as its inner type, given a sound shape. If they are missing, reading them throws.
   Constant values_of(const TensorProto& tensor);
+  const FileStamps& files() const { return files_; }
 
  private:
   Constant stored_bytes(const TensorProto& tensor, int64_t size_bytes);
   Constant external_bytes(const TensorProto& tensor, int64_t size_bytes);
 
   SharedBytes model_;
-  std::optional<std::filesystem::path> folder_;  // none for a model in memory
+  std::optional<std::filesystem::path> path_;  // none for a model in memory
   std::map<std::filesystem::path, SharedBytes> external_;
+  FileStamps files_;
 };
+
+// Nothing, unless the file lies in the model's folder or below it, even after links are followed. If the
+// model is itself a link, as in Hugging Face's cache, the folder of its real file will do too.
+std::optional<std::filesystem::path> data_path(const std::filesystem::path& model, std::string_view location);
 
 }  // namespace snugc::onnx

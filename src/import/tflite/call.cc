@@ -5,7 +5,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "import/signs.h"
+#include "import/tflite/rescaling.h"
 #include "ops/ops.h"
+#include "ops/scaling.h"
 
 namespace snugc::tflite {
 
@@ -122,7 +124,13 @@ void Call::emit(Operator op, std::vector<TensorId> inputs, TensorId output) cons
 void Call::emit_several(Operator op, std::vector<TensorId> inputs, std::vector<TensorId> outputs) const {
   std::string name = assembler_.tensor(outputs[0]).name;
   if (name.empty()) name = fmt::format("{}_{}", operation_.type, index_);
-  assembler_.add_node({std::move(name), std::move(op), std::move(inputs), std::move(outputs)});
+  add_with_rescaling(assembler_, {std::move(name), std::move(op), std::move(inputs), std::move(outputs)});
+}
+
+void Call::give_output_steps_of(TensorId id) const {
+  const TensorId result = output();
+  if (differ_in_steps(tensor(id), tensor(result)))
+    assembler_.tensor(result).quantization = tensor(id).quantization;
 }
 
 TensorId Call::add_intermediate(TensorId goal, Shape shape) const {

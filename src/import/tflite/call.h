@@ -87,6 +87,7 @@ class Call {
   void emit(Operator op, std::vector<TensorId> inputs, TensorId output) const;
   void emit_several(Operator op, std::vector<TensorId> inputs, std::vector<TensorId> outputs) const;
   TensorId add_tensor(Tensor added) const { return assembler_.add_tensor(std::move(added)); }
+  void give_output_steps_of(TensorId id) const;
   // For a step on the way to `goal`: a new tensor like it, but of another shape.
   TensorId add_intermediate(TensorId goal, Shape shape) const;
   // Another view of a tensor.

@@ -185,7 +185,7 @@ void translate_call_once(const Call& call) {
   for (size_t index = 0; index < computed.size(); ++index)
     graph.tensors[graph.outputs[index]].constant = owned_constant(std::move(computed[index]));
   for (const auto& [key, variable] : initializer.variables)
-    model.initial[key] = graph.tensors[variable.current].constant.value();
+    model.initial[key] = graph.tensors[variable.current];
 }
 
 }  // namespace snugc::tflite

@@ -181,9 +181,7 @@ Quantization read_quantization(const Tensor& tensor, const schema::Quantization*
 File read_structure(const SharedBytes& bytes) {
   const schema::Model* model = verified_model(bytes.bytes);
   if (size_of(model->subgraphs()) == 0) fail(Fault::invalid, "the model has no graph");
-  File file = read_subgraph({bytes, model}, 0);
-  if (file.outputs.empty()) fail(Fault::invalid, "the model has no outputs");
-  return file;
+  return read_subgraph({bytes, model}, 0);
 }
 
 File read_subgraph(const File& sibling, int index) {

@@ -1,4 +1,5 @@
 // Operations on single values, and along axes.
+#include <bit>
 #include <cmath>
 #include <set>
 
@@ -43,15 +44,18 @@ std::vector<int> reduced_axes(const Call& call, const std::vector<int64_t>& name
   return {axes.begin(), axes.end()};
 }
 
-// ADD_N and CUMSUM add int8 values as int32, less their zero point and with 19 bits of fraction. TensorFlow
-// Lite Micro starts each such sum at minus the zero point, not at 0.
+// ADD_N and CUMSUM add int8 values as int32, less their zero point. As in TensorFlow Lite Micro, those have
+// 19 bits of fraction; but fewer, where `count` of them could overflow.
 class WideSum {
  public:
-  explicit WideSum(const Call& call)
+  WideSum(const Call& call, int64_t count)
       : call_(call), first_(call.tensor(call.input(0))), term_(call.tensor(call.infer_output(first_.shape))) {
     if (domain_of(first_) != Domain::quantized) return;
     if (first_.type != DType::int8 || first_.quantization.scales.size() != 1)
       fail(Fault::unsupported, "its input is quantised, and is not int8 with one scale");
+    const int fraction_bits =
+        std::min(19, 31 - static_cast<int>(std::bit_width(uint64_t{UINT8_MAX} * count)));
+    if (fraction_bits < 0) fail(Fault::unsupported, "it adds up {} values, which could overflow", count);
     term_.type = DType::int32;
     term_.quantization = {{std::ldexp(first_.quantization.scale(), -fraction_bits)}};
   }
@@ -69,15 +73,12 @@ class WideSum {
     return result;
   }
 
-  void last_step(const Operator& op, const std::vector<TensorId>& inputs) {
+  void last_step(const Operator& op, const std::vector<TensorId>& inputs) const {
     if (!is_wide()) return call_.emit(op, inputs, call_.output());
-    term_.quantization.zero_point = first_.quantization.zero_point * (1 << fraction_bits);
     call_.emit(Convert{}, {step(op, inputs)}, call_.output());
   }
 
  private:
-  static constexpr int fraction_bits = 19;
-
   bool is_wide() const { return domain_of(first_) == Domain::quantized; }
 
   const Call& call_;
@@ -96,7 +97,7 @@ void translate_binary(const Call& call, Binary::Kind kind) {
 }
 
 void translate_add_all(const Call& call) {
-  WideSum sum(call);
+  const WideSum sum(call, call.input_count());
   TensorId total = sum.term(0);
   const int last = std::max(call.input_count() - 1, 1);
   for (int index = 1; index < last; ++index) total = sum.step(Binary{}, {total, sum.term(index)});
@@ -166,7 +167,7 @@ void translate_arg_extreme(const Call& call, bool largest) {
 void translate_cumulative_sum(const Call& call) {
   const auto& options = call.options<schema::CumulativeSumOptions>();
   const int axis = resolve_axis(call.integers(1, "axis", 1)[0], call.shape(call.input(0)).size());
-  WideSum sum(call);
+  const WideSum sum(call, call.shape(call.input(0))[axis]);
   sum.last_step(CumulativeSum{axis, options.exclusive(), options.reverse()}, {sum.term(0)});
 }
 

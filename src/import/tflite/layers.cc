@@ -146,8 +146,11 @@ void translate_resize(const Call& call, Resize::Kind kind) {
   const std::vector<int64_t> size = call.integers(1, "size", 2);
   call.expect_output({input[0], size[0], size[1], input[3]});
   const auto with = [&](const auto& options) {
-    call.emit(Resize{kind, options.align_corners(), options.half_pixel_centers()}, {call.input(0)},
-              call.output());
+    const Tensor image = call.tensor(call.input(0));
+    // LiteRT resizes uint8 in floats, and no runtime rescales, so neither has bits to follow.
+    const bool exact_step = image.type == DType::uint8 || differ_in_steps(image, call.tensor(call.output()));
+    call.emit(Resize{kind, options.align_corners(), options.half_pixel_centers(), {}, {}, exact_step},
+              {call.input(0)}, call.output());
   };
   if (kind == Resize::Kind::nearest) return with(call.options<schema::NearestOptions>());
   with(call.options<schema::BilinearOptions>());

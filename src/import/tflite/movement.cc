@@ -116,6 +116,9 @@ void translate_reshape(const Call& call) {
   int64_t rest = element_count(call.shape(input));
   for (const int64_t extent : shape) rest /= std::max<int64_t>(extent, 1);
   std::ranges::replace(shape, -1, rest);
+  // Some models end in a reshape to a wrong quantisation. The caller gets the same bytes, and the true one.
+  if (call.file().index == 0 && std::ranges::count(call.file().outputs, call.output()) > 0)
+    call.give_output_steps_of(input);
   call.emit(Reshape{}, {input}, call.infer_output(shape));
 }
 
@@ -348,7 +351,7 @@ void translate_gather(const Call& call) {
   Shape shape = call.shape(values);
   const int batch_axes = options.batch_axes() < 0 ? resolve_axis(options.batch_axes(), picks.size())
                                                   : resolve_axis(options.batch_axes(), picks.size() + 1);
-  const Gather op{resolve_axis(options.axis(), shape.size()), batch_axes};
+  const Gather op{resolve_axis(options.axis(), shape.size()), batch_axes, false};
   expect_indices_below(call, 1, shape[op.axis]);
   shape.insert(shape.erase(shape.begin() + op.axis), picks.begin() + batch_axes, picks.end());
   call.emit(op, {values, indices}, call.infer_output(shape));
@@ -362,7 +365,7 @@ void translate_gather_nd(const Call& call) {
     const int64_t depth = shape.back();
     shape.insert(shape.erase(shape.end() - 1), whole.begin() + depth, whole.end());
   }
-  call.emit(GatherNd{}, {values, indices}, call.infer_output(shape));
+  call.emit(GatherNd{.counts_from_end = false}, {values, indices}, call.infer_output(shape));
 }
 
 // A table of int8 may give floats.
@@ -372,10 +375,11 @@ void translate_embedding(const Call& call) {
   expect_indices_below(call, 0, picked.shape[resolve_axis(0, picked.shape.size())]);
   picked.shape[0] = element_count(call.shape(indices));
   const TensorId output = call.expect_output(picked.shape);
-  if (call.tensor(output).type == picked.type) return call.emit(Gather{}, {values, indices}, output);
+  const Gather op{.counts_from_end = false};
+  if (call.tensor(output).type == picked.type) return call.emit(op, {values, indices}, output);
   const TensorId stored =
       call.add_tensor({call.tensor(output).name, picked.type, picked.shape, picked.quantization});
-  call.emit(Gather{}, {values, indices}, stored);
+  call.emit(op, {values, indices}, stored);
   call.emit(Convert{}, {stored}, output);
 }
 

@@ -6,9 +6,8 @@
 #include <cstring>
 
 #include "base/error.h"
-#include "import/tflite/file.h"
+#include "import/tflite/arena.h"
 #include "import/tflite/tflite.h"
-#include "ops/ops.h"
 
 namespace snugc::tflite {
 namespace {
@@ -16,6 +15,7 @@ namespace {
 constexpr std::string_view plan_name = "OfflineMemoryAllocation";
 constexpr int32_t unplanned = -1;
 constexpr int64_t word = 4;
+constexpr int64_t plan_header_words = 3;
 constexpr int64_t kept_alignment_bytes = 64;
 // The fields of a model that we know to be references; the first is its version.
 constexpr int buffers_field = 4, metadata_field = 6, known_fields = 10;
@@ -38,14 +38,6 @@ File checked_file(const SharedBytes& model) {
            "its constants lie outside the FlatBuffer, where TensorFlow Lite Micro does not look");
   }
   return file;
-}
-
-// What TFLM's reference kernels ask for, where that is large enough to need a gap left for it.
-int64_t scratch_bytes(const File& file, const Operation& operation) {
-  using enum schema::Builtin;
-  if (operation.code != TRANSPOSE_CONV && operation.code != MEAN && operation.code != SUM) return 0;
-  const Tensor output = read_tensor(file, operation.outputs.at(0));
-  return output.type == DType::float32 ? 0 : output.size_bytes() * word;
 }
 
 class Prefix {
@@ -147,19 +139,18 @@ int64_t put_root(Prefix& prefix, const File& file) {
   return fields;
 }
 
-std::vector<int32_t> plan_words(const File& file, const std::vector<ArenaUse>& uses,
-                                const std::vector<int64_t>& offsets_bytes) {
+std::vector<int32_t> plan_words(const File& file, const std::vector<ArenaUse>& uses) {
   const auto& subgraphs = *file.model->subgraphs();
   int32_t count = 0;
   for (uint32_t index = 0; index < subgraphs.size(); ++index)
     count += static_cast<int32_t>(count_of(subgraphs.Get(index)->tensors()));
   std::vector<int32_t> words = {0, static_cast<int32_t>(subgraphs.size()), count};
   words.resize(words.size() + count, unplanned);
-  for (size_t index = 0; index < uses.size(); ++index) {
-    if (offsets_bytes[index] + uses[index].bytes > INT32_MAX)
+  for (const ArenaUse& use : uses) {
+    if (!use.tensor || !use.offset_bytes) continue;
+    if (*use.offset_bytes + use.bytes > INT32_MAX)
       fail(Fault::unsupported, "the arena would take 2 GiB or more");
-    for (const int tensor : uses[index].tensors)
-      words[3 + tensor] = static_cast<int32_t>(offsets_bytes[index]);
+    words[plan_header_words + *use.tensor] = static_cast<int32_t>(*use.offset_bytes);
   }
   return words;
 }
@@ -168,40 +159,24 @@ std::vector<int32_t> plan_words(const File& file, const std::vector<ArenaUse>& u
 
 std::vector<ArenaUse> arena_uses(const SharedBytes& model) {
   const File file = checked_file(model);
-  std::vector<ArenaUse> uses;
-  IdVector<TensorId, int> use_of(file.tensors.size(), -1);
-  const auto keep = [&](TensorId id, int64_t time) {
-    if (id != omitted && use_of[id] >= 0)
-      uses[use_of[id]].times = hull(uses[use_of[id]].times, {time, time + 1});
-  };
-  // TFLM's RESHAPE copies nothing if its output lies on its input.
-  const auto add = [&](TensorId id, int64_t time, TensorId reshaped) {
-    if (file.tensors[id]->is_variable() || file.tensors[id]->type() == schema::ElementType::RESOURCE) return;
-    const Tensor tensor = read_tensor(file, id);
-    check_tensor(tensor);
-    use_of[id] =
-        reshaped != omitted && use_of[reshaped] >= 0 ? use_of[reshaped] : static_cast<int>(uses.size());
-    ArenaUse& use = use_of[id] == std::ssize(uses) ? uses.emplace_back() : uses[use_of[id]];
-    use.tensors.push_back(index_of(id));
-    use.bytes = std::max(use.bytes, tensor.size_bytes());
-    keep(id, time);
-  };
-  for (const TensorId id : file.inputs) add(id, 0, omitted);
-  int64_t time = 1;
-  for (const Operation& operation : file.operations) {
-    const bool reshapes = operation.code == schema::Builtin::RESHAPE && !operation.inputs.empty();
-    for (const TensorId id : operation.inputs) keep(id, time);
-    for (const TensorId id : operation.outputs) add(id, time, reshapes ? operation.inputs[0] : omitted);
-    if (const int64_t bytes = operation.outputs.empty() ? 0 : scratch_bytes(file, operation); bytes > 0)
-      uses.push_back({{}, bytes, {time, time + 1}});
-    ++time;
+  std::vector<ArenaUse> uses = trace_arena(file);
+  for (uint32_t index = 0; index < count_of(file.model->metadata()); ++index) {
+    const schema::Metadata& entry = *file.model->metadata()->Get(index);
+    if (entry.name() == nullptr || entry.name()->str() != plan_name ||
+        entry.buffer() >= count_of(file.model->buffers()))
+      continue;
+    const auto* plan = file.model->buffers()->Get(entry.buffer())->data();
+    for (ArenaUse& use : uses) {
+      const int64_t at = word * (plan_header_words + use.tensor.value_or(0));
+      int32_t offset_bytes = unplanned;
+      if (use.tensor && at + word <= count_of(plan)) std::memcpy(&offset_bytes, plan->Data() + at, word);
+      if (offset_bytes >= 0) use.offset_bytes = offset_bytes;
+    }
   }
-  for (const TensorId id : file.outputs) keep(id, time);
   return uses;
 }
 
-std::string offline_plan_prefix(const SharedBytes& model, const std::vector<ArenaUse>& uses,
-                                const std::vector<int64_t>& offsets_bytes) {
+std::string offline_plan_prefix(const SharedBytes& model, const std::vector<ArenaUse>& uses) {
   const File file = checked_file(model);
   std::vector<const void*> buffers, metadata;
   for (uint32_t index = 0; index < count_of(file.model->buffers()); ++index)
@@ -226,7 +201,7 @@ std::string offline_plan_prefix(const SharedBytes& model, const std::vector<Aren
   prefix.put_text(plan_name);
   prefix.put('\0');
 
-  const std::vector<int32_t> words = plan_words(file, uses, offsets_bytes);
+  const std::vector<int32_t> words = plan_words(file, uses);
   prefix.align(16, word);
   prefix.point_here(data);
   prefix.put(static_cast<uint32_t>(word * words.size()));

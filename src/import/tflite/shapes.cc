@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "import/carry.h"
 #include "import/tflite/translators.h"
 #include "ops/elements.h"
 #include "ops/strided.h"
@@ -63,12 +64,13 @@ void fold_range(const Call& call) {
   }
 }
 
-// As in TensorFlow Lite Micro, each stored value is 0, whatever the zero point.
 void fold_zeros(const Call& call) {
   const TensorId output = call.expect_output(call.shape(call.input(0)));
-  const DType type = call.tensor(output).type;
-  const TensorId zero = call.add_tensor({"zero", type, {}, {}, owned_constant(Bytes(element_bytes(type)))});
-  call.emit(Broadcast{}, {zero}, output);
+  Tensor zero{
+      "zero", call.tensor(output).type, {}, {.zero_point = call.tensor(output).quantization.zero_point}};
+  zero.constant = zeros_like(zero);
+  zero.quantization = {};
+  call.emit(Broadcast{}, {call.add_tensor(zero)}, output);
 }
 
 }  // namespace snugc::tflite

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "import/tflite/translators.h"
+#include "ops/scaling.h"
 
 namespace snugc::tflite {
 namespace {
@@ -97,7 +98,13 @@ void translate_lstm(const Call& call) {
   const int64_t steps = shape[time_major ? 0 : 1], batch = shape[time_major ? 1 : 0];
   const int64_t units = call.shape(weights[1])[1];
   const TensorId output = call.expect_output({shape[0], shape[1], units});
-  const TensorId sequence = time_major ? output : call.add_intermediate(output, {steps, batch, units});
+  // Its steps are those of the hidden state, whatever the output's are.
+  const bool is_output =
+      time_major && !differ_in_steps(call.tensor(call.input(hidden_state)), call.tensor(output));
+  Tensor hiddens = call.tensor(output);
+  hiddens.shape = {steps, batch, units};
+  hiddens.quantization = call.tensor(call.input(hidden_state)).quantization;
+  const TensorId sequence = is_output ? output : call.add_tensor(hiddens);
   if (!time_major) {
     input = call.add_intermediate(input, {steps, batch, shape[2]});
     swap_time_and_batch(call, call.input(0), input);
@@ -115,7 +122,8 @@ void translate_lstm(const Call& call) {
   call.emit(Slice{{steps - 1, 0, 0}, {1, 1, 1}}, {sequence}, last_hidden);
   call.variables().assign(variable_tensor(call, hidden_state), last_hidden);
   call.variables().assign(variable_tensor(call, cell_state), last_cell);
-  if (!time_major) swap_time_and_batch(call, sequence, output);
+  if (!time_major) return swap_time_and_batch(call, sequence, output);
+  if (!is_output) call.emit(Convert{}, {sequence}, output);
 }
 
 void translate_svdf(const Call& call) {
@@ -124,9 +132,7 @@ void translate_svdf(const Call& call) {
   const VariableKey key = variable_tensor(call, history);
   std::vector inputs = {call.input(0), call.parameter(1), call.parameter(2), call.input(history)};
   if (call.has_input(bias)) inputs.push_back(call.parameter(bias));
-  // In integers, TensorFlow Lite Micro leaves the activation to the output's range.
-  const bool is_float = call.tensor(inputs[0]).type == DType::float32;
-  const Svdf op{options.rank(), is_float ? to_activation(options.activation()) : Activation::none};
+  const Svdf op{options.rank(), to_activation(options.activation())};
   const TensorId next = call.add_intermediate(inputs[3], call.shape(inputs[3]));
   call.emit_several(op, inputs, {call.output(), next});
   call.variables().assign(key, next);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "import/tflite/builtins.h"
+#include "import/tflite/signature.h"
 #include "import/tflite/subgraph.h"
 #include "ops/ops.h"
 
@@ -19,16 +20,44 @@ bool has_free_axes(const File& file, TensorId id) {
   return std::ranges::count(read_integers(file.tensors[id]->free_shape()), -1) > 0;
 }
 
-void fix_input_shapes(const File& file, const ImportOptions& options, Assembler& assembler) {
-  std::vector<std::string> names;
+// The converter stores 1 for a free axis. That stands for a batch, and is no size for any other axis.
+std::optional<std::string> missing_shape_flag(const std::string& name, const Shape& stored,
+                                              const Shape& declared) {
+  std::vector<std::string> axes;
+  for (size_t axis = 0; axis < std::min(stored.size(), declared.size()); ++axis) {
+    const bool is_missing = declared[axis] < 0 && stored[axis] <= 1 && (axis > 0 || stored.size() == 1);
+    axes.push_back(is_missing ? "<size>" : std::to_string(stored[axis]));
+  }
+  if (std::ranges::count(axes, "<size>") == 0) return std::nullopt;
+  return fmt::format("--shape {}={}", printable(name), join(axes, "x"));
+}
+
+// An input answers to its name in the signature, and to its tensor's.
+void fix_input_shapes(const File& file, const Signature& signature, const ImportOptions& options,
+                      Assembler& assembler) {
+  std::vector<std::string> names, flags;
   for (const TensorId id : file.inputs) {
     Tensor& input = assembler.tensor(id);
-    names.push_back(input.name);
+    const std::string signed_name = name_in(signature.inputs, id);
+    names.push_back(signed_name.empty() || options.shapes.contains(input.name) ? input.name : signed_name);
     const Shape declared =
         has_free_axes(file, id) ? read_integers(file.tensors[id]->free_shape()) : input.shape;
-    input.shape = given_shape(options, input.name, declared).value_or(input.shape);
+    if (const std::optional<Shape> given = given_shape(options, names.back(), declared)) {
+      input.shape = *given;
+    } else if (const std::optional<std::string> flag =
+                   missing_shape_flag(names.back(), input.shape, declared)) {
+      flags.push_back(*flag);
+    }
   }
   check_shape_names(options, names);
+  ask_for_shapes(flags);
+}
+
+void name_ports(const File& file, const Signature& signature, Graph& graph) {
+  for (size_t i = 0; i < file.outputs.size(); ++i)
+    graph.tensors[graph.outputs[i]].signature_name = name_in(signature.outputs, file.outputs[i]);
+  for (size_t i = 0; i < file.inputs.size(); ++i)
+    graph.tensors[graph.inputs[i]].signature_name = name_in(signature.inputs, file.inputs[i]);
 }
 
 // Whether it may read or write a variable.
@@ -118,20 +147,29 @@ bool is_model(std::span<const uint8_t> bytes) {
 }
 
 Graph import(const SharedBytes& bytes, const ImportOptions& options) {
-  const File file = read_structure(bytes);
+  const File first = read_structure(bytes);
+  const Signature signature = find_signature(first, options.signature);
+  const File file = signature.subgraph == 0 ? first : read_subgraph(first, signature.subgraph);
+  if (file.outputs.empty()) fail(Fault::invalid, "the model has no outputs");
   ModelScope model{options, find_assigned(file)};
   Assembler assembler;
   Variables variables(model, assembler);
   Loader loader(file, assembler, variables);
   for (size_t i = 0; i < file.inputs.size(); ++i)
     assembler.attempt(fmt::format("input {}", i), [&] { loader.load(file.inputs[i]); });
-  fix_input_shapes(file, options, assembler);
+  fix_input_shapes(file, signature, options, assembler);
 
   std::vector<TensorId> outputs = translate_operations(file, loader, assembler);
   for (const auto& [key, variable] : variables.touched())
     assembler.add_state(
         {variable.before, variable.current, model.initial_value(key, assembler.tensor(variable.before))});
-  return std::move(assembler).finish(file.inputs, std::move(outputs));
+  Graph graph = std::move(assembler).finish(file.inputs, std::move(outputs));
+  name_ports(file, signature, graph);
+  if (!options.signature && !signature.others.empty()) {
+    graph.notes.push_back(fmt::format("This is the signature '{}'. --signature chooses another: '{}'.",
+                                      printable(signature.name), printable(join(signature.others, "', '"))));
+  }
+  return graph;
 }
 
 Subgraph import_subgraph(ModelScope& model, const File& file, const std::vector<Argument>& arguments) {

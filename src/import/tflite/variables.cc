@@ -3,6 +3,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "import/carry.h"
+#include "import/tflite/rescaling.h"
+#include "ops/rewrite.h"
+#include "ops/scaling.h"
 
 namespace snugc::tflite {
 namespace {
@@ -29,14 +32,15 @@ VariableKey key_of(const File& file, TensorId id) { return {read_name(file, id),
 
 Constant ModelScope::initial_value(const VariableKey& key, const Tensor& like) const {
   const auto given = initial.find(key);
-  if (given == initial.end())
-    return element_bytes(like.type) == 1 ? zeros_like(like)
-                                         : zeros_like({.type = like.type, .shape = like.shape});
-  if (given->second.size_bytes() != like.size_bytes()) {
+  if (given == initial.end()) return zeros_like(like);
+  const Tensor& value = given->second;
+  if (value.size_bytes() != like.size_bytes()) {
     fail(Fault::unsupported, "the variable '{}' starts with {} bytes and later has {}", printable(key.name),
-         given->second.size_bytes(), like.size_bytes());
+         value.size_bytes(), like.size_bytes());
   }
-  return given->second;
+  if (!differ_in_steps(value, like)) return value.constant.value();
+  return fold_tensors(Convert{}, {value}, {value.name, like.type, value.shape, like.quantization})
+      .constant.value();
 }
 
 std::optional<VariableKey> Variables::find_handle(TensorId handle) const {
@@ -70,9 +74,10 @@ void Variables::assign(const VariableKey& key, TensorId value) {
   Variable& variable = touch(key, assembler_.tensor(value));
   const Tensor first = assembler_.tensor(variable.before);
   variable.current = value;
-  if (first.shape == assembler_.tensor(value).shape) return;
+  if (first.shape == assembler_.tensor(value).shape && !differ_in_steps(assembler_.tensor(value), first))
+    return;
   variable.current = assembler_.add_tensor(first);
-  assembler_.add_node({key.name, Reshape{}, {value}, {variable.current}});
+  add_with_rescaling(assembler_, {key.name, Reshape{}, {value}, {variable.current}});
 }
 
 std::optional<std::set<VariableKey>> find_assigned(const File& main) {

@@ -36,12 +36,12 @@ struct ModelScope {
   const ImportOptions& options;
   // The resource variables that a run may assign, if that is known. The others are constants.
   std::optional<std::set<VariableKey>> assigned;
-  std::map<VariableKey, Constant> initial;  // as CALL_ONCE leaves them
-  std::set<VariableKey> used;               // so far, apart from in initialisers
-  int depth = 0;                            // of the subgraph that is being imported
-  int subgraph_count = 0;                   // each counts as often as it is called
+  std::map<VariableKey, Tensor> initial;  // as CALL_ONCE leaves them
+  std::set<VariableKey> used;             // so far, apart from in initialisers
+  int depth = 0;                          // of the subgraph that is being imported
+  int subgraph_count = 0;                 // each counts as often as it is called
 
-  // Without an initialiser, a variable of bytes starts at its zero point and any other at 0.
+  // Without an initialiser, a variable starts as real zeros.
   Constant initial_value(const VariableKey& key, const Tensor& like) const;
 };
 

@@ -233,12 +233,13 @@ Kernel make_kernel(const ConvLayer& layer, const Driver& driver, const Product& 
   spec.pixels = 1;
   const Phases single = layer.output.width % 2 == 1 ? make_phases(product, spec) : Phases{};
 
-  Kernel kernel = {.name = fmt::format("dsp {} 2x4{}", driver.name, product.chunks() > 1 ? " in chunks" : ""),
-                   .function = "snug_dsp_" + driver.source,
-                   .parameters = driver.parameters,
-                   .source = bundle({runtime_source("dsp/" + driver.source), pair.first, pair.middle,
-                                     pair.last, single.first, single.middle, single.last}),
-                   .scratch_bytes = product.chunk_words * panel_word_bytes + driver.gather_bytes};
+  Kernel kernel = {
+      .name = fmt::format("dsp {} 2x4{}", driver.name, product.chunks() > 1 ? " in chunks" : ""),
+      .function = "snug_dsp_" + driver.source,
+      .parameters = driver.parameters,
+      .source = calling(runtime_source("dsp/" + driver.source),
+                        {pair.first, pair.middle, pair.last, single.first, single.middle, single.last}),
+      .scratch_bytes = product.chunk_words * panel_word_bytes + driver.gather_bytes};
   kernel.parameters.insert(kernel.parameters.begin(),
                            {"product", braced({{"pair", pair.initializer()},
                                                {"single", single.initializer()},

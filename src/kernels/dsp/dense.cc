@@ -44,9 +44,7 @@ void write_word(Routine& routine, const DenseSpec& spec, bool fresh) {
 int64_t write_repeated_words(Routine& routine, const DenseSpec& spec, int64_t count) {
   if (count == 0) return 0;
   const int64_t before = routine.instructions();
-  routine.directive(fmt::format(".rept {}", count));
-  write_word(routine, spec, false);
-  routine.directive(".endr");
+  routine.repeat(count, [&] { write_word(routine, spec, false); });
   return (count - 1) * (routine.instructions() - before);
 }
 
@@ -84,7 +82,7 @@ DenseRoutine dense_routine(const DenseSpec& spec, int64_t tiles) {
 
   const int64_t later_words = ceil_div(spec.depth, 4) - 1;
   const int64_t rounds = later_words / unrolled_words;
-  routine.op("push {{r4-r11, lr}}");
+  routine.enter(4, 11);
   if (rounds > 0) routine.add_constant("input_end", "vector", spec.depth);
   const int64_t entry_instructions = routine.instructions();
   routine.label(next_tile);
@@ -102,8 +100,8 @@ DenseRoutine dense_routine(const DenseSpec& spec, int64_t tiles) {
   routine.op("subs tiles, tiles, #1");
   routine.op("bne {}b", int{next_tile});
   const int64_t per_tile = routine.instructions() - entry_instructions + repeats;
-  routine.op("pop {{r4-r11, pc}}");
-  return {routine.source(spec.form ? "dsp/dense" : "dsp/partial_dense"),
+  routine.leave();
+  return {routine.source({"dsp/cpu", spec.form ? "dsp/dense" : "dsp/partial_dense"}),
           entry_instructions + 1 + tiles * per_tile};
 }
 
@@ -118,7 +116,7 @@ Kernel tiled_kernel(const std::string& driver, DenseSpec spec, int channels) {
           .parameters = {{"full", address_of(full.source)},
                          {"ragged", address_of(ragged.source)},
                          {"channels", channels}},
-          .source = bundle({runtime_source("dsp/" + driver), full.source, ragged.source}),
+          .source = calling(runtime_source("dsp/" + driver), {full.source, ragged.source}),
           .cycles = [per_row](CallShape shape) { return 15 + shape.rows * per_row; }};
 }
 

@@ -79,14 +79,14 @@ Kernel image_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& resca
   const int64_t outer_rows = borders.outer_outputs();
   const bool unrolls = inner_rows > 0 && y.size * x.size <= most_unrolled_taps;
 
-  std::vector<SourceRef> needs = {runtime_source("dsp/depthwise")};
+  std::vector<SourceRef> strips;
   std::string entries;
   int64_t image_instructions = int64_t{layer.output.height} * (70 + 35 * y.size);
   for (StripRun& run : cut_row(layer, spec)) {
     const StripRoutine outer = outer_rows > 0 || !unrolls ? strip_routine(run.spec) : StripRoutine{};
     run.spec.kind = StripKind::unrolled;
     const StripRoutine inner = unrolls ? strip_routine(run.spec) : outer;
-    needs.insert(needs.end(), {inner.source, outer.source});
+    strips.insert(strips.end(), {inner.source, outer.source});
     append(entries, "    {{{}, {}, {}, {}, {}}},\n", address_of(inner.source), address_of(outer.source),
            run.count, run.spec.outputs, run.offset_bytes);
     image_instructions += int64_t{layer.output.height} * (20 + run.count * (12 + 12 * spec.multiplier)) +
@@ -101,7 +101,7 @@ Kernel image_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& resca
                   x.dilation, name_part(x.pad), layer.input.width, layer.output.width, spec.input_channels,
                   spec.multiplier, name_part(spec.zero_point), inner_rows > 0 ? "_inner" : "",
                   outer_rows > 0 ? "_outer" : "", spec.form.name_suffix());
-  std::erase(needs, nullptr);
+  std::erase(strips, nullptr);
   const Constant weights = packed_channels(layer, spec, rescale);
   return {.name = fmt::format("dsp depthwise {}x{}", y.size, x.size),
           .function = "snug_dsp_depthwise",
@@ -115,7 +115,8 @@ Kernel image_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& resca
               .declarations = fmt::format("extern const snug_dsp_strips {}[];\n", table),
               .definitions = fmt::format(
                   "const snug_dsp_strips {}[] = {{\n{}    {{NULL, NULL, 0, 0, 0}},\n}};\n", table, entries),
-              .needs = std::move(needs)}),
+              .needs = {runtime_source("dsp/depthwise")},
+              .callees = std::move(strips)}),
           .weights = weights,
           .cycles = [image_instructions, height = layer.output.height](CallShape shape) {
             return 20 + shape.rows * image_instructions / height;
@@ -130,7 +131,7 @@ Kernel signal_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& resc
   const int longest = std::min({most_strip_outputs(spec.kind, y.size), layer.output.height,
                                 (most_signal_rows - y.size) / spec.stride + 1});
 
-  std::vector<SourceRef> needs = {runtime_source("dsp/signal_depthwise")};
+  std::vector<SourceRef> strips;
   const auto per_position = static_cast<int64_t>(14 + 16 * row_borders(layer).image_taps / y.size);
   std::vector<std::string> entries;
   std::vector<std::pair<int, int64_t>> costs;  // the rows and the instructions of each strip
@@ -139,7 +140,7 @@ Kernel signal_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& resc
     spec.outputs = rows;
     spec.inside = {0, spec.positions()};
     const StripRoutine strip = strip_routine(spec);
-    needs.push_back(strip.source);
+    strips.push_back(strip.source);
     entries.push_back(braced({{"make", strip.source->name}, {"rows", rows}}));
     costs.emplace_back(
         rows, 60 + 20 * rows + per_position * spec.positions() + spec.multiplier * (10 + strip.instructions));
@@ -158,7 +159,7 @@ Kernel signal_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& resc
                          {"output_channels", layer.output.channels},
                          {"multiplier", spec.multiplier},
                          {"weight_bytes", weights.size_bytes() / spec.multiplier}},
-          .source = bundle(std::move(needs)),
+          .source = calling(runtime_source("dsp/signal_depthwise"), std::move(strips)),
           .weights = joined_constant({weights, padding_constant(layer, spec.input_channels)}),
           .cycles = [costs](CallShape shape) {
             int64_t total = 25;

@@ -29,7 +29,7 @@ class ElementLoop : public Routine {
     if (has_pairs) name_register("input_a", number++);
     for (const char* text : {has_pairs ? "input_b" : "input", "output", "count", "weights", "value", "other"})
       name_register(text, number++);
-    op("push {{r4-r11, lr}}");
+    enter(4, 11);
     if (has_pairs) op("ldr weights, [sp, #36]");
   }
 
@@ -44,11 +44,9 @@ class ElementLoop : public Routine {
     LoopCost cost = {.per_call = instructions() + 6, .group_elements = group_elements};
     op("b {}f", int{groups_done});
     label(next_group);
-    directive(fmt::format(".rept {}", repeats));
     int64_t before = instructions();
-    write_word ? write_word() : write_single();
+    repeat(repeats, write_word ? write_word : write_single);
     cost.per_group = repeats * (instructions() - before) + 2;
-    directive(".endr");
     label(groups_done);
     op("subs count, count, #{}", group_elements);
     op("bge {}b", int{next_group});
@@ -61,8 +59,8 @@ class ElementLoop : public Routine {
     op("bne {}b", int{next_single});
     cost.per_single = instructions() - before;
     label(done);
-    op("pop {{r4-r11, pc}}");
-    const SourceRef routine = source(header_);
+    leave();
+    const SourceRef routine = source({"dsp/cpu", header_});
     return {std::move(kernel_name), routine->name, routine, std::move(weights), cost};
   }
 
@@ -216,28 +214,6 @@ InnerLoop lookup(const Constant& table) {
 std::vector<Kernel> binary_kernels(const BinaryLayer& layer) {
   const std::optional<InnerLoop> loop = binary_loop(layer);
   return loop ? std::vector{pairs_kernel(layer, *loop)} : std::vector<Kernel>();
-}
-
-std::vector<Kernel> pool_kernels(const PoolLayer& layer) {
-  if (!suits_pooling(layer) || layer.input.channels < word_elements) return {};
-  const char* kind = layer.takes_maximum ? "max" : "average";
-  const LoopCost cost = {.per_call = 9,
-                         .group_elements = word_elements,
-                         .per_group = layer.takes_maximum ? 8 : 29,
-                         .per_tap = 5};
-  return {pooling_kernel(layer,
-                         {fmt::format("dsp {} pool", kind),
-                          fmt::format("snug_dsp_{}_pool", kind),
-                          runtime_source("dsp/pool"),
-                          {},
-                          cost},
-                         6)};
-}
-
-std::vector<Kernel> fold_kernels(const FoldLayer& layer) {
-  if (layer.takes_maximum || layer.channels % word_elements != 0) return {};
-  const LoopCost cost = {.per_call = 5, .group_elements = word_elements, .per_group = 14, .per_tap = 5};
-  return {fold_kernel(layer, {"dsp sum", "snug_dsp_sum", runtime_source("dsp/sum"), {}, cost})};
 }
 
 std::vector<Kernel> finish_sums_kernels(const SumsLayer& layer) {

@@ -14,9 +14,11 @@
 #include <vector>
 
 #include "kernels/dsp/rescale.h"
-#include "kernels/dsp/routine.h"
+#include "kernels/thumb/routine.h"
 
 namespace snugc::dsp {
+
+using thumb::Routine;
 
 constexpr int tile_channels = 4;
 

@@ -16,10 +16,14 @@
 #include <string>
 #include <vector>
 
-#include "kernels/dsp/routine.h"
 #include "kernels/layers.h"
+#include "kernels/thumb/routine.h"
 
 namespace snugc::dsp {
+
+using thumb::address_of;
+using thumb::name_part;
+using thumb::Routine;
 
 // Which instructions a layer needs.
 struct RescaleForm {

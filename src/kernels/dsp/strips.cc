@@ -115,8 +115,8 @@ int StripWriter::frame_bytes() const {
 }
 
 void StripWriter::write_entry() {
-  routine_.op("push {{r4-r11, lr}}");
-  routine_.op("sub sp, sp, #{}", frame_bytes());
+  routine_.enter(4, 11);
+  routine_.reserve(frame_bytes());
   routine_.add_constant("r4", "r2", int64_t{spec_.input_channels} * spec_.multiplier);
   routine_.op("strd r2, r4, [sp, #{}]", int{output_at});
   if (spec_.kind == StripKind::signal) {
@@ -302,9 +302,9 @@ StripRoutine StripWriter::write() {
   write_results();
   routine_.op("bne {}b", int{next_channel});
   const int64_t per_channel = routine_.instructions() - entry + repeats_;
-  routine_.op("add sp, sp, #{}", frame_bytes());
-  routine_.op("pop {{r4-r11, pc}}");
-  return {routine_.source(spec_.kind == StripKind::signal ? "dsp/signal_depthwise" : "dsp/depthwise"),
+  routine_.leave();
+  return {routine_.source(
+              {"dsp/cpu", spec_.kind == StripKind::signal ? "dsp/signal_depthwise" : "dsp/depthwise"}),
           entry + 2 + spec_.input_channels * per_channel, spec_.input_channels * padding_row_saving_};
 }
 

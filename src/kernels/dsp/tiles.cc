@@ -54,7 +54,7 @@ void write_panel_step(Routine& routine, const TileSpec& spec, bool fresh) {
 
 // Fills r2 to r9 in the order of the frame, and pushes them.
 void write_entry(Routine& routine, const TileSpec& spec, int64_t step_instructions) {
-  routine.op("push {{r4-r11, lr}}");
+  routine.enter(4, 11);
   if (spec.resumes || !spec.finishes) routine.op("ldrd r8, r9, [r0, #12]");
   if (spec.finishes) {
     routine.op("add r4, r2, r3");
@@ -73,7 +73,7 @@ void write_entry(Routine& routine, const TileSpec& spec, int64_t step_instructio
   routine.op("orr r7, r7, #1");
   routine.op("mov r11, #{}", 8 * step_instructions);
   routine.op("mls r7, r10, r11, r7");
-  routine.op("push {{r2-r9}}");
+  routine.push("r2-r9", frame_bytes / 4);
   routine.op("mov panel, r5");
 }
 
@@ -162,11 +162,9 @@ TileRoutine tile_routine(const TileSpec& spec) {
   if (spec.resumes) write_resume(routine, spec);
   write_panel_step(routine, spec, !spec.resumes);
   routine.op("ldr pc, [sp, #{}]", int{entry_at});
-  routine.directive(".balign 4");
+  routine.align_to_word();
   routine.label(next_steps);
-  routine.directive(fmt::format(".rept {}", unrolled_steps));
-  write_panel_step(routine, spec, false);
-  routine.directive(".endr");
+  routine.repeat(unrolled_steps, [&] { write_panel_step(routine, spec, false); });
   routine.label(steps_done);
   routine.op("ldr limit, [sp, #{}]", int{panel_end_at});
   routine.op("cmp panel, limit");
@@ -180,10 +178,9 @@ TileRoutine tile_routine(const TileSpec& spec) {
   cost.per_call = entry_instructions + 2;
 
   routine.label(done);
-  routine.op("add sp, sp, #{}", int{frame_bytes});
-  routine.op("pop {{r4-r11, pc}}");
+  routine.leave();
   if (spec.finishes) write_ragged_stores(routine, spec);
-  return {routine.source("dsp/product"), cost};
+  return {routine.source({"dsp/product"}), cost};
 }
 
 }  // namespace snugc::dsp

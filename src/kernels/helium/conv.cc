@@ -11,6 +11,7 @@
 #include "kernels/helium/helium.h"
 #include "kernels/helium/taps.h"
 #include "kernels/helium/tiles.h"
+#include "kernels/runtime.h"
 #include "kernels/scan.h"
 
 namespace snugc::helium {
@@ -57,7 +58,7 @@ Kernel pointwise_kernel(const ConvLayer& layer) {
     tiling.channels = cached_channels(tiling);
   }
   const Slices slices = slices_of(layer, tiling);
-  const Routine routine = tile_routine(tiling);
+  const SourceRef routine = tile_routine(tiling);
   const bool reads_every_pixel = layer.input.height == layer.output.height &&
                                  layer.input.width == layer.output.width &&
                                  tiling.input_step_bytes == layer.input.channels &&
@@ -71,14 +72,14 @@ Kernel pointwise_kernel(const ConvLayer& layer) {
   };
   return {.name = "helium conv 1x1",
           .function = "snug_helium_pointwise",
-          .parameters = {{"routine", routine.name},
+          .parameters = {{"routine", routine->name},
                          {"slices", slices_initializer(slices)},
                          {"width", layer.output.width},
                          {"output_row_bytes", layer.output.row_bytes()},
                          {"input_height", layer.input.height},
                          {"output_height", layer.output.height},
                          {"row_stride", reads_every_pixel ? 0 : layer.window.y.stride}},
-          .source = driver_source("helium/pointwise", {routine}),
+          .source = calling(runtime_source("helium/pointwise"), {routine}),
           .weights = pack_tiles(layer, tiling),
           .cycles = cycles};
 }
@@ -133,23 +134,63 @@ std::function<int64_t(CallShape)> patch_cycles(const ConvLayer& layer, const Til
   };
 }
 
+// Patches lie `patch_bytes` apart, and each row of a window takes `row_bytes` of one.
+SourceRef copier(int64_t input_step_bytes, int64_t patch_bytes, int row_bytes) {
+  enum Label { next_vector = 1, next_row, next_patch };
+  Routine r(fmt::format("snug_copy_patches_{}", row_bytes), "snug_copier",
+            "Copies each row of a window into the patches of several pixels, a vector at a time.");
+  r.name_registers(0, {"inputs", "patches", "offset", "pixels", "rows", "bytes", "from", "to", "row"});
+  r.name_register("patch_row", 12);
+  r.enter(4, 8);
+  r.op("ldrd rows, bytes, [sp, #24]");
+  r.label(next_vector);
+  r.op("vctp.8 bytes");
+  r.op("mov row, #0");
+  r.op("mov patch_row, patches");
+  r.label(next_row);
+  r.op("ldr from, [inputs, row, lsl #2]");
+  r.op("add from, offset");
+  r.op("mov to, patch_row");
+  r.op("dls lr, pixels");
+  r.label(next_patch);
+  r.op("vpstt");
+  if (input_step_bytes < 128 && patch_bytes < 128) {
+    r.op("vldrbt.8 q0, [from], #{}", input_step_bytes);
+    r.op("vstrbt.8 q0, [to], #{}", patch_bytes);
+  } else {
+    r.op("vldrbt.8 q0, [from]");
+    r.op("vstrbt.8 q0, [to]");
+    r.add_constant("from", "from", input_step_bytes);
+    r.add_constant("to", "to", patch_bytes);
+  }
+  r.op("le lr, {}b", int{next_patch});
+  r.add_constant("patch_row", "patch_row", row_bytes);
+  r.op("add row, #1");
+  r.op("cmp row, rows");
+  r.op("blt {}b", int{next_row});
+  if (row_bytes > vector_bytes) {
+    r.op("adds offset, #16");
+    r.op("adds patches, #16");
+    r.op("subs bytes, #16");
+    r.op("bgt {}b", int{next_vector});
+  }
+  r.leave();
+  return finished(r, "helium/patches");
+}
+
 Kernel patch_kernel(const ConvLayer& layer, const Tiling& tiling, const Constant& weights, int64_t capacity) {
   const int row_bytes = layer.window.x.size * layer.input.channels;
-  const Routine routine = tile_routine(tiling);
-  const Routine copy = expand_routine("helium/patches", "snug_copy_patches", "snug_copier",
-                                      fmt::format("{}x{}", layer.window.y.size, row_bytes),
-                                      {{"input_step", step_bytes(layer)},
-                                       {"patch_bytes", tiling.input_step_bytes},
-                                       {"row_bytes", row_bytes}});
+  const SourceRef routine = tile_routine(tiling);
+  const SourceRef copy = copier(step_bytes(layer), tiling.input_step_bytes, row_bytes);
   return {.name = fmt::format("helium conv, {} {}", capacity, capacity == 1 ? "patch" : "patches"),
           .function = "snug_helium_patches",
-          .parameters = {{"routine", routine.name},
-                         {"copy", copy.name},
+          .parameters = {{"routine", routine->name},
+                         {"copy", copy->name},
                          {"scan", scan_initializer(layer)},
                          {"patch_bytes", tiling.input_step_bytes},
                          {"capacity", capacity},
                          {"input_zero_point", layer.input_zero_point}},
-          .source = driver_source("helium/patches", {routine, copy}),
+          .source = calling(runtime_source("helium/patches"), {routine, copy}),
           .weights = weights,
           .scratch_bytes = pointer_bytes(layer) + capacity * tiling.input_step_bytes,
           .cycles = patch_cycles(layer, tiling, capacity)};

@@ -1,4 +1,5 @@
-// The compiler's side of runtime/helium/depthwise.S.
+#include "kernels/helium/depthwise.h"
+
 #include <cstdlib>
 #include <limits>
 
@@ -13,17 +14,6 @@ namespace snugc::helium {
 namespace {
 
 constexpr int bias_bytes = 4 * vector_bytes;
-constexpr int most_held_taps = 9;
-
-struct Vectors {
-  int channels = 1;  // of the output
-  int repeat = 1;    // outputs for each input channel
-  int fold = 1;      // adjacent pixels that count as one
-  int taps = 1;
-  bool has_gaps = false;  // the pointers must move between pixels
-  bool is_wide = false;
-  Rescaling rescaling;
-};
 
 // The fewest pixels that leave at most an eighth of the lanes idle.
 int fold_of(const ConvLayer& layer) {
@@ -44,7 +34,7 @@ bool could_overflow(const ConvLayer& layer, int taps) {
   return std::ranges::any_of(layer.bias, [&](int64_t bias) { return std::abs(bias) > largest_bias; });
 }
 
-void pack_vector(const ConvLayer& layer, const Vectors& vectors, int first_byte, std::span<uint8_t> out) {
+void pack_vector(const ConvLayer& layer, const Depthwise& vectors, int first_byte, std::span<uint8_t> out) {
   const auto weights = layer.weights.elements<int8_t>();
   const std::span<uint8_t> factors = out.subspan(bias_bytes + int64_t{vectors.taps} * vector_bytes);
   for (int64_t sums = 0; sums < 4; ++sums) {
@@ -66,7 +56,7 @@ void pack_vector(const ConvLayer& layer, const Vectors& vectors, int first_byte,
   }
 }
 
-Constant pack_vectors(const ConvLayer& layer, const Vectors& vectors) {
+Constant pack_vectors(const ConvLayer& layer, const Depthwise& vectors) {
   return piecewise_constant(fmt::format("pack({})", layer.weights.description()),
                             ceil_div(int64_t{vectors.channels} * vectors.fold, vector_bytes),
                             bias_bytes + vectors.taps * vector_bytes + 4 * vectors.rescaling.factor_bytes(),
@@ -75,14 +65,15 @@ Constant pack_vectors(const ConvLayer& layer, const Vectors& vectors) {
                             });
 }
 
-int64_t instructions(const Vectors& vectors, int64_t pixels) {
-  const bool is_held = vectors.taps <= (vectors.repeat == 1 ? most_held_taps : most_held_taps - 1);
+int64_t instructions(const Depthwise& vectors, int64_t pixels) {
+  const bool is_held = vectors.holds_taps();
   int vector = 12 + (vectors.is_wide ? 12 * vectors.taps : 8 * vectors.taps + 2) +
                4 * rescale_instructions(vectors.rescaling, 1) + clamp_instructions(vectors.rescaling, 1);
   vector += vectors.repeat / 2 * vectors.taps;
   if (!is_held) vector += 4 + vectors.taps * 7 / 4;
   if (vectors.channels % 4 != 0) vector += 3 + vectors.taps;
-  const int next = (vectors.fold > 1 ? 10 : 8) + (vectors.has_gaps ? 1 + (is_held ? vectors.taps : 1) : 0);
+  const int next =
+      (vectors.fold > 1 ? 10 : 8) + (vectors.gap_bytes() != 0 ? 1 + (is_held ? vectors.taps : 1) : 0);
   const auto folded = [&](int64_t count) {
     return count ? next + ceil_div(count * vectors.channels, vector_bytes) * vector : 0;
   };
@@ -111,25 +102,18 @@ std::vector<Kernel> depthwise_kernels(const ConvLayer& layer) {
   const int repeat = layer.output.channels / layer.input.channels;
   if (repeat != 1 && repeat != 2 && repeat != 4) return conv_kernels(as_grouped_conv(layer));
   const auto& [y, x] = layer.window;
-  Vectors vectors{.channels = layer.output.channels,
-                  .repeat = repeat,
-                  .fold = fold_of(layer),
-                  .taps = y.size * x.size,
-                  .rescaling = choose_rescaling(layer)};
-  vectors.has_gaps = step_bytes(layer) * vectors.fold * repeat !=
-                     round_up(int64_t{vectors.channels} * vectors.fold, vector_bytes);
+  Depthwise vectors{.channels = layer.output.channels,
+                    .repeat = repeat,
+                    .fold = fold_of(layer),
+                    .taps = y.size * x.size,
+                    .input_step_bytes = step_bytes(layer),
+                    .rescaling = choose_rescaling(layer)};
   vectors.is_wide = could_overflow(layer, vectors.taps);
-
-  Fields arguments = {{"channels", vectors.channels},    {"repeat", repeat},     {"fold", vectors.fold},
-                      {"input_step", step_bytes(layer)}, {"taps", vectors.taps}, {"wide", vectors.is_wide}};
-  add_arguments(arguments, vectors.rescaling);
-  const std::string label = fmt::format("{}x{}", vectors.taps, vectors.channels);
-  return {taps_kernel(
-      "helium depthwise", layer,
-      {.routine = expand_routine("helium/depthwise", "snug_depthwise", "snug_routine", label, arguments),
-       .weights = pack_vectors(layer, vectors),
-       .pixels_at_once = vectors.fold,
-       .instructions = [=](int64_t pixels) { return instructions(vectors, pixels); }})};
+  return {taps_kernel("helium depthwise", layer,
+                      {.routine = depthwise_routine(vectors),
+                       .weights = pack_vectors(layer, vectors),
+                       .pixels_at_once = vectors.fold,
+                       .instructions = [=](int64_t pixels) { return instructions(vectors, pixels); }})};
 }
 
 }  // namespace snugc::helium

@@ -1,71 +1,137 @@
-// The compiler's side of runtime/helium/add.S and loops.S: everything that is not a convolution.
+// The layers that work element by element.
 #include <algorithm>
 
 #include "kernels/drivers.h"
 #include "kernels/helium/helium.h"
 #include "kernels/helium/rescaling.h"
-#include "kernels/helium/routine.h"
 #include "kernels/kernel_set.h"
 #include "kernels/linear_add.h"
-#include "kernels/runtime.h"
 
 namespace snugc::helium {
 namespace {
 
-InnerLoop expanded(std::string name, std::string_view macro, std::string_view type, const Fields& arguments,
-                   LoopCost cost) {
-  const Routine routine = expand_routine("helium/loops", macro, type, "loop", arguments);
-  return {std::move(name), routine.name, routine.source, {}, cost};
+constexpr int next_vector = 1;
+
+InnerLoop inner_loop(std::string name, const SourceRef& routine, Constant weights, LoopCost cost) {
+  return {std::move(name), routine->name, routine, std::move(weights), cost};
 }
 
-// A loop that rescales `vectors` vectors of sums in each group, all by one multiplier.
-struct RescalingLoop {
-  const char* name;
-  const char* macro;
-  const char* type;
-  Fields arguments;
-  LoopCost cost;  // without the rescaling
-  int vectors = 1;
-};
-
-InnerLoop with_rescaling(RescalingLoop loop, Multiplier multiplier, int32_t zero_point, Clamp clamp) {
-  const Rescaling rescaling = choose_rescaling({&multiplier, 1}, zero_point, clamp);
+// For sums that all have one multiplier.
+Constant factors_for(Multiplier multiplier, const Rescaling& rescaling) {
   std::vector<uint8_t> factors(rescaling.factor_bytes());
   pack_factors({&multiplier, 1}, rescaling, Lanes{}, factors);
-  add_arguments(loop.arguments, rescaling);
-  loop.cost.per_group += rescale_instructions(rescaling, loop.vectors) + clamp_instructions(rescaling, 1);
-  InnerLoop inner = expanded(loop.name, loop.macro, loop.type, loop.arguments, loop.cost);
-  inner.weights = owned_constant(std::move(factors));
-  return inner;
+  return owned_constant(std::move(factors));
+}
+
+Routine pair_routine(const char* name, const char* purpose) {
+  Routine r(name, "snug_pair_loop", purpose);
+  r.name_registers(0, {"first", "second", "output", "count"});
+  r.name_register("constants", 12);
+  return r;
 }
 
 InnerLoop multiply(const AddLayer& layer) {
-  return with_rescaling(
-      {"helium multiply",
-       "snug_multiply",
-       "snug_pair_loop",
-       {{"first_zero_point", layer.first_zero_point}, {"second_zero_point", layer.second_zero_point}},
-       {.per_call = 6, .group_elements = 8, .per_group = 16},
-       2},
-      layer.scaling.output, layer.output_zero_point, layer.clamp);
+  const Multiplier multiplier = layer.scaling.output;
+  const Rescaling rescaling = choose_rescaling({&multiplier, 1}, layer.output_zero_point, layer.clamp);
+  Routine r = pair_routine("snug_multiply", "Eight products at a time.");
+  r.enter(4, 6);
+  r.op("ldr constants, [sp, #16]");
+  r.op("mov r4, #{}", layer.first_zero_point);
+  r.op("mov r5, #{}", layer.second_zero_point);
+  r.op("mov r6, #{}", layer.output_zero_point);
+  r.label(next_vector);
+  r.comment("A tail-predicated loop would cut a word of products in two.");
+  r.op("vctp.16 count");
+  r.op("vpstt");
+  r.op("vldrbt.s16 q2, [first], #8");
+  r.op("vldrbt.s16 q3, [second], #8");
+  r.op("vsub.i16 q2, q2, r4");
+  r.op("vsub.i16 q3, q3, r5");
+  r.op("vmullb.s16 q0, q2, q3");
+  r.op("vmullt.s16 q1, q2, q3");
+  r.op("mov lr, constants");
+  write_rescale(r, rescaling, {"lr", "r6", "q2", "q3"}, {"q0", "q1"});
+  r.op("vqmovnb.s32 q0, q0");
+  r.op("vqmovnt.s32 q0, q1");
+  r.op("vqmovnb.s16 q0, q0");
+  write_clamp(r, layer.clamp, "q2", {"q0"});
+  r.op("vpst");
+  r.op("vstrbt.16 q0, [output], #8");
+  r.op("subs count, #8");
+  r.op("bgt {}b", next_vector);
+  r.leave();
+  return inner_loop("helium multiply", finished(r, "common/pairs"), factors_for(multiplier, rescaling),
+                    {6, 8, 16 + rescale_instructions(rescaling, 2) + clamp_instructions(rescaling, 1)});
+}
+
+// The first constants fill vectors from q2 on, and the rest go to registers from r4 on. The first two are the
+// clamp. `write_sum` leaves four results in q0.
+InnerLoop add_loop(const char* name, Routine r, const std::vector<int32_t>& constants, int vectors,
+                   const std::function<void(Routine&)>& write_sum, LoopCost cost) {
+  const int last_register = 3 + static_cast<int>(constants.size()) - vectors;
+  r.op("ldr constants, [sp]");
+  r.enter(4, last_register);
+  r.save_vectors(vectors > 3 ? 4 : 1);
+  for (int vector = 2; vector < 2 + vectors; ++vector) {
+    r.op("ldr lr, [constants], #4");
+    r.op("vdup.32 q{}, lr", vector);
+  }
+  r.op("ldm constants, {{r4-r{}}}", last_register);
+  r.op("dlstp.32 lr, count");
+  r.label(next_vector);
+  write_sum(r);
+  r.op("vmax.s32 q0, q0, q2");
+  r.op("vmin.s32 q0, q0, q3");
+  r.op("vstrb.32 q0, [output], #4");
+  r.op("letp lr, {}b", next_vector);
+  r.leave();
+  return inner_loop(name, finished(r, "common/pairs"), owned_constant(constants), cost);
+}
+
+void write_linear_sum(Routine& r) {
+  r.op("vldrb.s32 q0, [first], #4");
+  r.op("vmlas.s32 q0, q4, r5");
+  r.op("vldrb.s32 q1, [second], #4");
+  r.op("vmla.s32 q0, q1, r4");
+  r.op("vshl.s32 q0, r6");
+}
+
+// The exponents are in q4 to q6, the fractions in r4 to r6, the zero points in r7 to r9, and the sign in r10.
+void write_rescaled_sum(Routine& r) {
+  for (const int input : {0, 1}) {
+    const std::string vector = fmt::format("q{}", input);
+    r.op("vldrb.s32 {}, [{}], #4", vector, input == 0 ? "first" : "second");
+    r.op("vsub.i32 {0}, {0}, r{1}", vector, 7 + input);
+    r.op("vshl.i32 {0}, {0}, #20", vector);
+    r.op("vqrdmulh.s32 {0}, {0}, r{1}", vector, 4 + input);
+    write_shift_right(r, vector, fmt::format("q{}", 4 + input), "q7");
+  }
+  r.op("vmla.s32 q0, q1, r10");
+  r.op("vqrdmulh.s32 q0, q0, r6");
+  write_shift_right(r, "q0", "q6", "q7");
+  r.op("vadd.i32 q0, q0, r9");
 }
 
 InnerLoop add(const AddLayer& layer) {
-  const auto loop = [](const char* name, const char* function, const std::vector<int32_t>& constants,
-                       LoopCost cost) {
-    return InnerLoop{name, function, runtime_source("helium/add"), owned_constant(constants), cost};
-  };
   const auto [min, max] = layer.clamp;
   if (const std::optional<LinearAdd> linear = find_linear_add(layer)) {
-    return loop("helium linear add", "snug_helium_add_linear",
-                {min, max, linear->first, linear->second, linear->offset, -linear->shift}, {13, 4, 9});
+    return add_loop("helium linear add",
+                    pair_routine("snug_add_linear", "clamp((a * first + b * second + offset) >> shift)"),
+                    {min, max, linear->first, linear->second, linear->offset, -linear->shift}, 3,
+                    write_linear_sum, {13, 4, 9});
   }
   const auto& [first, second, output] = layer.scaling;
-  return loop("helium add", "snug_helium_add_rescaled",
-              {min, max, first.exponent, second.exponent, output.exponent, first.fraction, second.fraction,
-               output.fraction, layer.first_zero_point, layer.second_zero_point, layer.output_zero_point,
-               layer.subtracts ? -1 : 1},
-              {17, 4, 27});
+  return add_loop("helium add", pair_routine("snug_add_rescaled", "Rescales each input, and then their sum."),
+                  {min, max, first.exponent, second.exponent, output.exponent, first.fraction,
+                   second.fraction, output.fraction, layer.first_zero_point, layer.second_zero_point,
+                   layer.output_zero_point, layer.subtracts ? -1 : 1},
+                  5, write_rescaled_sum, {17, 4, 27});
+}
+
+Routine map_routine(const char* name, const char* purpose) {
+  Routine r(name, "snug_map_loop", purpose);
+  r.name_registers(0, {"input", "output", "count", "constants"});
+  return r;
 }
 
 }  // namespace
@@ -77,40 +143,44 @@ std::vector<Kernel> binary_kernels(const BinaryLayer& layer) {
   return {pairs_kernel(layer, add(layer))};
 }
 
-std::vector<Kernel> pool_kernels(const PoolLayer& layer) {
-  if (!suits_pooling(layer)) return {};
-  const bool averages = !layer.takes_maximum;
-  if (averages && layer.input.channels % 2 != 0) return dsp_kernels().pool(layer);
-  const LoopCost cost = {
-      .per_call = 7, .group_elements = averages ? 8 : 16, .per_group = averages ? 12 : 6, .per_tap = 5};
-  return {pooling_kernel(layer,
-                         expanded(averages ? "helium average pool" : "helium max pool", "snug_pool_pixels",
-                                  "snug_pool_loop", {{"averages", averages}}, cost),
-                         5)};
-}
-
-std::vector<Kernel> fold_kernels(const FoldLayer& layer) {
-  return {fold_kernel(
-      layer, expanded(layer.takes_maximum ? "helium maximum" : "helium sum", "snug_fold_pixels",
-                      "snug_fold_loop", {{"operation", layer.takes_maximum ? "vmax.s32" : "vadd.i32"}},
-                      {.per_call = 3, .group_elements = 4, .per_group = 6, .per_tap = 5}))};
-}
-
 std::vector<Kernel> finish_sums_kernels(const SumsLayer& layer) {
-  return {map_kernel(layer.row_sums, with_rescaling({"helium finish sums",
-                                                     "snug_finish_sums",
-                                                     "snug_map_loop",
-                                                     {{"bias", layer.bias}},
-                                                     {.per_call = 6, .group_elements = 4, .per_group = 7}},
-                                                    layer.multiplier, layer.zero_point, layer.clamp))};
+  const Rescaling rescaling = choose_rescaling({&layer.multiplier, 1}, layer.zero_point, layer.clamp);
+  Routine r = map_routine("snug_finish_sums", "From int32 sums to bytes, four at a time.");
+  r.enter(4, 5);
+  r.set_constant("r4", layer.bias);
+  r.op("mov r5, #{}", layer.zero_point);
+  r.op("dlstp.32 lr, count");
+  r.label(next_vector);
+  r.op("vldrw.32 q0, [input], #16");
+  r.op("vadd.i32 q0, q0, r4");
+  r.op("mov r12, constants");
+  write_rescale(r, rescaling, {"r12", "r5", "q2", "q3"}, {"q0"});
+  r.op("vqmovnb.s32 q0, q0");
+  r.op("vqmovnb.s16 q0, q0");
+  write_clamp(r, layer.clamp, "q2", {"q0"});
+  r.op("vstrb.32 q0, [output], #4");
+  r.op("letp lr, {}b", next_vector);
+  r.leave();
+  const LoopCost cost = {6, 4, 7 + rescale_instructions(rescaling, 1) + clamp_instructions(rescaling, 1)};
+  return {map_kernel(layer.row_sums, inner_loop("helium finish sums", finished(r, "common/map"),
+                                                factors_for(layer.multiplier, rescaling), cost))};
 }
 
 // A gather would count as one instruction, yet load byte by byte all the same.
 std::vector<Kernel> lookup_kernels(const LookupLayer& layer) {
   if (!flips_signs(layer)) return dsp_kernels().lookup(layer);
-  return {
-      map_kernel(layer.row_bytes, expanded("helium flip signs", "snug_flip_signs", "snug_map_loop", {},
-                                           {.per_call = 4, .group_elements = vector_bytes, .per_group = 4}))};
+  Routine r = map_routine("snug_flip_signs", "Between int8 and uint8.");
+  r.enter(4, 3);
+  r.op("movs r3, #128");
+  r.op("dlstp.8 lr, count");
+  r.label(next_vector);
+  r.op("vldrb.8 q0, [input], #16");
+  r.op("vadd.i8 q0, q0, r3");
+  r.op("vstrb.8 q0, [output], #16");
+  r.op("letp lr, {}b", next_vector);
+  r.leave();
+  return {map_kernel(layer.row_bytes,
+                     inner_loop("helium flip signs", finished(r, "common/map"), {}, {4, vector_bytes, 4}))};
 }
 
 }  // namespace snugc::helium

@@ -6,6 +6,39 @@
 #include "kernels/runtime.h"
 
 namespace snugc::helium {
+namespace {
+
+SourceRef dot_routine(int outputs) {
+  Routine r(fmt::format("snug_helium_dot_{}", outputs), "snug_helium_dot",
+            "Each sum is in an even register, after the pointer to its weights.");
+  r.name_registers(0, {"sums", "input", "weights", "depth"});
+  const auto pointer = [](int output) {
+    return output == 0 ? "weights" : fmt::format("r{}", 3 + 2 * output);
+  };
+  const auto transfer_sums = [&](const char* instruction) {
+    if (outputs == 1) return r.op("{} r12, [sums]", instruction);
+    r.op("{}d r4, r6, [sums]", instruction);
+    r.op("{}d r8, r10, [sums, #8]", instruction);
+  };
+  r.enter(4, outputs == 1 ? 3 : 10);
+  if (outputs > 1) r.op("ldr r12, [sp, #32]");
+  for (int output = 1; output < outputs; ++output)
+    r.op("add {}, {}, r12", pointer(output), pointer(output - 1));
+  transfer_sums("ldr");
+  r.op("dlstp.8 lr, depth");
+  r.label(1);
+  r.op("vldrb.8 q0, [input], #16");
+  for (int output = 0; output < outputs; ++output) {
+    r.op("vldrb.8 q{}, [{}], #16", 1 + output % 2, pointer(output));
+    r.op("vmladava.s8 r{}, q0, q{}", outputs == 1 ? 12 : 4 + 2 * output, 1 + output % 2);
+  }
+  r.op("letp lr, 1b");
+  transfer_sums("str");
+  r.leave();
+  return r.source({"helium/cpu", "helium/partial_dense"});
+}
+
+}  // namespace
 
 std::vector<Kernel> partial_dense_kernels(const PartialDenseLayer& layer) {
   const auto cycles = [outputs = layer.outputs, row_depth = layer.row_depth](CallShape call) {
@@ -17,7 +50,7 @@ std::vector<Kernel> partial_dense_kernels(const PartialDenseLayer& layer) {
   return {{.name = "helium partial dense",
            .function = "snug_helium_partial_dense",
            .parameters = {{"outputs", layer.outputs}, {"rows", layer.rows}, {"row_depth", layer.row_depth}},
-           .source = runtime_source("helium/partial_dense"),
+           .source = calling(runtime_source("helium/partial_dense"), {dot_routine(1), dot_routine(4)}),
            .weights = layer.weights,
            .cycles = cycles}};
 }

@@ -35,11 +35,40 @@ Rescaling choose_rescaling(const ConvLayer& layer) {
   return choose_rescaling(layer.multipliers, layer.output_zero_point, layer.clamp);
 }
 
-void add_arguments(Fields& arguments, const Rescaling& rescaling) {
-  arguments.emplace_back("zero_point", rescaling.zero_point);
-  arguments.emplace_back("min", rescaling.clamp.min);
-  arguments.emplace_back("max", rescaling.clamp.max);
-  arguments.emplace_back("by_shifts", rescaling.by_shifts);
+void write_rescale(Routine& r, const Rescaling& rescaling, const RescalingRegisters& with,
+                   const Vectors& sums) {
+  const auto apply_next_factor = [&](std::string_view instruction) {
+    r.op("vldrw.32 {}, [{}], #16", with.factor, with.factors);
+    for (const std::string_view sum : sums) r.op("{0} {1}, {1}, {2}", instruction, sum, with.factor);
+  };
+  if (rescaling.by_shifts) apply_next_factor("vshl.s32");
+  apply_next_factor("vqrdmulh.s32");
+  r.op("vldrw.32 {}, [{}], #16", with.factor, with.factors);
+  for (const std::string_view sum : sums) {
+    if (rescaling.by_shifts) {
+      write_shift_right(r, sum, with.factor, with.spare);
+      r.op("vqadd.s32 {0}, {0}, {1}", sum, with.zero_point);
+    } else {
+      r.op("vqrdmlash.s32 {}, {}, {}", sum, with.factor, with.zero_point);
+    }
+  }
+}
+
+// VRSHL alone would round ties upward.
+void write_shift_right(Routine& r, std::string_view value, std::string_view shift, std::string_view spare) {
+  r.op("vand {}, {}, {}", spare, value, shift);
+  r.op("vshr.s32 {0}, {0}, #31", spare);
+  r.op("vadd.i32 {0}, {0}, {1}", value, spare);
+  r.op("vrshl.s32 {0}, {0}, {1}", value, shift);
+}
+
+void write_clamp(Routine& r, Clamp clamp, std::string_view spare, const Vectors& bytes) {
+  const auto limit = [&](std::string_view instruction, int32_t bound) {
+    r.op("vmov.i8 {}, #{}", spare, bound & 0xff);
+    for (const std::string_view vector : bytes) r.op("{0} {1}, {1}, {2}", instruction, vector, spare);
+  };
+  if (clamp.min > -128) limit("vmax.s8", clamp.min);
+  if (clamp.max < 127) limit("vmin.s8", clamp.max);
 }
 
 void pack_factors(std::span<const Multiplier> multipliers, const Rescaling& rescaling, const Lanes& lanes,

@@ -3,7 +3,10 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <string_view>
+#include <vector>
 
+#include "kernels/helium/routine.h"
 #include "kernels/layers.h"
 
 namespace snugc::helium {
@@ -12,7 +15,7 @@ namespace snugc::helium {
 using Lanes = std::array<int, 4>;
 constexpr int unused_lane = -1;
 
-// How a routine turns sums into outputs, as snug_rescale_vectors and snug_clamp_bytes do it.
+// How a routine turns sums into outputs.
 struct Rescaling {
   bool by_shifts = false;
   int32_t zero_point = 0;
@@ -24,7 +27,22 @@ struct Rescaling {
 Rescaling choose_rescaling(std::span<const Multiplier> multipliers, int32_t zero_point, Clamp clamp);
 Rescaling choose_rescaling(const ConvLayer& layer);
 
-void add_arguments(Fields& arguments, const Rescaling& rescaling);
+using Vectors = std::vector<std::string_view>;
+
+// The registers that rescaling takes. `factors` points at them, and is advanced.
+struct RescalingRegisters {
+  std::string_view factors, zero_point, factor, spare;
+};
+
+// Rescales vectors of sums that belong to the same four channels, and adds the zero point.
+void write_rescale(Routine& r, const Rescaling& rescaling, const RescalingRegisters& with,
+                   const Vectors& sums);
+
+// Divides by 2^-shift, with ties away from zero.
+void write_shift_right(Routine& r, std::string_view value, std::string_view shift, std::string_view spare);
+
+// Narrowing has already saturated the bytes, which is all that most layers need.
+void write_clamp(Routine& r, Clamp clamp, std::string_view spare, const Vectors& bytes);
 
 // Fills the first factor_bytes() of `out`.
 void pack_factors(std::span<const Multiplier> multipliers, const Rescaling& rescaling, const Lanes& lanes,

@@ -3,28 +3,18 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "kernels/layers.h"
+#include "kernels/thumb/routine.h"
 #include "program/kernel.h"
 
 namespace snugc::helium {
 
+using thumb::Routine;
+
 constexpr int vector_bytes = 16;
 
-// One expansion of an assembler macro. Layers that need the same one share it.
-struct Routine {
-  std::string name;
-  SourceRef source;
-};
-
-// Expands `macro`, from the runtime source `file`, as a function of the C type `type`.
-// `label` is the part of its name that tells a reader what it is for.
-Routine expand_routine(std::string_view file, std::string_view macro, std::string_view type,
-                       std::string_view label, const Fields& arguments);
-
-// The runtime source `driver`, with the routines that a layer hands to it.
-SourceRef driver_source(std::string_view driver, const std::vector<Routine>& routines);
+// Layers whose routines come out alike share one. `header` is the runtime source that declares its C type.
+SourceRef finished(Routine& routine, std::string_view header);
 
 // Equal parts of a layer's channels, each made by its own call of the routine.
 struct Slices {

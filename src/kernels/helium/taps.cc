@@ -5,6 +5,7 @@
 
 #include "base/integers.h"
 #include "base/text.h"
+#include "kernels/runtime.h"
 #include "kernels/scan.h"
 
 namespace snugc::helium {
@@ -21,6 +22,54 @@ Constant padding_constant(const ConvLayer& layer, int64_t pixels) {
   return owned_constant(std::vector<uint8_t>(bytes, static_cast<uint8_t>(layer.input_zero_point)));
 }
 
+// It goes from the right, so that what a store writes past the end of a row is overwritten later.
+SourceRef table_filler(int64_t height, int64_t width, int64_t tap_bytes) {
+  enum Label { next_columns = 1, next_row, store };
+  Routine r(fmt::format("snug_fill_table_{}x{}", height, width), "snug_table_filler",
+            "Points each tap at the image or at the padding, four columns at a time.");
+  r.name_registers(0, {"inputs", "offset", "first_tap", "taps", "column", "to", "row"});
+  r.name_register("from", 12);
+  r.enter(4, 6);
+  r.op("vdup.32 q3, r3");
+  r.comment("From the snug_scan_stretch.");
+  r.op("ldrd first_tap, taps, [r2, #4]");
+  r.set_constant("column", (width - 1) / 4 * 4);
+  r.label(next_columns);
+  r.op("add to, inputs, column, lsl #2");
+  r.op("vidup.u32 q0, column, #1");
+  r.op("vsub.i32 q0, q0, first_tap");
+  r.comment("The columns outside the image.");
+  r.op("vcmp.u32 cs, q0, taps");
+  r.set_constant("row", tap_bytes);
+  r.op("vmul.i32 q0, q0, row");
+  r.op("vadd.i32 q0, q0, offset");
+  r.add_constant("to", "to", 4 * height);
+  r.op("mov from, inputs");
+  r.set_constant("lr", height);
+  r.op("dls lr, lr");
+  r.label(next_row);
+  r.op("ldr row, [from], #4");
+  r.op("vadd.i32 q1, q0, row");
+  r.op("vpsel q1, q3, q1");
+  r.op("cbnz row, {}f", int{store});
+  r.op("vmov q1, q3");
+  r.label(store);
+  if (width < 128) {
+    r.op("vstrw.32 q1, [to], #{}", 4 * width);
+  } else {
+    r.op("vstrw.32 q1, [to]");
+    r.add_constant("to", "to", 4 * width);
+  }
+  r.op("le lr, {}b", int{next_row});
+  if (width > 4) {
+    r.comment("VIDUP added 4.");
+    r.op("subs column, #8");
+    r.op("bge {}b", int{next_columns});
+  }
+  r.leave();
+  return finished(r, "helium/taps");
+}
+
 }  // namespace
 
 Kernel taps_kernel(std::string name, const ConvLayer& layer, const TapsRoutine& routine) {
@@ -28,11 +77,7 @@ Kernel taps_kernel(std::string name, const ConvLayer& layer, const TapsRoutine& 
   const int64_t width = layer.window.x.size;
   const int64_t pointers = height + (height - 1) * width + round_up(width, 4);
   const bool uses_scratch = pointers > pointers_on_stack;
-  const Routine fill = expand_routine(
-      "helium/taps", "snug_fill_table", "snug_table_filler", fmt::format("{}x{}", height, width),
-      {{"height", height},
-       {"width", width},
-       {"tap_bytes", int64_t{layer.window.x.dilation} * layer.input.channels}});
+  const SourceRef fill = table_filler(height, width, int64_t{layer.window.x.dilation} * layer.input.channels);
   const int64_t padded_pixels =
       round_up(std::max<int64_t>(usual_padding_bytes / step_bytes(layer), 1), routine.pixels_at_once);
 
@@ -50,14 +95,14 @@ Kernel taps_kernel(std::string name, const ConvLayer& layer, const TapsRoutine& 
   };
   return {.name = std::move(name),
           .function = "snug_helium_taps",
-          .parameters = {{"routine", routine.routine.name},
-                         {"fill", fill.name},
+          .parameters = {{"routine", routine.routine->name},
+                         {"fill", fill->name},
                          {"slices", slices_initializer(routine.slices)},
                          {"scan", scan_initializer(layer)},
                          {"padding_offset", routine.weights.size_bytes()},
                          {"padded_pixels", padded_pixels},
                          {"uses_scratch", uses_scratch}},
-          .source = driver_source("helium/taps", {routine.routine, fill}),
+          .source = calling(runtime_source("helium/taps"), {routine.routine, fill}),
           .weights = joined_constant({routine.weights, padding_constant(layer, padded_pixels)}),
           .scratch_bytes = uses_scratch ? 4 * pointers : 0,
           .cycles = cycles};

@@ -11,7 +11,7 @@ namespace snugc::helium {
 
 // A routine that reads its input through a table with a pointer for each tap.
 struct TapsRoutine {
-  Routine routine;
+  SourceRef routine;
   Slices slices;
   Constant weights;
   int pixels_at_once = 1;

@@ -10,18 +10,9 @@ namespace snugc::helium {
 namespace {
 
 constexpr int bias_bytes = 4 * tile_channels;
-constexpr int longest_unrolled_depth = 128;
 constexpr int most_unrolled_steps = 9;
 
 int steps(const Tiling& tiling) { return static_cast<int>(ceil_div(tiling.depth, vector_bytes)); }
-
-// The most taps that divide the window and keep the loop short.
-int unrolled_taps(const Tiling& tiling) {
-  for (int taps = most_unrolled_steps / steps(tiling); taps > 1; --taps) {
-    if (tiling.taps > 0 && tiling.taps % taps == 0) return taps;
-  }
-  return 1;
-}
 
 void pack_tile(const ConvLayer& layer, const Tiling& tiling, const Lanes& lanes, std::span<uint8_t> out) {
   const int64_t taps = std::max(tiling.taps, 1);
@@ -63,18 +54,12 @@ int64_t pass_instructions(const Tiling& tiling, int pixels) {
 
 }  // namespace
 
-Routine tile_routine(const Tiling& tiling) {
-  Fields arguments = {{"depth", tiling.depth},
-                      {"channels", tiling.channels},
-                      {"input_step", tiling.input_step_bytes},
-                      {"output_step", tiling.output_step_bytes},
-                      {"taps", tiling.taps},
-                      {"unrolled_taps", unrolled_taps(tiling)},
-                      {"tile_bytes", tile_bytes(tiling)}};
-  add_arguments(arguments, tiling.rescaling);
-  const std::string label =
-      fmt::format("{}x{}_to_{}", std::max(tiling.taps, 1), tiling.depth, tiling.channels);
-  return expand_routine("helium/conv", "snug_conv", "snug_routine", label, arguments);
+// The most taps that divide the window and keep the loop short.
+int unrolled_taps(const Tiling& tiling) {
+  for (int taps = most_unrolled_steps / steps(tiling); taps > 1; --taps) {
+    if (tiling.taps > 0 && tiling.taps % taps == 0) return taps;
+  }
+  return 1;
 }
 
 int64_t tile_bytes(const Tiling& tiling) {

@@ -1,4 +1,7 @@
-// The compiler's side of runtime/helium/conv.S.
+// Convolution, in tiles of two pixels by four channels.
+//
+// The weights of a tile are four biases; then, for each tap and each 16 bytes of depth, those bytes of each
+// channel in turn; then the factors. A last step of fewer bytes is padded to whole words only.
 #pragma once
 
 #include <cstdint>
@@ -10,6 +13,7 @@
 namespace snugc::helium {
 
 constexpr int tile_channels = 4;
+constexpr int longest_unrolled_depth = 128;
 
 // How the routine sees a layer. The weights of one channel are max(taps, 1) runs of `depth` bytes.
 struct Tiling {
@@ -21,7 +25,10 @@ struct Tiling {
   Rescaling rescaling;
 };
 
-Routine tile_routine(const Tiling& tiling);
+// A snug_routine. With no taps, its input is the first pixel's `depth` bytes. Otherwise it is a table with a
+// pointer to `depth` bytes for each tap, which the routine overwrites.
+SourceRef tile_routine(const Tiling& tiling);
+int unrolled_taps(const Tiling& tiling);
 
 // The weights of one tile, and of all tiles of all groups.
 int64_t tile_bytes(const Tiling& tiling);

@@ -43,6 +43,7 @@ Kernel linear_kernel(const LinearLayer& layer);
 struct DenseByRows {
   Kernel accumulate;
   Kernel finish;
+  int kept_bytes = 0;  // for each output, from one row to the next
 };
 DenseByRows dense_by_rows(const LinearLayer& layer, int rows);
 int sum_bytes(Arithmetic arithmetic);

@@ -8,6 +8,7 @@
 #include "kernels/linear/instances.h"
 #include "kernels/linear/linear.h"
 #include "kernels/portable/portable.h"
+#include "ops/block_sum.h"
 #include "ops/gather.h"
 #include "ops/windows.h"
 
@@ -119,6 +120,11 @@ Panels panels_of(const LinearLayer& layer, const Form& form) {
           int64_t{layer.window.y.size} * layer.window.x.size * (layer.input.channels / layer.groups)};
 }
 
+// Integers sum exactly, however many they are.
+bool sums_in_blocks(const LinearLayer& layer, const Panels& panels) {
+  return layer.products.multipliers.empty() && panels.depth > product_block_terms;
+}
+
 // Some steps along the depth of one panel.
 std::vector<uint8_t> panel_steps(const LinearLayer& layer, const Panels& panels, int64_t weight_bytes,
                                  int64_t panel, Range steps) {
@@ -208,8 +214,9 @@ Kernel conv_kernel(const LinearLayer& layer, const Form& form) {
     const int64_t pixels = ceil_div(call.rows * width, phases), rest = pixels % tile;
     return 40 + phases * (pixels / tile * whole + (2 * rest > tile ? whole : rest * single));
   };
+  const std::string name = sums_in_blocks(layer, panels) ? "long_conv" : "conv";
   return kernel_of(
-      form, "conv", "conv",
+      form, name, name,
       {{"tiling", braced({{"window", window_initializer(layer)},
                           {"transposed", transposed},
                           {"pixel_bytes", pixel_bytes},
@@ -264,7 +271,9 @@ DenseByRows dense_by_rows(const LinearLayer& layer, int rows) {
                          {"outputs", products.channels},
                          {"panel_width", panels.width},
                          {"sum_bytes", sum_bytes(products.arithmetic)}};
-  return {kernel_of(form, "dense_rows", "dense_rows", fields, products, packed(layer, form, panels),
+  const bool in_blocks = sums_in_blocks(layer, panels);
+  const std::string name = in_blocks ? "long_dense_rows" : "dense_rows";
+  return {kernel_of(form, name, name, fields, products, packed(layer, form, panels),
                     [panels, row_cycles = 30 + panels.depth / rows * form.step_cycles(1)](CallShape call) {
                       return 30 + panels.per_group * (90 + call.rows * row_cycles);
                     }),
@@ -272,7 +281,8 @@ DenseByRows dense_by_rows(const LinearLayer& layer, int rows) {
                     records_of(products, form, products.channels),
                     [cycles = 30 + panels.per_group * (70 + form.vectors * form.finish_cycles)](CallShape) {
                       return cycles;
-                    })};
+                    }),
+          sum_bytes(products.arithmetic) * (in_blocks ? 2 : 1)};
 }
 
 Kernel matmul_kernel(const MatMulLayer& layer) {

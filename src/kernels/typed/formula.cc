@@ -251,7 +251,6 @@ Formula integer_unary(const Unary& op, DType type) {
 Formula int16_ramp(const Unary& op, const RampScaling& scaling) {
   const Setting positive = setting("positive", scaling.positive);
   switch (op.kind) {
-    case Unary::Kind::relu6: return expression("a", 0);
     case Unary::Kind::abs:
       return expression("snug_rescale(a < 0 ? -a : a, positive)", rescale_cycles + 3, {positive});
     case Unary::Kind::leaky_relu:

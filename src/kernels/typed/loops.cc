@@ -53,6 +53,7 @@ class Writer {
 
   void parameter(std::string_view type, const Field& field) {
     append(members_, "  {} {};\n", type, field.name);
+    member_types_.emplace_back(type);
     parameters_.push_back(field);
   }
 
@@ -95,7 +96,8 @@ class Writer {
                   .declarations =
                       fmt::format("typedef struct {{\n{}}} snug_{}_params;\n\n{};\n", members_, name_, head),
                   .definitions = fmt::format("{} {{\n{}}}\n", head, body_),
-                  .needs = std::move(needs_)};
+                  .needs = std::move(needs_),
+                  .structs = {{fmt::format("snug_{}_params", name_), std::move(member_types_)}}};
     return {.name = replace_all(name_, "_", " "),
             .function = "snug_" + name_,
             .parameters = std::move(parameters_),
@@ -107,6 +109,7 @@ class Writer {
  private:
   std::string name_;
   std::string members_;
+  std::vector<std::string> member_types_;
   std::string body_;
   int depth_ = 1;
   Fields parameters_;
@@ -262,13 +265,19 @@ Kernel cumulative_sum_kernel(const CumulativeSum& op, DType type, AroundAxis row
   c.line("const {} *in = (const void *)snug_row(call, 0, row);", stored_type(type));
   c.line("for (int32_t block = 0; block < outer; block++, in += depth * inner, out += depth * inner) {{");
   c.line("for (int32_t i = 0; i < inner; i++) {{");
-  c.line("{} a = 0;", operand_type(type));
+  const bool in_blocks = type == DType::float32;
+  const std::string total = in_blocks ? "earlier + a" : "a";
+  c.line("{} a = 0{};", operand_type(type), in_blocks ? ", earlier = 0" : "");
   c.line("for (int32_t index = 0; index < depth; index++) {{");
+  if (in_blocks) {
+    c.need("common/block_sum");
+    c.line("if (index % SNUG_BLOCK_VALUES == 0) earlier += a, a = 0;");
+  }
   c.line("const int32_t at = start + index * step + i;");
   c.operand('b', type, "in[at]");
-  if (op.exclusive) c.line("{}", store(type, "out[at]", "a"));
+  if (op.exclusive) c.line("{}", store(type, "out[at]", total));
   c.line("a = ({})({});", c_type(type), sum_formula(type).result);
-  if (!op.exclusive) c.line("{}", store(type, "out[at]", "a"));
+  if (!op.exclusive) c.line("{}", store(type, "out[at]", total));
   Kernel kernel = std::move(c).finish(row.outer * row.inner * (8 + 8 * row.depth));
   kernel.in_place = true;
   return kernel;

@@ -16,9 +16,9 @@ function memoryCards() {
 
 function flashCard() {
   const flash = report.memories.at(-1);
-  const bytes = flash.bytes + report.table_bytes;
-  return card("Flash", size(bytes), `${commas(bytes)} bytes; code comes on top`,
-    meters([["constants", flash.bytes], ["schedule", report.table_bytes], ...limitMeter(flash)], size));
+  const parts = [["constants", flash.bytes], ["schedule", report.table_bytes], ["code", report.code_bytes]];
+  return card("Flash", size(report.flash_bytes), `at most ${commas(report.flash_bytes)} bytes, and ${commas(report.stack_bytes)} of stack`,
+    meters([...parts, ...limitMeter(flash)], size));
 }
 
 function timeCard() {
@@ -29,4 +29,7 @@ function timeCard() {
     `estimated: ${cycles} at ${report.clock_hz / 1e6} MHz`, work);
 }
 
-const verdict = () => html("div", { class: "cards", id: "verdict" }, memoryCards(), flashCard(), timeCard());
+const verdict = () => [
+  html("div", { class: "cards", id: "verdict" }, memoryCards(), flashCard(), timeCard()),
+  report.notes.map((note) => html("p", {}, note)),
+];

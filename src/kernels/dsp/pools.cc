@@ -1,0 +1,146 @@
+// Pools and sums of pixels, four channels to a word.
+#include "kernels/drivers.h"
+#include "kernels/dsp/kernels.h"
+#include "kernels/thumb/routine.h"
+
+namespace snugc::dsp {
+namespace {
+
+using thumb::Routine;
+
+constexpr int word_elements = 4;
+
+enum Label { next_pixel = 1, next_word, next_row, next_tap };
+
+// In each byte, result = a >= b ? if_so : if_not.
+void write_select(Routine& r, const char* a, const char* b, const char* if_so, const char* if_not) {
+  r.op("ssub8 odds, {}, {}", a, b);
+  r.op("sel result, {}, {}", if_so, if_not);
+}
+
+void write_sums(Routine& r) {
+  r.op("sxtab16 evens, evens, value");
+  r.op("sxtab16 odds, odds, value, ror #8");
+}
+
+void write_averages(Routine& r) {
+  r.op("ldr from, [sp, #12]");
+  for (int byte = 0; byte < word_elements; ++byte) {
+    r.op("sxth value, {}, ror #{}", byte % 2 == 0 ? "evens" : "odds", byte / 2 * 16);
+    r.op("lsls value, #1");
+    r.op("smmulr value, value, from");
+    r.op("bfi tap, value, #{}, #8", 8 * byte);
+  }
+  r.op("ldr value, [sp]");
+  write_select(r, "tap", "value", "tap", "value");
+}
+
+// An average has at most 256 taps.
+SourceRef pool_routine(bool averages) {
+  Routine r(averages ? "snug_dsp_average_pool" : "snug_dsp_max_pool", "snug_pool_loop",
+            "Channels go from the last word to the first, which may overlap its neighbour.");
+  r.name_registers(0, {"from", "offset", "output", "pixels", "entry", "tap", "channel", "value", "table",
+                       "table_end", "last_tap", "channels", "result"});
+  r.name_register("evens", 12);
+  r.name_register("odds", thumb::link_register);
+  r.enter(4, 11);
+  r.op("ldm r0, {{r8-r11}}");
+  r.op("ldrd r4, r5, [r0, #16]");
+  r.op("ldrd r6, r7, [r0, #24]");
+  r.comment("min, max, step_bytes and reciprocal");
+  r.push("r4-r7", 4);
+  r.op("add table_end, table, r9, lsl #2");
+  r.op("sub last_tap, r10, #1");
+  r.op("mul last_tap, last_tap, channels");
+  r.label(next_pixel);
+  r.op("sub channel, channels, #4");
+  r.label(next_word);
+  r.op("mov entry, table");
+  if (averages) {
+    r.op("mov evens, #0");
+    r.op("mov odds, #0");
+  } else {
+    r.op("ldr result, [sp]");
+  }
+  r.label(next_row);
+  r.op("ldr from, [entry], #4");
+  r.op("add from, offset");
+  r.op("add from, channel");
+  r.op("mov tap, last_tap");
+  r.label(next_tap);
+  r.op("ldr value, [from, tap]");
+  averages ? write_sums(r) : write_select(r, "result", "value", "result", "value");
+  r.op("subs tap, channels");
+  r.op("bpl {}b", int{next_tap});
+  r.op("cmp entry, table_end");
+  r.op("bne {}b", int{next_row});
+  if (averages) write_averages(r);
+  r.op("ldr value, [sp, #4]");
+  write_select(r, "result", "value", "value", "result");
+  r.op("str result, [output, channel]");
+  r.op("subs channel, #4");
+  r.op("bpl {}b", int{next_word});
+  r.op("adds channel, #4");
+  r.op("mov channel, #0");
+  r.op("bne {}b", int{next_word});
+  r.op("ldr value, [sp, #8]");
+  r.op("add offset, value");
+  r.op("add output, channels");
+  r.op("subs pixels, #1");
+  r.op("bne {}b", int{next_pixel});
+  r.leave();
+  return r.source({"dsp/cpu", "common/pools"});
+}
+
+SourceRef sum_routine() {
+  Routine r("snug_dsp_sum", "snug_fold_loop", "Adds pixels to the sums of channels that come in fours.");
+  r.name_registers(0, {"input", "results", "channels", "last_pixel", "pixel", "value", "evens", "odds"});
+  r.name_register("input_end", 12);
+  r.enter(4, 7);
+  r.op("subs last_pixel, #1");
+  r.op("mul last_pixel, last_pixel, channels");
+  r.op("add input_end, input, channels");
+  r.label(next_word);
+  r.op("mov pixel, last_pixel");
+  r.op("movs evens, #0");
+  r.op("movs odds, #0");
+  r.label(next_tap);
+  r.op("ldr value, [input, pixel]");
+  write_sums(r);
+  r.op("subs pixel, channels");
+  r.op("bpl {}b", int{next_tap});
+  for (const int rotation : {0, 16}) {
+    r.op("ldrd r4, r5, [results]");
+    r.op("sxtah r4, r4, evens, ror #{}", rotation);
+    r.op("sxtah r5, r5, odds, ror #{}", rotation);
+    r.op("strd r4, r5, [results], #8");
+  }
+  r.op("adds input, #4");
+  r.op("cmp input, input_end");
+  r.op("bne {}b", int{next_word});
+  r.leave();
+  return r.source({"dsp/cpu", "common/fold"});
+}
+
+}  // namespace
+
+std::vector<Kernel> pool_kernels(const PoolLayer& layer) {
+  if (!suits_pooling(layer) || layer.input.channels < word_elements) return {};
+  const SourceRef routine = pool_routine(!layer.takes_maximum);
+  const LoopCost cost = {.per_call = 9,
+                         .group_elements = word_elements,
+                         .per_group = layer.takes_maximum ? 8 : 29,
+                         .per_tap = 5};
+  return {pooling_kernel(
+      layer, {layer.takes_maximum ? "dsp max pool" : "dsp average pool", routine->name, routine, {}, cost},
+      6)};
+}
+
+std::vector<Kernel> fold_kernels(const FoldLayer& layer) {
+  if (layer.takes_maximum || layer.channels % word_elements != 0) return {};
+  const SourceRef routine = sum_routine();
+  const LoopCost cost = {.per_call = 5, .group_elements = word_elements, .per_group = 14, .per_tap = 5};
+  return {fold_kernel(layer, {"dsp sum", routine->name, routine, {}, cost})};
+}
+
+}  // namespace snugc::dsp

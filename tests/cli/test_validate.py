@@ -1,0 +1,52 @@
+"""What validate lets pass."""
+
+import numpy as np
+import pytest
+from command_line import DIGITS, SEVEN, saved, snugc, tflm_output
+from onnx_model import Model
+from onnx_model import saved as saved_model
+
+
+@pytest.mark.parametrize("shape", [(1, 6, 100), (1, 100, 6), (1, 6)])
+def test_scores_do_not_hide_behind_boxes(shape, tmp_path):
+    m = Model()
+    scales = np.float32([640] * 4 + [1] * 2).reshape([-1] + [1] * (len(shape) - 1 - shape.index(6)))
+    x = m.input(*shape)
+    right = m.feeds[x] * scales
+    words = [
+        "validate",
+        saved_model(m.proto(m.Mul(x, scales)), tmp_path),
+        "-i",
+        saved(tmp_path / "x.npy", m.feeds[x]),
+    ]
+    assert "gives the expected" in snugc(
+        *words, "--expect", saved(tmp_path / "y.npy", right * np.float32(1.00001))
+    )
+    words += ["--expect", saved(tmp_path / "y.npy", right + np.float32(0.03) * (scales == 1))]
+    assert "The largest error is 0.03," in snugc(*words, status=1)
+    snugc(*words, "--tolerance=0.02")
+
+
+def test_a_tolerance_counts_the_steps_of_integers(tmp_path):
+    scores = tflm_output(DIGITS, np.load(SEVEN))
+    scores[0, 0] += 2
+    words = ["validate", DIGITS, "-i", SEVEN, "--expect", saved(tmp_path / "y.npy", scores)]
+    assert "The largest error is 2, at [0, 0] of output 0" in snugc(*words, "--tolerance=1", status=1)
+    snugc(*words, "--tolerance=2")
+
+
+def test_nan_from_finite_inputs_fails(tmp_path):
+    m = Model()
+    x = m.Log(m.input(1, 40))
+    model = saved_model(m.proto(x, m.MatMul(x, m.values(40, 3))), tmp_path)
+    printed = snugc("validate", model, status=1)
+    assert "of the 40 elements of output 0 are NaN" in printed
+    assert "Every element of output 1 is NaN" in printed
+    for value in (2, np.nan):
+        snugc("validate", model, "-i", saved(tmp_path / "x.npy", np.full((1, 40), value, np.float32)))
+
+
+def test_random_indices_are_in_range(tmp_path):
+    m = Model()
+    tokens = m.Cast(m.input(1, 50, dtype="int32"), to=7)
+    snugc("validate", saved_model(m.proto(m.Gather(m.values(30, 4), tokens)), tmp_path))
