@@ -1,7 +1,7 @@
 """Fresh PyTorch exports, in float and quantised by ONNX Runtime, beside ONNX Runtime's own results.
 
 The weights are seeded and random, and the batch-norm statistics are measured on random images.
-The exit status is 1 if a result or a cost is beyond the limits in docs/quantization.md."""
+The exit status is 1 if a result or a cost is beyond the limits in docs/arithmetic.md."""
 
 import fnmatch
 import logging

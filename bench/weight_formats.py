@@ -3,7 +3,7 @@
     python bench/weight_formats.py MODEL.tflite...
 
 Both run on the same random inputs, and snugc as generated C. A difference is a share of the largest value of
-its output. The status is 1 if one is beyond the tolerance that docs/quantization.md gives.
+its output. The status is 1 if one is beyond the tolerance that docs/arithmetic.md gives.
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""Past a limit of docs/limits.md, the refusal names it, within 2 GiB of memory and 20 s of CPU time."""
+"""Past a limit of docs/supported.md, the refusal names it, within 2 GiB of memory and 20 s of CPU time."""
 
 import re
 import resource
@@ -13,7 +13,7 @@ from onnx_model import Model, saved
 from tflite_model import schema
 
 OPERATORS = 1 << 18
-MANUAL = (ROOT / "docs/limits.md").read_text()
+MANUAL = (ROOT / "docs/supported.md").read_text()
 
 
 def cap():

@@ -71,7 +71,7 @@ def weights_and_bias(m, types, x, shape, axis=0, per_channel=True):
     count = channels if per_channel and m.coin() else 1
     scale = np.float32([m.near(1.5 / limit / sqrt(prod(shape) / channels)) for _ in range(count)])
     if count == 1 and len(shape) == 2:
-        # Builds of TFLM differ in how they round its product with the input's; see docs/operators.md.
+        # Builds of TFLM differ in how they round its product with the input's; see docs/arithmetic.md.
         scale = 2 ** np.round(np.log2(scale))
     data = m.rng.integers(-limit, limit, shape)
     real = data * np.moveaxis(scale.reshape(-1, *[1] * (len(shape) - 1)), 0, axis)
