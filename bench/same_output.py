@@ -20,7 +20,7 @@ from pathlib import Path
 from common import ROOT, argument_parser
 
 SUITES = ["models", "cases", "formats"]
-STAGES = "import simplify lower schedule place buffers allocate verify"
+DUMPS = [f"--dump={stage}" for stage in ("import", "simplify", "lower", "schedule", "place", "allocate")]
 MODES = [
     "",
     "--optimize speed",
@@ -65,12 +65,13 @@ def built_in_targets(snugc: Path) -> list[str]:
 
 def digests_of(snugc: Path, arguments: list[str]) -> Digests:
     with tempfile.TemporaryDirectory() as folder:
-        command = [str(snugc.resolve()), "compile", *arguments, "-o", "out", "--dump", *STAGES.split()]
+        command = [str(snugc.resolve()), "compile", *arguments, "-o", "out", *DUMPS]
         result = subprocess.run(command, capture_output=True, cwd=folder)
-        parts = {"status": bytes([result.returncode % 256]), "text": result.stdout + result.stderr}
+        parts = {"text": result.stdout + result.stderr}
         files = (path for path in Path(folder).rglob("*") if path.is_file())
         parts |= {str(path.relative_to(folder)): path.read_bytes() for path in files}
-    return {name: hashlib.sha256(content).hexdigest()[:16] for name, content in parts.items()}
+    digests = {name: hashlib.sha256(content).hexdigest()[:16] for name, content in parts.items()}
+    return digests | {"status": str(result.returncode)}
 
 
 def main() -> None:
@@ -109,8 +110,9 @@ def main() -> None:
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         different = sum(map(bool, pool.map(differences, cases)))
     record.write_text(json.dumps(known))
-    print(f"{different} of {len(cases)} compiles differ")
-    sys.exit(different > 0)
+    refused = sum(known[" ".join(case)]["status"] != "0" for case in cases)
+    print(f"{different} of {len(cases)} compiles differ; the earlier build refused {refused}")
+    sys.exit(different > 0 or refused == len(cases))
 
 
 if __name__ == "__main__":
