@@ -10,8 +10,10 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Fused multiply-adds would make quantisation constants depend on the machine that compiles.
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off
-                    -fno-semantic-interposition)
+if(NOT MSVC)
+  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off
+                      $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
+endif()
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
@@ -28,8 +30,8 @@ add_link_options($<$<BOOL:${has_lld}>:-fuse-ld=lld>)
 include(cmake/stage.cmake)
 
 # In the order that data flows. A stage may use only stages above it.
-set(stages base graph ops import simplify program target kernels lower alloc plan planner verify emit report
-           compiler formats run accel visual cli)
+set(stages base graph ops rewrite import simplify program kernels target lower alloc plan planner verify emit
+           report compiler formats run explore visual cli)
 foreach(stage IN LISTS stages)
   add_subdirectory(src/${stage})
 endforeach()

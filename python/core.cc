@@ -9,15 +9,12 @@
 
 #include <algorithm>
 
-#include "alloc/alloc.h"
+#include "alloc/csv.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/model_flags.h"
+#include "cli/run_model.h"
 #include "cli/usage.h"
 #include "import/import.h"
-#include "ops/interpreter.h"
-#include "run/executable.h"
-#include "run/tensor_files.h"
 #include "visual/visual.h"
 
 namespace snugc {
@@ -67,7 +64,9 @@ Planned plan(const std::string& path, const std::optional<nb::bytes>& content,
   if (format.format == FormatOptions::Format::tflite)
     fail(Fault::invalid, "only the command writes the format tflite");
   const CompileOptions options = options_of(model, format, name.value_or(default_name(format, path)));
-  return {compile(read(model.import), options), format};
+  Graph graph = read(model.import);
+  check_model(graph, format);
+  return {compile(std::move(graph), options), format};
 }
 
 std::string report_json(const Planned& planned, bool with_frontier) {
@@ -92,16 +91,10 @@ std::vector<nb::bytes> run(const std::string& path, const std::optional<nb::byte
     ModelArguments model;
     take_settings(model_flags(model), settings);
     const Graph graph = read(model.import);
-    TensorRuns values = runs_of(arrays, names, graph, graph.inputs, "input");
-    if (interpreted) {
-      values.runs = interpret_each(graph, values.runs);
-    } else {
-      const Compilation compilation = compile_graph(graph, model);
-      std::ranges::transform(Executable(compilation).run_each(values.runs), values.runs.begin(),
-                             &RunResult::outputs);
-    }
+    const ModelRun done = run_model(graph, runs_of(arrays, names, graph, graph.inputs, "input"), model,
+                                    interpreted ? RunMode::interpreted : RunMode::compiled);
     for (size_t index = 0; index < graph.outputs.size(); ++index)
-      files.push_back(output_file(graph, values, index));
+      files.push_back(output_file(graph, done.outputs, index));
   }
   std::vector<nb::bytes> outputs;
   outputs.reserve(files.size());
@@ -118,14 +111,17 @@ Exploration explore_path(const std::string& path, const Settings& settings) {
 
 using Interval = std::tuple<int64_t, int64_t, int64_t, int64_t, std::optional<int64_t>>;
 
-std::tuple<std::vector<int64_t>, int64_t, int64_t> allocate(const std::vector<Interval>& buffers,
-                                                            int64_t goal_bytes, int64_t effort_steps) {
-  std::vector<alloc::Group> groups;
-  groups.reserve(buffers.size());
-  for (const auto& [first, end, size_bytes, alignment_bytes, offset_bytes] : buffers)
-    groups.push_back({{{first, end, 0, size_bytes}}, alignment_bytes, offset_bytes});
-  const alloc::Solution solution =
-      alloc::solve_and_check(groups, {.goal_bytes = goal_bytes, .effort_steps = effort_steps});
+std::tuple<std::vector<int64_t>, int64_t, int64_t> allocate(const std::vector<Interval>& intervals,
+                                                            std::optional<int64_t> capacity_bytes,
+                                                            int64_t effort_steps) {
+  std::vector<alloc::Buffer> buffers;
+  buffers.reserve(intervals.size());
+  for (const auto& [first, end, size_bytes, alignment_bytes, offset_bytes] : intervals)
+    buffers.push_back({.life = {first, end},
+                       .size_bytes = size_bytes,
+                       .alignment_bytes = alignment_bytes,
+                       .fixed_offset_bytes = offset_bytes});
+  const alloc::Solution solution = alloc::place(buffers, capacity_bytes, {.effort_steps = effort_steps});
   return {solution.offsets_bytes, solution.height_bytes, solution.lower_bound_bytes};
 }
 
@@ -176,7 +172,8 @@ void define_module(nb::module_& module) {
         return std::vector<std::string>(paths.begin(), paths.end());
       },
       unlocked);
-  module.def("allocate", allocate, unlocked);
+  module.def("allocate", allocate, nb::arg("intervals"), nb::arg("capacity_bytes").none(),
+             nb::arg("effort_steps"), unlocked);
 }
 
 }  // namespace

@@ -264,7 +264,7 @@ def update(profile: Profile, files: Mapping[str, str], only_check: bool) -> None
             definers.get(name, name) for name in row.calls if name in definers or not name.startswith("snug_")
         }
     if profile.is_arm:
-        formulas = (ROOT / "src/kernels/typed/formula.cc").read_text()
+        formulas = (ROOT / "src/kernels/portable/typed/formula.cc").read_text()
         named = {"memcpy", "memset", "memcmp", *re.findall(r"\b(\w+f)\(", formulas)} - {"fabsf"}
         rows |= {name: Row(calls=set(calls)) for name, calls in IMPLIED_CALLS.items()}
         symbols = named.union(*(row.calls for row in rows.values()))

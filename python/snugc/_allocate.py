@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from snugc import _core
-from snugc._errors import DoesNotFit, InvalidInput
+from snugc._errors import InvalidInput
 
 MOST = 1 << 40  # of times and sizes, so that their sums cannot overflow
 
@@ -48,10 +48,4 @@ def allocate(
             )
         if offset is not None and not (0 <= offset <= MOST and offset % alignment == 0):
             raise InvalidInput(f"buffer {index} needs an aligned offset from 0 to 2**40: {buffer}")
-    result = Allocation(*_core.allocate(checked, capacity or 0, effort_steps))
-    if capacity is not None and result.height_bytes > capacity:
-        raise DoesNotFit(
-            f"found no placement within {capacity:,} bytes; the least found is {result.height_bytes:,}, "
-            f"and at least {result.lower_bound_bytes:,} are needed"
-        )
-    return result
+    return Allocation(*_core.allocate(checked, capacity, effort_steps))

@@ -297,4 +297,24 @@ std::vector<Group> to_groups(const std::vector<Buffer>& buffers) {
   return groups;
 }
 
+std::string height_text(const Solution& solution) {
+  return fmt::format("{} bytes ({})", with_commas(solution.height_bytes),
+                     solution.proved_optimal
+                         ? "proved optimal"
+                         : "at least " + with_commas(solution.lower_bound_bytes) + " are needed");
+}
+
+Solution place(const std::vector<Buffer>& buffers, std::optional<int64_t> capacity_bytes, Options options) {
+  options.goal_bytes = capacity_bytes.value_or(0);
+  Solution solution = solve_and_check(to_groups(buffers), options);
+  if (!capacity_bytes || solution.height_bytes <= *capacity_bytes) return solution;
+  if (solution.lower_bound_bytes > *capacity_bytes) {
+    fail(Fault::does_not_fit, "the buffers cannot fit {} bytes; the least height found is {}",
+         with_commas(*capacity_bytes), height_text(solution));
+  }
+  fail(Fault::does_not_fit,
+       "found no placement within {} bytes, but a longer search may; the least height found is {}",
+       with_commas(*capacity_bytes), height_text(solution));
+}
+
 }  // namespace snugc::alloc

@@ -36,4 +36,10 @@ std::string write_csv(const std::vector<Buffer>& buffers, const std::vector<int6
 
 std::vector<Group> to_groups(const std::vector<Buffer>& buffers);
 
+// As low as it can, or just within the capacity. Throws Fault::does_not_fit if it finds no such placement.
+Solution place(const std::vector<Buffer>& buffers, std::optional<int64_t> capacity_bytes, Options options);
+
+// "1,024 bytes (proved optimal)"
+std::string height_text(const Solution& solution);
+
 }  // namespace snugc::alloc

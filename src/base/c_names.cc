@@ -1,7 +1,5 @@
 #include "base/c_names.h"
 
-#include <set>
-
 #include "base/text.h"
 
 namespace snugc {
@@ -37,7 +35,7 @@ std::string sanitized(std::string_view name) {
 }
 
 std::vector<std::string> identifiers_for(const std::vector<std::string>& names, std::string_view for_empty) {
-  std::set<std::string> taken;
+  DistinctNames distinct(DistinctNames::Case::is_ignored);
   std::vector<std::string> identifiers;
   for (const std::string& name : names) {
     std::string stem = sanitized(name).substr(0, most_characters);
@@ -45,12 +43,16 @@ std::vector<std::string> identifiers_for(const std::vector<std::string>& names, 
       stem = names.size() == 1 ? std::string(for_empty) : fmt::format("{}{}", for_empty, identifiers.size());
     if (!is_letter(stem[0]) || stem.starts_with("TVMGEN_")) stem.insert(0, "t_");
     if (is_reserved_word(stem)) stem += '_';
-    std::string identifier = stem;
-    for (int number = 2; !taken.insert(to_upper(identifier)).second; ++number)
-      identifier = fmt::format("{}_{}", stem, number);
-    identifiers.push_back(std::move(identifier));
+    identifiers.push_back(distinct.take(stem));
   }
   return identifiers;
+}
+
+std::string DistinctNames::take(const std::string& stem, std::string_view ending) {
+  std::string name = fmt::format("{}{}", stem, ending);
+  for (int number = 2; !taken_.insert(case_ == Case::matters ? name : to_upper(name)).second; ++number)
+    name = fmt::format("{}_{}{}", stem, number, ending);
+  return name;
 }
 
 }  // namespace snugc

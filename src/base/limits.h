@@ -1,4 +1,4 @@
-// The most that snugc takes on. docs/limits.md lists these, with the limits that belong to one reader.
+// The most that snugc takes on. docs/supported.md lists these, with the limits that belong to one reader.
 #pragma once
 
 #include <cstdint>

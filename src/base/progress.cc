@@ -1,13 +1,13 @@
 #include "base/progress.h"
 
-#include <fmt/core.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
+
+#include "base/os.h"
 
 namespace snugc {
 namespace {
@@ -25,12 +25,7 @@ std::atomic<bool>& terminal_is_taken() {
 
 bool has_terminal() {
   const char* kind = std::getenv("TERM");
-  return isatty(STDERR_FILENO) != 0 && (kind == nullptr || std::string_view(kind) != "dumb");
-}
-
-size_t terminal_columns() {
-  winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+  return os::is_terminal(stderr) && (kind == nullptr || std::string_view(kind) != "dumb");
 }
 
 }  // namespace
@@ -58,7 +53,7 @@ void Progress::advance(int64_t amount) {
       fmt::format("{} [{:<{}}] {:3.0f}%", label_, std::string(static_cast<size_t>(share * bar_columns), '#'),
                   bar_columns, 100 * share);
   // A line that wrapped could not be erased.
-  std::fputs((erase_line + line.substr(0, terminal_columns() - 1)).c_str(), stderr);
+  std::fputs((erase_line + line.substr(0, os::terminal_columns(stderr).value_or(80) - 1)).c_str(), stderr);
 }
 
 }  // namespace snugc

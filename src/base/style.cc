@@ -1,11 +1,10 @@
 #include "base/style.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
 
+#include "base/os.h"
 #include "base/text.h"
 
 namespace snugc {
@@ -34,7 +33,7 @@ std::string_view environment(const char* name) {
 }  // namespace
 
 bool wants_colour(std::FILE* stream) {
-  return isatty(fileno(stream)) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+  return os::is_terminal(stream) && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
 }
 
 void use_colour(bool on) { colour_is_on = on; }

@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-snugc_stage(cli COLD USES target formats run accel visual)
+snugc_stage(cli COLD USES target formats run explore visual)
 
 add_executable(snugc main.cc)
 target_link_libraries(snugc PRIVATE snugc_cli CLI11::CLI11)

@@ -3,7 +3,6 @@
 
 #include "alloc/alloc.h"
 #include "alloc/csv.h"
-#include "base/error.h"
 #include "base/file.h"
 #include "base/saved_text.h"
 #include "base/text.h"
@@ -22,8 +21,7 @@ struct Arguments {
 constexpr int64_t default_effort_steps = 1'000'000'000;
 
 alloc::Options options_for(const Arguments& arguments) {
-  alloc::Options options{.goal_bytes = arguments.capacity_bytes.value_or(0),
-                         .effort_steps = default_effort_steps};
+  alloc::Options options{.effort_steps = default_effort_steps};
   if (!arguments.timeout_seconds) return options;
   const std::chrono::duration<double> timeout(*arguments.timeout_seconds);
   options.effort_steps = std::numeric_limits<int64_t>::max();
@@ -33,29 +31,11 @@ alloc::Options options_for(const Arguments& arguments) {
   return options;
 }
 
-std::string height_text(const alloc::Solution& solution) {
-  return fmt::format("{} bytes ({})", with_commas(solution.height_bytes),
-                     solution.proved_optimal
-                         ? "proved optimal"
-                         : "at least " + with_commas(solution.lower_bound_bytes) + " are needed");
-}
-
 int execute(const Arguments& arguments) {
   check_destination("--output", arguments.output_path, arguments.path, ",offset\n");
   const alloc::Options options = options_for(arguments);
   const std::vector<alloc::Buffer> buffers = parse_file(arguments.path, alloc::read_csv);
-  const alloc::Solution solution = alloc::solve_and_check(alloc::to_groups(buffers), options);
-
-  const int64_t capacity_bytes = arguments.capacity_bytes.value_or(solution.height_bytes);
-  if (solution.lower_bound_bytes > capacity_bytes) {
-    fail(Fault::does_not_fit, "the buffers cannot fit {} bytes; the least height found is {}",
-         with_commas(capacity_bytes), height_text(solution));
-  }
-  if (solution.height_bytes > capacity_bytes) {
-    fail(Fault::does_not_fit,
-         "found no placement within {} bytes, but a longer --timeout may; the least height found is {}",
-         with_commas(capacity_bytes), height_text(solution));
-  }
+  const alloc::Solution solution = alloc::place(buffers, arguments.capacity_bytes, options);
   write_file(arguments.output_path, alloc::write_csv(buffers, solution.offsets_bytes));
   fmt::print("Placed {} {} in {}\nWrote {}\n", with_commas(std::ssize(buffers)),
              buffers.size() == 1 ? "buffer" : "buffers", height_text(solution),

@@ -47,7 +47,9 @@ int execute(const Arguments& arguments) {
   std::vector<Compilation> models;
   const auto add = [&](const std::string& module_name, const std::string& path) {
     const CompileOptions options = options_of(model, arguments.format, module_name);
-    models.push_back(compile(import_model(path, model.import), options, dump_observer(model)));
+    Graph graph = import_model(path, model.import);
+    check_model(graph, arguments.format);
+    models.push_back(compile(std::move(graph), options, dump_observer(model)));
   };
   add(name, model.path);
   for (const std::string& module : arguments.modules) {

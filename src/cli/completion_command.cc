@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "cli/usage.h"
-#include "program/target.h"
+#include "target/target.h"
 
 namespace snugc {
 namespace {
@@ -19,7 +19,7 @@ Offer offer_for(const Flag& flag) {
   if (!flag.choices.empty()) return {flag.choices};
   if (flag.names == "--target" || flag.names == "--cpu") {
     Offer offer{.files = flag.names == "--target"};
-    for (const Target& target : built_in_targets()) offer.words.push_back(target.name);
+    for (const Cpu& cpu : all_cpus()) offer.words.push_back(cpu.name);
     return offer;
   }
   // The help calls a file FILE, or shows its extension, as in IN.npy.

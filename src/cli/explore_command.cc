@@ -1,8 +1,8 @@
-#include "accel/explore.h"
 #include "base/file.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "cli/model_flags.h"
+#include "explore/explore.h"
 #include "visual/visual.h"
 
 namespace snugc {

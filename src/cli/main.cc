@@ -1,11 +1,9 @@
 // The command line. CLI11 is slow to compile, so this is the only file that sees it.
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/os.h"
 #include "base/style.h"
 #include "base/text.h"
 #include "cli/command.h"
@@ -42,10 +40,7 @@ void parse(const Command& command, std::span<const std::string> words) {
 }
 
 // What goes to a pipe is not folded, so that grep finds a flag and its meaning on one line.
-size_t output_columns() {
-  winsize size{};
-  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : SIZE_MAX;
-}
+size_t output_columns() { return os::terminal_columns(stdout).value_or(SIZE_MAX); }
 
 bool is_help_flag(const std::string& word) { return word == "-h" || word == "--help"; }
 

@@ -31,7 +31,7 @@ Flags plan_flags(ModelArguments& model) {
   CompileOptions& options = model.options;
   PlanOptions& planning = options.planning;
   std::vector<std::string> targets;
-  for (const Target& target : built_in_targets()) targets.push_back(target.name);
+  for (const Cpu& cpu : all_cpus()) targets.push_back(cpu.name);
   Flags flags = {
       {"--target", "NAME", join(targets, ", ") + ", FILE.yaml or Vela's FILE.ini (default: host)",
        [&](const std::string& name) {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "accel/explore.h"
 #include "cli/command.h"
 #include "compiler/compiler.h"
+#include "explore/explore.h"
 #include "formats/formats.h"
 #include "import/options.h"
 #include "target/target_file.h"

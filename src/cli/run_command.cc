@@ -1,11 +1,7 @@
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/model_flags.h"
+#include "cli/run_model.h"
 #include "import/import.h"
-#include "ops/interpreter.h"
-#include "run/executable.h"
-#include "run/profile.h"
-#include "run/tensor_files.h"
 #include "run/values.h"
 
 namespace snugc {
@@ -18,14 +14,6 @@ struct Arguments {
   bool interpret = false;  // rather than run the generated C
   bool profile = false;
 };
-
-constexpr size_t timed_runs = 10;
-
-std::string where_counted(const Board& board, const Target& target) {
-  return fmt::format(
-      "QEMU's {}{} (counted under emulation; these are not cycles)", board.name,
-      board.cpu == target.cpu ? "" : fmt::format(", a {} in place of {}", board.cpu, target.cpu));
-}
 
 void save_outputs(const Graph& graph, const TensorRuns& outputs, const Arguments& arguments) {
   const std::vector<std::filesystem::path> paths =
@@ -44,30 +32,12 @@ int execute(const Arguments& arguments) {
     fail(Fault::invalid, "--profile measures the generated C, so it cannot go with --executor interpreter");
   }
   const Graph graph = import_model(model.path, model.import);
-  TensorRuns inputs = read_tensors(arguments.inputs, graph, graph.inputs, "input");
-  TensorRuns outputs{.has_run_axis = inputs.has_run_axis};
-  if (arguments.interpret) {
-    outputs.runs = interpret_each(graph, inputs.runs);
-    save_outputs(graph, outputs, arguments);
-    return 0;
-  }
-  const Compilation compilation = compile_graph(graph, model);
-  const Executable executable(compilation, {.profile = arguments.profile});
-  const std::optional<Board>& board = executable.board();
-  const size_t given_runs = inputs.runs.size();
-  while (arguments.profile && !board && inputs.runs.size() < timed_runs)
-    inputs.runs.push_back(inputs.runs.back());
-  const std::vector<RunResult> runs = executable.run_each(inputs.runs);
-  for (size_t run = 0; run < given_runs; ++run) outputs.runs.push_back(runs[run].outputs);
-  save_outputs(graph, outputs, arguments);
-  if (arguments.profile) {
-    fmt::print("\n{}\n{}\n", profile_text(compilation, runs, board.has_value()),
-               board ? "Instructions on " + where_counted(*board, compilation.options.target)
-                     : fmt::format("Times on this machine: each operator's least in {} runs", runs.size()));
-  } else if (const std::optional<RunCost>& cost = runs.front().cost; board && cost) {
-    fmt::print("{} instructions on {}, {} bytes of stack\n", with_commas(cost->instructions),
-               where_counted(*board, compilation.options.target), with_commas(cost->stack_bytes));
-  }
+  const ModelRun run = run_model(graph, read_tensors(arguments.inputs, graph, graph.inputs, "input"), model,
+                                 arguments.interpret ? RunMode::interpreted
+                                 : arguments.profile ? RunMode::profiled
+                                                     : RunMode::compiled);
+  save_outputs(graph, run.outputs, arguments);
+  fmt::print("{}", run.measurements);
   return 0;
 }
 

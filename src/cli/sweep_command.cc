@@ -1,10 +1,9 @@
 // Sweeps are run by the Python package, which has Dask. This command gives them a help and completions like
 // the others', and hands over.
-#include <unistd.h>
-
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/os.h"
 #include "cli/command.h"
 
 namespace snugc {
@@ -21,11 +20,7 @@ sys.exit(main(sys.argv[1:])))";
   const char* const chosen = std::getenv("SNUGC_PYTHON");
   // -P, so that no module comes from the current folder.
   words.insert(words.begin(), {chosen != nullptr ? chosen : "python3", "-P", "-c", starter});
-  std::vector<char*> argv;
-  argv.reserve(words.size() + 1);
-  for (std::string& word : words) argv.push_back(word.data());
-  argv.push_back(nullptr);
-  execvp(argv[0], argv.data());
+  os::hand_over_to(words);
   fail(Fault::invalid, "sweeps need Python and its package snugc, and '{}' cannot be started", words[0]);
 }
 

@@ -29,7 +29,7 @@ CompileOptions with_copies_on_cache_lines(CompileOptions options) {
   Hierarchy& hierarchy = options.target.hierarchy;
   MemorySpec& nearest = *std::ranges::find(hierarchy.memories, false, &MemorySpec::read_only);
   if (has_slow_constants(hierarchy))
-    nearest.alignment_bytes = std::max(nearest.alignment_bytes, cache_line_bytes(options.target));
+    nearest.alignment_bytes = std::max(nearest.alignment_bytes, options.target.cpu->cache_line_bytes);
   options.planning.hierarchy = hierarchy;
   return options;
 }
@@ -70,14 +70,13 @@ bool fits(const Compilation& result) {
          std::ranges::none_of(writable_memories(result.plan), is_full);
 }
 
-// A run on a Cortex-M should take at most 1 KiB of stack. A fused block's kernels run on top of its own
-// frames, which within a branch or around a large kernel may be too much. Then the model does without, if it
-// still fits.
+// A fused block's kernels run on top of its own frames, which within a branch or around a large kernel may be
+// more stack than the CPU should have to give. Then the model does without, if it still fits.
 void keep_stack_small(Compilation& result) {
-  constexpr int64_t most_bytes = 1024 + 152;  // a fused block is estimated that much too high
+  constexpr int64_t overestimate_bytes = 152;  // of a fused block
   const auto stack_bytes = [](const Compilation& each) { return footprint_of(each.module()).stack_bytes; };
-  if (!result.options.target.cpu.starts_with("cortex-m") || !result.options.lowering.fuse ||
-      stack_bytes(result) <= most_bytes)
+  const std::optional<int64_t> most_bytes = result.options.target.cpu->most_stack_bytes;
+  if (!most_bytes || !result.options.lowering.fuse || stack_bytes(result) <= *most_bytes + overestimate_bytes)
     return;
   Compilation unfused{result.options, result.imported, result.graph};
   unfused.options.lowering.fuse = false;

@@ -1,5 +1,5 @@
 find_package(Threads REQUIRED)
 
-snugc_stage(emit USES plan)
+snugc_stage(emit USES plan target)
 target_link_libraries(snugc_emit PRIVATE Threads::Threads)
 snugc_embed(emit measured_files ${CMAKE_CURRENT_SOURCE_DIR}/measured)

@@ -1,9 +1,53 @@
 #include "emit/c_text.h"
 
+#include <cmath>
+
 #include "base/text.h"
 #include "emit/emit.h"
 
 namespace snugc {
+namespace {
+
+std::string text_of(int64_t number) { return number == INT64_MIN ? "INT64_MIN" : std::to_string(number); }
+
+std::string text_of(float number) {
+  if (std::isinf(number)) return number < 0 ? "-INFINITY" : "INFINITY";
+  // Hexadecimal, so that no C compiler can round it differently.
+  return fmt::format("{:a}f", number);
+}
+
+std::string text_of(double number) {
+  return std::isinf(number) ? text_of(static_cast<float>(number))
+                            : fmt::format("{}.0f", static_cast<int>(number));
+}
+
+std::string text_of(const Parameter::Symbol& name) { return name; }
+
+std::string text_of(const Parameter::List& items) {
+  std::vector<std::string> texts(items.size());
+  std::ranges::transform(items, texts.begin(), initializer);
+  return fmt::format("{{{}}}", join(texts, ", "));
+}
+
+std::string text_of(const Fields& fields) { return fmt::format("{{{}}}", join(initializers(fields), ", ")); }
+
+}  // namespace
+
+std::string initializer(const Parameter& parameter) {
+  std::string text = std::visit([](const auto& value) { return text_of(value); }, parameter.value);
+  if (parameter.pointee.empty()) return text;
+  if (std::holds_alternative<Fields>(parameter.value))
+    return fmt::format("&(const {}){}", parameter.pointee, text);
+  return fmt::format("(const {}[]){}", parameter.pointee, text);
+}
+
+std::vector<std::string> initializers(const Fields& fields) {
+  std::vector<std::string> texts;
+  texts.reserve(fields.size());
+  for (const Field& field : fields)
+    texts.push_back(fmt::format(".{} = {}", field.name, initializer(field.value)));
+  return texts;
+}
 
 std::string comment_text(std::string_view text) {
   constexpr size_t most_bytes = 72;

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "program/parameter.h"
+
 namespace snugc {
 
 // Text from a model, made harmless inside /* */ and cut to a readable length.
@@ -15,6 +17,10 @@ std::string comment_text(std::string_view text);
 std::string with_prefix(std::string code, const std::string& module_name);
 
 std::string banner(std::string_view purpose);
+
+// A parameter as a C initialiser, and each field as `.name = value`.
+std::string initializer(const Parameter& parameter);
+std::vector<std::string> initializers(const Fields& fields);
 
 // Comma-separated, in indented lines of bounded width.
 std::string wrapped(const std::vector<std::string>& items, int indent = 4);

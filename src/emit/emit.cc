@@ -87,8 +87,7 @@ std::vector<std::string> source_names(const std::vector<GeneratedFile>& files) {
 }
 
 bool needs_libm(const Module& module) {
-  const KernelFiles kernels = kernel_files(module);
-  return (kernels.header + kernels.source).find("<math.h>") != std::string::npos;
+  return std::ranges::any_of(with_all_needs(kernel_sources(module)), &Source::calls_libm);
 }
 
 GeneratedFile cmake_lists(const std::string& name, const std::vector<GeneratedFile>& files, bool needs_libm) {

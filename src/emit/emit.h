@@ -11,7 +11,7 @@
 #include "graph/graph.h"
 #include "plan/plan.h"
 #include "program/program.h"
-#include "program/target.h"
+#include "target/target.h"
 
 namespace snugc {
 

@@ -43,7 +43,7 @@ class Estimate {
  public:
   explicit Estimate(const Module& module)
       : module_(module),
-        measured_(measurements_for(module.target)),
+        measured_(measurements_for(*module.target.cpu)),
         sources_(with_all_needs(kernel_sources(module))) {
     for (const Source* source : sources_) structs_.insert(source->structs.begin(), source->structs.end());
   }
@@ -84,8 +84,7 @@ class Estimate {
   int64_t interface_bytes() const {
     const Program& program = module_.program;
     const Memory& constants = module_.plan.memories[constant_memory];
-    const int64_t gap_bytes =
-        std::max(constants.alignment_bytes, constants.spec.alignment_bytes);  // before them
+    const int64_t gap_bytes = constants.start_alignment_bytes();  // before them
     return interface_code_bytes + gap_bytes +
            port_code_bytes * (std::ssize(program.inputs) + std::ssize(program.outputs)) +
            state_code_bytes * std::ssize(program.states) +

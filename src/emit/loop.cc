@@ -107,7 +107,7 @@ Kernel as_function(const Module& module, const std::string& name, std::shared_pt
           .source = std::make_shared<const Source>(std::move(source)),
           .weights = constants_image(module.plan),
           .scratch_bytes = module.plan.memories[arena_memory].bytes,
-          .cycles = [cycles = total_cycles(module.plan)](CallShape) { return cycles; },
+          .work = [cycles = total_cycles(module.plan)](CallShape) { return Work{.cycles = cycles}; },
           .weights_alignment_bytes = module.plan.memories[constant_memory].alignment_bytes,
           .weight_parts = std::move(parts)};
 }

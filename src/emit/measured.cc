@@ -1,5 +1,6 @@
 #include "emit/measured.h"
 
+#include <mutex>
 #include <sstream>
 
 #include "base/embedded.h"
@@ -11,8 +12,8 @@ std::span<const EmbeddedFile> measured_files();
 namespace {
 
 // A line has a name, its bytes, its stack, a digest for the script, and what it calls.
-Measurements parse(std::string_view path) {
-  std::istringstream lines(std::string(std::ranges::find(measured_files(), path, &EmbeddedFile::path)->text));
+Measurements parse(std::string_view text) {
+  std::istringstream lines{std::string(text)};
   Measurements measurements;
   for (std::string line; std::getline(lines, line);) {
     if (line.starts_with('#')) continue;
@@ -28,12 +29,15 @@ Measurements parse(std::string_view path) {
 
 }  // namespace
 
-const Measurements& measurements_for(const Target& target) {
-  static const Measurements host = parse("x86-64.txt"), m4 = parse("cortex-m4.txt"),
-                            m7 = parse("cortex-m7.txt"), m55 = parse("cortex-m55.txt");
-  if (target.instructions == InstructionSet::avx2) return host;
-  if (target.instructions == InstructionSet::helium) return m55;
-  return target.cpu == "cortex-m7" ? m7 : m4;
+const Measurements& measurements_for(const Cpu& cpu) {
+  static std::mutex mutex;
+  static std::map<std::string, Measurements> known;
+  const std::scoped_lock lock(mutex);
+  const auto [entry, is_new] = known.try_emplace(cpu.measured_as);
+  for (const EmbeddedFile& file : measured_files()) {
+    if (is_new && file.path == cpu.measured_as + ".txt") entry->second = parse(file.text);
+  }
+  return entry->second;
 }
 
 }  // namespace snugc

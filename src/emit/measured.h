@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "program/target.h"
+#include "target/cpu.h"
 
 namespace snugc {
 
@@ -18,7 +18,6 @@ struct Measured {
 };
 using Measurements = std::map<std::string, Measured, std::less<>>;
 
-// `portable` has those of a Cortex-M4.
-const Measurements& measurements_for(const Target& target);
+const Measurements& measurements_for(const Cpu& cpu);
 
 }  // namespace snugc

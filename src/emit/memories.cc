@@ -46,7 +46,7 @@ std::string memory_macros(const Module& module) {
   int64_t alignment_bytes = 0;
   for (const MemoryId id : writable) {
     append(code, "#define {}_BYTES {}\n", macro_of(plan.memories[id]), plan.memories[id].bytes);
-    alignment_bytes = std::max(alignment_bytes, plan.memories[id].spec.alignment_bytes);
+    alignment_bytes = std::max(alignment_bytes, plan.memories[id].start_alignment_bytes());
   }
   append(code,
          "#define SNUG_PERSISTENT_BYTES {} /* the part of it that must be kept between runs */\n"
@@ -66,7 +66,7 @@ std::string placement_macros(const Module& module) {
       module.name);
   for (const Memory& memory : module.plan.memories) {
     if (memory.kind == Memory::Kind::caller) continue;
-    const int64_t alignment_bytes = std::max(memory.spec.alignment_bytes, memory.alignment_bytes);
+    const int64_t alignment_bytes = memory.start_alignment_bytes();
     text += replace_all(with_prefix(placement_macros(memory, alignment_bytes), module.name), "@section@",
                         memory.spec.section);
   }

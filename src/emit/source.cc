@@ -35,7 +35,7 @@ std::string check_function(const Module& module) {
     const Memory& memory = module.plan.memories[id];
     if (memory.kind == Memory::Kind::constants || memory.bytes == 0) continue;
     append(code, "  if (!{0} || (uintptr_t){0} % {1}) return SNUG_ERROR_MEMORY;\n", starts[id],
-           memory.kind == Memory::Kind::caller ? word_bytes : memory.spec.alignment_bytes);
+           memory.kind == Memory::Kind::caller ? word_bytes : memory.start_alignment_bytes());
   }
   if (streams_input(module)) code += "  if (!context->read_row) return SNUG_ERROR_READ_ROW;\n";
   if (module.weights.in_file) code += "  if (!weights_belong(context->weights)) return SNUG_ERROR_WEIGHTS;\n";

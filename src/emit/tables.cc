@@ -39,10 +39,10 @@ std::string rows_initializer(const Module& module, ValueId id, int64_t row_bytes
     fields = {{"bands", fmt::format("bands{}", index_of(id))},
               {"row_bytes", row_bytes},
               {"band_rows", storage.banding.band_rows * ratio}};
-    if (storage.banding.skew_rows > 0) fields.emplace_back("skew_rows", storage.banding.skew_rows * ratio);
+    if (storage.banding.skew_rows > 0) fields.push_back({"skew_rows", storage.banding.skew_rows * ratio});
   }
-  if (storage.memory != arena_memory) fields.emplace_back("memory", index_of(storage.memory));
-  return braced(fields);
+  if (storage.memory != arena_memory) fields.push_back({"memory", index_of(storage.memory)});
+  return initializer(fields);
 }
 
 std::string task_tables(const Module& module, TaskId id, size_t number) {
@@ -60,11 +60,8 @@ std::string task_tables(const Module& module, TaskId id, size_t number) {
     append(code, "static const snug_rows inputs{}[] = {{\n", number);
     for (const Operand& input : task.inputs)
       append(code, "    {},\n", rows_initializer(module, input.value, input.row_bytes));
-    std::vector<std::string> fields;
-    for (const Field& field : kernel->parameters)
-      fields.push_back(fmt::format(".{} = {}", field.name, field.value));
     append(code, "}};\nstatic const {}_params params{} = {{\n{}}};\n", kernel->function, number,
-           wrapped(fields));
+           wrapped(initializers(kernel->parameters)));
   }
   return fmt::format("\n/* Task {}: \"{}\", {} */\n{}", number, comment_text(task.name),
                      kernel ? kernel->name : "streamed in", with_prefix(code, module.name));
@@ -145,19 +142,16 @@ std::string step_list(const Module& module, const std::vector<TaskId>& tasks) {
   return code + "};\n";
 }
 
-// The objects that an initialiser makes in passing, as `&(const T){...}` and `(const T[]){{...}, ...}` do.
-int64_t literal_bytes(std::string_view text, const std::function<int64_t(const std::string&)>& size_of) {
-  constexpr std::string_view mark = "(const ";
-  int64_t bytes = 0;
-  for (size_t at = text.find(mark); at != std::string_view::npos; at = text.find(mark, at)) {
-    at += mark.size();
-    const size_t end = text.find_first_of("[)", at);
-    int64_t count = text[end] == '[' ? 0 : 1;
-    for (size_t next = text.find('{', end), depth = 0; text[end] == '['; ++next) {
-      if (text[next] == '{' && ++depth == 2) ++count;
-      if (text[next] == '}' && --depth == 0) break;
-    }
-    bytes += round_up(count * size_of(std::string(text.substr(at, end - at))), word_bytes);
+// Of the objects that a parameter points to.
+int64_t pointee_bytes(const Parameter& parameter, const std::function<int64_t(const std::string&)>& size_of) {
+  const auto* items = std::get_if<Parameter::List>(&parameter.value);
+  int64_t bytes = parameter.pointee.empty()
+                      ? 0
+                      : round_up((items ? std::ssize(*items) : 1) * size_of(parameter.pointee), word_bytes);
+  if (items) {
+    for (const Parameter& item : *items) bytes += pointee_bytes(item, size_of);
+  } else if (const auto* fields = std::get_if<Fields>(&parameter.value)) {
+    for (const Field& field : *fields) bytes += pointee_bytes(field.value, size_of);
   }
   return bytes;
 }
@@ -194,7 +188,7 @@ int64_t schedule_bytes(const Module& module, const std::function<int64_t(const s
     if (const Kernel* kernel = kernel_of(module.program, plan, id)) {
       bytes += std::ssize(task.inputs) * rows_bytes +
                round_up(size_of(kernel->function + "_params"), address_bytes);
-      for (const Field& field : kernel->parameters) bytes += literal_bytes(field.value, size_of);
+      for (const Field& field : kernel->parameters) bytes += pointee_bytes(field.value, size_of);
     }
   }
   return bytes;

@@ -215,7 +215,7 @@ snug_quantization snug_output_quantization(const snug_context *context, int inde
 
 int64_t alignment_bytes(const Module& module) {
   const Memory& memory = module.plan.memories[constant_memory];
-  return std::max(memory.alignment_bytes, memory.spec.alignment_bytes);
+  return memory.start_alignment_bytes();
 }
 
 std::string stub(const Module& module) {

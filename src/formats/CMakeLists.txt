@@ -6,4 +6,4 @@ snugc_stage(formats COLD USES import compiler)
 target_include_directories(snugc_formats SYSTEM PRIVATE ${ARCHIVE_HEADERS})
 target_link_libraries(snugc_formats PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> ${ARCHIVE_LIBRARY})
 # A plain tar needs none of the compressors that the rest of the static libarchive refers to.
-target_link_options(snugc_formats INTERFACE LINKER:--gc-sections)
+target_link_options(snugc_formats INTERFACE $<IF:$<PLATFORM_ID:Darwin>,LINKER:-dead_strip,LINKER:--gc-sections>)

@@ -37,9 +37,7 @@ void check_combination(const CompileOptions& options, const FormatOptions& forma
   refuse_if(format.graph_executor &&
                 std::ranges::count(options.target.hierarchy.memories, false, &MemorySpec::read_only) > 1,
             "the graph executor has one memory, and this target has several");
-  const InstructionSet instructions = options.target.instructions;
-  refuse_if(format.package == Package::esp_idf &&
-                (instructions == InstructionSet::dsp || instructions == InstructionSet::helium),
+  refuse_if(format.package == Package::esp_idf && !options.target.cpu->has_esp_idf,
             "no chip of ESP-IDF has a Cortex-M; use --target portable");
 }
 
@@ -64,6 +62,11 @@ std::string default_name(const FormatOptions& format, const std::filesystem::pat
   const bool is_taken =
       name == "net" || name == "arduino" || name == "zephyr" || name == "app" || name == "kernel";
   return is_taken || module_name_fault(name) ? "model_" + name : name;
+}
+
+void check_model(const Graph& graph, const FormatOptions& format) {
+  if (format.graph_executor && !graph.states.empty())
+    fail(Fault::unsupported, "the model has state, and TVM's graph executor keeps none between runs");
 }
 
 CompileOptions options_for(CompileOptions options, const FormatOptions& format) {

@@ -31,6 +31,9 @@ std::string default_name(const FormatOptions& format, const std::filesystem::pat
 // What to compile with, for that form. Throws Fault::invalid if the two contradict each other.
 CompileOptions options_for(CompileOptions options, const FormatOptions& format);
 
+// Throws Fault::unsupported if the model cannot take that form.
+void check_model(const Graph& graph, const FormatOptions& format);
+
 // Only an archive takes several models. Returns the first one's report.
 Report write_models(std::span<const Compilation> models, const FormatOptions& format,
                     const std::filesystem::path& directory);

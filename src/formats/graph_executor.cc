@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "base/c_names.h"
 #include "base/error.h"
@@ -76,10 +75,8 @@ class GraphWriter {
     return Json::array({nodes_.size() - 1, 0, 0});
   }
 
-  Json add_argument(std::string name) {
-    const std::string stem = name;
-    for (int number = 2; !argument_names_.insert(name).second; ++number)
-      name = fmt::format("{}_{}", stem, number);
+  Json add_argument(const std::string& stem) {
+    const std::string name = argument_names_.take(stem);
     arguments_.push_back(nodes_.size());
     return add_node({{"op", "null"}, {"name", name}, {"inputs", Json::array()}});
   }
@@ -165,8 +162,8 @@ class GraphWriter {
   std::vector<size_t> arguments_, row_starts_, storage_ids_;
   std::vector<Shape> shapes_;
   std::vector<std::string> types_;
-  std::set<std::string> argument_names_;
-  std::vector<Parameter> parameters_;
+  DistinctNames argument_names_{DistinctNames::Case::matters};
+  std::vector<NamedConstant> parameters_;
   std::map<ValueId, Json> entries_;
   std::map<int64_t, Json> parameter_entries_;
   std::map<std::pair<MemoryId, int64_t>, size_t> storage_numbers_;
@@ -174,16 +171,16 @@ class GraphWriter {
 
 }  // namespace
 
-void write_params(std::ostream& out, const std::vector<Parameter>& parameters) {
+void write_params(std::ostream& out, const std::vector<NamedConstant>& parameters) {
   constexpr uint64_t list_magic = 0xF7E58D4F05049CB7, tensor_magic = 0xDD5E40F096B4A13F;
   constexpr int32_t cpu = 1, unsigned_byte = 0x0001'08'01;  // one lane, 8 bits, unsigned
   for (const uint64_t word : {list_magic, uint64_t{0}, uint64_t{parameters.size()}}) put(out, word);
-  for (const Parameter& parameter : parameters) {
+  for (const NamedConstant& parameter : parameters) {
     put(out, uint64_t{parameter.name.size()});
     out << parameter.name;
   }
   put(out, uint64_t{parameters.size()});
-  for (const Parameter& parameter : parameters) {
+  for (const NamedConstant& parameter : parameters) {
     for (const uint64_t word : {tensor_magic, uint64_t{0}}) put(out, word);
     for (const int32_t word : {cpu, 0, 1, unsigned_byte}) put(out, word);
     put(out, parameter.bytes.size_bytes());  // its one extent

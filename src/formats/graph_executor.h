@@ -30,10 +30,10 @@ struct GraphFiles {
 // The functions are called tvmgen_NAME_..., where `module` names the files and the kernels.
 GraphFiles graph_files(const Module& module, const std::string& name);
 
-struct Parameter {
+struct NamedConstant {
   std::string name;
   Constant bytes;
 };
-void write_params(std::ostream& out, const std::vector<Parameter>& parameters);
+void write_params(std::ostream& out, const std::vector<NamedConstant>& parameters);
 
 }  // namespace snugc

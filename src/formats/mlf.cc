@@ -68,11 +68,9 @@ Json module_json(const Module& module, const Report& report, const std::vector<G
     const Json workspace = {{"device", cpu_device}, {"workspace_size_bytes", function.scratch_bytes}};
     operators.push_back({{"function_name", function.name}, {"workspace", Json::array({workspace})}});
   }
-  const std::string& cpu = module.target.cpu;
   return {{"model_name", report.name},
           {"style", "full-model"},
-          {"target",
-           Json::array({cpu.starts_with("cortex") ? "c -keys=arm_cpu,cpu -mcpu=" + cpu : "c -keys=cpu"})},
+          {"target", Json::array({module.target.cpu->tvm_target})},
           {"memory", {{"functions", {{"main", Json::array({main})}, {"operator_functions", operators}}}}}};
 }
 

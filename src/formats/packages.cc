@@ -15,7 +15,6 @@ GeneratedFile marked(std::string name, const std::string& text) {
 
 void add_zephyr(const Module& module, std::vector<GeneratedFile>& files) {
   const std::string symbol = "SNUGC_" + to_upper(module.name);
-  const bool has_helium = module.target.instructions == InstructionSet::helium;
   files.push_back(marked("CMakeLists.txt", fmt::format(R"(if(CONFIG_{})
   zephyr_library_named({})
   zephyr_library_sources({})
@@ -25,7 +24,7 @@ endif()
                                                        symbol, module.name, join(source_names(files), " "))));
   files.push_back(
       marked("Kconfig", fmt::format("config {}\n\tbool \"The neural network {}\"\n\tdefault y\n{}{}", symbol,
-                                    module.name, has_helium ? "\tselect FPU\n" : "",
+                                    module.name, module.target.cpu->needs_fpu ? "\tselect FPU\n" : "",
                                     needs_libm(module) ? "\tselect REQUIRES_FULL_LIBC\n" : "")));
   files.push_back(marked("zephyr/module.yml",
                          fmt::format("name: {}\nbuild:\n  cmake: .\n  kconfig: Kconfig\n", module.name)));
@@ -103,7 +102,7 @@ url=
 architectures=*
 includes={0}.h
 )",
-                                                           module.name, module.target.cpu)));
+                                                           module.name, module.target.cpu->name)));
   files.push_back(text_file("examples/run/run.ino", sketch(module)));
 }
 

@@ -42,10 +42,10 @@ std::string function_text(const Module& module, const PackedFunction& function) 
   const Program& program = module.program;
   const Task& task = program.tasks[function.cascade->tasks[0]];
   const Kernel& kernel = *kernel_of(program, module.plan, function.cascade->tasks[0]);
-  std::vector<std::string> sizes, inputs, parameters, bands;
+  std::vector<std::string> sizes, inputs, bands;
   for (const Operand& input : task.inputs) {
-    inputs.push_back(braced(
-        {{"row_bytes", input.row_bytes <= UINT32_MAX ? input.row_bytes : 0}, {"memory", sizes.size()}}));
+    inputs.push_back(initializer(Fields{{"row_bytes", input.row_bytes <= UINT32_MAX ? input.row_bytes : 0},
+                                        {"memory", sizes.size()}}));
     sizes.push_back(std::to_string(program.values[input.value].size_bytes()));
   }
   std::string addresses;
@@ -58,8 +58,6 @@ std::string function_text(const Module& module, const PackedFunction& function) 
   add(program.values[task.output].size_bytes(), "uint8_t *const output = (uint8_t *)");
   add(kernel.scratch_bytes, "call.scratch = (void *)");
   add(task.state_bytes, "call.state = (void *)");
-  for (const Field& field : kernel.parameters)
-    parameters.push_back(fmt::format(".{} = {}", field.name, field.value));
   for (const Step& step : function.cascade->steps)
     bands.push_back(fmt::format("{{{}, {}}}", step.rows.first, step.rows.size()));
 
@@ -87,9 +85,9 @@ int32_t @name@(void *arguments, int32_t *type_codes, int32_t count, void *result
   return status;
 }}
 )",
-                                       kernel.function, wrapped(parameters), join(sizes, ", "),
-                                       wrapped(inputs, 6), wrapped(bands, 6), sizes.size(), addresses,
-                                       task.fold, program.values[task.output].row_bytes);
+                                       kernel.function, wrapped(initializers(kernel.parameters)),
+                                       join(sizes, ", "), wrapped(inputs, 6), wrapped(bands, 6), sizes.size(),
+                                       addresses, task.fold, program.values[task.output].row_bytes);
   return fmt::format("\n/* \"{}\", {} */\n", comment_text(task.name), kernel.name) +
          replace_all(with_prefix(code, module.name), "@name@", function.name);
 }

@@ -1,7 +1,6 @@
 #include "formats/tvm_interface.h"
 
-#include <set>
-
+#include "base/c_names.h"
 #include "base/text.h"
 #include "emit/c_text.h"
 
@@ -98,12 +97,9 @@ class Writer {
 
   std::string size_macros() const {
     std::string text;
-    std::set<std::string> taken;
-    const auto define = [&](const std::string& stem, const char* suffix, int64_t value) {
-      std::string macro = to_upper(fmt::format("{}_{}_{}", prefix_, stem, suffix));
-      for (int number = 2; !taken.insert(macro).second; ++number)
-        macro = to_upper(fmt::format("{}_{}_{}_{}", prefix_, stem, number, suffix));
-      append(text, "#define {} {}\n", macro, value);
+    DistinctNames macros(DistinctNames::Case::is_ignored);
+    const auto define = [&](const std::string& stem, const std::string& suffix, int64_t value) {
+      append(text, "#define {} {}\n", to_upper(macros.take(prefix_ + "_" + stem, "_" + suffix)), value);
     };
     int64_t total_bytes = 0;
     for (const Memory* pool : memories()) total_bytes += pool->bytes;

@@ -58,4 +58,14 @@ IdVector<TensorId, std::vector<NodeId>> find_readers(const Graph& graph) {
   return readers;
 }
 
+void set_rounding(Graph& graph, Rounding rounding) {
+  for (Node& node : graph.nodes) {
+    std::visit(
+        [&](auto& op) {
+          if constexpr (requires { op.rounding = rounding; }) op.rounding = rounding;
+        },
+        node.op);
+  }
+}
+
 }  // namespace snugc

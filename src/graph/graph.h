@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -76,10 +77,10 @@ struct Graph {
   std::vector<TensorId> inputs;
   std::vector<TensorId> outputs;
   std::vector<State> states;
-  // An int8 layer's sums are rounded once, as in ONNX, rather than twice, as in TensorFlow Lite Micro.
-  bool rounds_once = false;
   FileStamps files;                // that its constants are read from
   std::vector<std::string> notes;  // for the user: what the importer had to assume
+  // The bits that ZigZag's attributes state, by the name of the node and then of the attribute.
+  std::map<std::string, std::map<std::string, int64_t>> stated_bits;
 
   const Tensor& input(const Node& node, int index = 0) const { return tensors[node.inputs.at(index)]; }
   const Tensor& output(const Node& node, int index = 0) const { return tensors[node.outputs.at(index)]; }
@@ -87,6 +88,9 @@ struct Graph {
 
 // Whether the tensor is wanted after the run: as an output, or as the next run's state.
 bool is_result(const Graph& graph, TensorId tensor);
+
+// Of every layer that sums products.
+void set_rounding(Graph& graph, Rounding rounding);
 
 // The nodes that read each tensor, in order, once per use.
 IdVector<TensorId, std::vector<NodeId>> find_readers(const Graph& graph);

@@ -32,34 +32,43 @@ struct Window {
   WindowAxis x;
 };
 
+// How a layer of int8 rescales its sums: rounding twice, as TensorFlow Lite Micro does, or once, as ONNX
+// does.
+enum class Rounding { twice, once };
+
 // Inputs: image, weights [out, y, x, in / groups], and optionally a bias. Weights and biases are
 // constants. Activations are int8, int16 or float32. Weights are int8, or float32 for float32 activations.
 struct Conv {
   Window window;
   Activation activation = Activation::none;
+  Rounding rounding = Rounding::twice;
 };
 
 // Inputs: image, weights [1, y, x, out], and optionally a bias.
 struct DepthwiseConv {
   Window window;
   Activation activation = Activation::none;
+  Rounding rounding = Rounding::twice;
 };
 
 // As Conv with the window turned round: input index i adds to outputs i * stride - pad + tap * dilation.
 struct TransposedConv {
   Window window;
   Activation activation = Activation::none;
+  Rounding rounding = Rounding::twice;
 };
 
 // Inputs: any shape, read as vectors of length `in`; weights [out, in]; and optionally a bias.
 struct Dense {
   Activation activation = Activation::none;
+  Rounding rounding = Rounding::twice;
 };
 
 // [..., m, k] by [..., k, n], where the leading axes broadcast. A transposed input has its last two swapped.
 struct MatMul {
   bool transposes_first = false;
   bool transposes_second = false;
+  Rounding rounding = Rounding::twice;
 };
 
 struct Pool {

@@ -3,11 +3,11 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "import/affine.h"
-#include "import/long_sums.h"
 #include "ops/ops.h"
 #include "ops/rewrite.h"
 #include "ops/turns.h"
+#include "rewrite/affine.h"
+#include "rewrite/long_sums.h"
 
 namespace snugc {
 namespace {

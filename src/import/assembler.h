@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "graph/graph.h"
-#include "import/unsigned.h"
+#include "rewrite/unsigned.h"
 
 namespace snugc {
 

@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "import/carry.h"
 #include "import/model_file.h"
 #include "import/onnx/onnx.h"
 #include "import/tflite/tflite.h"
+#include "rewrite/carry.h"
 
 namespace snugc {
 namespace {
@@ -21,9 +21,7 @@ Graph import_bytes(const SharedBytes& file, const std::string& name,
         options.carried);
   } catch (const Error& error) {
     fail(error.fault(), "{}: {}{}", printable(name), error.what(),
-         error.fault() == Fault::unsupported
-             ? "\ndocs/supported.md and docs/limits.md list what is supported."
-             : "");
+         error.fault() == Fault::unsupported ? "\ndocs/supported.md lists what is supported." : "");
   }
 }
 

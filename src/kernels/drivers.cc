@@ -13,14 +13,14 @@ constexpr int most_pool_rows = 32;           // SNUG_MOST_POOL_ROWS
 constexpr int64_t most_summed_values = 256;  // SNUG_MOST_FOLDED_PIXELS
 
 Kernel driven(const std::string& driver, const InnerLoop& loop, Fields fields,
-              std::function<int64_t(CallShape)> cycles) {
+              const std::function<int64_t(CallShape)>& instructions) {
   fields.insert(fields.begin(), {"loop", loop.function});
   return {.name = loop.name,
           .function = "snug_" + driver,
           .parameters = std::move(fields),
           .source = calling(runtime_source("common/" + driver), {loop.source}),
           .weights = loop.weights,
-          .cycles = std::move(cycles)};
+          .work = [instructions](CallShape call) { return Work{instructions(call)}; }};
 }
 
 // Sums a cost over the runs of adjacent rows in a call.
@@ -62,29 +62,29 @@ Kernel map_kernel(int64_t row_elements, const InnerLoop& loop) {
 
 Kernel fold_kernel(const FoldLayer& layer, const InnerLoop& loop) {
   const Fields fields = {{"fold", layer.fold},
-                         {"row_pixels", layer.row_pixels},
-                         {"channels", layer.channels},
-                         {"initial", layer.takes_maximum ? -128 : 0}};
+                         {"row_pixels", layer.height},
+                         {"channels", layer.width},
+                         {"initial", layer.takes_maximum() ? -128 : 0}};
   return driven("fold", loop, fields, [layer, cost = loop.cost](CallShape call) {
-    return 20 + 3 * layer.channels * call.rows / layer.fold + over_runs(call, [&](int64_t rows) {
-             const int64_t pixels = rows * layer.row_pixels;
-             return 45 + cost.of_call(layer.channels, pixels) +
-                    (pixels - 1) / most_summed_values * cost.of_call(layer.channels);
+    return 20 + 3 * layer.width * call.rows / layer.fold + over_runs(call, [&](int64_t rows) {
+             const int64_t pixels = rows * layer.height;
+             return 45 + cost.of_call(layer.width, pixels) +
+                    (pixels - 1) / most_summed_values * cost.of_call(layer.width);
            });
   });
 }
 
 bool suits_pooling(const PoolLayer& layer) {
   const auto& [y, x] = layer.window;
-  return x.dilation == 1 && y.size <= most_pool_rows &&
-         (layer.takes_maximum || int64_t{y.size} * x.size <= most_summed_values);
+  return layer.is_quantized_int8 && x.dilation == 1 && y.size <= most_pool_rows &&
+         (layer.takes_maximum() || int64_t{y.size} * x.size <= most_summed_values);
 }
 
 Kernel pooling_kernel(const PoolLayer& layer, const InnerLoop& loop, int64_t per_window_row) {
   const Fields fields = {
-      {"scan", scan_initializer(layer)}, {"min", layer.clamp.min & 255}, {"max", layer.clamp.max & 255}};
-  const auto cycles = [=, scan = Scan(layer), channels = layer.input.channels,
-                       cost = loop.cost](CallShape call) {
+      {"scan", scan_parameter(layer)}, {"min", layer.clamp.min & 255}, {"max", layer.clamp.max & 255}};
+  const auto instructions = [=, scan = Scan(layer), channels = layer.input.channels,
+                             cost = loop.cost](CallShape call) {
     double total = 25 + scan.strip_instructions(call);
     for (const Stretches& kind : scan.stretches(call)) {
       const int64_t pixel = cost.of_call(channels, int64_t{kind.rows} * kind.columns) +
@@ -93,7 +93,7 @@ Kernel pooling_kernel(const PoolLayer& layer, const InnerLoop& loop, int64_t per
     }
     return std::llround(total);
   };
-  return driven("pools", loop, fields, cycles);
+  return driven("pools", loop, fields, instructions);
 }
 
 bool flips_signs(const LookupLayer& layer) {

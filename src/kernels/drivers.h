@@ -33,7 +33,7 @@ Kernel pairs_kernel(const BinaryLayer& layer, const InnerLoop& loop);
 Kernel map_kernel(int64_t row_elements, const InnerLoop& loop);
 Kernel fold_kernel(const FoldLayer& layer, const InnerLoop& loop);
 
-// Whether the driver, and sums of 16 bits, can take a pool's window.
+// Whether the driver, and sums of 16 bits, can take a pool.
 bool suits_pooling(const PoolLayer& layer);
 // For a pool, `loop.cost` is that of one pixel, and each row of the window adds `per_window_row` to a group.
 Kernel pooling_kernel(const PoolLayer& layer, const InnerLoop& loop, int64_t per_window_row);

@@ -26,6 +26,7 @@ ConvLayer as_ordinary_conv(ConvLayer depthwise) {
                            for (int64_t tap = 0; tap < std::ssize(out); ++tap)
                              source.read(tap * channels + channel, out.subspan(tap, 1));
                          });
+  depthwise.kind = ConvLayer::Kind::ordinary;
   return depthwise;
 }
 

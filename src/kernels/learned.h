@@ -4,8 +4,8 @@
 
 namespace snugc {
 
-// The same kernel, with the parameters that retraining changes moved to the front of its weights: scales,
-// zero points, multipliers and limits. A wrapper puts them back before each call.
-Kernel with_learned_parameters(Kernel kernel);
+// Moves the parameters that retraining changes to the front of the kernel's weights. A wrapper puts them back
+// before each call.
+void move_learned_parameters(Kernel& kernel);
 
 }  // namespace snugc

@@ -9,7 +9,7 @@
 #include <limits>
 #include <vector>
 
-#include "kernels/portable/portable.h"
+#include "kernels/parameters.h"
 
 namespace snugc {
 namespace {
@@ -118,10 +118,14 @@ std::optional<LinearAdd> find_linear_add(const AddLayer& layer) {
   return std::nullopt;
 }
 
+std::optional<LinearAdd> find_plain_add(const BinaryLayer& layer, bool is_updatable) {
+  return is_updatable || layer.multiplies || layer.vector_bytes > 0 ? std::nullopt : find_linear_add(layer);
+}
+
 Fields linear_add_fields(const AddLayer& layer, const LinearAdd& form) {
   return {{"row_bytes", layer.row_bytes}, {"first", form.first},
           {"second", form.second},        {"offset", form.offset},
-          {"shift", form.shift},          {"limits", limits_initializer(0, layer.clamp)}};
+          {"shift", form.shift},          {"limits", limits_parameter(0, layer.clamp)}};
 }
 
 }  // namespace snugc

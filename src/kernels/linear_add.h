@@ -18,6 +18,9 @@ struct LinearAdd {
 // A form that equals the reference on all 65,536 pairs of inputs. Nearly every layer has one.
 std::optional<LinearAdd> find_linear_add(const AddLayer& layer);
 
+// For a kernel that has no other form. None if the code must not depend on the scales.
+std::optional<LinearAdd> find_plain_add(const BinaryLayer& layer, bool is_updatable);
+
 // The parameters of a kernel in C that computes the form.
 Fields linear_add_fields(const AddLayer& layer, const LinearAdd& form);
 

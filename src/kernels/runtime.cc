@@ -30,6 +30,7 @@ void add_file(Sources& sources, const EmbeddedFile& file) {
   for (std::string_view rest = file.text; !rest.empty();) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    source->calls_libm |= line == "#include <math.h>";
     if (line.starts_with(include)) {
       const SourceRef needed =
           entry_for(sources, line.substr(include.size(), line.rfind('"') - include.size()));

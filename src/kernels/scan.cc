@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/integers.h"
-#include "base/text.h"
+#include "kernels/parameters.h"
 
 namespace snugc {
 namespace {
@@ -47,15 +47,16 @@ bool is_signal(const Sliding& sliding) {
          sliding.window.x.pad == 0;
 }
 
-std::string stretches_initializer(const Sliding& sliding) {
+Parameter stretches_parameter(const Sliding& sliding) {
   const WindowAxis& x = sliding.window.x;
-  std::string text = "(const snug_scan_stretch[]){";
+  Parameter::List stretches;
   for (const auto& [outputs, taps] : column_runs(sliding)) {
     const int64_t column = taps.empty() ? 0 : outputs.first * x.stride - x.pad + taps.first * x.dilation;
-    append(text, "{{{}, {}, {}, {}}}, ", outputs.size(), taps.first, taps.size(),
-           column * sliding.input.channels);
+    stretches.emplace_back(
+        Parameter::List{outputs.size(), taps.first, taps.size(), column * sliding.input.channels});
   }
-  return text + "{0, 0, 0, 0}}";
+  stretches.emplace_back(Parameter::List(4, 0));
+  return pointer_to("snug_scan_stretch", std::move(stretches));
 }
 
 }  // namespace
@@ -72,13 +73,11 @@ bool is_padded(const Sliding& sliding) {
          !has_all_taps(column_runs(sliding), sliding.window.x);
 }
 
-std::string scan_initializer(const Sliding& sliding) {
-  return braced({{"window", window_initializer(sliding)},
-                 {"stretches", stretches_initializer(sliding)},
-                 {"input_pixel_bytes", sliding.input.channels},
-                 {"output_pixel_bytes", sliding.output.channels},
-                 {"step_bytes", step_bytes(sliding)},
-                 {"is_signal", is_signal(sliding)}});
+Parameter scan_parameter(const Sliding& sliding) {
+  return Fields{
+      {"window", window_parameter(sliding)},         {"stretches", stretches_parameter(sliding)},
+      {"input_pixel_bytes", sliding.input.channels}, {"output_pixel_bytes", sliding.output.channels},
+      {"step_bytes", step_bytes(sliding)},           {"is_signal", is_signal(sliding)}};
 }
 
 Scan::Scan(const Sliding& sliding) : sliding_(sliding) {

@@ -15,7 +15,7 @@ int64_t step_bytes(const Sliding& sliding);
 // Whether any tap of any output falls outside the image.
 bool is_padded(const Sliding& sliding);
 
-std::string scan_initializer(const Sliding& sliding);
+Parameter scan_parameter(const Sliding& sliding);
 
 // Stretches of one kind in a call. Counts are averages over the places where the call could start.
 struct Stretches {

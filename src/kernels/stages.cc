@@ -32,11 +32,9 @@ void StagedKernel::add(const char* field, const Kernel* kernel) {
                   {owned_constant(std::vector<uint8_t>(offset_bytes - end_bytes_)), kernel->weights});
   end_bytes_ = offset_bytes + kernel->weights.size_bytes();
   scratch_bytes_ = std::max(scratch_bytes_, kernel->scratch_bytes);
-  fields_.emplace_back(
-      field,
-      braced({{"run", kernel->function + "_stage"},
-              {"params", fmt::format("&(const {}_params){}", kernel->function, braced(kernel->parameters))},
-              {"weights", offset_bytes}}));
+  fields_.push_back({field, Fields{{"run", kernel->function + "_stage"},
+                                   {"params", pointer_to(kernel->function + "_params", kernel->parameters)},
+                                   {"weights", offset_bytes}}});
   source_.callees.push_back(kernel->source);
   source_.needs.push_back(adapter_for(*kernel));
   append(source_.name, " {}:{}", kernel->source->name, kernel->function);

@@ -1,1 +1,1 @@
-snugc_stage(lower USES kernels)
+snugc_stage(lower USES target)

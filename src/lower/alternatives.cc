@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/fused.h"
-
 namespace snugc {
 namespace {
 
@@ -27,10 +25,12 @@ bool is_depthwise(const Builder::Shared& shared, TaskId task) {
 void offer_block(Builder::Shared& shared, std::vector<TaskId> members, const std::vector<Tiling>& tilings) {
   const std::optional<TaskId> first = feeding_convolution(shared, members[0]);
   if (!first || is_depthwise(shared, *first)) return;
-  Block block{shared.convolutions.at(*first), shared.convolutions.at(members[0])};
+  BlockLayer block{shared.convolutions.at(*first), shared.convolutions.at(members[0])};
   if (!can_fuse(block.first, block.second)) return;
   if (members.size() > 1) block.third = shared.convolutions.at(members[1]);
   members.insert(members.begin(), *first);
+  std::ranges::copy_if(tilings, std::back_inserter(block.tilings),
+                       [&](Tiling tiling) { return can_tile(block.second, tiling); });
 
   Task task = shared.program.tasks[members.back()];
   task.nodes.clear();
@@ -40,18 +40,23 @@ void offer_block(Builder::Shared& shared, std::vector<TaskId> members, const std
     later_macs += shared.program.tasks[member].macs;
   }
   const Operand source = shared.program.tasks[*first].inputs[0];
-  for (FusedKernels& fused : fused_kernels(shared.tuned, block, tilings)) {
+  Kernels kernels = shared.lookup.find(block);
+  task.granule_rows = 1;
+  task.state_bytes = 0;
+  for (const Tiling tiling : block.tilings) {
+    task.kernels.clear();
+    for (Kernel& kernel : kernels) {
+      if (kernel.tile_rows == tiling.rows && kernel.state_bytes == saved_bytes(block.second, tiling))
+        task.kernels.push_back(std::move(kernel));
+    }
+    if (task.kernels.empty()) continue;
     task.inputs = {source};
-    task.inputs[0].reach = [second = Sliding(block.second), tiling = fused.tiling,
-                            reach = source.reach](Range rows) {
+    task.inputs[0].reach = [second = Sliding(block.second), tiling, reach = source.reach](Range rows) {
       const Range computed = first_layer_rows(second, tiling, rows);
       return computed.empty() ? computed : reach(computed);
     };
-    task.granule_rows = fused.tiling.rows;
-    task.state_bytes = fused.state_bytes;
-    task.recomputes = !fused.tiling.saves_rows;
-    task.macs = fused.first_layer_macs + later_macs;
-    task.kernels = std::move(fused.kernels);
+    task.recomputes = !tiling.saves_rows;
+    task.macs = first_layer_macs(block, tiling) + later_macs;
     shared.add_task(task);
   }
 }
@@ -93,8 +98,8 @@ void offer_remakes(Builder::Shared& shared) {
     maker.output = program.values.add(std::move(twin));
     for (Operand& input : reader.inputs) input.value = input.value == id ? maker.output : input.value;
     reader.recomputes = maker.recomputes = true;
-    shared.add_task(std::move(maker));
-    shared.add_task(std::move(reader));
+    for (Task* task : {&maker, &reader})
+      program.values[task->output].makers.push_back(program.tasks.add(std::move(*task)));
   }
 }
 

@@ -1,26 +1,13 @@
 #include "lower/builder.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "kernels/portable/portable.h"
 #include "ops/ops.h"
 
 namespace snugc {
-namespace {
-
-// Output row r is `row_bytes` bytes of input row r + `skipped_rows`, after its first `skipped_bytes`.
-Kernel copy_kernel(int64_t row_bytes, int64_t skipped_rows = 0, int64_t skipped_bytes = 0) {
-  Kernel kernel = portable_kernel(
-      "copy", {{"row_bytes", row_bytes}, {"skipped_rows", skipped_rows}, {"skipped_bytes", skipped_bytes}},
-      25 + row_bytes * 2 / 3);
-  kernel.in_place = true;
-  return kernel;
-}
-
-}  // namespace
-
 ValueId Builder::Shared::value_of(TensorId tensor) {
   if (values[tensor]) return values[tensor].value();
   for (const ProgramState& state : program.states) {
@@ -51,14 +38,26 @@ ValueId Builder::Shared::add_copy(ValueId original, TensorId tensor) {
   add_task({.name = value.name + " (copy)",
             .inputs = {{original, value.row_bytes, [](Range same) { return same; }}},
             .output = copy,
-            .kernels = {copy_kernel(value.row_bytes)}});
+            .kernels = lookup.find(CopyLayer{value.row_bytes})});
   return copy;
 }
 
 TaskId Builder::Shared::add_task(Task task) {
-  std::ranges::stable_sort(task.kernels, {}, &Kernel::scratch_bytes);
-  const ValueId output = task.output;
-  return program.values[output].makers.emplace_back(program.tasks.add(std::move(task)));
+  std::vector<TaskId>& makers = program.values[task.output].makers;
+  if (task.receives_input()) return makers.emplace_back(program.tasks.add(std::move(task)));
+  std::map<std::pair<int64_t, int64_t>, Kernels> by_tiling;
+  for (Kernel& kernel : std::exchange(task.kernels, {}))
+    by_tiling[{kernel.tile_rows, kernel.state_bytes}].push_back(std::move(kernel));
+  const TaskId first{program.tasks.size()};
+  for (auto& [tiling, kernels] : by_tiling) {
+    Task maker = task;
+    maker.granule_rows = std::lcm(task.granule_rows, tiling.first);
+    maker.state_bytes += tiling.second;
+    maker.kernels = std::move(kernels);
+    std::ranges::stable_sort(maker.kernels, {}, &Kernel::scratch_bytes);
+    makers.push_back(program.tasks.add(std::move(maker)));
+  }
+  return first;
 }
 
 int64_t Builder::flexible_rows(int index, int64_t unit) {
@@ -104,11 +103,11 @@ TaskId Builder::write(int64_t rows, Task task) {
   return add_principal_task(std::move(task), known ? *known : shared_.add_value(node.outputs[0], rows));
 }
 
-TaskId Builder::write(int64_t rows, std::vector<Operand> inputs, std::vector<Kernel> kernels) {
+TaskId Builder::write(int64_t rows, std::vector<Operand> inputs, Kernels kernels) {
   return write(rows, {.inputs = std::move(inputs), .kernels = std::move(kernels)});
 }
 
-void Builder::write_outputs(std::vector<Operand> inputs, std::vector<Kernel> kernels) {
+void Builder::write_outputs(std::vector<Operand> inputs, Kernels kernels) {
   Task task{.inputs = std::move(inputs), .kernels = std::move(kernels)};
   if (node.outputs.size() == 1) {
     write(1, std::move(task));
@@ -133,7 +132,7 @@ void Builder::take_output(int index, ValueId record, Range rows, int64_t skipped
                           }};
   const int64_t row_bytes = graph.output(node, index).size_bytes() / rows.size();
   write_output(index, rows.size(),
-               {.inputs = {source}, .kernels = {copy_kernel(row_bytes, rows.first, skipped_bytes)}});
+               {.inputs = {source}, .kernels = kernels_for(CopyLayer{row_bytes, rows.first, skipped_bytes})});
 }
 
 ValueId Builder::write_output(int index, int64_t rows, Task task) {
@@ -150,8 +149,8 @@ bool Builder::is_wanted(int output_index) const {
   return is_result(graph, tensor) || !find_readers(graph)[tensor].empty();
 }
 
-void Builder::write_through_sums(int64_t rows, int64_t sum_rows, std::vector<Kernel> accumulate,
-                                 Kernel finish, int64_t sum_bytes) {
+void Builder::write_through_sums(int64_t rows, int64_t sum_rows, const Layer& accumulate, const Layer& finish,
+                                 int64_t sum_bytes) {
   const Operand operand = read_same_rows(0, rows);
   const int64_t row_bytes = element_count(output().shape) / sum_rows * sum_bytes;
   const ValueId sums =
@@ -162,13 +161,17 @@ void Builder::write_through_sums(int64_t rows, int64_t sum_rows, std::vector<Ker
                     .output = sums,
                     .fold = rows / sum_rows,
                     .macs = count_macs(graph, node),
-                    .kernels = std::move(accumulate)});
+                    .kernels = kernels_for(accumulate)});
   shared_.add_task({.name = node.name,
                     .nodes = {id_},
                     .inputs = {{sums, row_bytes, operand.reach}},
                     .output = shared_.add_value(node.outputs[0], sum_rows),
+                    .kernels = kernels_for(finish)});
+}
 
-                    .kernels = {std::move(finish)}});
+Kernels in_place_only_if(bool is_safe, Kernels kernels) {
+  for (Kernel& kernel : kernels) kernel.in_place &= is_safe;
+  return kernels;
 }
 
 std::vector<int64_t> record_offsets(const Graph& graph, const Node& node) {

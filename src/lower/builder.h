@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "graph/graph.h"
-#include "kernels/fused.h"
-#include "kernels/kernel_set.h"
+#include "kernels/backend.h"
 #include "program/program.h"
 
 namespace snugc {
@@ -18,14 +17,14 @@ class Builder {
  public:
   struct Shared {
     const Graph& graph;
-    KernelSet tuned;
+    KernelLookup lookup;
     IdVector<TensorId, int64_t> preferred_rows;
     Program program;
     IdVector<TensorId, std::optional<ValueId>> values;
     // Inputs whose rows cut across their planes. Only a transpose to channels-last reads them, or the
     // conversion that does its work.
     std::set<TensorId> planar_inputs;
-    std::map<TaskId, BlockLayer> convolutions;
+    std::map<TaskId, ConvLayer> convolutions;
     std::map<const Graph*, Kernel> functions;
 
     // A constant gets its value when it is first read, and so does the copy of a state.
@@ -62,15 +61,16 @@ class Builder {
   // A graph within the node, already compiled.
   const Kernel& function_for(const Graph& inner) const { return shared_.functions.at(&inner); }
 
-  // Adds the task that writes the node's output. If that has a maker already, it gains another.
-  TaskId write(int64_t rows, std::vector<Operand> inputs, std::vector<Kernel> kernels);
+  // Adds the task that writes the node's output. If that has a maker already, it gains another. Kernels with
+  // taller tiles or a state of their own become further makers.
+  TaskId write(int64_t rows, std::vector<Operand> inputs, Kernels kernels);
 
   // The same, for a task that has more to say. Its name, nodes, output and count of MACs are filled in.
   TaskId write(int64_t rows, Task task);
 
   // A task has one output, so a node with several writes them to a record, and each is copied from there.
   // This adds the lot, for a record of one row that is laid out by record_offsets().
-  void write_outputs(std::vector<Operand> inputs, std::vector<Kernel> kernels);
+  void write_outputs(std::vector<Operand> inputs, Kernels kernels);
   // The two halves of that, for any other layout. An output is an equal part of each of the record's `rows`.
   ValueId write_record(int64_t rows, int64_t row_bytes, Task task);
   void take_output(int index, ValueId record, Range rows, int64_t skipped_bytes = 0);
@@ -81,11 +81,11 @@ class Builder {
 
   // Adds a task that folds `rows` rows into `sum_rows` rows of sums, and one that turns those into the
   // output.
-  void write_through_sums(int64_t rows, int64_t sum_rows, std::vector<Kernel> accumulate, Kernel finish,
+  void write_through_sums(int64_t rows, int64_t sum_rows, const Layer& accumulate, const Layer& finish,
                           int64_t sum_bytes = 4);
 
   // Makes a task a candidate for fusion.
-  void note_convolution(TaskId task, BlockLayer layer) {
+  void note_convolution(TaskId task, ConvLayer layer) {
     shared_.convolutions.emplace(task, std::move(layer));
   }
 
@@ -98,23 +98,9 @@ class Builder {
     shared_.planar_inputs.insert(node.outputs[0]);
   }
 
-  // The target's candidates for a layer, or else this one.
-  template <typename Layer>
-  std::vector<Kernel> select(std::vector<Kernel> (*KernelSet::*kind)(const Layer&), const Layer& layer,
-                             Kernel general) const {
-    std::vector<Kernel> kernels = select(kind, layer);
-    if (kernels.empty()) kernels.push_back(std::move(general));
-    return kernels;
-  }
-
-  const KernelSet& tuned() const { return shared_.tuned; }
-
-  // The target's candidates for a layer, or else the portable ones.
-  template <typename Layer>
-  std::vector<Kernel> select(std::vector<Kernel> (*KernelSet::*kind)(const Layer&),
-                             const Layer& layer) const {
-    return select_kernels(shared_.tuned, kind, layer);
-  }
+  Operation operation() const { return {&graph, &node}; }
+  Kernels kernels_for(const Layer& layer) const { return shared_.lookup.find(layer); }
+  bool publishes_weights() const { return shared_.lookup.publishes_weights(graph, node); }
 
  private:
   TaskId add_principal_task(Task task, ValueId output);
@@ -122,6 +108,9 @@ class Builder {
   Shared& shared_;
   NodeId id_;
 };
+
+// For a node with another input that could be taken for the one that its output may lie over.
+Kernels in_place_only_if(bool is_safe, Kernels kernels);
 
 // Where each of the node's outputs starts in its record, on a word boundary; and last, the record's size.
 std::vector<int64_t> record_offsets(const Graph& graph, const Node& node);

@@ -1,111 +1,146 @@
-// Convolutions and dense layers.
-#include <numeric>
-
-#include "kernels/phases.h"
-#include "kernels/portable/portable.h"
+// Convolutions, dense layers and products of matrices.
 #include "lower/builder.h"
-#include "lower/linear.h"
 #include "lower/rows.h"
+#include "ops/strided.h"
 
 namespace snugc {
 namespace {
 
-// Describes a Conv, DepthwiseConv, TransposedConv or Dense node that runs as `sliding`.
-ConvLayer conv_layer(const Graph& graph, const Node& node, const Sliding& sliding, Activation activation) {
-  const Tensor& weights = graph.input(node, 1);
-  ConvLayer layer{sliding};
-  layer.groups = std::holds_alternative<DepthwiseConv>(node.op)
-                     ? sliding.input.channels
-                     : sliding.input.channels / static_cast<int>(weights.shape.back());
-  layer.weights = weights.constant.value();
-  layer.bias = node.inputs.size() > 2 ? graph.input(node, 2).constant.value().elements<int32_t>()
-                                      : std::vector<int32_t>(sliding.output.channels);
-  layer.multipliers = channel_multipliers(graph, node);
-  layer.input_zero_point = graph.input(node).quantization.zero_point;
-  layer.output_zero_point = graph.output(node).quantization.zero_point;
-  layer.clamp = activation_clamp(activation, graph.output(node));
-  return layer;
+template <typename Stored>
+std::vector<int64_t> widened(const Constant& constant) {
+  const std::vector<Stored> values = constant.elements<Stored>();
+  return {values.begin(), values.end()};
 }
 
-template <typename Op>
-ConvLayer image_layer(const Builder& builder, const Op& op) {
-  return conv_layer(builder.graph, builder.node,
-                    sliding_of(builder.input().shape, builder.output().shape, op.window), op.activation);
+std::vector<int64_t> integers_of(const Tensor& bias) {
+  const Constant& values = bias.constant.value();
+  return bias.type == DType::int16   ? widened<int16_t>(values)
+         : bias.type == DType::int32 ? widened<int32_t>(values)
+                                     : widened<int64_t>(values);
 }
 
-TaskId write_image(Builder& builder, const ConvLayer& layer, Reach reach, std::vector<Kernel> kernels) {
-  const int64_t images = builder.input().shape[0];
-  return builder.write(images * layer.output.height,
-                       {builder.read(0, images * layer.input.height, std::move(reach))}, std::move(kernels));
-}
-
-void write_fusable(Builder& builder, const ConvLayer& layer, decltype(&KernelSet::conv) kind) {
-  const auto kernels = [layer, kind, tuned = builder.tuned()](const Sliding& sliding) {
-    ConvLayer moved = layer;
-    static_cast<Sliding&>(moved) = sliding;
-    return select_kernels(tuned, kind, moved);
-  };
-  builder.note_convolution(write_image(builder, layer, window_reach(layer), kernels(layer)),
-                           {layer, layer.groups, 1, layer.input_zero_point, kernels});
-}
-
-// The partial sums leave the input's zero point out, so it goes into the bias.
-std::vector<int32_t> bias_with_zero_point(const ConvLayer& layer) {
-  std::vector<int32_t> bias = layer.bias;
-  const int64_t depth = layer.input.channels;
-  for (int channel = 0; channel < layer.output.channels; ++channel) {
-    const std::vector<int8_t> weights = layer.weights.elements<int8_t>(channel * depth, depth);
-    const int64_t sum = std::accumulate(weights.begin(), weights.end(), int64_t{0});
-    bias[channel] = static_cast<int32_t>(bias[channel] - sum * layer.input_zero_point);
+Products products_of(const Builder& builder, Activation activation) {
+  const Tensor& weights = builder.input(1);
+  const Tensor* bias = builder.node.inputs.size() > 2 ? &builder.input(2) : nullptr;
+  Products products{output_limits(activation, builder.output()), arithmetic_of(builder.graph, builder.node),
+                    weights.constant.value_or(Constant()), weights.quantization};
+  products.weights_shape = weights.shape;
+  products.weights_name = weights.name;
+  if (bias) products.bias_name = bias->name;
+  if (products.has_float_sums()) {
+    if (bias) products.float_bias = bias->constant.value();
+    return products;
   }
-  return bias;
+  products.multipliers = channel_multipliers(builder.graph, builder.node);
+  products.bias = bias ? integers_of(*bias) : std::vector<int64_t>(products.multipliers.size());
+  products.input_zero_point = builder.input().quantization.zero_point;
+  products.output_zero_point = builder.output().quantization.zero_point;
+  return products;
 }
 
-void write_partial_dense(Builder& builder, const ConvLayer& layer, int rows) {
-  const int outputs = layer.output.channels;
-  const PartialDenseLayer partial{rows, layer.input.channels / rows, outputs, layer.weights};
-  builder.write_through_sums(
-      rows, 1, builder.select(&KernelSet::partial_dense, partial),
-      rescale_sums_kernel(outputs, channel_records(bias_with_zero_point(layer), layer.multipliers),
-                          layer.output_zero_point, layer.clamp));
+ConvLayer conv_layer(const Builder& builder, const Sliding& sliding, ConvLayer::Kind kind,
+                     Activation activation) {
+  const int group_inputs =
+      kind == ConvLayer::Kind::depthwise ? 1 : static_cast<int>(builder.input(1).shape.back());
+  return {sliding, products_of(builder, activation), kind, sliding.input.channels / group_inputs};
+}
+
+Reach transposed_reach(const Sliding& sliding) {
+  return per_image(sliding.input.height, sliding.output.height, [y = sliding.window.y](Range rows) {
+    return Range{floor_div(rows.first + y.pad - y.span(), y.stride) + 1,
+                 floor_div(rows.end - 1 + y.pad, y.stride) + 1};
+  });
+}
+
+void write_convolution(Builder& builder, ConvLayer::Kind kind, const Window& window, Activation activation) {
+  ConvLayer layer = conv_layer(builder, sliding_of(builder.input().shape, builder.output().shape, window),
+                               kind, activation);
+  const bool transposed = kind == ConvLayer::Kind::transposed;
+  const int64_t images = builder.input().shape[0];
+  const TaskId task =
+      builder.write(images * layer.output.height,
+                    {builder.read(0, images * layer.input.height,
+                                  transposed ? transposed_reach(layer) : window_reach(layer))},
+                    builder.kernels_for(layer));
+  if (!transposed && !builder.publishes_weights()) builder.note_convolution(task, std::move(layer));
+}
+
+// From the rows of a product of matrices to those of an input, which has `rows_each` for each matrix: one, or
+// one for each row of the product.
+Loops matrix_loops(const Shape& batches, const Shape& product, int64_t rows_each) {
+  const StridedView view = broadcast_view(batches, {product.begin(), product.end() - 2});
+  Loops loops;
+  for (size_t axis = 0; axis < view.shape.size(); ++axis)
+    loops.push_back({view.shape[axis], {view.strides[axis] * rows_each}});
+  loops.push_back({product[product.size() - 2], {rows_each > 1 ? 1 : 0}});
+  return merged(loops);
+}
+
+Operand read_matrices(Builder& builder, int index, int64_t rows, const Loops& loops) {
+  return builder.read(index, rows, [loops](Range own) { return positions(loops, 0, own); });
+}
+
+// The inputs and the output are seen as having these shapes.
+void write_matmul(Builder& builder, const MatMul& op, const Shape& first, const Shape& second,
+                  const Shape& product, Activation activation) {
+  const auto batches = [](const Shape& shape) { return Shape(shape.begin(), shape.end() - 2); };
+  const int64_t height = product[product.size() - 2];
+  const int64_t rows_each = op.transposes_first ? 1 : height;
+  MatMulLayer layer{products_of(builder, activation), matrix_loops(batches(first), product, rows_each),
+                    matrix_loops(batches(second), product, 1)};
+  layer.depth = first[first.size() - (op.transposes_first ? 2 : 1)];
+  layer.columns = product.back();
+  layer.first_depth_step = op.transposes_first ? height : 1;
+  layer.transposes_second = op.transposes_second;
+  std::vector<Operand> operands = {
+      read_matrices(builder, 0, element_count(batches(first)) * rows_each, layer.first_rows)};
+  if (!builder.publishes_weights())
+    operands.push_back(read_matrices(builder, 1, element_count(batches(second)), layer.second_rows));
+  builder.write(element_count(product) / product.back(), std::move(operands), builder.kernels_for(layer));
 }
 
 }  // namespace
 
 void lower_op(Builder& builder, const Conv& op) {
-  if (needs_linear_kernel(builder)) return lower_linear(builder, op);
-  write_fusable(builder, image_layer(builder, op), &KernelSet::conv);
+  write_convolution(builder, ConvLayer::Kind::ordinary, op.window, op.activation);
 }
 
 void lower_op(Builder& builder, const DepthwiseConv& op) {
-  if (needs_linear_kernel(builder)) return lower_linear(builder, op);
-  write_fusable(builder, image_layer(builder, op), &KernelSet::depthwise);
+  write_convolution(builder, ConvLayer::Kind::depthwise, op.window, op.activation);
 }
 
 void lower_op(Builder& builder, const TransposedConv& op) {
-  const bool is_plain = op.window.y.dilation == 1 && op.window.x.dilation == 1 &&
-                        builder.input(1).shape[3] == builder.input().shape[3];
-  if (!is_plain || needs_linear_kernel(builder)) return lower_linear(builder, op);
-  const ConvLayer layer = image_layer(builder, op);
-  write_image(builder, layer, transposed_reach(layer), transposed_conv_kernels(builder.tuned(), layer));
+  write_convolution(builder, ConvLayer::Kind::transposed, op.window, op.activation);
 }
 
 void lower_op(Builder& builder, const Dense& op) {
-  if (needs_linear_kernel(builder)) return lower_linear(builder, op);
-  const int outputs = static_cast<int>(builder.input(1).shape[0]);
-  const int depth = static_cast<int>(builder.input(1).shape[1]);
+  const Shape& weights = builder.input(1).shape;
+  const int outputs = static_cast<int>(weights[0]), depth = static_cast<int>(weights[1]);
   const int vectors = static_cast<int>(element_count(builder.input().shape) / depth);
+  if (!builder.input(1).constant) {
+    return write_matmul(builder, {.transposes_second = true}, {vectors, depth}, weights, {vectors, outputs},
+                        op.activation);
+  }
   const int rows = static_cast<int>(builder.flexible_rows(0, depth));
-  const Sliding sliding{{rows, vectors / rows, depth}, {rows, vectors / rows, outputs}, {}};
-  const ConvLayer layer = conv_layer(builder.graph, builder.node, sliding, op.activation);
+  const ConvLayer layer =
+      conv_layer(builder, {{rows, vectors / rows, depth}, {rows, vectors / rows, outputs}, {}},
+                 ConvLayer::Kind::ordinary, op.activation);
 
   // After a flatten, holding the sums and one row beats holding the image.
   const Value& source = builder.source();
-  if (vectors == 1 && source.row_bytes + int64_t{element_bytes(DType::int32)} * outputs < depth) {
-    write_partial_dense(builder, layer, static_cast<int>(source.rows));
+  if (vectors == 1 && !builder.publishes_weights() && depth % source.rows == 0 &&
+      source.row_bytes + int64_t{layer.sum_bytes()} * outputs < source.size_bytes()) {
+    const DenseRowsLayer by_rows{layer, static_cast<int>(source.rows)};
+    builder.write_through_sums(by_rows.rows, 1, by_rows, DenseRowsLayer{layer, by_rows.rows, Phase::finish},
+                               by_rows.kept_bytes());
   } else {
-    builder.write(rows, {builder.read_same_rows(0, rows)}, builder.select(&KernelSet::conv, layer));
+    builder.write(rows, {builder.read_same_rows(0, rows)}, builder.kernels_for(layer));
   }
+}
+
+void lower_op(Builder& builder, const MatMul& op) {
+  write_matmul(builder, op, builder.input().shape, builder.input(1).shape, builder.output().shape,
+               Activation::none);
 }
 
 }  // namespace snugc

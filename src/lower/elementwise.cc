@@ -2,15 +2,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/error.h"
-#include "base/text.h"
-#include "kernels/portable/portable.h"
-#include "kernels/runtime.h"
 #include "lower/builder.h"
 #include "lower/movement.h"
 #include "lower/rows.h"
-#include "lower/typed.h"
-#include "lower/walk.h"
 #include "ops/elements.h"
 #include "ops/ops.h"
 
@@ -44,68 +38,82 @@ Constant lookup_table(const Builder& builder, int varying) {
 void write_lookup(Builder& builder, int varying) {
   const int64_t rows = builder.flexible_rows(varying);
   const int64_t row_bytes = builder.output().size_bytes() / rows;
-  const Constant table = lookup_table(builder, varying);
-  std::vector<Kernel> kernels =
-      builder.select(&KernelSet::lookup, {row_bytes, table},
-                     portable_kernel("lookup", {{"row_bytes", row_bytes}}, 5 * row_bytes, table));
+  Kernels kernels = builder.kernels_for(LookupLayer{row_bytes, lookup_table(builder, varying)});
   for (Kernel& kernel : kernels) kernel.in_place = true;
   builder.write(rows, {builder.read_same_rows(varying, rows)}, std::move(kernels));
 }
 
-std::string multiplier_initializer(Multiplier multiplier) {
-  return braced({{"fraction", multiplier.fraction}, {"exponent", multiplier.exponent}});
-}
-
-struct Combiner {
-  const char* name;
-  int64_t cycles;
-};
-
-Combiner combiner_of(Binary::Kind kind) {
-  switch (kind) {
-    case Binary::Kind::add: return {"add", 75};
-    case Binary::Kind::sub: return {"sub", 75};
-    case Binary::Kind::mul: return {"mul", 52};
-    case Binary::Kind::minimum: return {"minimum", 14};
-    case Binary::Kind::maximum: return {"maximum", 14};
-    case Binary::Kind::prelu: return {"prelu", 42};
-    default: break;
+// The inputs that a formula takes as operands, with the output's rank. If none is broadcast along some axes
+// only, they are recut into the rows that suit the cascade.
+Shapes shapes_of(Builder& builder) {
+  const Shape& shape = builder.output().shape;
+  const int64_t count = element_count(shape);
+  Shapes shapes{.output = shape, .row_axes = natural_row_axes(shape)};
+  std::optional<int> leader;
+  bool is_flat = true;
+  const int operands =
+      std::holds_alternative<Lookup>(builder.node.op) ? 1 : static_cast<int>(builder.node.inputs.size());
+  for (int index = 0; index < operands; ++index) {
+    Shape& input = shapes.inputs.emplace_back(builder.input(index).shape);
+    input.insert(input.begin(), shape.size() - input.size(), 1);
+    if (input == shape && (!leader || builder.source(*leader).rows == 1)) leader = index;
+    is_flat = is_flat && (input == shape || element_count(input) == 1);
   }
-  fail_invariant("a binary operator is known");
+  if (!is_flat || !leader) return shapes;
+  const int64_t rows = builder.flexible_rows(*leader);
+  shapes.output = {rows, count / rows};
+  shapes.row_axes = 1;
+  for (Shape& input : shapes.inputs) input = input == shape ? shapes.output : Shape{1, 1};
+  return shapes;
 }
 
-void write_broadcast(Builder& builder, const Binary& op, const Shapes& broadcast) {
-  const BinaryScaling scaling = binary_scaling(builder.graph, builder.node);
-  const Loops rows = loops_over(broadcast, 0, broadcast.row_axes);
-  Loops runs = loops_over(broadcast, broadcast.row_axes, static_cast<int>(broadcast.output.size()));
-  const Loop run = take_innermost(runs, 2);
-  const Combiner combiner = combiner_of(op.kind);
+// Booleans that are only moved keep their bytes.
+DType type_in_formula(const Node& node, const Tensor& tensor) {
+  const bool computes = std::holds_alternative<Binary>(node.op) || std::holds_alternative<Unary>(node.op) ||
+                        std::holds_alternative<Cast>(node.op);
+  return tensor.type == DType::boolean && !computes ? DType::uint8 : tensor.type;
+}
 
-  Fields fields = {{"combine", fmt::format("snug_{}", combiner.name)},
-                   {"runs", iterations(runs)},
-                   {"run_length", run.extent}};
+Operand read_broadcast(Builder& builder, const Shapes& shapes, const Loops& rows, int index) {
+  return builder.read(index, extent_of(shapes.inputs[index], 0, shapes.row_axes),
+                      [rows, index](Range counts) { return positions(rows, index, counts); });
+}
+
+void write_map(Builder& builder) {
+  using Form = MapLayer::Input::Form;
+  const Shapes shapes = shapes_of(builder);
+  MapLayer layer{.operation = builder.operation(),
+                 .output = type_in_formula(builder.node, builder.output()),
+                 .rows = loops_over(shapes, 0, shapes.row_axes),
+                 .runs = loops_over(shapes, shapes.row_axes, static_cast<int>(shapes.output.size()))};
+  const Loop run = take_innermost(layer.runs, static_cast<int>(shapes.inputs.size()));
+  layer.length = run.extent;
   std::vector<Operand> operands;
-  for (const int index : {0, 1}) {
-    fields.emplace_back(
-        index == 0 ? "a" : "b",
-        braced({{"rows", walk_initializer(rows, index)},
-                {"runs", walk_initializer(runs, index)},
-                {"step", run.strides[index]},
-                {"zero_point", builder.input(index).quantization.zero_point},
-                {"multiplier", multiplier_initializer(index == 0 ? scaling.first : scaling.second)}}));
-    operands.push_back(builder.read(index, extent_of(broadcast.inputs[index], 0, broadcast.row_axes),
-                                    [rows, index](Range counts) { return positions(rows, index, counts); }));
+  bool in_place = true;
+  for (int index = 0; index < std::ssize(shapes.inputs); ++index) {
+    const Shape& shape = shapes.inputs[index];
+    operands.push_back(read_broadcast(builder, shapes, layer.rows, index));
+    MapLayer::Input& input =
+        layer.inputs.emplace_back(MapLayer::Input{type_in_formula(builder.node, builder.input(index))});
+    if (shape == shapes.output) continue;
+    input.form = element_count(shape) == 1 ? Form::single
+                 : run.strides[index] == 0 ? Form::scalar
+                                           : Form::vector;
+    // Fewer elements of a wider type may take as many bytes, and are read more than once.
+    in_place = in_place && builder.input(index).size_bytes() != builder.output().size_bytes();
   }
-  fields.emplace_back("multiplier", multiplier_initializer(scaling.output));
-  fields.emplace_back("limits", limits_initializer(builder.output().quantization.zero_point,
-                                                   activation_clamp(op.activation, builder.output())));
+  builder.write(iterations(layer.rows), std::move(operands),
+                in_place_only_if(in_place, builder.kernels_for(layer)));
+}
 
-  Kernel kernel =
-      portable_kernel("binary", fields, 60 + iterations(runs) * (50 + run.extent * combiner.cycles));
-  kernel.name = fmt::format("portable {}", combiner.name);
-  kernel.source = runtime_source(fmt::format("portable/{}", combiner.name));
-  kernel.in_place = true;
-  builder.write(iterations(rows), std::move(operands), {kernel});
+void write_broadcast(Builder& builder, const Shapes& shapes) {
+  BroadcastLayer layer{builder.operation(), loops_over(shapes, 0, shapes.row_axes),
+                       loops_over(shapes, shapes.row_axes, static_cast<int>(shapes.output.size()))};
+  layer.run = take_innermost(layer.runs, 2);
+  builder.write(
+      iterations(layer.rows),
+      {read_broadcast(builder, shapes, layer.rows, 0), read_broadcast(builder, shapes, layer.rows, 1)},
+      builder.kernels_for(layer));
 }
 
 bool has_tuned_kind(const Binary& op) {
@@ -129,18 +137,9 @@ BinaryLayer binary_layer(const Builder& builder, const Binary& op, int64_t rows,
 void write_same_shape(Builder& builder, const Binary& op) {
   const int64_t rows = builder.flexible_rows(builder.source(0).rows > 1 ? 0 : 1);
   const Shape shape = {rows, element_count(builder.output().shape) / rows};
-  if (has_tuned_kind(op) && !builder.tuned().updatable) {
-    const BinaryLayer layer = binary_layer(builder, op, rows, 0);
-    std::vector<Kernel> kernels = builder.select(&KernelSet::binary, layer);
-    if (kernels.empty() && !layer.multiplies) kernels = builder.select<AddLayer>(&KernelSet::add, layer);
-    for (Kernel& kernel : kernels) kernel.in_place = true;
-    if (!kernels.empty()) {
-      builder.write(rows, {builder.read_same_rows(0, rows), builder.read_same_rows(1, rows)},
-                    std::move(kernels));
-      return;
-    }
-  }
-  write_broadcast(builder, op, {shape, {shape, shape}, 1});
+  Kernels kernels = has_tuned_kind(op) ? builder.kernels_for(binary_layer(builder, op, rows, 0)) : Kernels{};
+  if (kernels.empty()) return write_broadcast(builder, {shape, {shape, shape}, 1});
+  builder.write(rows, {builder.read_same_rows(0, rows), builder.read_same_rows(1, rows)}, std::move(kernels));
 }
 
 // For an input that is broadcast only along neighbouring axes, with a vector after them. Returns whether it
@@ -165,7 +164,7 @@ bool write_with_vector(Builder& builder, const Binary& op, const Shapes& broadca
   const int64_t count = rows / layer.vector_rows;
   if (layer.vector_bytes < least_vector_bytes || count * layer.vector_bytes != element_count(vectors))
     return false;
-  std::vector<Kernel> kernels = builder.select(&KernelSet::binary, layer);
+  Kernels kernels = builder.kernels_for(layer);
   if (kernels.empty()) return false;
   const Reach reach = [period = layer.vector_rows](Range own) {
     return Range{own.first / period, ceil_div(own.end, period)};
@@ -175,13 +174,10 @@ bool write_with_vector(Builder& builder, const Binary& op, const Shapes& broadca
   return true;
 }
 
-// Hexadecimal, so that no C compiler can round it differently.
-std::string float_literal(float value) { return fmt::format("{:a}f", value); }
-
 }  // namespace
 
 void lower_op(Builder& builder, const Binary& op) {
-  if (element_bytes(builder.input().type) > 1) return lower_formula(builder);
+  if (element_bytes(builder.input().type) > 1) return write_map(builder);
   const Shape& shape = builder.output().shape;
   Shapes broadcast{shape, {builder.input(0).shape, builder.input(1).shape}, natural_row_axes(shape)};
   for (const int index : {0, 1}) {
@@ -194,19 +190,19 @@ void lower_op(Builder& builder, const Binary& op) {
   };
   if (op.kind > Binary::Kind::prelu || !is_int8(builder.input(0)) || !is_int8(builder.input(1)) ||
       !is_int8(builder.output()))
-    return lower_formula(builder);
+    return write_map(builder);
   if (broadcast.inputs[0] == broadcast.inputs[1]) return write_same_shape(builder, op);
-  if (!write_with_vector(builder, op, broadcast)) write_broadcast(builder, op, broadcast);
+  if (!write_with_vector(builder, op, broadcast)) write_broadcast(builder, broadcast);
 }
 
 void lower_op(Builder& builder, const Unary& /*op*/) {
   const DType type = builder.input().type;
-  if (element_bytes(type) > 1 || type == DType::boolean) return lower_formula(builder);
+  if (element_bytes(type) > 1 || type == DType::boolean) return write_map(builder);
   write_lookup(builder, 0);
 }
 
 void lower_op(Builder& builder, const Lookup& /*op*/) {
-  if (element_bytes(builder.output().type) > 1) return lower_formula(builder);
+  if (element_bytes(builder.output().type) > 1) return write_map(builder);
   write_lookup(builder, 0);
 }
 
@@ -216,31 +212,31 @@ void lower_op(Builder& builder, const Convert& op) {
     if (tensor->type != DType::float32 &&
         (element_bytes(tensor->type) > 1 || tensor->quantization.scales.size() > 1 ||
          !tensor->quantization.zero_points.empty()))
-      return lower_formula(builder);
+      return write_map(builder);
   }
   const bool quantizes = builder.input().type == DType::float32;
-  if (quantizes && op.ties_to_even) return lower_formula(builder);
+  if (quantizes && op.ties_to_even) return write_map(builder);
   if (!quantizes && builder.output().type != DType::float32) return write_lookup(builder, 0);
 
   const Tensor& quantized = quantizes ? builder.output() : builder.input();
-  const bool is_unsigned = quantized.type == DType::uint8;
+  const ByteScale scale{quantized.quantization.scale(), quantized.quantization.zero_point,
+                        quantized.type == DType::uint8};
   const int64_t rows = builder.flexible_rows();
   const int64_t row_elements = element_count(quantized.shape) / rows;
-  Fields fields = {{"row_elements", row_elements},
-                   {"scale", float_literal(quantized.quantization.scale())},
-                   {"zero_point", quantized.quantization.zero_point}};
-  if (quantizes) {
-    fields.insert(fields.end(), {{"min", is_unsigned ? 0 : -128}, {"max", is_unsigned ? 255 : 127}});
-  } else {
-    fields.emplace_back("is_unsigned", is_unsigned);
-  }
-  const Kernel general =
-      portable_kernel(quantizes ? "quantize" : "dequantize", fields, (quantizes ? 35 : 10) * row_elements);
-  const QuantizeLayer layer = {row_elements, quantized.quantization.scale(),
-                               quantized.quantization.zero_point};
   builder.write(rows, {builder.read_same_rows(0, rows)},
-                quantizes && !is_unsigned ? builder.select(&KernelSet::quantize, layer, general)
-                                          : std::vector{general});
+                quantizes ? builder.kernels_for(QuantizeLayer{scale, row_elements})
+                          : builder.kernels_for(DequantizeLayer{scale, row_elements}));
+}
+
+void lower_op(Builder& builder, const Select& /*op*/) { write_map(builder); }
+
+void lower_op(Builder& builder, const Broadcast& /*op*/) { write_map(builder); }
+
+void lower_op(Builder& builder, const Cast& /*op*/) {
+  const DType from = builder.input().type, to = builder.output().type;
+  const bool keeps_bytes = from == to || (element_bytes(from) == 1 && element_bytes(to) == 1);
+  if (keeps_bytes && from != DType::boolean && to != DType::boolean) return builder.alias();
+  write_map(builder);
 }
 
 }  // namespace snugc

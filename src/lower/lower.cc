@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "kernels/runtime.h"
 #include "lower/alternatives.h"
 #include "lower/builder.h"
 #include "lower/movement.h"
@@ -18,31 +17,10 @@ namespace {
 
 constexpr int planar_row_axis = 2;
 
-KernelSet tuned_kernels(InstructionSet instructions) {
-  switch (instructions) {
-    case InstructionSet::avx2: return avx2_kernels();
-    case InstructionSet::dsp: return dsp_kernels();
-    case InstructionSet::helium: return helium_kernels();
-    case InstructionSet::portable: break;
-  }
-  return {};
-}
-
-KernelSet kernels_for(InstructionSet instructions, const LowerOptions& options) {
-  KernelSet set = tuned_kernels(instructions);
-  // Assembly has zero points and limits in its instructions.
-  if (options.updatable && instructions != InstructionSet::avx2)
-    set = {.copies_vectors = set.copies_vectors, .float_lanes = set.float_lanes};
-  set.updatable = options.updatable;
-  set.sticks = options.weight_layout == WeightLayout::zdnn;
-  return set;
-}
-
-void make_updatable(Program& program) {
-  for (Task& task : program.tasks) {
-    for (Kernel& kernel : task.kernels) kernel = with_learned_parameters(std::move(kernel));
-  }
-  for (ProgramState& state : program.states) state.fill.reset();
+KernelLookup lookup_for(const Cpu& cpu, const LowerOptions& options) {
+  // A caller's buffers are aligned to words only.
+  return {backends_for(options.weight_layout, cpu.backends), cpu.prices, options.updatable,
+          options.separate_outputs};
 }
 
 Port lower_input(Builder::Shared& shared, TensorId tensor, const std::vector<NodeId>& readers, bool streams) {
@@ -116,12 +94,13 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
                     std::back_inserter(regions));
 
   Builder::Shared shared{.graph = extended,
-                         .tuned = kernels_for(target.instructions, options),
+                         .lookup = lookup_for(*target.cpu, options),
                          .preferred_rows = preferred_rows(extended),
                          .values = IdVector<TensorId, std::optional<ValueId>>(extended.tensors.size()),
                          .functions = functions};
   Program& program = shared.program;
-  program.calling_convention = runtime_source("common/call");
+  program.calling_convention = calling_convention();
+  program.prices = target.cpu->prices;
   const IdVector<TensorId, std::vector<NodeId>> readers = find_readers(graph);
   for (const TensorId tensor : graph.inputs) {
     program.inputs.push_back(lower_input(shared, tensor, readers[tensor], options.stream_inputs));
@@ -135,7 +114,9 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
   if (options.recompute) offer_remakes(shared);
   for (const StripedRegion& region : regions) offer_strips(shared, region);
   close_states(shared, options.separate_outputs);
-  if (options.updatable) make_updatable(program);
+  for (ProgramState& state : program.states) {
+    if (options.updatable) state.fill.reset();
+  }
   return std::move(program);
 }
 

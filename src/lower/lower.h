@@ -3,12 +3,11 @@
 #include <map>
 
 #include "graph/graph.h"
+#include "kernels/backend.h"
 #include "program/program.h"
-#include "program/target.h"
+#include "target/target.h"
 
 namespace snugc {
-
-enum class WeightLayout { native, zdnn };
 
 struct LowerOptions {
   // Inputs that have rows arrive one row at a time, through a task of their own.

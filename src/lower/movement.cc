@@ -3,13 +3,8 @@
 
 #include <algorithm>
 
-#include "base/text.h"
-#include "kernels/portable/portable.h"
-#include "kernels/typed/formula.h"
 #include "lower/builder.h"
 #include "lower/rows.h"
-#include "lower/typed.h"
-#include "lower/walk.h"
 
 namespace snugc {
 namespace {
@@ -44,19 +39,9 @@ void write_gather(Builder& builder, const Gather& gather) {
     const Range bytes = positions(rows, 0, counts, start);
     return Range{bytes.first / row_bytes, ceil_div(bytes.end, row_bytes)};
   };
-  const Fields fields = {{"rows", walk_initializer(rows, 0, gather.start)},
-                         {"row_bytes", builder.output().size_bytes() / iterations(rows)},
-                         {"unit_bytes", unit_bytes},
-                         {"runs", iterations(runs)},
-                         {"run_length", run.extent},
-                         {"from", walk_initializer(runs, 0)},
-                         {"to", walk_initializer(runs, 1)},
-                         {"from_step", run.strides[0]},
-                         {"to_step", run.strides[1]}};
-  const int64_t run_cycles =
-      40 + run.extent * (unit_bytes == 1 ? 5 : 4 + builder.tuned().copy_cycles(unit_bytes));
+  const int64_t row_bytes = builder.output().size_bytes() / iterations(rows);
   builder.write(iterations(rows), {operand},
-                {portable_kernel("gather", fields, 30 + iterations(runs) * run_cycles)});
+                builder.kernels_for(StridedLayer{gather.start, rows, runs, run, unit_bytes, row_bytes}));
 }
 
 // Output axis i walks input axis order[i].
@@ -114,9 +99,7 @@ void write_concat_rows(Builder& builder, int axis, int row_axes) {
     start += share;
   }
   const int64_t row_bytes = builder.output().size_bytes() / rows;
-  builder.write(rows, std::move(operands),
-                {portable_kernel("concat_rows", {{"period", period}, {"row_bytes", row_bytes}},
-                                 20 + builder.tuned().copy_cycles(row_bytes), owned_constant(shares))});
+  builder.write(rows, std::move(operands), builder.kernels_for(ConcatRowsLayer{period, shares, row_bytes}));
 }
 
 }  // namespace
@@ -134,16 +117,13 @@ void write_quantized_planes(Builder& builder, const Convert& op) {
   const int64_t rows = output.shape[1], planes = output.shape.back();
   const int64_t width = element_count(output.shape) / (rows * planes);
   const int64_t piece_bytes = width * element_bytes(DType::float32);
-  const Fields fields = {{"planes", planes},
-                         {"width", width},
-                         {"plane_bytes", builder.source().planes > 1 ? piece_bytes * rows : piece_bytes},
-                         {"scale", literal(output.quantization.scale())},
-                         {"zero_point", output.quantization.zero_point},
-                         {"min", output.type == DType::uint8 ? 0 : -128},
-                         {"ties_to_even", op.ties_to_even}};
-  builder.write(
-      rows, {builder.read_same_rows(0, rows)},
-      {portable_kernel("quantize_planes", fields, planes * (20 + width * (op.ties_to_even ? 12 : 24)))});
+  const QuantizePlanesLayer layer{
+      {output.quantization.scale(), output.quantization.zero_point, output.type == DType::uint8},
+      planes,
+      width,
+      builder.source().planes > 1 ? piece_bytes * rows : piece_bytes,
+      op.ties_to_even};
+  builder.write(rows, {builder.read_same_rows(0, rows)}, builder.kernels_for(layer));
 }
 
 void lower_op(Builder& builder, const Reshape& /*op*/) { builder.alias(); }
@@ -188,19 +168,10 @@ void lower_op(Builder& builder, const Pad& op) {
   const bool adjacent = !runs.empty() && runs.back().strides[0] == element;
   const int64_t run_bytes = element * (adjacent ? take_innermost(runs, 1).extent : 1);
 
-  std::vector<std::string> axes;
-  for (int axis = row_axes - 1; axis >= 0; --axis) {
-    axes.push_back(braced({{"in", input[axis]}, {"out", output[axis]}, {"before", op.before[axis]}}));
-  }
   const int64_t rows = extent_of(output, 0, row_axes);
-  const int64_t row_bytes = builder.output().size_bytes() / rows;
-  Fields fields = {{"depth", row_axes}};
-  if (!axes.empty()) fields.emplace_back("axes", fmt::format("{{{}}}", join(axes, ", ")));
-  fields.insert(fields.end(), {{"row_bytes", row_bytes},
-                               {"element_bytes", element},
-                               {"runs", iterations(runs)},
-                               {"run_bytes", run_bytes},
-                               {"to", walk_initializer(runs, 0, start)}});
+  PadLayer layer{{}, start, runs, run_bytes, builder.output().size_bytes() / rows, op.fill};
+  for (int axis = row_axes - 1; axis >= 0; --axis)
+    layer.row_axes.push_back({input[axis], output[axis], op.before[axis]});
 
   const auto input_rows_before = [=, before = op.before](int64_t row) {
     int64_t count = 0;
@@ -216,10 +187,7 @@ void lower_op(Builder& builder, const Pad& op) {
   const Reach reach = [=](Range own) {
     return Range{input_rows_before(own.first), input_rows_before(own.end)};
   };
-  const int64_t row_cycles = 60 + builder.tuned().copy_cycles(row_bytes) / 2 +
-                             iterations(runs) * (15 + builder.tuned().copy_cycles(run_bytes));
-  builder.write(rows, {builder.read(0, extent_of(input, 0, row_axes), reach)},
-                {portable_kernel("pad", fields, row_cycles, owned_constant(op.fill))});
+  builder.write(rows, {builder.read(0, extent_of(input, 0, row_axes), reach)}, builder.kernels_for(layer));
 }
 
 void lower_op(Builder& builder, const Concat& op) {
@@ -228,16 +196,14 @@ void lower_op(Builder& builder, const Concat& op) {
   if (op.axis < row_axes) return write_concat_rows(builder, op.axis, row_axes);
 
   const int64_t rows = extent_of(shape, 0, row_axes);
-  const int64_t runs = extent_of(shape, row_axes, op.axis);
-  const int64_t row_bytes = builder.output().size_bytes() / rows;
+  ConcatRunsLayer layer{.runs = extent_of(shape, row_axes, op.axis),
+                        .row_bytes = builder.output().size_bytes() / rows};
   std::vector<Operand> operands;
-  int64_t row_cycles = 0;
   for (int index = 0; index < std::ssize(builder.node.inputs); ++index) {
     operands.push_back(builder.read_same_rows(index, rows));
-    row_cycles += 30 + runs * builder.tuned().copy_cycles(operands.back().row_bytes / runs);
+    layer.pieces_bytes.push_back(operands.back().row_bytes / layer.runs);
   }
-  const Fields fields = {{"inputs", operands.size()}, {"runs", runs}, {"row_bytes", row_bytes}};
-  builder.write(rows, std::move(operands), {portable_kernel("concat_within_rows", fields, row_cycles)});
+  builder.write(rows, std::move(operands), builder.kernels_for(layer));
 }
 
 }  // namespace snugc

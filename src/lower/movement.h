@@ -12,4 +12,7 @@ class Builder;
 // For a conversion that reads planes, because the transpose before it left its work to it.
 void write_quantized_planes(Builder& builder, const Convert& op);
 
+// For a Pad that is not constant.
+void lower_border(Builder& builder, const Pad& op);
+
 }  // namespace snugc

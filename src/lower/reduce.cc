@@ -1,15 +1,19 @@
-// Pools and means. Over a whole image they accumulate row by row, so the image is never held.
-#include <algorithm>
-
-#include "kernels/filters.h"
-#include "kernels/portable/portable.h"
+// Pools, reductions and functions along an axis. Over a whole image they accumulate row by row, so the image
+// is never held.
 #include "lower/builder.h"
-#include "lower/linear.h"
 #include "lower/rows.h"
-#include "lower/typed.h"
-#include "lower/walk.h"
 
 namespace snugc {
+namespace {
+
+// How the rows of a reduction's input fold into those of its results.
+struct Reduction {
+  int64_t rows = 1;
+  int64_t result_rows = 1;
+  int64_t row_results = 1;
+  int64_t count = 1;  // of inputs to a result
+  Loops row_loops;    // over an input row, with strides among the results
+};
 
 Reduction reduction_over(const Shape& shape, const std::vector<int>& axes, int64_t source_rows) {
   const int rank = static_cast<int>(shape.size());
@@ -31,94 +35,98 @@ Reduction reduction_over(const Shape& shape, const std::vector<int>& axes, int64
           element_count(shape) / element_count(results), merged(loops)};
 }
 
-namespace {
-
-std::vector<Kernel> reduce_kernels(const Builder& builder, const Reduction& reduction, bool takes_maximum) {
-  Loops blocks = reduction.row_loops;
+void write_fold(Builder& builder, const Reduction& reduction, FoldLayer::Kind kind, const Layer& finish) {
+  FoldLayer fold{kind, builder.operation(), reduction.rows / reduction.result_rows, reduction.row_results,
+                 reduction.row_loops};
   const auto take_if = [&](int64_t stride) {
-    return !blocks.empty() && blocks.back().strides[0] == stride ? take_innermost(blocks, 1).extent : 1;
+    return !fold.targets.empty() && fold.targets.back().strides[0] == stride
+               ? take_innermost(fold.targets, 1).extent
+               : 1;
   };
-  const int64_t width = take_if(1);
-  const int64_t height = take_if(0);
-  const Kernel general =
-      portable_kernel("reduce",
-                      {{"fold", reduction.rows / reduction.result_rows},
-                       {"row_results", reduction.row_results},
-                       {"blocks", iterations(blocks)},
-                       {"height", height},
-                       {"width", width},
-                       {"targets", walk_initializer(blocks, 0)},
-                       {"takes_maximum", takes_maximum}},
-                      iterations(blocks) * (20 + height * (6 + (takes_maximum ? 8 : 6) * width)));
-  if (iterations(blocks) > 1) return {general};
-  return builder.select(&KernelSet::fold,
-                        {reduction.rows / reduction.result_rows, height, width, takes_maximum}, general);
+  fold.width = take_if(1);
+  fold.height = take_if(0);
+  const DType total = kind == FoldLayer::Kind::other ? total_type(fold.operation) : DType::int32;
+  builder.write_through_sums(reduction.rows, reduction.result_rows, fold, finish, element_bytes(total));
 }
 
-// A division with ties away from zero is one rounding multiply by a shade more than the reciprocal, as long
-// as the shade, at most 128 * count / 2^31, is less than the distance from a tie, 1 / (2 * count).
-Kernel divide_kernel(const Builder& builder, int64_t row_sums, int64_t count, Clamp clamp) {
-  constexpr int64_t most_exact_count = 2896;
-  Kernel general = portable_kernel(
-      "divide_sums", {{"row_sums", row_sums}, {"count", count}, {"limits", limits_initializer(0, clamp)}},
-      22 * row_sums);
-  if (count > most_exact_count) return general;
-  const Multiplier reciprocal =
-      count == 1 ? to_multiplier(1) : Multiplier{static_cast<int32_t>((int64_t{1} << 31) / count + 1), 0};
-  return builder.select(&KernelSet::finish_sums, {row_sums, count, 0, reciprocal, 0, clamp}, general).front();
+void write_typed_fold(Builder& builder, const std::vector<int>& axes) {
+  const Reduction reduction = reduction_over(builder.input().shape, axes, builder.source().rows);
+  write_fold(builder, reduction, FoldLayer::Kind::other,
+             TotalsLayer{builder.operation(), reduction.row_results});
+}
+
+bool is_quantized_int8(const Tensor& tensor) {
+  return tensor.type == DType::int8 && !tensor.quantization.scales.empty();
 }
 
 bool covers(const WindowAxis& axis, int input_extent, int output_extent) {
   return output_extent == 1 && axis.dilation == 1 && axis.pad >= 0 && axis.size - axis.pad >= input_extent;
 }
 
+// For an operator that needs the whole of one axis and all that follow it.
+void write_along_axis(Builder& builder, int axis) {
+  AroundAxis row = around_axis(builder.input().shape, axis);
+  const int64_t rows = builder.flexible_rows(0, row.depth * row.inner);
+  row.outer /= rows;
+  builder.write(rows, {builder.read_same_rows(0, rows)},
+                builder.kernels_for(AxisLayer{builder.operation(), row}));
+}
+
+void write_vectors(Builder& builder) {
+  const Shape& shape = builder.input().shape;
+  const int64_t depth = shape.back(), rows = builder.flexible_rows(0, depth);
+  std::vector<Operand> operands{builder.read_same_rows(0, rows)};
+  for (int index = 1; index < std::ssize(builder.node.inputs); ++index)
+    operands.push_back(builder.read_whole(index));
+  builder.write(
+      rows, std::move(operands),
+      builder.kernels_for(VectorLayer{builder.operation(), element_count(shape) / depth / rows, depth}));
+}
+
 }  // namespace
 
 void lower_op(Builder& builder, const Pool& op) {
   const Shape& shape = builder.input().shape;
-  const Sliding sliding = sliding_of(shape, builder.output().shape, op.window);
-  const bool takes_maximum = op.kind == Pool::Kind::max;
-  const bool is_global = covers(sliding.window.y, sliding.input.height, sliding.output.height) &&
-                         covers(sliding.window.x, sliding.input.width, sliding.output.width) &&
+  const PoolLayer layer{sliding_of(shape, builder.output().shape, op.window),
+                        output_limits(op.activation, builder.output()), op.kind, builder.input().type,
+                        is_quantized_int8(builder.output())};
+  const int64_t images = shape[0];
+  const bool is_global = covers(layer.window.y, layer.input.height, layer.output.height) &&
+                         covers(layer.window.x, layer.input.width, layer.output.width) &&
                          shape[1] * shape[2] > element_bytes(DType::int32);
-  if (builder.output().type != DType::int8 || builder.output().quantization.scales.empty())
-    return lower_typed_pool(builder, op, sliding, is_global);
-  const Clamp clamp = activation_clamp(op.activation, builder.output());
-
-  if (is_global) {
+  if (!is_global) {
+    builder.write(images * layer.output.height,
+                  {builder.read(0, images * layer.input.height, window_reach(layer))},
+                  builder.kernels_for(layer));
+  } else if (layer.is_quantized_int8) {
     const Reduction reduction = reduction_over(shape, {1, 2}, builder.source().rows);
-    builder.write_through_sums(
-        reduction.rows, reduction.result_rows, reduce_kernels(builder, reduction, takes_maximum),
-        divide_kernel(builder, reduction.row_results, takes_maximum ? 1 : reduction.count, clamp));
-    return;
+    write_fold(
+        builder, reduction, layer.takes_maximum() ? FoldLayer::Kind::int8_maximum : FoldLayer::Kind::int8_sum,
+        QuotientLayer{reduction.row_results, layer.takes_maximum() ? 1 : reduction.count, layer.clamp});
+  } else {
+    builder.write_through_sums(images * layer.input.height, images, GlobalPoolLayer{layer, Phase::accumulate},
+                               GlobalPoolLayer{layer, Phase::finish});
   }
-  const double lines = inside_taps(sliding.window.y, sliding.input.height, sliding.output.height);
-  const double taps = lines * inside_taps(sliding.window.x, sliding.input.width, sliding.output.width);
-  const double pixel_cycles =
-      sliding.input.channels * ((takes_maximum ? 8 : 6) * taps + 28) + 60 + 25 * lines + 20 * taps;
-  const Fields fields = {{"window", window_initializer(sliding)},
-                         {"channels", sliding.input.channels},
-                         {"takes_maximum", takes_maximum},
-                         {"limits", limits_initializer(0, clamp)}};
-  const Kernel general =
-      portable_kernel("pool", fields, static_cast<int64_t>(sliding.output.width * pixel_cycles));
-  builder.write(shape[0] * sliding.output.height,
-                {builder.read(0, shape[0] * sliding.input.height, window_reach(sliding))},
-                builder.select(&KernelSet::pool, {sliding, takes_maximum, clamp}, general));
 }
 
 void lower_op(Builder& builder, const Mean& op) {
-  if (builder.input().type != DType::int8 || builder.input().quantization.scales.empty())
-    return lower_fold(builder, op.axes);
+  if (!is_quantized_int8(builder.input())) return write_typed_fold(builder, op.axes);
   const Reduction reduction = reduction_over(builder.input().shape, op.axes, builder.source().rows);
-  const SumsLayer sums = {reduction.row_results, reduction.count,
-                          static_cast<int32_t>(-reduction.count * builder.input().quantization.zero_point),
-                          mean_multiplier(builder.graph, builder.node),
-                          builder.output().quantization.zero_point};
-  const Kernel general = rescale_sums_kernel(sums.row_sums, channel_records({sums.bias}, {sums.multiplier}),
-                                             sums.zero_point, {});
-  builder.write_through_sums(reduction.rows, reduction.result_rows, reduce_kernels(builder, reduction, false),
-                             builder.select(&KernelSet::finish_sums, sums, general).front());
+  write_fold(
+      builder, reduction, FoldLayer::Kind::int8_sum,
+      SumsLayer{reduction.row_results, reduction.count,
+                static_cast<int32_t>(-reduction.count * builder.input().quantization.zero_point),
+                mean_multiplier(builder.graph, builder.node), builder.output().quantization.zero_point});
 }
+
+void lower_op(Builder& builder, const Reduce& op) { write_typed_fold(builder, op.axes); }
+
+void lower_op(Builder& builder, const ArgExtreme& op) { write_along_axis(builder, op.axis); }
+
+void lower_op(Builder& builder, const CumulativeSum& op) { write_along_axis(builder, op.axis); }
+
+void lower_op(Builder& builder, const Softmax& /*op*/) { write_vectors(builder); }
+
+void lower_op(Builder& builder, const Normalize& /*op*/) { write_vectors(builder); }
 
 }  // namespace snugc

@@ -29,12 +29,6 @@ int64_t rows_wanted_by(const Graph& graph, const Node& node, const IdVector<Tens
 
 }  // namespace
 
-int64_t extent_of(const Shape& shape, int first, int end) {
-  int64_t extent = 1;
-  for (int axis = first; axis < end; ++axis) extent *= shape[axis];
-  return extent;
-}
-
 int natural_row_axes(const Shape& shape) {
   const int rank = static_cast<int>(shape.size());
   for (int axis = 1; axis < rank - 1; ++axis) {

@@ -9,9 +9,6 @@
 
 namespace snugc {
 
-// The product of the extents of axes [first, end).
-int64_t extent_of(const Shape& shape, int first, int end);
-
 // How many leading axes count rows when nothing else has a say: the batch and the height of an
 // image, or the time of a signal. Never the last axis.
 int natural_row_axes(const Shape& shape);

@@ -256,11 +256,17 @@ std::vector<Multiplier> channel_multipliers(const Graph& graph, const Node& node
   const double output = graph.output(node).quantization.scale();
   // TensorFlow Lite Micro rounds the product to a float in this one case.
   const bool float_product = !is_convolution(node) && weights.scales.size() == 1;
+  const bool rounds_once = std::visit(
+      [](const auto& op) {
+        if constexpr (requires { op.rounding == Rounding::once; }) return op.rounding == Rounding::once;
+        return false;
+      },
+      node.op);
   std::vector<Multiplier> multipliers;
   for (int64_t channel = 0; channel < output_channels(graph, node); ++channel) {
     const float weight = weights.scale(channel);
     multipliers.push_back(to_multiplier((float_product ? input * weight : double{input} * weight) / output));
-    if (graph.rounds_once && graph.input(node).type == DType::int8)
+    if (rounds_once && graph.input(node).type == DType::int8)
       multipliers.back() = rounding_once(multipliers.back());
   }
   return multipliers;

@@ -121,7 +121,7 @@ Tensor transposed(Tensor tensor, const Transpose& transpose) {
 class Slabs {
  public:
   Slabs(const Graph& graph, const Node& node, std::vector<Constant> inputs)
-      : op_(node.op), rounds_once_(graph.rounds_once), output_(graph.output(node)) {
+      : op_(node.op), output_(graph.output(node)) {
     int64_t largest_bytes = output_.size_bytes();
     for (int index = 0; index < std::ssize(inputs); ++index) {
       inputs_.push_back(graph.input(node, index));
@@ -156,7 +156,7 @@ class Slabs {
   // A transpose of the result would compute all of it again for each tile. One of each input reads the file.
   std::optional<Constant> with_inputs_transposed(const Tensor& result, const Transpose& transpose) const {
     if (!is_elementwise(op_) || result.shape != output_.shape) return std::nullopt;
-    Graph graph{.rounds_once = rounds_once_};
+    Graph graph;
     Node node{.op = op_, .outputs = {graph.tensors.add(transposed(output_, transpose))}};
     std::vector<Constant> values;
     for (Tensor input : inputs_) {
@@ -176,7 +176,7 @@ class Slabs {
   bool is_cut(int input) const { return input == 0 || is_elementwise(op_); }
 
   Bytes evaluated(const std::vector<Range>& ranges) const {
-    Graph graph{.rounds_once = rounds_once_};
+    Graph graph;
     Node node{.op = op_};
     std::vector<Bytes> values(inputs_.size());
     std::vector<const Bytes*> operands;
@@ -195,7 +195,6 @@ class Slabs {
   }
 
   Operator op_;
-  bool rounds_once_;
   std::vector<Tensor> inputs_;
   Tensor output_;
   int axes_ = 0;        // that are cut

@@ -11,6 +11,26 @@ const Kernel* kernel_of(const Program& program, const Plan& plan, TaskId task) {
   return described.receives_input() ? nullptr : &described.kernels.at(plan.bindings[task].value().kernel);
 }
 
+IdVector<ValueId, Alignment> alignments_of(const Program& program, const Plan& plan) {
+  IdVector<ValueId, Alignment> alignments(program.values.size(), {.row_bytes = 1});
+  const auto ask = [&](ValueId id, int64_t bytes) {
+    const Value& value = program.values[id];
+    if (value.contiguous || value.row_bytes % bytes == 0)
+      alignments[id].row_bytes = std::max(alignments[id].row_bytes, bytes);
+  };
+  for (const ValueId id : program.values.ids()) ask(id, word_bytes);
+  for (const TaskId id : program.tasks.ids()) {
+    const Kernel* kernel = plan.bindings[id] ? kernel_of(program, plan, id) : nullptr;
+    if (!kernel) continue;
+    const Task& task = program.tasks[id];
+    for (const Operand& input : task.inputs) ask(input.value, kernel->alignment.row_bytes);
+    ask(task.output, kernel->alignment.row_bytes);
+    alignments[task.output].scratch_bytes = kernel->alignment.scratch_bytes;
+    alignments[task.output].state_bytes = kernel->alignment.state_bytes;
+  }
+  return alignments;
+}
+
 std::vector<TaskId> running_tasks(const Plan& plan) {
   std::vector<TaskId> tasks;
   for (const Cascade& cascade : plan.cascades)

@@ -8,8 +8,8 @@
 
 #include "base/ids.h"
 #include "base/integers.h"
+#include "program/memories.h"
 #include "program/program.h"
-#include "program/target.h"
 
 namespace snugc {
 
@@ -26,6 +26,8 @@ struct Memory {
   int64_t bytes = 0;
   MemorySpec spec;
   int64_t alignment_bytes = 4;  // that its content needs of its start
+
+  int64_t start_alignment_bytes() const { return std::max(alignment_bytes, spec.alignment_bytes); }
 };
 
 inline bool overflows(const Memory& memory) {
@@ -139,6 +141,9 @@ std::vector<const Step*> all_steps(const Plan& plan);
 
 // Null for a task that receives a streamed input.
 const Kernel* kernel_of(const Program& program, const Plan& plan, TaskId task);
+
+// For each value: what the kernels that touch its rows need, and what its maker needs of scratch and state.
+IdVector<ValueId, Alignment> alignments_of(const Program& program, const Plan& plan);
 
 // In order. The generated code numbers its tasks by this list.
 std::vector<TaskId> running_tasks(const Plan& plan);

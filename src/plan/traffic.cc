@@ -11,37 +11,49 @@ constexpr int64_t memcpy_bytes_per_cycle = 2;
 
 }  // namespace
 
-std::vector<Access> accesses_of(const Program& program, const Plan& plan, const Step& step) {
+Access weights_access(const Task& task, const Kernel& kernel) {
+  return {Buffer::Kind::weights, task.output, kernel.weights.size_bytes()};
+}
+
+std::vector<Access> accesses_of(const Program& program, const Task& task, const Kernel* kernel, Range rows) {
   using Kind = Buffer::Kind;
-  const Task& task = program.tasks[step.task];
-  const Binding& binding = plan.bindings[step.task].value();
   std::vector<Access> accesses;
-  accesses.reserve(task.inputs.size() + 5);
-  for (const Operand& input : task.inputs) {
-    accesses.push_back(
-        {plan.storage[input.value].value().memory, Kind::rows, input.value,
-         input.reach(step.rows).size() * input.row_bytes * program.values[input.value].planes});
+  accesses.reserve(task.inputs.size() + 7);
+  for (int index = 0; index < std::ssize(task.inputs); ++index) {
+    const Operand& input = task.inputs[index];
+    accesses.push_back({Kind::rows, input.value,
+                        input.reach(rows).size() * input.row_bytes * program.values[input.value].planes,
+                        false, index});
   }
-  const auto update = [&](MemoryId memory, Kind kind, int64_t bytes, bool reads) {
-    if (bytes > 0) accesses.push_back({memory, kind, task.output, bytes, true});
-    if (bytes > 0 && reads) accesses.push_back({memory, kind, task.output, bytes});
+  const auto update = [&](Kind kind, int64_t bytes, bool reads) {
+    if (bytes > 0) accesses.push_back({kind, task.output, bytes, true});
+    if (bytes > 0 && reads) accesses.push_back({kind, task.output, bytes});
   };
-  update(plan.storage[task.output].value().memory, Kind::rows,
-         ceil_div(step.rows.size(), task.fold) * program.values[task.output].row_bytes,
-         step.rows.first % task.fold != 0);
-  if (const Kernel* kernel = kernel_of(program, plan, step.task)) {
-    update(binding.work_memory, Kind::scratch, kernel->scratch_bytes, true);
-    update(binding.work_memory, Kind::state, task.state_bytes, true);
-    accesses.push_back({binding.copy ? arena_memory : constant_memory, Kind::weights, task.output,
-                        kernel->weights.size_bytes()});
+  update(Kind::rows, ceil_div(rows.size(), task.fold) * program.values[task.output].row_bytes,
+         rows.first % task.fold != 0);
+  if (kernel) {
+    update(Kind::scratch, kernel->scratch_bytes, true);
+    update(Kind::state, task.state_bytes, true);
+    accesses.push_back(weights_access(task, *kernel));
   }
   return accesses;
+}
+
+std::vector<Access> accesses_of(const Program& program, const Plan& plan, const Step& step) {
+  return accesses_of(program, program.tasks[step.task], kernel_of(program, plan, step.task), step.rows);
+}
+
+MemoryId memory_of(const Plan& plan, const Step& step, const Access& access) {
+  const Binding& binding = plan.bindings[step.task].value();
+  if (access.kind == Buffer::Kind::rows) return plan.storage[access.value].value().memory;
+  if (access.kind == Buffer::Kind::weights) return binding.copy ? arena_memory : constant_memory;
+  return binding.work_memory;
 }
 
 int64_t step_cycles(const Program& program, const Plan& plan, const Step& step) {
   int64_t cycles = step.cycles;
   for (const Access& access : accesses_of(program, plan, step))
-    cycles += access.cycles_in(plan.memories[access.memory].spec);
+    cycles += access.cycles_in(plan.memories[memory_of(plan, step, access)].spec);
   return cycles;
 }
 
@@ -78,12 +90,13 @@ Traffic traffic_of(const Program& program, const Plan& plan) {
     }
     int64_t cycles = step->cycles, busy_cycles = 0;
     for (const Access& access : accesses_of(program, plan, *step)) {
-      MemoryTraffic& memory = traffic.memories[access.memory];
-      const int64_t wait_cycles = access.cycles_in(plan.memories[access.memory].spec);
+      const MemoryId id = memory_of(plan, *step, access);
+      MemoryTraffic& memory = traffic.memories[id];
+      const int64_t wait_cycles = access.cycles_in(plan.memories[id].spec);
       (access.writes ? memory.written_bytes : memory.read_bytes) += access.bytes;
       memory.cycles += wait_cycles;
       cycles += wait_cycles;
-      if (access.memory == constant_memory) busy_cycles += wait_cycles;
+      if (id == constant_memory) busy_cycles += wait_cycles;
     }
     traffic.task_cycles[step->task] += cycles;
     if (plan.has_dma) copy_left_cycles = std::max<int64_t>(copy_left_cycles - (cycles - busy_cycles), 0);

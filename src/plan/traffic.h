@@ -12,18 +12,25 @@
 namespace snugc {
 
 struct Access {
-  MemoryId memory{};
   Buffer::Kind kind = Buffer::Kind::rows;
   ValueId value{};  // as in Buffer
   int64_t bytes = 0;
   bool writes = false;
+  std::optional<int> input;  // which of the task's it reads
 
+  // The one place where a wait gets its price.
   int64_t cycles_in(const MemorySpec& spec) const {
     return writes ? spec.write_cycles(bytes) : spec.read_cycles(bytes);
   }
 };
 
+// Of one call. `kernel` is null for a task that receives an input.
+std::vector<Access> accesses_of(const Program& program, const Task& task, const Kernel* kernel, Range rows);
+// The last of those.
+Access weights_access(const Task& task, const Kernel& kernel);
+
 std::vector<Access> accesses_of(const Program& program, const Plan& plan, const Step& step);
+MemoryId memory_of(const Plan& plan, const Step& step, const Access& access);
 
 // With its waits for memory, but not for copies.
 int64_t step_cycles(const Program& program, const Plan& plan, const Step& step);

@@ -8,11 +8,6 @@
 namespace snugc {
 namespace {
 
-// Kernels may count on word alignment for any view of a value whose rows are whole words.
-int64_t alignment_of(const Value& value) {
-  return value.contiguous || value.row_bytes % word_bytes == 0 ? word_bytes : 1;
-}
-
 void write_offsets(const Program& program, Plan& plan, MemoryId memory, const Packing& packing,
                    const alloc::Solution& solution) {
   std::vector<Step*> step_at = {nullptr};
@@ -38,7 +33,12 @@ void write_offsets(const Program& program, Plan& plan, MemoryId memory, const Pa
       }
     }
   }
-  plan.memories[memory].bytes = solution.height_bytes;
+  Memory& filled = plan.memories[memory];
+  filled.bytes = solution.height_bytes;
+  for (const alloc::Group& group : packing.groups) {
+    if (group.alignment_bytes > filled.spec.alignment_bytes)
+      filled.alignment_bytes = std::max(filled.alignment_bytes, group.alignment_bytes);
+  }
 }
 
 }  // namespace
@@ -54,6 +54,7 @@ Packing packing_of(const Program& program, const Plan& plan, MemoryId memory) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](int index) { return plan.buffers[index].times.first; });
 
+  const IdVector<ValueId, Alignment> alignments = alignments_of(program, plan);
   IdVector<ValueId, int> whole_groups(program.values.size(), -1);
   for (const int index : order) {
     const Buffer& buffer = plan.buffers[index];
@@ -61,20 +62,24 @@ Packing packing_of(const Program& program, const Plan& plan, MemoryId memory) {
     const Value& value = program.values[buffer.value];
     Packing::Place& place = packing.places[index];
     int64_t planes = 1;
+    const Alignment& alignment = alignments[buffer.value];
     if (buffer.kind != Buffer::Kind::rows) {
-      place = {new_group(buffer.kind == Buffer::Kind::weights ? plan.memories[memory].spec.alignment_bytes
-                                                              : word_bytes)};
+      place = {new_group(buffer.kind == Buffer::Kind::weights   ? plan.memories[memory].spec.alignment_bytes
+                         : buffer.kind == Buffer::Kind::scratch ? alignment.scratch_bytes
+                                                                : alignment.state_bytes)};
     } else if (buffer.overwrites) {
       place = packing.places[*buffer.overwrites];
     } else if (!value.contiguous) {
-      place = {new_group(alignment_of(value))};
+      place = {new_group(alignment.row_bytes)};
     } else {
       // Both ends of a state are one group, and so have one offset.
       int& group = whole_groups[value.state ? program.states[*value.state].before : buffer.value];
-      if (group < 0) group = new_group(alignment_of(value));
+      if (group < 0) group = new_group(alignment.row_bytes);
       planes = value.planes;
       place = {group, buffer.rows.first * value.row_bytes / planes};
     }
+    if (int64_t& bytes = packing.groups[place.group].alignment_bytes; buffer.kind == Buffer::Kind::rows)
+      bytes = std::max(bytes, alignment.row_bytes);
     for (int64_t plane = 0; plane < planes && !buffer.times.empty(); ++plane) {
       packing.groups[place.group].pieces.push_back({buffer.times.first, buffer.times.end,
                                                     place.offset_bytes + plane * value.size_bytes() / planes,

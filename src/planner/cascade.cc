@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "plan/traffic.h"
+
 namespace snugc {
 namespace {
 
 // The generated loop, from one call to the next.
-constexpr int64_t step_cycles = 45;
+constexpr Work step_work{45};
 
 class Runner {
  public:
@@ -195,6 +197,7 @@ int64_t adjacent_input_rows(const Problem& problem, const Design& design, int sl
 
 // Most of a task's calls have the same height, so the kernel is asked only when it changes.
 struct MemberCost {
+  Prices prices;
   const Kernel* kernel = nullptr;
   int64_t adjacent_input_rows = 1;
   int64_t priced_rows = 0;
@@ -203,22 +206,24 @@ struct MemberCost {
   Range calls;
 
   int64_t cycles(int64_t rows) {
-    if (kernel && rows != priced_rows) price_cycles = kernel->cycles({rows, adjacent_input_rows});
+    if (rows != priced_rows)
+      price_cycles =
+          prices.cycles_of(kernel ? step_work + kernel->work({rows, adjacent_input_rows}) : step_work);
     priced_rows = rows;
-    return step_cycles + price_cycles;
+    return price_cycles;
   }
 };
 
 std::vector<MemberCost> member_costs(const Problem& problem, const Design& design, const CascadeRun& run,
                                      int members) {
-  std::vector<MemberCost> costs(members);
+  std::vector<MemberCost> costs(members, {problem.program.prices});
   for (int member = 0; member < members; ++member) {
     const int slot = run.tracks[member].slot;
     const Task& task = problem.task(design, slot);
     if (task.receives_input()) continue;
     costs[member].kernel = &task.kernels[design[slot].kernel];
     costs[member].adjacent_input_rows = adjacent_input_rows(problem, design, slot);
-    costs[member].weights_cycles = problem.constants.read_cycles(costs[member].kernel->weights.size_bytes());
+    costs[member].weights_cycles = weights_access(task, *costs[member].kernel).cycles_in(problem.constants);
   }
   return costs;
 }

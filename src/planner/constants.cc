@@ -33,10 +33,11 @@ void place_constants(const Program& program, Plan& plan, Margins margins) {
     plan.bindings[task].value().weights_offset_bytes =
         place(program.tasks[task].name, kernel.weights, kernel.weights_alignment_bytes, kernel.weight_parts);
   }
+  const IdVector<ValueId, Alignment> alignments = alignments_of(program, plan);
   for (const ValueId id : program.values.ids()) {
     const Value& value = program.values[id];
     if (std::optional<Storage>& storage = plan.storage[id]; value.constant && storage)
-      storage->band_offsets_bytes = {place(value.name, *value.constant)};
+      storage->band_offsets_bytes = {place(value.name, *value.constant, alignments[id].row_bytes)};
   }
   for (const ProgramState& state : program.states) {
     if (!state.fill) place(program.values[state.before].name, state.initial);

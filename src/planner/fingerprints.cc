@@ -47,7 +47,8 @@ uint64_t hash_of_maker(const Problem& problem, const Slot& slot, const Maker& ma
              kernel.weights.size_bytes());
     for (const int64_t height : {band_rows, 2 * band_rows, 3 * band_rows, rows}) {
       const int64_t call_rows = std::min(height, rows);
-      hash.add(kernel.cycles({call_rows, 1}), kernel.cycles({call_rows, call_rows}));
+      hash.add(problem.program.cycles_of(kernel, {call_rows, 1}),
+               problem.program.cycles_of(kernel, {call_rows, call_rows}));
     }
   }
   return hash.bits;

@@ -47,7 +47,7 @@ void Fitter::apply(Design& design, Range positions, Shape shape) const {
       choice.band_rows = allowed_band_rows(problem_, slot, choice.maker,
                                            ceil_div(problem_.program.rows_of(task), shape.rounds));
     const auto cycles = [&](const Kernel& kernel) {
-      return kernel.cycles({choice.band_rows, choice.band_rows});
+      return problem_.program.cycles_of(kernel, {choice.band_rows, choice.band_rows});
     };
     choice.kernel =
         shape.lean || task.kernels.size() == 1
@@ -86,12 +86,6 @@ Fitter::Variant Fitter::measure(Range positions, Shape shape) const {
 
   int64_t cycles = 0;
   std::vector<int64_t> steps(members);
-  const auto access = [&](int slot, int64_t bytes, bool writes) {
-    const Access made{.bytes = bytes, .writes = writes};
-    cycles += made.cycles_in(near_);
-    if (far_ && crossing_bytes.contains(slot))
-      far_cycles[slot] += made.cycles_in(*far_) - made.cycles_in(near_);
-  };
   const std::vector<int64_t> instructions = call_cycles(problem_, design, run, members);
   for (size_t now = 0; now < run.calls.size(); ++now) {
     const auto& [member, rows] = run.calls[now];
@@ -99,15 +93,17 @@ Fitter::Variant Fitter::measure(Range positions, Shape shape) const {
     const Task& task = problem_.task(design, slot);
     ++steps[member];
     cycles += instructions[now];
-    access(slot, ceil_div(rows.size(), task.fold) * problem_.value(slot).row_bytes, true);
-    for (size_t input = 0; input < task.inputs.size(); ++input) {
-      const int source = problem_.maker(design, slot).inputs[input];
-      access(source,
-             task.inputs[input].reach(rows).size() * task.inputs[input].row_bytes *
-                 problem_.value(source).planes,
-             false);
+    const Kernel* kernel = task.receives_input() ? nullptr : &task.kernels[design[slot].kernel];
+    // Scratch, state and sums that are read back are taken to be near, and to cost nothing.
+    for (const Access& access : accesses_of(problem_.program, task, kernel, rows)) {
+      if (access.kind == Buffer::Kind::weights) cycles += access.cycles_in(constants_);
+      if (access.kind != Buffer::Kind::rows || (!access.input && !access.writes)) continue;
+      const int touched = access.input ? problem_.maker(design, slot).inputs[*access.input] : slot;
+      cycles += access.cycles_in(near_);
+      if (far_ && crossing_bytes.contains(touched))
+        far_cycles[touched] += access.cycles_in(*far_) - access.cycles_in(near_);
     }
-    const int64_t scratch_bytes = task.receives_input() ? 0 : task.kernels[design[slot].kernel].scratch_bytes;
+    const int64_t scratch_bytes = kernel ? kernel->scratch_bytes : 0;
     inner_bytes[now] += scratch_bytes;
     inner_bytes[now + 1] -= scratch_bytes;
   }
@@ -118,7 +114,6 @@ Fitter::Variant Fitter::measure(Range positions, Shape shape) const {
     if (task.receives_input()) continue;
     inner_bytes[0] += task.state_bytes;
     const int64_t bytes = task.kernels[design[run.tracks[member].slot].kernel].weights.size_bytes();
-    cycles += steps[member] * constants_.read_cycles(bytes);
     const int64_t gain_cycles = buffering_gain_cycles(constants_, near_, bytes, steps[member], has_dma_);
     if (gain_cycles > 0) variant.weights.push_back({bytes, gain_cycles});
   }

@@ -71,7 +71,7 @@ int64_t bytes_above(const Estimate& estimate, int64_t level_bytes) {
 int64_t task_cycles(const Problem& problem, const Design& design, int slot) {
   const Task& task = problem.task(design, slot);
   const int64_t rows = problem.program.rows_of(task);
-  return task.kernels[design[slot].kernel].cycles({rows, rows});
+  return problem.program.cycles_of(task.kernels[design[slot].kernel], {rows, rows});
 }
 
 struct Grower {

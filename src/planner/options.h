@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "program/target.h"
+#include "program/memories.h"
 
 namespace snugc {
 

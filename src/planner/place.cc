@@ -74,7 +74,7 @@ std::vector<Item> items_of(const Program& program, const Plan& plan, const Place
   for (const ValueId value : options.deferred) items[owners.of(value)].deferred = true;
   for (const Step* step : all_steps(plan)) {
     for (const Access& access : accesses_of(program, plan, *step)) {
-      if (access.memory != arena_memory) continue;
+      if (memory_of(plan, *step, access) != arena_memory) continue;
       Item& item = items[owners.of(access.value, access.kind)];
       item.accessed_bytes += access.bytes;
       for (size_t level = 0; level < levels.size(); ++level)

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "base/error.h"
 #include "planner/allocate.h"
 
 namespace snugc {
@@ -42,8 +41,6 @@ struct Room {
 }  // namespace
 
 Plan allocate_in_storages(const Program& program, Plan plan) {
-  if (!program.states.empty())
-    fail(Fault::unsupported, "the model has state, and TVM's graph executor keeps none between runs");
   std::vector<Tenant> tenants = tenants_of(program, plan);
   std::ranges::stable_sort(tenants, {}, [](const Tenant& tenant) { return -tenant.bytes; });
   const Packing packing = packing_of(program, plan);

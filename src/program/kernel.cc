@@ -28,10 +28,4 @@ SourceRef calling(const SourceRef& driver, std::vector<SourceRef> callees) {
       Source{.name = std::move(name), .needs = {driver}, .callees = std::move(callees)});
 }
 
-std::string braced(const Fields& fields) {
-  std::vector<std::string> entries;
-  for (const Field& field : fields) entries.push_back(fmt::format(".{} = {}", field.name, field.value));
-  return fmt::format("{{{}}}", join(entries, ", "));
-}
-
 }  // namespace snugc

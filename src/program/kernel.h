@@ -1,7 +1,6 @@
 // One way to compute a task: C code, the constants that it reads, and what it costs.
 #pragma once
 
-#include <concepts>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -10,10 +9,12 @@
 #include <vector>
 
 #include "graph/constant.h"
+#include "program/parameter.h"
+#include "program/work.h"
 
 namespace snugc {
 
-// The alignment that kernels may count on within any memory.
+// The alignment that kernels may count on without asking.
 constexpr int64_t word_bytes = 4;
 
 // What some code adds to a firmware image.
@@ -39,6 +40,7 @@ struct Source {
   Footprint footprint;  // of its assembly and its own file; that of its C is looked up
   std::map<std::string, std::vector<std::string>> structs;  // that it generates, with their members' types
   std::vector<std::string> local_types;                     // of its large local variables
+  bool calls_libm = false;
 };
 using SourceRef = std::shared_ptr<const Source>;
 
@@ -47,21 +49,6 @@ std::vector<const Source*> with_all_needs(const std::vector<SourceRef>& sources)
 
 // A source with no text of its own, for a driver and what it is given to call. Null entries are left out.
 SourceRef calling(const SourceRef& driver, std::vector<SourceRef> callees);
-
-// `.name = value` in a C initialiser.
-struct Field {
-  Field(std::string field_name, std::string expression)
-      : name(std::move(field_name)), value(std::move(expression)) {}
-  Field(std::string field_name, std::integral auto number)
-      : Field(std::move(field_name), std::to_string(static_cast<int64_t>(number))) {}
-
-  std::string name;
-  std::string value;
-};
-using Fields = std::vector<Field>;
-
-// "{.a = 1, .b = 2}", for a nested struct.
-std::string braced(const Fields& fields);
 
 // What the cost of one call depends on, beyond the layer itself.
 struct CallShape {
@@ -78,6 +65,14 @@ struct WeightPart {
   int64_t bytes = 0;
 };
 
+struct Alignment {
+  int64_t row_bytes = word_bytes;  // of the rows that it reads and writes, where their size is a multiple
+  int64_t scratch_bytes = word_bytes;
+  int64_t state_bytes = word_bytes;
+
+  bool operator==(const Alignment&) const = default;
+};
+
 // The C function is `void function(const function_params *, const snug_call *)`.
 struct Kernel {
   std::string name;  // for reports, such as "helium conv 2x4"
@@ -86,11 +81,14 @@ struct Kernel {
   SourceRef source;
   Constant weights;           // all that it reads through snug_call.weights
   int64_t scratch_bytes = 0;  // undefined at the start of each call
-  std::function<int64_t(CallShape)> cycles;
+  std::function<Work(CallShape)> work;
   // Each output row may lie exactly over the same row of an input, where their sizes are equal.
   bool in_place = false;
   int64_t weights_alignment_bytes = 4;  // where they are stored; a copy needs no more than 4
   std::vector<WeightPart> weight_parts;
+  int64_t tile_rows = 1;    // calls start at multiples of this many rows
+  int64_t state_bytes = 0;  // kept from its first call to its last
+  Alignment alignment;
 };
 
 }  // namespace snugc

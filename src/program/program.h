@@ -95,8 +95,13 @@ struct Program {
   std::vector<Port> outputs;
   std::vector<ProgramState> states;
   SourceRef calling_convention;  // declares snug_call, through which every task is called
+  Prices prices;
 
   int64_t rows_of(const Task& task) const { return values[task.output].rows * task.fold; }
+  // Of one call, with no wait for memory.
+  int64_t cycles_of(const Kernel& kernel, CallShape call) const {
+    return prices.cycles_of(kernel.work(call));
+  }
 };
 
 // The rows of the value itself that the operand reads for these rows of its task.

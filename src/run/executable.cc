@@ -6,10 +6,10 @@
 
 #include "base/embedded.h"
 #include "base/error.h"
+#include "base/os.h"
 #include "base/text.h"
 #include "emit/c_text.h"
 #include "emit/parts.h"
-#include "run/process.h"
 
 namespace snugc {
 
@@ -153,7 +153,7 @@ void build(std::span<const Compilation> models, const BuildOptions& options,
   add(options.flags);
   add({"-lm"});
 
-  const ProcessResult result = run_process(command, directory);
+  const os::ProcessResult result = os::run_process(command, directory);
   if (result.failure.empty()) return;
   const std::string output = printable_lines(result.output);
   if (board && result.output.find("region `FLASH' overflowed") != std::string::npos) {
@@ -241,7 +241,7 @@ Executable::Executable(std::span<const Compilation> models, BuildOptions options
     : models_(models), options_(std::move(options)) {
   invariant(!models.empty(), "an executable has a model");
   for (const Compilation& model : models) refuse_custom_operators(model.graph);
-  board_ = board_for(options_.machine.value_or(models[0].options.target));
+  board_ = options_.machine.value_or(models[0].options.target).cpu->board;
   if (board_) {
     for (const Compilation& model : models) check_fits(model, *board_);
     command_ = emulator_command(*board_);
@@ -262,7 +262,7 @@ RunResult Executable::run(const std::vector<Bytes>& inputs, int model) const {
 std::vector<RunResult> Executable::run_each(const std::vector<std::vector<Bytes>>& runs, int model) const {
   invariant(model >= 0 && model < std::ssize(models_), "the executable has this model");
   write_file(directory_.path() / "job.bin", job_file(models_[model], model, runs));
-  const ProcessResult process = run_process(command_, directory_.path());
+  const os::ProcessResult process = os::run_process(command_, directory_.path());
   if (process.failure == index_failure)
     fail(Fault::invalid,
          "with these inputs, an operator is given an index outside its axis, and the run fails");

@@ -4,23 +4,14 @@
 #include <sstream>
 
 #include "base/error.h"
+#include "base/os.h"
 #include "base/text.h"
-#include "run/process.h"
 
 namespace snugc {
 namespace {
 
-// As in the linker scripts.
-constexpr int64_t flash_bytes = 16 << 20;
-constexpr int64_t free_ram_bytes = (4096 - 64 - 32) << 10;
-
-Board board_with(std::string name, const std::string& cpu, std::vector<std::string> flags = {}) {
-  flags.push_back("-mcpu=" + cpu);
-  return {std::move(name), cpu, std::move(flags), flash_bytes, free_ram_bytes};
-}
-
 std::string required_program(const std::string& name, std::string_view role, std::string_view remedy) {
-  const std::optional<std::filesystem::path> path = find_program(name);
+  const std::optional<std::filesystem::path> path = os::find_program(name);
   if (!path) fail(Fault::invalid, "cannot find the {} '{}'; {}", role, printable(name), remedy);
   return path->string();
 }
@@ -36,47 +27,23 @@ std::vector<std::string> host_compiler_command() {
   return command;
 }
 
-}  // namespace
-
-std::optional<Board> board_for(const Target& target) {
-  const std::vector<Board> boards = {board_with("mps2-an386", "cortex-m4", {"-mfpu=fpv4-sp-d16"}),
-                                     board_with("mps2-an500", "cortex-m7", {"-mfpu=fpv5-d16"}),
-                                     board_with("mps2-an505", "cortex-m33", {"-mfpu=fpv5-sp-d16"}),
-                                     board_with("mps3-an547", "cortex-m55")};
-  std::optional<Board> nearest;
-  for (const Board& board : boards) {
-    if (find_target(board.cpu).instructions != target.instructions) continue;
-    if (!nearest || board.cpu == target.cpu) nearest = board;
-  }
-  return nearest;
-}
-
-std::vector<std::string> compiler_command(const std::optional<Board>& board) {
-  if (!board) return host_compiler_command();
+std::vector<std::string> command_of(const Tool& tool) {
   std::vector<std::string> command = {
-      required_program("arm-none-eabi-gcc", "Arm compiler",
-                       "install the Debian packages gcc-arm-none-eabi and libnewlib-arm-none-eabi"),
-      "-mthumb", "-mfloat-abi=hard", "-nostartfiles", "-T" + board->name + ".ld"};
-  command.insert(command.end(), board->cpu_flags.begin(), board->cpu_flags.end());
+      required_program(tool.program, tool.role, "install the Debian " + tool.packages)};
+  command.insert(command.end(), tool.flags.begin(), tool.flags.end());
   return command;
 }
 
-std::vector<std::string> emulator_command(const Board& board) {
-  return {required_program("qemu-system-arm", "emulator", "install the Debian package qemu-system-arm"),
-          "-M",
-          board.name,
-          "-display",
-          "none",
-          "-monitor",
-          "none",
-          "-serial",
-          "null",  //
-          "-icount",
-          "shift=7,align=off,sleep=off",
-          "-semihosting-config",
-          "enable=on,target=native",
-          "-kernel"};
+}  // namespace
+
+std::vector<std::string> compiler_command(const std::optional<Board>& board) {
+  if (!board) return host_compiler_command();
+  std::vector<std::string> command = command_of(board->compiler);
+  command.insert(command.end(), {"-nostartfiles", "-T" + board->name + ".ld"});
+  return command;
 }
+
+std::vector<std::string> emulator_command(const Board& board) { return command_of(board.emulator); }
 
 std::string with_alignment_checks(const std::string& assembly) {
   std::istringstream lines(assembly);
@@ -107,7 +74,7 @@ std::string missing_library_advice(const std::optional<Board>& board, const std:
   for (const char* sign : {".h: No such file", ".h' file not found", "no include path", "cannot find -l"}) {
     if (compiler_output.find(sign) == std::string::npos) continue;
     return fmt::format("the compiler has no C library; install the Debian package {}",
-                       board ? "libnewlib-arm-none-eabi" : "libc6-dev");
+                       board ? board->library_package : "libc6-dev");
   }
   return "";
 }

@@ -6,21 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "program/target.h"
+#include "target/target.h"
 
 namespace snugc {
-
-struct Board {
-  std::string name;  // QEMU's, and that of the linker script
-  std::string cpu;   // as a target names it
-  std::vector<std::string> cpu_flags;
-  int64_t flash_bytes = 0;
-  int64_t free_ram_bytes = 0;  // beside the stack and the harness's own data
-};
-
-// The board with the target's CPU, or else the first that runs its kernels. None for a target that runs on
-// this machine.
-std::optional<Board> board_for(const Target& target);
 
 // The starts of commands. Each throws Fault::invalid, naming the package, if the program is missing.
 std::vector<std::string> compiler_command(const std::optional<Board>& board);

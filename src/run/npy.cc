@@ -166,7 +166,7 @@ Array parse_npy(std::span<const uint8_t> file) {
 
   int64_t size_bytes = type.bytes;
   for (const int64_t length : shape) {
-    if (__builtin_mul_overflow(size_bytes, length, &size_bytes))
+    if ((size_bytes = saturating_product(size_bytes, length)) == INT64_MAX)
       fail(Fault::invalid, "its shape is too large");
   }
   if (size_bytes != std::ssize(rest)) {

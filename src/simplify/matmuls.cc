@@ -24,7 +24,7 @@ void replace_matmuls(Graph& graph) {
     const bool is_one_matrix = element_count({second.shape.begin(), second.shape.end() - 2}) == 1;
     if (!second.constant || !is_one_matrix || second.type == DType::int16) continue;
     node.inputs[1] = graph.tensors.add(as_weights(second, matmul->transposes_second));
-    node.op = Dense{};
+    node.op = Dense{.rounding = matmul->rounding};
   }
 }
 

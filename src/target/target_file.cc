@@ -28,13 +28,12 @@ Target load_target(const TargetChoice& choice) {
 
   Target target = path.has_extension() || path.has_parent_path() ? read_target(choice, is_ini)
                                                                  : find_target(choice.target);
-  const Target cpu = find_target(!choice.cpu.empty()   ? choice.cpu
-                                 : !target.cpu.empty() ? target.cpu
-                                                       : "portable");
-  if (!target.cpu.empty() && target.cpu != cpu.name)
-    fail(Fault::invalid, "--cpu {} contradicts the target, whose CPU is {}", cpu.name, target.cpu);
-  target.cpu = cpu.name;
-  target.instructions = cpu.instructions;
+  const Cpu& cpu = !choice.cpu.empty() ? find_cpu(choice.cpu)
+                   : target.cpu        ? *target.cpu
+                                       : find_cpu("portable");
+  if (target.cpu && target.cpu != &cpu)
+    fail(Fault::invalid, "--cpu {} contradicts the target, whose CPU is {}", cpu.name, target.cpu->name);
+  target.cpu = &cpu;
   // Without its folder, so that the output is the same on every machine.
   if (target.name.empty()) target.name = path.filename().string();
   return target;

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "program/target.h"
+#include "target/target.h"
 
 namespace snugc {
 

@@ -86,10 +86,24 @@ class Replay {
     fail(Fault::internal, "a bug in snugc: the plan is wrong at {}: {}", where, fault);
   }
 
+  void require_aligned(MemoryId memory, int64_t offset_bytes, int64_t alignment_bytes) const {
+    require(offset_bytes % alignment_bytes == 0 &&
+                plan_.memories[memory].start_alignment_bytes() % alignment_bytes == 0,
+            "misaligned");
+  }
+
+  void require_aligned_rows(ValueId id, int64_t row_bytes, Range rows, int64_t alignment_bytes) const {
+    if (rows.empty() || row_bytes % alignment_bytes != 0) return;
+    const Storage& storage = storage_of(id);
+    for (int64_t band = storage.banding.band_of(rows.first); band <= storage.banding.band_of(rows.end - 1);
+         ++band)
+      require_aligned(storage.memory, storage.band_offsets_bytes[band], alignment_bytes);
+  }
+
   Region checked(Region region, int64_t alignment_bytes) const {
     require(region.bytes.first >= 0 && region.bytes.end <= plan_.memories[region.memory].bytes,
             "out of bounds");
-    require(region.bytes.first % alignment_bytes == 0, "misaligned");
+    require_aligned(region.memory, region.bytes.first, alignment_bytes);
     return region;
   }
 
@@ -263,15 +277,27 @@ class Replay {
   void add_kernel_regions(const Step& step, const Kernel& kernel, std::vector<Region>& writes) const {
     const Binding& binding = plan_.bindings[step.task].value();
     require(holds_constant(binding.weights_offset_bytes, kernel.weights), "its weights are elsewhere");
+    const Task& task = program_.tasks[step.task];
+    const Alignment& alignment = kernel.alignment;
+    require(step.rows.first % kernel.tile_rows == 0, "it starts within a tile");
+    require(task.state_bytes >= kernel.state_bytes, "its state is too small");
+    require_aligned_rows(task.output, program_.values[task.output].row_bytes,
+                         {step.rows.first / task.fold, ceil_div(step.rows.end, task.fold)},
+                         alignment.row_bytes);
+    for (const Operand& input : task.inputs) {
+      require_aligned_rows(input.value, input.row_bytes,
+                           rows_read(input, program_.values[input.value], step.rows), alignment.row_bytes);
+    }
     if (kernel.scratch_bytes > 0) {
       const int64_t start = step.scratch_offset_bytes;
-      writes.push_back(checked({binding.work_memory, {start, start + kernel.scratch_bytes}}, word_bytes));
+      writes.push_back(
+          checked({binding.work_memory, {start, start + kernel.scratch_bytes}}, alignment.scratch_bytes));
     }
-    if (const int64_t bytes = program_.tasks[step.task].state_bytes; bytes > 0) {
+    if (const int64_t bytes = task.state_bytes; bytes > 0) {
       const int64_t start = binding.state_offset_bytes;
       writes.push_back(checked(
           {binding.work_memory, {start, start + bytes}, {Content::Kind::state, index_of(step.task), start}},
-          word_bytes));
+          alignment.state_bytes));
       require(step.rows.first == 0 || holds(writes.back()), "its state is lost");
     }
   }

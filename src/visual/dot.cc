@@ -5,10 +5,10 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/os.h"
 #include "base/text.h"
 #include "ops/ops.h"
 #include "report/table.h"
-#include "run/process.h"
 #include "visual/layout.h"
 #include "visual/visual.h"
 
@@ -165,15 +165,15 @@ std::string plan_dot(const Compilation& compilation) {
 }
 
 std::string dot_to_svg(const std::string& dot) {
-  const std::optional<std::filesystem::path> program = find_program("dot");
+  const std::optional<std::filesystem::path> program = os::find_program("dot");
   if (!program) {
     fail(Fault::invalid,
          "an SVG needs Graphviz, and its program 'dot' is not on the PATH; install it, or write a .dot file");
   }
   const TemporaryDirectory directory;
   write_file(directory.path() / "graph.dot", dot);
-  const ProcessResult result =
-      run_process({program->string(), "-Tsvg", "-ograph.svg", "graph.dot"}, directory.path());
+  const os::ProcessResult result =
+      os::run_process({program->string(), "-Tsvg", "-ograph.svg", "graph.dot"}, directory.path());
   if (!result.failure.empty())
     fail(Fault::invalid, "Graphviz's dot failed ({}): {}", result.failure, printable(result.output));
   return read_file(directory.path() / "graph.svg");

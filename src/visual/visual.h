@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "accel/explore.h"
 #include "compiler/compiler.h"
+#include "explore/explore.h"
 
 namespace snugc {
 

@@ -2,9 +2,9 @@
 #include <gtest/gtest.h>
 
 #include "base/file.h"
+#include "base/os.h"
 #include "ops/interpreter.h"
 #include "run/executable.h"
-#include "run/process.h"
 #include "support/faults.h"
 #include "support/graph_builder.h"
 
@@ -130,10 +130,10 @@ TEST(CustomOperators, CallTheUsersFunctionWithTensorsAndOptions) {
   const Compilation model = compile(graph, {});
   for (const GeneratedFile& file : emit_c(model.module())) write_file(folder.path() / file.name, file.write);
   write_file(folder.path() / "main.c", firmware);
-  const ProcessResult built =
-      run_process({"/bin/sh", "-c",
-                   "cc -std=c99 -Wall -Wextra -Wpedantic -Wconversion -Werror *.c -o firmware && ./firmware"},
-                  folder.path());
+  const os::ProcessResult built = os::run_process(
+      {"/bin/sh", "-c",
+       "cc -std=c99 -Wall -Wextra -Wpedantic -Wconversion -Werror *.c -o firmware && ./firmware"},
+      folder.path());
   EXPECT_EQ(built.output, "0 3 0.05, 1 3 0.05, 93; 0 3 0.05, 7");
   EXPECT_TRUE(
       fails_with(Fault::unsupported, "custom operator 'My/Op'", [&] { const Executable run(model); }));

@@ -11,6 +11,7 @@
 #include "ops/elements.h"
 #include "ops/interpreter.h"
 #include "run/executable.h"
+#include "support/cpus.h"
 #include "support/networks.h"
 #include "support/random.h"
 #include "support/random_functions.h"
@@ -141,7 +142,7 @@ TEST(GeneratedC, QuantisesPlanesInOneKernelAtEveryTieAndExtreme) {
   batch.expect_exact({}, {owned_constant(reals).elements<uint8_t>()});
 }
 
-class OnEveryTarget : public testing::TestWithParam<const char*> {};
+class OnEveryTarget : public testing::TestWithParam<std::string> {};
 
 TEST_P(OnEveryTarget, RandomPlansOfRandomGraphsAreExact) {
   Batch batch(GetParam());
@@ -310,7 +311,7 @@ TEST(GeneratedC, ReadsStickifiedWeights) {
   batch.expect_exact(1e-4F);
 }
 
-INSTANTIATE_TEST_SUITE_P(GeneratedC, OnEveryTarget, testing::Values("portable", "cortex-m4", "cortex-m55"),
+INSTANTIATE_TEST_SUITE_P(GeneratedC, OnEveryTarget, testing::ValuesIn(cpus_with_own_kernels()),
                          [](const auto& test) { return replace_all(test.param, "-", "_"); });
 
 }  // namespace

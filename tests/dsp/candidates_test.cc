@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/kernel_set.h"
+#include "kernels/dsp/dsp.h"
 
 namespace snugc {
 namespace {
@@ -28,7 +28,7 @@ TEST(DspCandidates, EveryConvolutionHasALeanOne) {
     for (const int size : {1, 2, 3, 5, 7, 11}) {
       for (const int dilation : {1, 3}) {
         const WindowAxis axis = {size, 2, dilation, size / 2 * dilation};
-        const std::vector<Kernel> kernels = dsp_kernels().conv(square_layer(13, inputs, 6, axis));
+        const std::vector<Kernel> kernels = dsp::conv_kernels(square_layer(13, inputs, 6, axis));
         EXPECT_TRUE(
             std::ranges::any_of(kernels, [](const Kernel& kernel) { return kernel.scratch_bytes <= 256; }))
             << inputs << " inputs, window " << size << ", dilation " << dilation;
@@ -38,32 +38,32 @@ TEST(DspCandidates, EveryConvolutionHasALeanOne) {
 }
 
 TEST(DspCandidates, MoreScratchIsFasterOnTheSameWeights) {
-  const std::vector<Kernel> kernels = dsp_kernels().conv(square_layer(8, 96, 24, {}));
+  const std::vector<Kernel> kernels = dsp::conv_kernels(square_layer(8, 96, 24, {}));
   ASSERT_EQ(kernels.size(), 2U);
   EXPECT_LT(kernels[0].scratch_bytes, kernels[1].scratch_bytes);
-  EXPECT_GT(kernels[0].cycles({}), kernels[1].cycles({}));
+  EXPECT_GT(kernels[0].work({}).instructions, kernels[1].work({}).instructions);
   EXPECT_EQ(kernels[0].weights.identity(), kernels[1].weights.identity());
 }
 
 TEST(DspCandidates, DenseAndDepthwiseNeedNoScratch) {
-  EXPECT_EQ(dsp_kernels().conv(square_layer(1, 100, 10, {})).at(0).scratch_bytes, 0);
-  EXPECT_EQ(dsp_kernels().depthwise(square_layer(9, 8, 16, {5, 2, 1, 2}, 8)).at(0).scratch_bytes, 0);
+  EXPECT_EQ(dsp::conv_kernels(square_layer(1, 100, 10, {})).at(0).scratch_bytes, 0);
+  EXPECT_EQ(dsp::depthwise_kernels(square_layer(9, 8, 16, {5, 2, 1, 2}, 8)).at(0).scratch_bytes, 0);
 }
 
 TEST(DspCandidates, AnAddWithNoLinearFormUsesTables) {
   const AddLayer layer = {.row_bytes = 8,
                           .scaling = {to_multiplier(0.5), to_multiplier(1 / 3.0), to_multiplier(0x1.8p-20)}};
-  EXPECT_EQ(dsp_kernels().binary({layer}).at(0).name, "dsp add by tables");
+  EXPECT_EQ(dsp::kernels_for(BinaryLayer{layer}, {}).at(0).name, "dsp add by tables");
 }
 
 TEST(DspCandidates, PackedWeightsDoNotDependOnTheImage) {
   const auto bytes = [](const std::vector<Kernel>& kernels) {
     return kernels.at(0).weights.elements<uint8_t>();
   };
-  const KernelSet set = dsp_kernels();
-  EXPECT_EQ(bytes(set.conv(square_layer(2, 24, 10, {}))), bytes(set.conv(square_layer(31, 24, 10, {}))));
-  EXPECT_EQ(bytes(set.depthwise(square_layer(4, 8, 8, {3, 1, 1, 0}, 8))),
-            bytes(set.depthwise(square_layer(31, 8, 8, {3, 2, 1, 1}, 8))));
+  EXPECT_EQ(bytes(dsp::conv_kernels(square_layer(2, 24, 10, {}))),
+            bytes(dsp::conv_kernels(square_layer(31, 24, 10, {}))));
+  EXPECT_EQ(bytes(dsp::depthwise_kernels(square_layer(4, 8, 8, {3, 1, 1, 0}, 8))),
+            bytes(dsp::depthwise_kernels(square_layer(31, 8, 8, {3, 2, 1, 1}, 8))));
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 add_library(snugc_readers OBJECT readers.cc entry.cc)
 target_include_directories(snugc_readers PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(snugc_readers PUBLIC snugc_accel snugc_run)
+target_link_libraries(snugc_readers PUBLIC snugc_explore snugc_run)
 
 snugc_test(seeds SOURCES seeds_test.cc USES readers)
 target_compile_definitions(seeds_test PRIVATE SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/seeds")

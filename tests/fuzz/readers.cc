@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 
-#include "accel/describe.h"
-#include "accel/locality.h"
 #include "alloc/csv.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "compiler/compiler.h"
+#include "explore/describe.h"
+#include "explore/locality.h"
 #include "import/import.h"
 #include "ops/interpreter.h"
 #include "run/npy.h"
@@ -82,16 +82,16 @@ std::string_view take_part(std::string_view& input, std::string_view separator) 
 // Hardware, a workload, a mapping and an override, with a line of dashes between them.
 void read_zigzag(std::string_view input) {
   constexpr std::string_view dashes = "\n---\n";
-  accel::Hardware hardware = accel::read_hardware(parse_yaml(take_part(input, dashes)));
-  accel::Workload workload = accel::read_workload(parse_yaml(take_part(input, dashes)));
+  estimate::Hardware hardware = estimate::read_hardware(parse_yaml(take_part(input, dashes)));
+  estimate::Workload workload = estimate::read_workload(parse_yaml(take_part(input, dashes)));
   const Yaml mapping = parse_yaml(take_part(input, dashes));
   if (!input.empty()) apply_override(hardware, parse_override(take_part(input, "\n")));
   const ExploreOptions options{.zigzag_compatible = input.size() % 2 == 1, .lpf_limit = 2, .threads = 1};
   apply_mapping(workload, hardware, &mapping, options.zigzag_compatible);
   if (std::ranges::any_of(workload.layers,
-                          [](const accel::Layer& layer) { return layer.nest.macs() > 1 << 22; }))
+                          [](const estimate::Layer& layer) { return layer.nest.macs() > 1 << 22; }))
     return;
-  const accel::Network network{hardware, workload, options.zigzag_compatible};
+  const estimate::Network network{hardware, workload, options.zigzag_compatible};
   Exploration exploration;
   describe(network, arrange(network, options), exploration);
   to_json(exploration);

@@ -4,11 +4,11 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "import/affine.h"
 #include "import/assembler.h"
-#include "import/quantized.h"
 #include "ops/interpreter.h"
 #include "ops/rewrite.h"
+#include "rewrite/affine.h"
+#include "rewrite/quantized.h"
 #include "simplify/simplify.h"
 #include "support/graph_builder.h"
 #include "support/networks.h"
@@ -311,7 +311,7 @@ TEST(MakeInteger, RecoversIntegerNetworksExactly) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     Graph graph = seed == 0 ? mobile_network(16) : random_image_network(seed);
     Graph recovered = between_conversions(graph);
-    graph.rounds_once = true;
+    set_rounding(graph, Rounding::once);
     make_integer(recovered);
     EXPECT_EQ(outline(recovered), outline(graph));
     EXPECT_EQ(interpret(recovered, random_inputs(graph, seed)), interpret(graph, random_inputs(graph, seed)));

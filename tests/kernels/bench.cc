@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "emit/c_text.h"
 #include "run/machine.h"
 
 namespace snugc {
@@ -40,17 +41,17 @@ struct Files {
   }
 };
 
-std::string input_initializer(Files& files, const TrialInput& input, int64_t rows) {
+Parameter input_parameter(Files& files, const TrialInput& input, int64_t rows) {
   std::vector<int32_t> reach;
   for (int64_t row = 0; row < rows; ++row) {
     const Range read = input.reach({row, row + 1});
     reach.push_back(read.empty() ? 0 : static_cast<int32_t>(read.first));
     reach.push_back(read.empty() ? 0 : static_cast<int32_t>(read.end));
   }
-  return braced({{"bytes_at", files.store(input.bytes)},
-                 {"rows", std::ssize(input.bytes) / input.row_bytes},
-                 {"row_bytes", input.row_bytes},
-                 {"reach_at", files.store(reach)}});
+  return Fields{{"bytes_at", files.store(input.bytes)},
+                {"rows", std::ssize(input.bytes) / input.row_bytes},
+                {"row_bytes", input.row_bytes},
+                {"reach_at", files.store(reach)}};
 }
 
 void add_trial(Files& files, const Trial& trial, size_t index) {
@@ -59,28 +60,29 @@ void add_trial(Files& files, const Trial& trial, size_t index) {
   append(files.calls,
          "static const {0}_params params_{1} = {2};\n"
          "static void kernel_{1}(void *call) {{ {0}(&params_{1}, (const snug_call *)call); }}\n",
-         kernel.function, index, braced(kernel.parameters));
-  std::vector<std::string> inputs;
+         kernel.function, index, initializer(kernel.parameters));
+  Parameter::List inputs;
   inputs.reserve(trial.inputs.size());
-  for (const TrialInput& input : trial.inputs) inputs.push_back(input_initializer(files, input, trial.rows));
+  for (const TrialInput& input : trial.inputs) inputs.push_back(input_parameter(files, input, trial.rows));
   const size_t weights_at = files.store(kernel.weights.elements<uint8_t>());
   const size_t expected_at = files.store(trial.expected);
   for (const Calling& calling : trial.callings) {
     append(files.trials, "{},\n",
-           braced({{"kernel", fmt::format("kernel_{}", index)},
-                   {"weights_at", weights_at},
-                   {"weight_bytes", kernel.weights.size_bytes()},
-                   {"scratch_bytes", kernel.scratch_bytes},
-                   {"input_count", inputs.size()},
-                   {"inputs", "{" + join(inputs, ", ") + "}"},
-                   {"expected_at", expected_at},
-                   {"rows", trial.rows},
-                   {"output_row_bytes", std::ssize(trial.expected) / (trial.accumulates ? 1 : trial.rows)},
-                   {"accumulates", trial.accumulates},
-                   {"call_rows", calling.call_rows},
-                   {"band_rows", calling.band_rows},
-                   {"skew_rows", calling.skew_rows},
-                   {"overwritten_input", calling.overwritten_input.value_or(-1)}}));
+           initializer(
+               Fields{{"kernel", fmt::format("kernel_{}", index)},
+                      {"weights_at", weights_at},
+                      {"weight_bytes", kernel.weights.size_bytes()},
+                      {"scratch_bytes", kernel.scratch_bytes},
+                      {"input_count", inputs.size()},
+                      {"inputs", inputs},
+                      {"expected_at", expected_at},
+                      {"rows", trial.rows},
+                      {"output_row_bytes", std::ssize(trial.expected) / (trial.accumulates ? 1 : trial.rows)},
+                      {"accumulates", trial.accumulates},
+                      {"call_rows", calling.call_rows},
+                      {"band_rows", calling.band_rows},
+                      {"skew_rows", calling.skew_rows},
+                      {"overwritten_input", calling.overwritten_input.value_or(-1)}}));
   }
 }
 
@@ -110,7 +112,7 @@ Outcome expected_outcome(const Trial& trial, const Calling& calling) {
                               calling.overwritten_input ? ", in place" : "")};
   for (int64_t row = 0; row < trial.rows; row += calling.call_rows) {
     outcome.estimated_instructions +=
-        trial.kernel.cycles({std::min(calling.call_rows, trial.rows - row), adjacent_rows});
+        trial.kernel.work({std::min(calling.call_rows, trial.rows - row), adjacent_rows}).instructions;
   }
   return outcome;
 }

@@ -8,10 +8,10 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "bench.h"
-#include "kernels/kernel_set.h"
-#include "layers.h"
 #include "lower/lower.h"
 #include "ops/interpreter.h"
+#include "sample_layers.h"
+#include "support/cpus.h"
 #include "support/graph_builder.h"
 
 namespace snugc {
@@ -88,10 +88,7 @@ std::vector<Trial> trials_of(const Graph& graph, const std::string& target) {
 
 // The interpreter has no partial sums, so these are worked out here.
 std::vector<Trial> partial_dense_trials(const std::string& target) {
-  const KernelSet tuned = target == "cortex-m55"  ? helium_kernels()
-                          : target == "cortex-m4" ? dsp_kernels()
-                          : target == "host"      ? avx2_kernels()
-                                                  : KernelSet{};
+  const KernelLookup lookup{find_cpu(target).backends};
   Random random(2);
   std::vector<Trial> trials;
   for (const PartialDenseLayer& layer : partial_dense_layers()) {
@@ -102,7 +99,7 @@ std::vector<Trial> partial_dense_trials(const std::string& target) {
     for (size_t at = 0; at < weights.size(); ++at) {
       sums[at / input.size()] += weights[at] * static_cast<int8_t>(input[at % input.size()]);
     }
-    for (const Kernel& kernel : select_kernels(tuned, &KernelSet::partial_dense, layer)) {
+    for (const Kernel& kernel : lookup.find(layer)) {
       trials.push_back(
           {.name = fmt::format("partial dense {}x{} to {}", layer.rows, layer.row_depth, layer.outputs),
            .kernel = kernel,
@@ -258,8 +255,8 @@ std::string target_name(const testing::TestParamInfo<std::string>& info) {
   return replace_all(info.param, "-", "_");
 }
 
-INSTANTIATE_TEST_SUITE_P(Kernels, Sweep, testing::Values("portable", "cortex-m4", "cortex-m55"), target_name);
-INSTANTIATE_TEST_SUITE_P(Kernels, Tuned, testing::Values("cortex-m4", "cortex-m55"), target_name);
+INSTANTIATE_TEST_SUITE_P(Kernels, Sweep, testing::ValuesIn(cpus_with_own_kernels()), target_name);
+INSTANTIATE_TEST_SUITE_P(Kernels, Tuned, testing::ValuesIn(cpus_with_own_kernels(true)), target_name);
 
 }  // namespace
 }  // namespace snugc

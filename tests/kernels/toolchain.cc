@@ -5,8 +5,8 @@
 #include "base/embedded.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/os.h"
 #include "run/machine.h"
-#include "run/process.h"
 
 namespace snugc {
 
@@ -22,22 +22,22 @@ Command operator+(Command command, const Command& more) {
 }
 
 std::string output_of(const Command& command, const std::filesystem::path& directory) {
-  const ProcessResult result = run_process(command, directory);
+  const os::ProcessResult result = os::run_process(command, directory);
   if (!result.failure.empty()) fail(Fault::internal, "{} failed:\n{}", command.front(), result.output);
   return result.output;
 }
 
 // Clang borrows the C library that GCC links.
 Command clang_command(const Board& board, const std::filesystem::path& directory) {
-  const auto clang = find_program("clang");
+  const auto clang = os::find_program("clang");
   if (!clang) fail(Fault::invalid, "cannot find clang; install the Debian package clang");
   write_file(directory / "probe.c", "#include <string.h>\n");
   const std::string headers = output_of(compiler_command(board) + Command{"-M", "probe.c"}, directory);
   const size_t end = headers.find("/string.h");
   const size_t first = headers.rfind(' ', end) + 1;
-  return Command{clang->string(), "--target=arm-none-eabi",          "-mfloat-abi=hard", "-fshort-enums",
-                 "-isystem",      headers.substr(first, end - first)} +
-         board.cpu_flags;
+  return Command{clang->string(), "--target=arm-none-eabi", "-fshort-enums", "-isystem",
+                 headers.substr(first, end - first)} +
+         board.compiler.flags;
 }
 
 }  // namespace
@@ -45,7 +45,7 @@ Command clang_command(const Board& board, const std::filesystem::path& directory
 std::string build_and_run(const std::filesystem::path& directory, const Toolchain& toolchain) {
   for (const EmbeddedFile& file : harness_files()) write_file(directory / file.path, file.text);
   std::filesystem::copy(SNUGC_BENCH_DIRECTORY, directory);
-  const std::optional<Board> board = board_for(find_target(toolchain.target));
+  const std::optional<Board> board = find_cpu(toolchain.target).board;
   const Command machine = board ? Command{} : Command{"-g1", "-fno-pie", "-no-pie", "-fsanitize=address"};
   const Command compiler = compiler_command(board) + machine;
 
@@ -62,7 +62,7 @@ std::string build_and_run(const std::filesystem::path& directory, const Toolchai
             directory);
 
   const Command image = {(directory / "image").string()};
-  return run_process(board ? emulator_command(*board) + image : image, directory).output;
+  return os::run_process(board ? emulator_command(*board) + image : image, directory).output;
 }
 
 }  // namespace snugc

@@ -91,7 +91,7 @@ TEST_P(OnEachMachine, BrokenPromisesAreNamed) {
                                    {.target = target, .planning = {.preserve_inputs = true}})},
       {"out of order", streamed({1, 4})},
       {"never asked for some rows", streamed({0, 3})},
-      {board_for(target) ? "the processor faulted" : "failed on this machine",
+      {target.cpu->board ? "the processor faulted" : "failed on this machine",
        running("__builtin_trap();", {.target = target})}};
   std::vector<Compilation> models;
   models.reserve(cases.size());

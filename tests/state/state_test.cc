@@ -4,10 +4,10 @@
 #include <set>
 
 #include "base/text.h"
-#include "import/carry.h"
 #include "ops/interpreter.h"
 #include "planner/allocate.h"
 #include "planner/schedule.h"
+#include "rewrite/carry.h"
 #include "run/executable.h"
 #include "simplify/simplify.h"
 #include "support/faults.h"

@@ -385,7 +385,7 @@ class Generator {
 
 Graph random_graph(uint64_t seed) {
   Graph graph = Generator(seed).generate();
-  graph.rounds_once = seed % 5 == 0;
+  if (seed % 5 == 0) set_rounding(graph, Rounding::once);
   return graph;
 }
 

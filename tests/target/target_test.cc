@@ -24,7 +24,7 @@ memories:
 )";
 
 std::string summary(const Target& target) {
-  std::string text = fmt::format("{} {}", target.cpu, target.clock_hz.value_or(0));
+  std::string text = fmt::format("{} {}", target.cpu ? target.cpu->name : "", target.clock_hz.value_or(0));
   for (const MemorySpec& m : target.hierarchy.memories) {
     append(text, "; {} {} {} {} {}/{} {} {}", m.name, m.read_only ? "ro" : "rw", m.size_bytes.value_or(-1),
            m.bytes_per_cycle, m.read_latency_cycles, m.write_latency_cycles, m.alignment_bytes, m.section);
@@ -95,7 +95,7 @@ TEST(YamlTarget, AliasesCannotExplode) {
 TEST(YamlTarget, EveryExampleLoads) {
   int count = 0;
   for (const auto& entry : std::filesystem::directory_iterator(SNUGC_TARGETS)) {
-    EXPECT_NE(load_target({entry.path().string()}).instructions, InstructionSet::portable) << entry.path();
+    EXPECT_NE(load_target({entry.path().string()}).cpu->name, "portable") << entry.path();
     ++count;
   }
   EXPECT_GE(count, 4);

@@ -139,8 +139,7 @@ void Call::expect_all_understood() const {
   const std::string_view type = node_.type;
   const bool is_product = type == "Conv" || type == "QLinearConv" || type == "Gemm" || type == "MatMul";
   for (const auto& [name, value] : attributes_) {
-    // ZigZag's notes on an accelerator's precision, which `explore` reads. They change no value.
-    if (is_product && (name == "act_size" || name == "weight_size" || name == "output_size")) continue;
+    if (is_product && states_bits(name)) continue;
     if (std::ranges::count(understood_, name) == 0)
       fail(Fault::unsupported, "snugc does not know its attribute '{}'", printable(name));
   }

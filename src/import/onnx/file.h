@@ -98,6 +98,11 @@ struct Model {
   std::map<std::tuple<Name, Name, Name>, Function> functions;  // by domain, name and overload
 };
 
+// Whether an attribute is one of ZigZag's notes on an accelerator's precision. They change no value.
+inline bool states_bits(std::string_view name) {
+  return name == "act_size" || name == "weight_size" || name == "output_size";
+}
+
 // Throws Fault::invalid if the bytes are no whole model.
 Model read_model(std::span<const uint8_t> bytes);
 

@@ -164,6 +164,13 @@ Graph import(const SharedBytes& bytes, const std::optional<std::filesystem::path
   Graph imported = std::move(builder).finish(outputs, names);
   imported.files = shared.data.files();
   imported.notes = std::move(notes);
+  for (const NodeProto& node : graph.nodes) {
+    const std::string name(node.name.empty() && !node.outputs.empty() ? node.outputs[0] : node.name);
+    for (const Attribute& attribute : node.attributes) {
+      if (states_bits(attribute.name))
+        imported.stated_bits[name][std::string(attribute.name)] = attribute.integer;
+    }
+  }
   return imported;
 }
 

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "base/error.h"
-#include "import/quantized.h"
 #include "ops/ops.h"
+#include "rewrite/quantized.h"
 
 namespace snugc::onnx {
 namespace {

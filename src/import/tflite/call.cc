@@ -4,10 +4,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "import/signs.h"
 #include "import/tflite/rescaling.h"
 #include "ops/ops.h"
 #include "ops/scaling.h"
+#include "rewrite/signs.h"
 
 namespace snugc::tflite {
 

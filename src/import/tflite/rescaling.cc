@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "import/editor.h"
 #include "ops/scaling.h"
+#include "rewrite/editor.h"
 
 namespace snugc::tflite {
 namespace {
@@ -18,8 +18,8 @@ bool blends(const Node& node) {
 bool picks(const Node& node) {
   if (const auto* binary = std::get_if<Binary>(&node.op))
     return binary->kind == Binary::Kind::minimum || binary->kind == Binary::Kind::maximum;
-  return is_any<Pool, Resize, Select, Reshape, Transpose, Slice, Broadcast, Pad, Gather, GatherNd,
-                UpdateSlice>(node);
+  return is_one_of<Pool, Resize, Select, Reshape, Transpose, Slice, Broadcast, Pad, Gather, GatherNd,
+                   UpdateSlice>(node.op);
 }
 
 // A new tensor for the same real numbers, of the type and quantisation of `kind`.

@@ -3,10 +3,10 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "import/carry.h"
 #include "import/tflite/translators.h"
 #include "ops/elements.h"
 #include "ops/strided.h"
+#include "rewrite/carry.h"
 
 namespace snugc::tflite {
 namespace {

@@ -2,10 +2,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "import/carry.h"
 #include "import/tflite/rescaling.h"
 #include "ops/rewrite.h"
 #include "ops/scaling.h"
+#include "rewrite/carry.h"
 
 namespace snugc::tflite {
 namespace {

@@ -1,18 +1,19 @@
 // The int8 kernels of runtime/avx2. Their costs are cycles of a core that starts four vector operations in
 // each.
+#include "kernels/avx2/avx2.h"
+
 #include <algorithm>
 #include <cstring>
 
 #include "base/integers.h"
 #include "base/text.h"
 #include "kernels/filters.h"
-#include "kernels/fused.h"
-#include "kernels/kernel_set.h"
 #include "kernels/linear_add.h"
-#include "kernels/portable/portable.h"
+#include "kernels/parameters.h"
+#include "kernels/portable/linear/linear.h"
 #include "kernels/runtime.h"
 
-namespace snugc {
+namespace snugc::avx2 {
 namespace {
 
 // As in the kernels' headers.
@@ -70,7 +71,7 @@ Constant packed_conv(const ConvLayer& layer) {
         for (int64_t index = 0; index < block.size(); ++index) {
           const int64_t channel = piece / blocks * group_channels + block.first + index;
           const int64_t lane = lane_of(index);
-          write_record(out, lane, layer.bias[channel], layer.multipliers[channel]);
+          write_record(out, lane, static_cast<int32_t>(layer.bias[channel]), layer.multipliers[channel]);
           const std::vector<uint8_t> filter = layer.weights.elements<uint8_t>(channel * depth, depth);
           for (int64_t at = 0; at < depth; ++at)
             out[record_bytes + (at / 2 * lanes + lane) * 2 + at % 2] = filter[at];
@@ -84,17 +85,17 @@ struct Batch {
   int64_t chunk = 2;
 };
 
-std::function<int64_t(CallShape)> conv_cycles(const ConvLayer& layer, Batch batch, int64_t weight_bytes) {
+std::function<Work(CallShape)> conv_work(const ConvLayer& layer, Batch batch, int64_t weight_bytes) {
   const int64_t depth = round_up(filter_depth(layer), 2);
   const int64_t blocks = layer.groups * ceil_div(layer.output.channels / layer.groups, lanes);
   const int64_t chunks = ceil_div(depth, batch.chunk);
   const int64_t widenings = chunks > 1 ? blocks : layer.groups;
   const int64_t split_lines = batch.chunk % (filter_depth(layer) / layer.window.y.size) == 0 ? 0 : chunks - 1;
-  const int64_t lines = is_pointwise({layer, layer.groups}) ? 0 : layer.window.y.size + split_lines;
+  const int64_t lines = is_pointwise(layer) ? 0 : layer.window.y.size + split_lines;
   const int64_t runs = lines * (layer.groups == 1 && layer.window.x.dilation == 1 ? 1 : layer.window.x.size);
   const int64_t pixel_cycles = widenings * (depth / 12 + 5 * runs) + blocks * finish_block_cycles;
   const int64_t stretch_cycles = widenings * (30 * chunks + 15 * lines);
-  return [=, width = layer.output.width, joins_rows = is_pointwise({layer, layer.groups})](CallShape call) {
+  return [=, width = layer.output.width, joins_rows = is_pointwise(layer)](CallShape call) {
     const int64_t pixels = call.rows * width;
     const int64_t batches = ceil_div(pixels, batch.pixels);
     const int64_t stretches = batches + (call.rows - 1) / (joins_rows ? call.adjacent_input_rows : 1);
@@ -102,13 +103,13 @@ std::function<int64_t(CallShape)> conv_cycles(const ConvLayer& layer, Batch batc
     const int64_t lone_pixels = pixels - whole_tiles * tile_pixels;
     const int64_t multiply_cycles =
         whole_tiles * (depth * 5 / 2 + 8 * chunks) + lone_pixels * (depth + 8 * chunks);
-    return call_cycles + weight_bytes / fetched_bytes_per_cycle + pixels * pixel_cycles +
-           stretches * stretch_cycles + blocks * (multiply_cycles + 15 * batches);
+    return Work{.cycles = call_cycles + weight_bytes / fetched_bytes_per_cycle + pixels * pixel_cycles +
+                          stretches * stretch_cycles + blocks * (multiply_cycles + 15 * batches)};
   };
 }
 
 // One that keeps its patches on the stack, and one that has more room in scratch.
-std::vector<Kernel> conv(const ConvLayer& layer) {
+Kernels conv(const ConvLayer& layer) {
   const int64_t depth = round_up(filter_depth(layer), 2);
   const int64_t image_pixels = int64_t{layer.output.height} * layer.output.width;
   const auto pixels_in = [&](int64_t elements) {
@@ -124,25 +125,25 @@ std::vector<Kernel> conv(const ConvLayer& layer) {
   const Batch roomy = {pixels_in(4096), depth};  // a quarter of the nearest cache
 
   const Constant weights = packed_conv(layer);
-  std::vector<Kernel> kernels;
+  Kernels kernels;
   for (const Batch batch : {lean, roomy}) {
     const bool uses_scratch = batch.pixels * batch.chunk > stack_patch_elements;
     if (!kernels.empty() && !uses_scratch) break;
     Kernel kernel = avx2_kernel("conv",
-                                {{"window", window_initializer(layer)},
+                                {{"window", window_parameter(layer)},
                                  {"groups", layer.groups},
                                  {"group_inputs", layer.input.channels / layer.groups},
                                  {"group_outputs", layer.output.channels / layer.groups},
-                                 {"is_pointwise", is_pointwise({layer, layer.groups})},
+                                 {"is_pointwise", is_pointwise(layer)},
                                  {"depth", depth},
                                  {"chunk", batch.chunk},
                                  {"batch_pixels", batch.pixels},
-                                 {"in_zero_point", layer.input_zero_point},
-                                 {"limits", limits_initializer(layer.output_zero_point, layer.clamp)}},
+                                 {"in_zero_point", learned(layer.input_zero_point)},
+                                 {"limits", limits_parameter(layer.output_zero_point, layer.clamp)}},
                                 weights);
     append(kernel.name, " {}x{}", batch.pixels, batch.chunk);
     kernel.scratch_bytes = uses_scratch ? batch.pixels * batch.chunk * int64_t{sizeof(int16_t)} : 0;
-    kernel.cycles = conv_cycles(layer, batch, weights.size_bytes());
+    kernel.work = conv_work(layer, batch, weights.size_bytes());
     kernels.push_back(std::move(kernel));
   }
   return kernels;
@@ -173,18 +174,18 @@ Constant packed_depthwise(const ConvLayer& layer) {
       });
 }
 
-std::vector<Kernel> depthwise(const ConvLayer& layer) {
+Kernels depthwise(const ConvLayer& layer) {
   if (layer.input.channels == 1) return conv(as_ordinary_conv(layer));
   const int64_t taps = round_up(window_taps(layer), 2);
   const int64_t padding_bytes = round_up(layer.input.channels, lanes);
   const Constant padding = owned_constant(std::vector<uint8_t>(padding_bytes, layer.input_zero_point));
   Kernel kernel = avx2_kernel("depthwise",
-                              {{"window", window_initializer(layer)},
+                              {{"window", window_parameter(layer)},
                                {"in_channels", layer.input.channels},
                                {"out_channels", layer.output.channels},
                                {"taps", taps},
                                {"padding_bytes", padding_bytes},
-                               {"limits", limits_initializer(layer.output_zero_point, layer.clamp)}},
+                               {"limits", limits_parameter(layer.output_zero_point, layer.clamp)}},
                               joined_constant({padding, packed_depthwise(layer)}));
   kernel.scratch_bytes = taps > stack_taps ? taps * int64_t{sizeof(uint64_t)} + 4 : 0;
 
@@ -195,39 +196,49 @@ std::vector<Kernel> depthwise(const ConvLayer& layer) {
   const int64_t row_cycles =
       tables * (30 + 8 * layer.window.y.size + 2 * taps) +
       width * ceil_div(layer.output.channels, lanes) * (finish_block_cycles + taps * (spreads ? 5 : 3) / 2);
-  kernel.cycles = [row_cycles, fetch_cycles = kernel.weights.size_bytes() / fetched_bytes_per_cycle](
-                      CallShape call) { return call_cycles + fetch_cycles + call.rows * row_cycles; };
+  kernel.work = [row_cycles,
+                 fetch_cycles = kernel.weights.size_bytes() / fetched_bytes_per_cycle](CallShape call) {
+    return Work{.cycles = call_cycles + fetch_cycles + call.rows * row_cycles};
+  };
   return {kernel};
 }
 
 // ---- The rest ----
 
-std::vector<Kernel> partial_dense(const PartialDenseLayer& layer) {
+Kernels kernels_for(const ConvLayer& layer, const KernelLookup& /*lookup*/) {
+  if (layer.arithmetic != Arithmetic::int8 || layer.kind == ConvLayer::Kind::transposed) return {};
+  return layer.kind == ConvLayer::Kind::depthwise ? depthwise(layer) : conv(layer);
+}
+
+Kernels kernels_for(const PartialDenseLayer& layer, const KernelLookup& /*lookup*/) {
   Kernel kernel = avx2_kernel(
       "partial_dense", {{"rows", layer.rows}, {"row_depth", layer.row_depth}, {"outputs", layer.outputs}},
       layer.weights);
-  kernel.cycles = [outputs = layer.outputs, depth = layer.row_depth](CallShape call) {
-    return call_cycles +
-           outputs * (call.rows * depth / 10 + 10 * ceil_div(call.rows, call.adjacent_input_rows));
+  kernel.work = [outputs = layer.outputs, depth = layer.row_depth](CallShape call) {
+    return Work{.cycles = call_cycles + outputs * (call.rows * depth / 10 +
+                                                   10 * ceil_div(call.rows, call.adjacent_input_rows))};
   };
   return {kernel};
 }
 
-std::vector<Kernel> add(const AddLayer& layer) {
-  const std::optional<LinearAdd> form = find_linear_add(layer);
+Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& lookup) {
+  const std::optional<LinearAdd> form = find_plain_add(layer, lookup.is_updatable);
   if (!form) return {};
   Kernel kernel = avx2_kernel("add", linear_add_fields(layer, *form), {});
-  kernel.cycles = [row_cycles = 20 + 7 * ceil_div(layer.row_bytes, lanes)](CallShape call) {
-    return call_cycles + call.rows * row_cycles;
+  kernel.work = [row_cycles = 20 + 7 * ceil_div(layer.row_bytes, lanes)](CallShape call) {
+    return Work{.cycles = call_cycles + call.rows * row_cycles};
   };
   kernel.in_place = true;
   return {kernel};
 }
 
-}  // namespace
-
-KernelSet avx2_kernels() {
-  return {.conv = conv, .depthwise = depthwise, .partial_dense = partial_dense, .add = add, .float_lanes = 8};
+Kernels any_kernels(const Layer& asked, const KernelLookup& asking) {
+  Kernels floats = portable::float_vector_kernels(asked, 8);
+  return floats.empty() ? SNUGC_KERNELS_BY(avx2::kernels_for)(asked, asking) : floats;
 }
 
-}  // namespace snugc
+}  // namespace
+
+constinit const Backend backend = {.kernels = any_kernels, .is_updatable = true};
+
+}  // namespace snugc::avx2

@@ -5,8 +5,9 @@
 
 #include "base/integers.h"
 #include "kernels/dsp/borders.h"
-#include "kernels/dsp/kernels.h"
+#include "kernels/dsp/dsp.h"
 #include "kernels/dsp/tiles.h"
+#include "kernels/parameters.h"
 #include "kernels/runtime.h"
 
 namespace snugc::dsp {
@@ -44,7 +45,7 @@ int64_t balanced_chunk_words(int64_t words) {
   return ceil_div(words, ceil_div(words, lean_scratch_bytes / panel_word_bytes));
 }
 
-bool is_pointwise(const ConvLayer& layer) {
+bool has_one_whole_tap(const ConvLayer& layer) {
   const auto& [y, x] = layer.window;
   return y.size == 1 && x.size == 1 && y.pad == 0 && x.pad == 0 && layer.groups == 1 &&
          layer.input.channels >= 4 && row_borders(layer).padding_taps == 0 &&
@@ -85,7 +86,7 @@ Driver tap_driver(const ConvLayer& layer) {
     append_run(driver.order, tap * channels, channels);
   const int64_t words = std::ssize(driver.order) / 4;
   const int64_t tiles = layer.groups * ceil_div(layer.output.channels / layer.groups, tile_channels);
-  driver.parameters = {{"window", window_initializer(layer)},
+  driver.parameters = {{"window", window_parameter(layer)},
                        {"groups", layer.groups},
                        {"input_channels", layer.input.channels},
                        {"group_channels", channels},
@@ -119,7 +120,7 @@ Driver small_driver(const ConvLayer& layer) {
                    .pairs_across_rows = false,
                    .gather_bytes = 4 * words};
   append_run(driver.order, 0, y.size * row_bytes);
-  driver.parameters = {{"window", window_initializer(layer)},
+  driver.parameters = {{"window", window_parameter(layer)},
                        {"input_channels", layer.input.channels},
                        {"zero_point", layer.input_zero_point}};
   const double inner_share = column_borders(layer).inner_pair_share() * row_borders(layer).inner_share();
@@ -147,7 +148,7 @@ Driver patch_driver(const ConvLayer& layer) {
                    .gather_bytes = 4 * patch_words};
   for (int64_t row = 0; row < y.size; row += patch_rows)
     append_run(driver.order, row * row_bytes, std::min(patch_rows, y.size - row) * row_bytes);
-  driver.parameters = {{"window", window_initializer(layer)},  {"input_channels", layer.input.channels},
+  driver.parameters = {{"window", window_parameter(layer)},    {"input_channels", layer.input.channels},
                        {"zero_point", layer.input_zero_point}, {"patch_rows", patch_rows},
                        {"patch_words", patch_words},           {"spans_rows", spans_rows}};
   // A patch that reaches into the padding is gathered tap by tap.
@@ -175,7 +176,7 @@ Driver patch_driver(const ConvLayer& layer) {
 }
 
 std::optional<Driver> choose_driver(const ConvLayer& layer) {
-  if (is_pointwise(layer)) return pointwise_driver(layer);
+  if (has_one_whole_tap(layer)) return pointwise_driver(layer);
   const int channels = layer.input.channels / layer.groups;
   const auto& [y, x] = layer.window;
   const int64_t row_bytes = int64_t{x.size} * channels;
@@ -205,8 +206,8 @@ struct Phases {
   SourceRef last;
   int64_t instructions = 0;
 
-  std::string initializer() const {
-    return braced({{"first", address_of(first)}, {"middle", address_of(middle)}, {"last", address_of(last)}});
+  Parameter parameter() const {
+    return Fields{{"first", address_of(first)}, {"middle", address_of(middle)}, {"last", address_of(last)}};
   }
 };
 
@@ -241,16 +242,16 @@ Kernel make_kernel(const ConvLayer& layer, const Driver& driver, const Product& 
                         {pair.first, pair.middle, pair.last, single.first, single.middle, single.last}),
       .scratch_bytes = product.chunk_words * panel_word_bytes + driver.gather_bytes};
   kernel.parameters.insert(kernel.parameters.begin(),
-                           {"product", braced({{"pair", pair.initializer()},
-                                               {"single", single.initializer()},
-                                               {"words", product.words},
-                                               {"chunk_words", product.chunk_words},
-                                               {"channels", product.channels},
-                                               {"block_channels", product.block_channels},
-                                               {"pixel_bytes", layer.output.channels}})});
-  kernel.cycles = [product, driver_cost = driver.cost, width = layer.output.width, groups = layer.groups,
-                   pairs_across_rows = driver.pairs_across_rows, pair_tiles = pair.instructions,
-                   single_tiles = single.instructions](CallShape shape) {
+                           {"product", Fields{{"pair", pair.parameter()},
+                                              {"single", single.parameter()},
+                                              {"words", product.words},
+                                              {"chunk_words", product.chunk_words},
+                                              {"channels", product.channels},
+                                              {"block_channels", product.block_channels},
+                                              {"pixel_bytes", layer.output.channels}}});
+  kernel.work = [product, driver_cost = driver.cost, width = layer.output.width, groups = layer.groups,
+                 pairs_across_rows = driver.pairs_across_rows, pair_tiles = pair.instructions,
+                 single_tiles = single.instructions](CallShape shape) {
     constexpr double widen_word_instructions = 10;
     const DriverCost cost = driver_cost(shape);
     const double fill = cost.per_fill + widen_word_instructions * static_cast<double>(product.words) +
@@ -260,16 +261,16 @@ Kernel make_kernel(const ConvLayer& layer, const Driver& driver, const Product& 
     const int64_t singles = pairs_across_rows ? shape.rows * width % 2 : width % 2 * shape.rows;
     const int64_t pairs = (shape.rows * width - singles) / 2;
     const auto gathers = static_cast<double>(shape.rows * width * product.blocks());
-    return static_cast<int64_t>(cost.per_gather * gathers + cost.per_call +
-                                cost.per_row * static_cast<double>(shape.rows)) +
-           groups * (pairs * (pair_tiles + around_tiles) + singles * (single_tiles + around_tiles));
+    return Work{static_cast<int64_t>(cost.per_gather * gathers + cost.per_call +
+                                     cost.per_row * static_cast<double>(shape.rows)) +
+                groups * (pairs * (pair_tiles + around_tiles) + singles * (single_tiles + around_tiles))};
   };
   return kernel;
 }
 
 }  // namespace
 
-std::vector<Kernel> conv_kernels(const ConvLayer& layer) {
+Kernels conv_kernels(const ConvLayer& layer) {
   const std::optional<Driver> driver = choose_driver(layer);
   if (!driver) return {};
   const WeightSurvey survey =
@@ -277,8 +278,8 @@ std::vector<Kernel> conv_kernels(const ConvLayer& layer) {
   const std::optional<Rescale> rescale = plan_rescale(layer, survey.totals);
   if (!rescale) return {};
 
-  std::vector<Kernel> kernels;
-  if (is_pointwise(layer) && is_flat(layer) && layer.output.width == 1) {
+  Kernels kernels;
+  if (has_one_whole_tap(layer) && is_flat(layer) && layer.output.width == 1) {
     kernels.push_back(dense_kernel(layer, survey.pairing, *rescale));
     if (layer.output.height == 1) return kernels;
   }

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/integers.h"
-#include "kernels/dsp/kernels.h"
+#include "kernels/dsp/dsp.h"
 #include "kernels/runtime.h"
 
 namespace snugc::dsp {
@@ -117,7 +117,7 @@ Kernel tiled_kernel(const std::string& driver, DenseSpec spec, int channels) {
                          {"ragged", address_of(ragged.source)},
                          {"channels", channels}},
           .source = calling(runtime_source("dsp/" + driver), {full.source, ragged.source}),
-          .cycles = [per_row](CallShape shape) { return 15 + shape.rows * per_row; }};
+          .work = [per_row](CallShape shape) { return Work{15 + shape.rows * per_row}; }};
 }
 
 // For each row, `tiles` tiles of `width` channels, from the channel `first` on.
@@ -151,12 +151,12 @@ Kernel dense_kernel(const ConvLayer& layer, Pairing pairing, const Rescale& resc
   Kernel kernel =
       tiled_kernel("dense", {.depth = layer.input.channels, .pairing = pairing, .form = rescale.form},
                    layer.output.channels);
-  kernel.parameters.emplace_back("ragged_offset", full.size_bytes());
+  kernel.parameters.push_back({"ragged_offset", full.size_bytes()});
   kernel.weights = joined_constant({full, ragged});
   return kernel;
 }
 
-std::vector<Kernel> partial_dense_kernels(const PartialDenseLayer& layer) {
+Kernels kernels_for(const PartialDenseLayer& layer, const KernelLookup& /*lookup*/) {
   if (layer.row_depth < 4) return {};
   const Pairing pairing = survey_weights(layer.weights, layer.row_depth).pairing;
   const int tiles = layer.outputs / tile_channels;
@@ -165,9 +165,9 @@ std::vector<Kernel> partial_dense_kernels(const PartialDenseLayer& layer) {
       packed_rows(layer, pairing, tiles * tile_channels, 1, layer.outputs % tile_channels);
   Kernel kernel =
       tiled_kernel("partial_dense", {.depth = layer.row_depth, .pairing = pairing}, layer.outputs);
-  kernel.parameters.emplace_back("full_row_bytes", full.size_bytes() / layer.rows);
-  kernel.parameters.emplace_back("ragged_row_bytes", ragged.size_bytes() / layer.rows);
-  kernel.parameters.emplace_back("ragged_offset", full.size_bytes());
+  kernel.parameters.push_back({"full_row_bytes", full.size_bytes() / layer.rows});
+  kernel.parameters.push_back({"ragged_row_bytes", ragged.size_bytes() / layer.rows});
+  kernel.parameters.push_back({"ragged_offset", full.size_bytes()});
   kernel.weights = joined_constant({full, ragged});
   return {kernel};
 }

@@ -2,8 +2,9 @@
 #include <cstring>
 
 #include "kernels/dsp/borders.h"
-#include "kernels/dsp/kernels.h"
+#include "kernels/dsp/dsp.h"
 #include "kernels/dsp/strips.h"
+#include "kernels/parameters.h"
 #include "kernels/runtime.h"
 
 namespace snugc::dsp {
@@ -105,7 +106,7 @@ Kernel image_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& resca
   const Constant weights = packed_channels(layer, spec, rescale);
   return {.name = fmt::format("dsp depthwise {}x{}", y.size, x.size),
           .function = "snug_dsp_depthwise",
-          .parameters = {{"window", window_initializer(layer)},
+          .parameters = {{"window", window_parameter(layer)},
                          {"strips", table},
                          {"input_channels", spec.input_channels},
                          {"multiplier", spec.multiplier},
@@ -118,8 +119,8 @@ Kernel image_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& resca
               .needs = {runtime_source("dsp/depthwise")},
               .callees = std::move(strips)}),
           .weights = weights,
-          .cycles = [image_instructions, height = layer.output.height](CallShape shape) {
-            return 20 + shape.rows * image_instructions / height;
+          .work = [image_instructions, height = layer.output.height](CallShape shape) {
+            return Work{20 + shape.rows * image_instructions / height};
           }};
 }
 
@@ -133,7 +134,7 @@ Kernel signal_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& resc
 
   std::vector<SourceRef> strips;
   const auto per_position = static_cast<int64_t>(14 + 16 * row_borders(layer).image_taps / y.size);
-  std::vector<std::string> entries;
+  Parameter::List entries;
   std::vector<std::pair<int, int64_t>> costs;  // the rows and the instructions of each strip
   for (const int rows : {longest, 4, 2, 1}) {
     if (!costs.empty() && rows >= costs.back().first) continue;
@@ -141,39 +142,34 @@ Kernel signal_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& resc
     spec.inside = {0, spec.positions()};
     const StripRoutine strip = strip_routine(spec);
     strips.push_back(strip.source);
-    entries.push_back(braced({{"make", strip.source->name}, {"rows", rows}}));
+    entries.emplace_back(Fields{{"make", strip.source->name}, {"rows", rows}});
     costs.emplace_back(
         rows, 60 + 20 * rows + per_position * spec.positions() + spec.multiplier * (10 + strip.instructions));
   }
   const Constant weights = packed_channels(layer, spec, rescale);
   return {.name = fmt::format("dsp signal depthwise {}", y.size),
           .function = "snug_dsp_signal_depthwise",
-          .parameters = {{"axis", braced({{"in", layer.input.height},
-                                          {"out", layer.output.height},
-                                          {"size", y.size},
-                                          {"stride", y.stride},
-                                          {"dilation", y.dilation},
-                                          {"pad", y.pad}})},
-                         {"strips", fmt::format("{{{}}}", join(entries, ", "))},
+          .parameters = {{"axis", axis_parameter(y, layer.input.height, layer.output.height)},
+                         {"strips", entries},
                          {"fresh_taps", spec.stride},
                          {"output_channels", layer.output.channels},
                          {"multiplier", spec.multiplier},
                          {"weight_bytes", weights.size_bytes() / spec.multiplier}},
           .source = calling(runtime_source("dsp/signal_depthwise"), std::move(strips)),
           .weights = joined_constant({weights, padding_constant(layer, spec.input_channels)}),
-          .cycles = [costs](CallShape shape) {
+          .work = [costs](CallShape shape) {
             int64_t total = 25;
             for (const auto& [rows, instructions] : costs) {
               total += shape.rows / rows * instructions;
               shape.rows %= rows;
             }
-            return total;
+            return Work{total};
           }};
 }
 
 }  // namespace
 
-std::vector<Kernel> depthwise_kernels(const ConvLayer& layer) {
+Kernels depthwise_kernels(const ConvLayer& layer) {
   const auto& [y, x] = layer.window;
   const int multiplier = layer.output.channels / layer.input.channels;
   const bool is_signal = layer.input.width == 1 && layer.output.width == 1 && x.size == 1 && x.pad == 0;

@@ -1,18 +1,17 @@
-#include "kernels/dsp/kernels.h"
-#include "kernels/kernel_set.h"
+#include "kernels/dsp/dsp.h"
 
-namespace snugc {
+namespace snugc::dsp {
 
-KernelSet dsp_kernels() {
-  return {.conv = dsp::conv_kernels,
-          .depthwise = dsp::depthwise_kernels,
-          .partial_dense = dsp::partial_dense_kernels,
-          .binary = dsp::binary_kernels,
-          .pool = dsp::pool_kernels,
-          .fold = dsp::fold_kernels,
-          .finish_sums = dsp::finish_sums_kernels,
-          .lookup = dsp::lookup_kernels,
-          .quantize = dsp::quantize_kernels};
+Kernels kernels_for(const ConvLayer& layer, const KernelLookup& /*lookup*/) {
+  if (layer.arithmetic != Arithmetic::int8 || layer.kind == ConvLayer::Kind::transposed) return {};
+  return layer.kind == ConvLayer::Kind::depthwise ? depthwise_kernels(layer) : conv_kernels(layer);
 }
 
-}  // namespace snugc
+Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup) {
+  const std::optional<SumsLayer> sums = as_sums(layer);
+  return sums ? kernels_for(*sums, lookup) : Kernels{};
+}
+
+constinit const Backend backend = {.kernels = SNUGC_KERNELS_BY(dsp::kernels_for)};
+
+}  // namespace snugc::dsp

@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "kernels/drivers.h"
-#include "kernels/dsp/kernels.h"
+#include "kernels/dsp/dsp.h"
 #include "kernels/linear_add.h"
 #include "kernels/runtime.h"
 
@@ -211,12 +211,12 @@ InnerLoop lookup(const Constant& table) {
 
 }  // namespace
 
-std::vector<Kernel> binary_kernels(const BinaryLayer& layer) {
+Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& /*lookup*/) {
   const std::optional<InnerLoop> loop = binary_loop(layer);
-  return loop ? std::vector{pairs_kernel(layer, *loop)} : std::vector<Kernel>();
+  return loop ? std::vector{pairs_kernel(layer, *loop)} : Kernels{};
 }
 
-std::vector<Kernel> finish_sums_kernels(const SumsLayer& layer) {
+Kernels kernels_for(const SumsLayer& layer, const KernelLookup& /*lookup*/) {
   const ChannelSums sums = {layer.multiplier, layer.bias, {-128 * layer.terms, 127 * layer.terms}};
   const std::optional<Rescale> output = plan_rescale(std::array{sums}, layer.zero_point, layer.clamp);
   if (!output) return {};
@@ -228,11 +228,12 @@ std::vector<Kernel> finish_sums_kernels(const SumsLayer& layer) {
   }))};
 }
 
-std::vector<Kernel> lookup_kernels(const LookupLayer& layer) {
+Kernels kernels_for(const LookupLayer& layer, const KernelLookup& /*lookup*/) {
   return {map_kernel(layer.row_bytes, flips_signs(layer) ? flip_signs() : lookup(layer.table))};
 }
 
-std::vector<Kernel> quantize_kernels(const QuantizeLayer& layer) {
+Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& /*lookup*/) {
+  if (layer.is_unsigned) return {};
   const Constant constants =
       owned_constant(std::vector{std::bit_cast<int32_t>(layer.scale), layer.zero_point});
   return {map_kernel(layer.row_elements, {"dsp quantize",

@@ -1,6 +1,6 @@
 // Pools and sums of pixels, four channels to a word.
 #include "kernels/drivers.h"
-#include "kernels/dsp/kernels.h"
+#include "kernels/dsp/dsp.h"
 #include "kernels/thumb/routine.h"
 
 namespace snugc::dsp {
@@ -124,20 +124,20 @@ SourceRef sum_routine() {
 
 }  // namespace
 
-std::vector<Kernel> pool_kernels(const PoolLayer& layer) {
+Kernels kernels_for(const PoolLayer& layer, const KernelLookup& /*lookup*/) {
   if (!suits_pooling(layer) || layer.input.channels < word_elements) return {};
-  const SourceRef routine = pool_routine(!layer.takes_maximum);
+  const SourceRef routine = pool_routine(!layer.takes_maximum());
   const LoopCost cost = {.per_call = 9,
                          .group_elements = word_elements,
-                         .per_group = layer.takes_maximum ? 8 : 29,
+                         .per_group = layer.takes_maximum() ? 8 : 29,
                          .per_tap = 5};
   return {pooling_kernel(
-      layer, {layer.takes_maximum ? "dsp max pool" : "dsp average pool", routine->name, routine, {}, cost},
+      layer, {layer.takes_maximum() ? "dsp max pool" : "dsp average pool", routine->name, routine, {}, cost},
       6)};
 }
 
-std::vector<Kernel> fold_kernels(const FoldLayer& layer) {
-  if (layer.takes_maximum || layer.channels % word_elements != 0) return {};
+Kernels kernels_for(const FoldLayer& layer, const KernelLookup& /*lookup*/) {
+  if (!layer.folds_pixels() || layer.takes_maximum() || layer.width % word_elements != 0) return {};
   const SourceRef routine = sum_routine();
   const LoopCost cost = {.per_call = 5, .group_elements = word_elements, .per_group = 14, .per_tap = 5};
   return {fold_kernel(layer, {"dsp sum", routine->name, routine, {}, cost})};

@@ -50,7 +50,7 @@ int cached_channels(const Tiling& tiling) {
   return best;
 }
 
-bool is_pointwise(const ConvLayer& layer) { return taps_of(layer) == 1 && !is_padded(layer); }
+bool has_one_tap(const ConvLayer& layer) { return taps_of(layer) == 1 && !is_padded(layer); }
 
 Kernel pointwise_kernel(const ConvLayer& layer) {
   Tiling tiling = group_tiling(layer);
@@ -63,17 +63,18 @@ Kernel pointwise_kernel(const ConvLayer& layer) {
                                  layer.input.width == layer.output.width &&
                                  tiling.input_step_bytes == layer.input.channels &&
                                  (layer.window.y.stride == 1 || layer.input.height == 1);
-  const auto cycles = [=, width = layer.output.width](CallShape call) {
+  const auto work = [=, width = layer.output.width](CallShape call) {
     const int64_t run_rows = reads_every_pixel ? std::min(call.rows, call.adjacent_input_rows) : 1;
     const auto run = [&](int64_t rows) {
       return 45 + slices.count * (16 + tile_instructions(tiling, rows * width));
     };
-    return 12 + call.rows / run_rows * run(run_rows) + (call.rows % run_rows ? run(call.rows % run_rows) : 0);
+    return Work{12 + call.rows / run_rows * run(run_rows) +
+                (call.rows % run_rows ? run(call.rows % run_rows) : 0)};
   };
   return {.name = "helium conv 1x1",
           .function = "snug_helium_pointwise",
           .parameters = {{"routine", routine->name},
-                         {"slices", slices_initializer(slices)},
+                         {"slices", slices_parameter(slices)},
                          {"width", layer.output.width},
                          {"output_row_bytes", layer.output.row_bytes()},
                          {"input_height", layer.input.height},
@@ -81,7 +82,7 @@ Kernel pointwise_kernel(const ConvLayer& layer) {
                          {"row_stride", reads_every_pixel ? 0 : layer.window.y.stride}},
           .source = calling(runtime_source("helium/pointwise"), {routine}),
           .weights = pack_tiles(layer, tiling),
-          .cycles = cycles};
+          .work = work};
 }
 
 Kernel direct_kernel(const ConvLayer& layer) {
@@ -112,8 +113,7 @@ int64_t patch_capacity(const ConvLayer& layer, const Tiling& tiling, int64_t scr
   return patches > 1 ? patches - patches % 2 : patches;
 }
 
-std::function<int64_t(CallShape)> patch_cycles(const ConvLayer& layer, const Tiling& tiling,
-                                               int64_t capacity) {
+std::function<Work(CallShape)> patch_work(const ConvLayer& layer, const Tiling& tiling, int64_t capacity) {
   return [scan = Scan(layer), tiling, capacity, taps = taps_of(layer), channels = layer.input.channels,
           width = layer.output.width](CallShape call) {
     const int64_t pixels = call.rows * width;
@@ -130,7 +130,7 @@ std::function<int64_t(CallShape)> patch_cycles(const ConvLayer& layer, const Til
       total += kind.count * (parts * (60 + 8 * copies) + 4 * copies * length);
       if (kind.rows * kind.columns < taps) total += kind.count * (parts * 8 + length * tiling.depth / 8);
     }
-    return std::llround(total);
+    return Work{std::llround(total)};
   };
 }
 
@@ -186,27 +186,27 @@ Kernel patch_kernel(const ConvLayer& layer, const Tiling& tiling, const Constant
           .function = "snug_helium_patches",
           .parameters = {{"routine", routine->name},
                          {"copy", copy->name},
-                         {"scan", scan_initializer(layer)},
+                         {"scan", scan_parameter(layer)},
                          {"patch_bytes", tiling.input_step_bytes},
                          {"capacity", capacity},
                          {"input_zero_point", layer.input_zero_point}},
           .source = calling(runtime_source("helium/patches"), {routine, copy}),
           .weights = weights,
           .scratch_bytes = pointer_bytes(layer) + capacity * tiling.input_step_bytes,
-          .cycles = patch_cycles(layer, tiling, capacity)};
+          .work = patch_work(layer, tiling, capacity)};
 }
 
 // More scratch must save a twentieth of the time.
 bool is_clearly_faster(const Kernel& kernel, const Kernel& other, const ConvLayer& layer) {
   const CallShape whole{layer.output.height, layer.input.height};
-  return kernel.cycles(whole) * 20 < other.cycles(whole) * 19;
+  return kernel.work(whole).instructions * 20 < other.work(whole).instructions * 19;
 }
 
 }  // namespace
 
-std::vector<Kernel> conv_kernels(const ConvLayer& layer) {
-  if (is_pointwise(layer)) return {pointwise_kernel(layer)};
-  std::vector<Kernel> kernels = {direct_kernel(layer)};
+Kernels conv_kernels(const ConvLayer& layer) {
+  if (has_one_tap(layer)) return {pointwise_kernel(layer)};
+  Kernels kernels = {direct_kernel(layer)};
   const bool has_unbroken_rows =
       layer.groups == 1 && (layer.window.x.dilation == 1 || layer.window.x.size == 1);
   if (!has_unbroken_rows) return kernels;

@@ -85,6 +85,7 @@ int64_t instructions(const Depthwise& vectors, int64_t pixels) {
 ConvLayer as_grouped_conv(ConvLayer layer) {
   const int64_t channels = layer.output.channels;
   const int64_t taps = layer.weights.size_bytes() / channels;
+  layer.kind = ConvLayer::Kind::ordinary;
   layer.groups = layer.input.channels;
   layer.weights =
       piecewise_constant(fmt::format("transpose({})", layer.weights.description()), channels, taps,
@@ -98,7 +99,7 @@ ConvLayer as_grouped_conv(ConvLayer layer) {
 
 }  // namespace
 
-std::vector<Kernel> depthwise_kernels(const ConvLayer& layer) {
+Kernels depthwise_kernels(const ConvLayer& layer) {
   const int repeat = layer.output.channels / layer.input.channels;
   if (repeat != 1 && repeat != 2 && repeat != 4) return conv_kernels(as_grouped_conv(layer));
   const auto& [y, x] = layer.window;

@@ -1,21 +1,31 @@
 #include "kernels/helium/helium.h"
 
-#include "kernels/kernel_set.h"
+#include "kernels/dsp/dsp.h"
+#include "kernels/portable/linear/linear.h"
 
-namespace snugc {
+namespace snugc::helium {
 
-KernelSet helium_kernels() {
-  return {.conv = helium::conv_kernels,
-          .depthwise = helium::depthwise_kernels,
-          .partial_dense = helium::partial_dense_kernels,
-          .binary = helium::binary_kernels,
-          .pool = helium::pool_kernels,
-          .fold = helium::fold_kernels,
-          .finish_sums = helium::finish_sums_kernels,
-          .lookup = helium::lookup_kernels,
-          .quantize = dsp_kernels().quantize,  // Helium cannot divide
-          .copies_vectors = true,
-          .float_lanes = 4};
+Kernels kernels_for(const ConvLayer& layer, const KernelLookup& /*lookup*/) {
+  if (layer.arithmetic != Arithmetic::int8 || layer.kind == ConvLayer::Kind::transposed) return {};
+  return layer.kind == ConvLayer::Kind::depthwise ? depthwise_kernels(layer) : conv_kernels(layer);
 }
 
-}  // namespace snugc
+Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup) {
+  const std::optional<SumsLayer> sums = as_sums(layer);
+  return sums ? kernels_for(*sums, lookup) : Kernels{};
+}
+
+// Helium cannot divide.
+Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& lookup) {
+  return dsp::kernels_for(layer, lookup);
+}
+
+constinit const Backend backend = {.kernels = SNUGC_KERNELS_BY(helium::kernels_for)};
+
+constinit const Backend backend_in_c = {
+    .kernels = [](const Layer& layer,
+                  const KernelLookup&) { return portable::float_vector_kernels(layer, 4); },
+    .is_updatable = true,
+    .copy_work = [](int64_t bytes) { return Work{4 + ceil_div(bytes, 16) * 3}; }};
+
+}  // namespace snugc::helium

@@ -2,20 +2,25 @@
 // Their costs count instructions, as QEMU does, and not cycles.
 #pragma once
 
-#include <vector>
-
-#include "kernels/layers.h"
-#include "program/kernel.h"
+#include "kernels/backend.h"
 
 namespace snugc::helium {
 
-std::vector<Kernel> conv_kernels(const ConvLayer& layer);
-std::vector<Kernel> depthwise_kernels(const ConvLayer& layer);
-std::vector<Kernel> partial_dense_kernels(const PartialDenseLayer& layer);
-std::vector<Kernel> binary_kernels(const BinaryLayer& layer);
-std::vector<Kernel> pool_kernels(const PoolLayer& layer);
-std::vector<Kernel> fold_kernels(const FoldLayer& layer);
-std::vector<Kernel> finish_sums_kernels(const SumsLayer& layer);
-std::vector<Kernel> lookup_kernels(const LookupLayer& layer);
+extern const Backend backend;       // int8, in assembly
+extern const Backend backend_in_c;  // floats and copies, by intrinsics
+
+Kernels kernels_for(const ConvLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const PartialDenseLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const PoolLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const FoldLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const SumsLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& lookup);
+
+// For int8.
+Kernels conv_kernels(const ConvLayer& layer);
+Kernels depthwise_kernels(const ConvLayer& layer);
 
 }  // namespace snugc::helium

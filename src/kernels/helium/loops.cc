@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "kernels/drivers.h"
+#include "kernels/dsp/dsp.h"
 #include "kernels/helium/helium.h"
 #include "kernels/helium/rescaling.h"
-#include "kernels/kernel_set.h"
 #include "kernels/linear_add.h"
 
 namespace snugc::helium {
@@ -136,14 +136,14 @@ Routine map_routine(const char* name, const char* purpose) {
 
 }  // namespace
 
-std::vector<Kernel> binary_kernels(const BinaryLayer& layer) {
+Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& /*lookup*/) {
   if (layer.multiplies) return {pairs_kernel(layer, multiply(layer))};
   const auto& [first, second, output] = layer.scaling;
   if (std::max({first.exponent, second.exponent, output.exponent}) > 0) return {};
   return {pairs_kernel(layer, add(layer))};
 }
 
-std::vector<Kernel> finish_sums_kernels(const SumsLayer& layer) {
+Kernels kernels_for(const SumsLayer& layer, const KernelLookup& /*lookup*/) {
   const Rescaling rescaling = choose_rescaling({&layer.multiplier, 1}, layer.zero_point, layer.clamp);
   Routine r = map_routine("snug_finish_sums", "From int32 sums to bytes, four at a time.");
   r.enter(4, 5);
@@ -167,8 +167,8 @@ std::vector<Kernel> finish_sums_kernels(const SumsLayer& layer) {
 }
 
 // A gather would count as one instruction, yet load byte by byte all the same.
-std::vector<Kernel> lookup_kernels(const LookupLayer& layer) {
-  if (!flips_signs(layer)) return dsp_kernels().lookup(layer);
+Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup) {
+  if (!flips_signs(layer)) return dsp::kernels_for(layer, lookup);
   Routine r = map_routine("snug_flip_signs", "Between int8 and uint8.");
   r.enter(4, 3);
   r.op("movs r3, #128");

@@ -40,19 +40,19 @@ SourceRef dot_routine(int outputs) {
 
 }  // namespace
 
-std::vector<Kernel> partial_dense_kernels(const PartialDenseLayer& layer) {
-  const auto cycles = [outputs = layer.outputs, row_depth = layer.row_depth](CallShape call) {
+Kernels kernels_for(const PartialDenseLayer& layer, const KernelLookup& /*lookup*/) {
+  const auto work = [outputs = layer.outputs, row_depth = layer.row_depth](CallShape call) {
     const int64_t run_rows = std::min(call.rows, call.adjacent_input_rows);
     const int64_t steps = ceil_div(run_rows * row_depth, vector_bytes);
-    return 45 + ceil_div(call.rows, run_rows) *
-                    (55 + outputs / 4 * (22 + 10 * steps) + outputs % 4 * (15 + 4 * steps));
+    return Work{45 + ceil_div(call.rows, run_rows) *
+                         (55 + outputs / 4 * (22 + 10 * steps) + outputs % 4 * (15 + 4 * steps))};
   };
   return {{.name = "helium partial dense",
            .function = "snug_helium_partial_dense",
            .parameters = {{"outputs", layer.outputs}, {"rows", layer.rows}, {"row_depth", layer.row_depth}},
            .source = calling(runtime_source("helium/partial_dense"), {dot_routine(1), dot_routine(4)}),
            .weights = layer.weights,
-           .cycles = cycles}};
+           .work = work}};
 }
 
 }  // namespace snugc::helium

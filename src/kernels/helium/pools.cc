@@ -1,8 +1,8 @@
 // Pools, and sums and maxima of whole images.
 #include "kernels/drivers.h"
+#include "kernels/dsp/dsp.h"
 #include "kernels/helium/helium.h"
 #include "kernels/helium/routine.h"
-#include "kernels/kernel_set.h"
 
 namespace snugc::helium {
 namespace {
@@ -96,10 +96,10 @@ SourceRef fold_routine(bool takes_maximum) {
 
 }  // namespace
 
-std::vector<Kernel> pool_kernels(const PoolLayer& layer) {
+Kernels kernels_for(const PoolLayer& layer, const KernelLookup& lookup) {
   if (!suits_pooling(layer)) return {};
-  const bool averages = !layer.takes_maximum;
-  if (averages && layer.input.channels % 2 != 0) return dsp_kernels().pool(layer);
+  const bool averages = !layer.takes_maximum();
+  if (averages && layer.input.channels % 2 != 0) return dsp::kernels_for(layer, lookup);
   const SourceRef routine = pool_routine(averages);
   const LoopCost cost = {
       .per_call = 7, .group_elements = averages ? 8 : 16, .per_group = averages ? 12 : 6, .per_tap = 5};
@@ -107,11 +107,12 @@ std::vector<Kernel> pool_kernels(const PoolLayer& layer) {
       layer, {averages ? "helium average pool" : "helium max pool", routine->name, routine, {}, cost}, 5)};
 }
 
-std::vector<Kernel> fold_kernels(const FoldLayer& layer) {
-  const SourceRef routine = fold_routine(layer.takes_maximum);
+Kernels kernels_for(const FoldLayer& layer, const KernelLookup& /*lookup*/) {
+  if (!layer.folds_pixels()) return {};
+  const SourceRef routine = fold_routine(layer.takes_maximum());
   const LoopCost cost = {.per_call = 3, .group_elements = 4, .per_group = 6, .per_tap = 5};
   return {fold_kernel(
-      layer, {layer.takes_maximum ? "helium maximum" : "helium sum", routine->name, routine, {}, cost})};
+      layer, {layer.takes_maximum() ? "helium maximum" : "helium sum", routine->name, routine, {}, cost})};
 }
 
 }  // namespace snugc::helium

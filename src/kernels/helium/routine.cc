@@ -7,11 +7,11 @@ SourceRef finished(Routine& routine, std::string_view header) {
   return routine.source({"helium/cpu", header});
 }
 
-std::string slices_initializer(const Slices& slices) {
-  return braced({{"count", slices.count},
-                 {"input_bytes", slices.input_bytes},
-                 {"output_bytes", slices.output_bytes},
-                 {"weight_bytes", slices.weight_bytes}});
+Parameter slices_parameter(const Slices& slices) {
+  return Fields{{"count", slices.count},
+                {"input_bytes", slices.input_bytes},
+                {"output_bytes", slices.output_bytes},
+                {"weight_bytes", slices.weight_bytes}};
 }
 
 }  // namespace snugc::helium

@@ -24,6 +24,6 @@ struct Slices {
   int64_t weight_bytes = 0;
 };
 
-std::string slices_initializer(const Slices& slices);
+Parameter slices_parameter(const Slices& slices);
 
 }  // namespace snugc::helium

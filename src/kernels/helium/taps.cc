@@ -81,8 +81,8 @@ Kernel taps_kernel(std::string name, const ConvLayer& layer, const TapsRoutine& 
   const int64_t padded_pixels =
       round_up(std::max<int64_t>(usual_padding_bytes / step_bytes(layer), 1), routine.pixels_at_once);
 
-  const auto cycles = [=, scan = Scan(layer), slices = routine.slices.count,
-                       instructions = routine.instructions](CallShape call) {
+  const auto work = [=, scan = Scan(layer), slices = routine.slices.count,
+                     instructions = routine.instructions](CallShape call) {
     const int64_t table = 5 + ceil_div(width, 4) * (12 + 6 * height);
     const auto part = [&](int64_t pixels) { return pixels ? 30 + table + instructions(pixels) : 0; };
     double slice = 20 + scan.strip_instructions(call);
@@ -91,21 +91,21 @@ Kernel taps_kernel(std::string name, const ConvLayer& layer, const TapsRoutine& 
       const int64_t stretch = 22 + kind.pixels / longest * part(longest) + part(kind.pixels % longest);
       slice += kind.count * static_cast<double>(stretch);
     }
-    return 25 + std::llround(slices * slice);
+    return Work{25 + std::llround(slices * slice)};
   };
   return {.name = std::move(name),
           .function = "snug_helium_taps",
           .parameters = {{"routine", routine.routine->name},
                          {"fill", fill->name},
-                         {"slices", slices_initializer(routine.slices)},
-                         {"scan", scan_initializer(layer)},
+                         {"slices", slices_parameter(routine.slices)},
+                         {"scan", scan_parameter(layer)},
                          {"padding_offset", routine.weights.size_bytes()},
                          {"padded_pixels", padded_pixels},
                          {"uses_scratch", uses_scratch}},
           .source = calling(runtime_source("helium/taps"), {routine.routine, fill}),
           .weights = joined_constant({routine.weights, padding_constant(layer, padded_pixels)}),
           .scratch_bytes = uses_scratch ? 4 * pointers : 0,
-          .cycles = cycles};
+          .work = work};
 }
 
 }  // namespace snugc::helium

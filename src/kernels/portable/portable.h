@@ -1,27 +1,66 @@
-// What the kernels in plain C have in common. Their costs are instruction counts on a Cortex-M4.
+// The kernels in plain C, which take every layer. Their work is the instructions of a Cortex-M4.
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
-#include "kernels/layers.h"
-#include "program/kernel.h"
+#include "kernels/backend.h"
 
-namespace snugc {
+namespace snugc::portable {
+
+extern const Backend backend;
+
+Kernels kernels_for(const ConvLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const BlockLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const DenseRowsLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const PartialDenseLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const MatMulLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const RecurrentLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const SvdfLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const BroadcastLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const MapLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const DequantizeLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const QuantizePlanesLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const PoolLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const GlobalPoolLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const FoldLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const TotalsLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const SumsLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const VectorLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const AxisLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const ResizeLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const CustomLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const ControlLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const CopyLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const StridedLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const ConcatRowsLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const ConcatRunsLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const PadLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const BorderLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const PickLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const ScatterLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const UpdateSliceLayer& layer, const KernelLookup& lookup);
+
+// Of a kernel that goes through its rows one by one.
+std::function<Work(CallShape)> work_by_rows(Work row);
 
 // The function snug_NAME of runtime/portable/NAME.c.
-Kernel portable_kernel(const std::string& name, Fields parameters, int64_t row_cycles, Constant weights = {});
+Kernel file_kernel(const std::string& name, Fields parameters, Work row, Constant weights = {});
 
-// The initialiser of a snug_limits.
-std::string limits_initializer(int32_t zero_point, Clamp clamp);
-
-// What snug_finish_channel() reads.
-Constant channel_records(const std::vector<int32_t>& bias, const std::vector<Multiplier>& multipliers);
+// What snug_finish_channel() reads, and the instructions that it takes.
+Constant channel_records(const std::vector<int64_t>& bias, const std::vector<Multiplier>& multipliers);
+constexpr int64_t channel_record_bytes = 12;
+constexpr int64_t finish_channel_instructions = 28;
 
 // `records` has a channel record for each sum of a row, or one for them all.
 Kernel rescale_sums_kernel(int64_t row_sums, const Constant& records, int32_t zero_point, Clamp clamp);
 
-Kernel portable_transposed_conv(const ConvLayer& layer);
+// For a transposed convolution of int8, undilated and in one group; see runtime/common/phases.h.
+Kernels phase_kernels(const ConvLayer& layer, const KernelLookup& lookup, const Kernel& plain);
 
-}  // namespace snugc
+}  // namespace snugc::portable

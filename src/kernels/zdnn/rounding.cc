@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "kernels/zdnn/stick.h"
+#include "kernels/zdnn/zdnn.h"
 
 namespace snugc::zdnn {
 namespace {
@@ -18,15 +19,6 @@ Tensor rounded(Tensor tensor) {
   for (float& value : values) value = from_dlfloat16(to_dlfloat16(value));
   tensor.constant = owned_constant(values);
   return tensor;
-}
-
-std::vector<int> stickified_inputs(const Graph& graph, const Node& node) {
-  if (!is_one_of<Conv, DepthwiseConv, TransposedConv, Dense, MatMul, Recurrent>(node.op) ||
-      !graph.input(node, 1).constant || graph.input(node, 1).type != DType::float32)
-    return {};
-  if (const auto* recurrent = std::get_if<Recurrent>(&node.op))
-    return recurrent->kind == Recurrent::Kind::gru ? std::vector{1, 2, 3, 5} : std::vector{1, 2, 3};
-  return node.inputs.size() > 2 ? std::vector{1, 2} : std::vector{1};
 }
 
 void round_within(std::initializer_list<std::shared_ptr<const Graph>*> graphs) {

@@ -7,7 +7,8 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/text.h"
-#include "kernels/linear/instances.h"
+#include "kernels/parameters.h"
+#include "kernels/portable/portable.h"
 #include "kernels/runtime.h"
 #include "kernels/zdnn/stick.h"
 
@@ -16,15 +17,13 @@ namespace {
 
 constexpr int64_t float_bytes = sizeof(float);
 
-// Instructions on a Cortex-M4.
-constexpr int64_t product_cycles = 16;
-constexpr int64_t result_cycles = 30;
+// On a Cortex-M4.
+constexpr int64_t product_instructions = 16;
+constexpr int64_t result_instructions = 30;
 
 // NNPA would turn it into NINF, which spoils every sum that it enters.
-Constant refusing_nan(const Tensor& tensor) {
-  const Constant source = tensor.constant.value();
-  return {source.description(), source.size_bytes(),
-          [source, name = tensor.name](int64_t offset, std::span<uint8_t> out) {
+Constant refusing_nan(const std::string& name, const Constant& source) {
+  return {source.description(), source.size_bytes(), [source, name](int64_t offset, std::span<uint8_t> out) {
             source.read(offset, out);
             bool has_nan = false;
             for (size_t at = 0; at + float_bytes <= out.size(); at += float_bytes) {
@@ -50,12 +49,12 @@ int64_t add_part(Kernel& kernel, const std::string& name, const Constant& floats
   return offset_bytes;
 }
 
-Kernel kernel_of(const std::string& name, Fields parameters, int64_t row_cycles) {
+Kernel kernel_of(const std::string& name, Fields parameters, int64_t row_instructions) {
   return {.name = "zdnn " + name,
           .function = "snug_zdnn_" + name,
           .parameters = std::move(parameters),
           .source = runtime_source("zdnn/" + name),
-          .cycles = [row_cycles](CallShape call) { return 40 + call.rows * row_cycles; }};
+          .work = [row_instructions](CallShape call) { return Work{40 + call.rows * row_instructions}; }};
 }
 
 // Our LSTM has its input gate first, and FICO its forget gate.
@@ -65,60 +64,69 @@ Constant with_forget_gate_first(const Constant& gates) {
       {part_of(gates, bytes, bytes), part_of(gates, 0, bytes), part_of(gates, 2 * bytes, 2 * bytes)});
 }
 
-}  // namespace
-
-Kernel linear_kernel(const LinearLayer& layer, const Tensor& weights, const Tensor* bias) {
-  const int64_t outputs = layer.output.channels, depth = element_count(weights.shape) / outputs;
-  Kernel kernel = kernel_of("conv",
-                            {{"window", window_initializer(layer)},
-                             {"transposed", layer.kind == LinearLayer::Kind::transposed},
-                             {"groups", layer.groups},
-                             {"group_inputs", layer.input.channels / layer.groups},
-                             {"group_outputs", outputs / layer.groups},
-                             {"range", range_initializer(layer.products.range, true)}},
-                            layer.output.width * outputs * (depth * product_cycles + result_cycles));
-  const bool is_dense = weights.shape.size() == 2;
-  const Transpose order{is_dense                                     ? std::vector{1, 0}
-                        : layer.kind == LinearLayer::Kind::depthwise ? std::vector{1, 2, 0, 3}
-                                                                     : std::vector{1, 2, 3, 0}};
-  add_part(kernel, weights.name, refusing_nan(weights), transposed_view(weights.shape, order),
-           is_dense ? Layout::d2 : Layout::hwck);
-  if (bias != nullptr)
-    kernel.parameters.emplace_back(
-        "bias", add_part(kernel, bias->name, refusing_nan(*bias), whole_view({outputs}), Layout::d1));
-  return kernel;
+Kernels kernels_for(const ConvLayer& layer, const KernelLookup& /*lookup*/) {
+  if (layer.arithmetic != Arithmetic::float32) return {};
+  const int64_t outputs = layer.output.channels, depth = element_count(layer.weights_shape) / outputs;
+  Kernel kernel =
+      kernel_of("conv",
+                {{"window", window_parameter(layer)},
+                 {"transposed", layer.kind == ConvLayer::Kind::transposed},
+                 {"groups", layer.groups},
+                 {"group_inputs", layer.input.channels / layer.groups},
+                 {"group_outputs", outputs / layer.groups},
+                 {"range", range_parameter(layer.range)}},
+                layer.output.width * outputs * (depth * product_instructions + result_instructions));
+  const bool is_dense = layer.weights_shape.size() == 2;
+  const Transpose order{is_dense                                   ? std::vector{1, 0}
+                        : layer.kind == ConvLayer::Kind::depthwise ? std::vector{1, 2, 0, 3}
+                                                                   : std::vector{1, 2, 3, 0}};
+  add_part(kernel, layer.weights_name, refusing_nan(layer.weights_name, layer.weights),
+           transposed_view(layer.weights_shape, order), is_dense ? Layout::d2 : Layout::hwck);
+  if (const std::optional<std::string>& name = layer.bias_name) {
+    kernel.parameters.push_back({"bias", add_part(kernel, *name, refusing_nan(*name, layer.float_bias),
+                                                  whole_view({outputs}), Layout::d1)});
+  }
+  return {kernel};
 }
 
-Kernel matmul_kernel(const MatMulLayer& layer, const Tensor& second) {
-  const int64_t depth = layer.depth, columns = layer.products.channels,
-                count = element_count(second.shape) / depth / columns;
+// The walk for the second input counts its matrices.
+Kernels kernels_for(const MatMulLayer& layer, const KernelLookup& /*lookup*/) {
+  if (layer.arithmetic != Arithmetic::float32 || layer.weights.empty()) return {};
+  const int64_t depth = layer.depth, columns = layer.columns,
+                count = element_count(layer.weights_shape) / depth / columns;
   Kernel kernel = kernel_of("matmul",
-                            {{"first_rows", layer.first_rows},
-                             {"matrices", layer.second_rows},
+                            {{"first_rows", walk_parameter(layer.first_rows, 0)},
+                             {"matrices", walk_parameter(layer.second_rows, 0)},
                              {"depth", depth},
                              {"columns", columns},
                              {"first_depth_step", layer.first_depth_step}},
-                            60 + columns * (depth * product_cycles + result_cycles));
+                            60 + columns * (depth * product_instructions + result_instructions));
   StridedView view{{depth, columns}, layer.transposes_second ? Shape{1, depth} : Shape{columns, 1}};
   if (count > 1) {
     view.shape.insert(view.shape.begin(), count);
     view.strides.insert(view.strides.begin(), depth * columns);
   }
-  add_part(kernel, second.name, refusing_nan(second), view, count > 1 ? Layout::d3s : Layout::d2);
-  return kernel;
+  add_part(kernel, layer.weights_name, refusing_nan(layer.weights_name, layer.weights), view,
+           count > 1 ? Layout::d3s : Layout::d2);
+  return {kernel};
 }
 
-Kernel recurrent_kernel(Kernel plain, Recurrent::Kind kind, const std::vector<const Tensor*>& inputs) {
+Kernels kernels_for(const RecurrentLayer& layer, const KernelLookup& lookup) {
+  const Operation& operation = layer.operation;
+  const std::vector<int> stickified = stickified_inputs(*operation.graph, *operation.node);
+  if (stickified.empty()) return {};
+  const Recurrent::Kind kind = operation.op<Recurrent>().kind;
   const bool is_lstm = kind == Recurrent::Kind::lstm, is_gru = kind == Recurrent::Kind::gru;
-  const int64_t units = inputs[2]->shape[1], gates = inputs[2]->shape[0] / units;
-  Kernel kernel = std::move(plain);
+  const int64_t units = operation.input(2).shape[1], gates = operation.input(2).shape[0] / units;
+  Kernel kernel = portable::kernels_for(layer, lookup).at(0);
   kernel.name = "zdnn recurrent";
   kernel.source = runtime_source("zdnn/recurrent");
-  kernel.parameters.emplace_back("find_gate", "snug_zdnn_find_gate");
+  kernel.parameters.push_back({"find_gate", "snug_zdnn_find_gate"});
   kernel.weights = {};
-  for (const int index : is_gru ? std::vector{1, 2, 3, 5} : std::vector{1, 2, 3}) {
-    const Tensor& tensor = *inputs[index];
-    const Constant floats = is_lstm ? with_forget_gate_first(refusing_nan(tensor)) : refusing_nan(tensor);
+  for (const int index : stickified) {
+    const Tensor& tensor = operation.input(index);
+    const Constant gate_floats = refusing_nan(tensor.name, tensor.constant.value());
+    const Constant floats = is_lstm ? with_forget_gate_first(gate_floats) : gate_floats;
     const int64_t depth = element_count(tensor.shape) / gates / units;
     const bool is_bias = index > 2;
     StridedView view = is_bias ? whole_view({units}) : StridedView{{depth, units}, {1, depth}};
@@ -132,7 +140,24 @@ Kernel recurrent_kernel(Kernel plain, Recurrent::Kind kind, const std::vector<co
              : is_bias ? Layout::d1
                        : Layout::d2);
   }
-  return kernel;
+  return {kernel};
 }
+
+}  // namespace
+
+std::vector<int> stickified_inputs(const Graph& graph, const Node& node) {
+  if (!is_one_of<Conv, DepthwiseConv, TransposedConv, Dense, MatMul, Recurrent>(node.op) ||
+      !graph.input(node, 1).constant || graph.input(node, 1).type != DType::float32)
+    return {};
+  if (const auto* recurrent = std::get_if<Recurrent>(&node.op))
+    return recurrent->kind == Recurrent::Kind::gru ? std::vector{1, 2, 3, 5} : std::vector{1, 2, 3};
+  return node.inputs.size() > 2 ? std::vector{1, 2} : std::vector{1};
+}
+
+constinit const Backend backend = {.kernels = SNUGC_KERNELS_BY(zdnn::kernels_for),
+                                   .is_updatable = true,
+                                   .publishes_weights = [](const Graph& graph, const Node& node) {
+                                     return !stickified_inputs(graph, node).empty();
+                                   }};
 
 }  // namespace snugc::zdnn

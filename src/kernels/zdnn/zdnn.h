@@ -2,22 +2,15 @@
 // of any throws Fault::invalid at a NaN, and names its tensor.
 #pragma once
 
-#include <string>
 #include <vector>
 
-#include "graph/graph.h"
-#include "kernels/linear/linear.h"
-#include "program/kernel.h"
+#include "kernels/backend.h"
 
 namespace snugc::zdnn {
 
-// Weights of two axes are a dense layer's. `bias` may be null.
-Kernel linear_kernel(const LinearLayer& layer, const Tensor& weights, const Tensor* bias);
+extern const Backend backend;
 
-// `second` is constant, and the layer's walk for it counts its matrices.
-Kernel matmul_kernel(const MatMulLayer& layer, const Tensor& second);
-
-// Turns the portable kernel of a float layer. `inputs` are the node's.
-Kernel recurrent_kernel(Kernel plain, Recurrent::Kind kind, const std::vector<const Tensor*>& inputs);
+// The inputs of a node that it stickifies, in the order that they are stored.
+std::vector<int> stickified_inputs(const Graph& graph, const Node& node);
 
 }  // namespace snugc::zdnn

@@ -1,5 +1,0 @@
-find_package(nlohmann_json REQUIRED)
-find_package(Threads REQUIRED)
-
-snugc_stage(accel USES import target planner report)
-target_link_libraries(snugc_accel PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> Threads::Threads)

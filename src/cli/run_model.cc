@@ -1,0 +1,47 @@
+#include "cli/run_model.h"
+
+#include "base/text.h"
+#include "ops/interpreter.h"
+#include "run/executable.h"
+#include "run/profile.h"
+
+namespace snugc {
+namespace {
+
+constexpr size_t timed_runs = 10;
+
+std::string where_counted(const Board& board, const Cpu& cpu) {
+  return fmt::format("QEMU's {}{} (counted under emulation; these are not cycles)", board.name,
+                     board.cpu == cpu.name ? "" : fmt::format(", a {} in place of {}", board.cpu, cpu.name));
+}
+
+}  // namespace
+
+ModelRun run_model(const Graph& graph, TensorRuns inputs, const ModelArguments& model, RunMode mode) {
+  ModelRun result{{.has_run_axis = inputs.has_run_axis}};
+  if (mode == RunMode::interpreted) {
+    result.outputs.runs = interpret_each(graph, inputs.runs);
+    return result;
+  }
+  const bool profiles = mode == RunMode::profiled;
+  const Compilation compilation = compile_graph(graph, model);
+  const Cpu& cpu = *compilation.options.target.cpu;
+  const std::optional<Board>& board = cpu.board;
+  const size_t given_runs = inputs.runs.size();
+  while (profiles && !board && inputs.runs.size() < timed_runs) inputs.runs.push_back(inputs.runs.back());
+  const std::vector<RunResult> runs = Executable(compilation, {.profile = profiles}).run_each(inputs.runs);
+  for (size_t run = 0; run < given_runs; ++run) result.outputs.runs.push_back(runs[run].outputs);
+  if (profiles) {
+    result.measurements = fmt::format(
+        "\n{}\n{}\n", profile_text(compilation, runs, board.has_value()),
+        board ? "Instructions on " + where_counted(*board, cpu)
+              : fmt::format("Times on this machine: each operator's least in {} runs", runs.size()));
+  } else if (const std::optional<RunCost>& cost = runs.front().cost; board && cost) {
+    result.measurements =
+        fmt::format("{} instructions on {}, {} bytes of stack\n", with_commas(cost->instructions),
+                    where_counted(*board, cpu), with_commas(cost->stack_bytes));
+  }
+  return result;
+}
+
+}  // namespace snugc

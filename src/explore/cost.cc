@@ -1,0 +1,426 @@
+#include "explore/cost.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+namespace snugc::estimate {
+namespace {
+
+constexpr int exact = 0, floored = 1;
+constexpr double never = std::numeric_limits<double>::infinity();
+
+// To the even one of two that are equally near, as Python does.
+double rounded(double value) { return std::nearbyint(value); }
+
+}  // namespace
+
+Site whole_site(const Hardware& hardware, const Nest& nest) {
+  Site site;
+  for (const Operand& operand : nest.operands) site.levels.push_back(hardware.levels_of(operand.link));
+  for (const Memory& memory : hardware.memories) site.capacities_bits.push_back(memory.size_bits);
+  return site;
+}
+
+// Of a loop that several dimensions unroll, the first of the widest takes the fraction.
+std::vector<SpatialLoop> spatial_loops(const Nest& nest, const Unrolling& unrolling) {
+  std::vector<SpatialLoop> spatial;
+  for (int dimension = 0; dimension < std::ssize(unrolling); ++dimension) {
+    for (const Factor& factor : unrolling[dimension])
+      spatial.push_back({dimension, factor.loop, static_cast<double>(factor.size)});
+  }
+  for (int loop = 0; loop < std::ssize(nest.loops); ++loop) {
+    SpatialLoop* widest = nullptr;
+    double product = 1;
+    for (SpatialLoop& part : spatial) {
+      if (part.loop != loop) continue;
+      product *= part.size;
+      if (widest == nullptr || part.size > widest->size) widest = &part;
+    }
+    const auto size = static_cast<double>(nest.loops[loop].size);
+    if (widest != nullptr) widest->size = size / std::ceil(size / product) / (product / widest->size);
+  }
+  return spatial;
+}
+
+CostModel::CostModel(const Hardware& hardware, const Nest& nest, const Site& site,
+                     std::span<const SpatialLoop> spatial, std::vector<Factor> factors)
+    : hardware_(hardware),
+      nest_(nest),
+      site_(site),
+      factors_(std::move(factors)),
+      count_(static_cast<int>(factors_.size())),
+      operands_(static_cast<int>(nest.operands.size())),
+      tenants_(hardware.memories.size()),
+      footprints_(size_t{2} * most_operands * (most_levels + 1) << count_, -1) {
+  for (int operand = 0; operand < operands_; ++operand) add_side(operand, spatial);
+  for (int memory = 0; memory < std::ssize(tenants_); ++memory) {
+    for (const Link link : hardware.memories[memory].links) {
+      for (int operand = 0; operand < operands_; ++operand) {
+        if (nest.operands[operand].link == link && std::ranges::count(site.levels[operand], memory) > 0)
+          tenants_[memory].push_back(operand);
+      }
+    }
+  }
+}
+
+void CostModel::add_side(int operand, std::span<const SpatialLoop> spatial) {
+  const Operand& own = nest_.operands[operand];
+  Side& side = sides_[operand];
+  side.levels = static_cast<int>(site_.levels[operand].size());
+  std::ranges::copy(site_.levels[operand], side.memory.begin() + 1);
+  for (int factor = 0; factor < count_; ++factor) {
+    side.irrelevant_factors |= (own.irrelevant() >> factors_[factor].loop & 1) << factor;
+    side.relevant_factors |= (own.relevant >> factors_[factor].loop & 1) << factor;
+  }
+  // A spatial loop belongs just below the first memory that serves its dimension.
+  const auto position_of = [&](const SpatialLoop& part) {
+    int position = 0;
+    while (position < side.levels &&
+           (hardware_.memories[side.memory[position + 1]].served_dimensions >> part.dimension & 1) == 0)
+      ++position;
+    return position;
+  };
+  for (const int rounding : {exact, floored}) {
+    LoopSizes sizes = unit_sizes;
+    for (int position = 0; position <= side.levels; ++position) {
+      side.below[rounding][position] = sizes;
+      double copies = 1;
+      for (const SpatialLoop& part : spatial) {
+        const double size = rounding == exact ? part.size : std::floor(part.size);
+        const int at = position_of(part);
+        const bool is_irrelevant = (own.irrelevant() >> part.loop & 1) != 0;
+        if (at == position) sizes[part.loop] *= size;
+        if (at >= position) copies *= size;
+        side.names_irrelevant_from[position] |= at >= position && is_irrelevant;
+        side.sums_above[rounding][position] |= at > position && is_irrelevant && size > 1;
+      }
+      side.fan[rounding][position] =
+          rounded(own.footprint(sizes) / own.footprint(side.below[rounding][position]));
+      if (rounding == exact) side.copies[position] = rounded(copies);
+    }
+  }
+}
+
+double CostModel::footprint(int operand, int position, int cut, int rounding) {
+  double& known =
+      footprints_[(static_cast<size_t>((rounding * most_operands + operand) * (most_levels + 1) + position)
+                   << count_) +
+                  masks_[cut]];
+  if (known >= 0) return known;
+  LoopSizes sizes = sides_[operand].below[rounding][position];
+  for (uint32_t rest = masks_[cut]; rest != 0; rest &= rest - 1) {
+    const Factor& factor = factors_[std::countr_zero(rest)];
+    sizes[factor.loop] *= static_cast<double>(factor.size);
+  }
+  return known = nest_.operands[operand].footprint(sizes);
+}
+
+void CostModel::take(const Order& order) {
+  order_ = order;
+  products_[0] = 1;
+  for (int index = 0; index < count_; ++index) {
+    masks_[index + 1] = masks_[index] | 1U << order[index];
+    products_[index + 1] = products_[index] * static_cast<double>(factors_[order[index]].size);
+  }
+}
+
+// A loop that an operand does not depend on is free to hold in the level below.
+void CostModel::merge_down() {
+  for (int operand = 0; operand < operands_; ++operand) {
+    cuts_[operand][0] = 0;
+    for (int position = 1; position <= sides_[operand].levels; ++position) {
+      uint8_t& cut = cuts_[operand][position];
+      while (cut < count_ && (sides_[operand].irrelevant_factors >> order_[cut] & 1) != 0) ++cut;
+    }
+  }
+}
+
+// Each tenant takes some more loops. Of the combinations that fit, the last with the least traffic above
+// wins.
+bool CostModel::allocate_in(int memory, std::array<int, most_operands>& positions) {
+  const std::vector<int>& tenants = tenants_[memory];
+  const double capacity_bits = site_.capacities_bits[memory];
+  std::array<std::array<double, most_factors + 1>, most_operands> bits, traffic;
+  std::array<int, most_operands> least{}, most{};
+  for (size_t index = 0; index < most_operands; ++index) {
+    bits[index][0] = traffic[index][0] = 0;
+    if (index >= tenants.size()) continue;
+    const int operand = tenants[index], position = ++positions[operand], first = cuts_[operand][position - 1];
+    const Side& side = sides_[operand];
+    const bool is_final = operand == 0 && !side.names_irrelevant_from[position] &&
+                          (side.irrelevant_factors & ~masks_[first]) == 0;
+    const auto element_bits = static_cast<double>(is_final ? nest_.final_bits : nest_.operands[operand].bits);
+    const bool is_top = position == side.levels;
+    least[index] = is_top ? count_ : first;
+    most[index] = least[index] - 1;
+    for (int cut = least[index]; cut <= count_; most[index] = cut++) {
+      bits[index][cut] = footprint(operand, position, cut, exact) * element_bits;
+      if (bits[index][cut] > capacity_bits) break;
+      traffic[index][cut] = is_top ? 0 : products_[count_] / products_[cut] * bits[index][cut];
+    }
+  }
+  double best = never;
+  std::array<int, most_operands> chosen{};
+  for (int a = least[0]; a <= most[0]; ++a) {
+    for (int b = least[1]; b <= most[1]; ++b) {
+      for (int c = least[2]; c <= most[2]; ++c) {
+        const double sum = traffic[0][a] + traffic[1][b] + traffic[2][c];
+        if (bits[0][a] + bits[1][b] + bits[2][c] > capacity_bits || sum > best) continue;
+        best = sum;
+        chosen = {a, b, c};
+      }
+    }
+  }
+  for (size_t index = 0; index < tenants.size(); ++index)
+    cuts_[tenants[index]][positions[tenants[index]]] = static_cast<uint8_t>(chosen[index]);
+  return best != never;
+}
+
+bool CostModel::allocate(const Order& order) {
+  take(order);
+  std::array<int, most_operands> positions{};
+  for (int memory = 0; memory < std::ssize(tenants_); ++memory) {
+    if (!tenants_[memory].empty() && !allocate_in(memory, positions)) return false;
+  }
+  merge_down();
+  return true;
+}
+
+bool CostModel::is_partial(int operand, int position, int rounding) const {
+  return operand == 0 && (sides_[0].sums_above[rounding][position] ||
+                          (sides_[0].irrelevant_factors & ~masks_[cuts_[0][position]]) != 0);
+}
+
+double CostModel::tile_bits(int operand, int position, int rounding) {
+  const bool is_final = operand == 0 && !is_partial(0, position, rounding);
+  return rounded(footprint(operand, position, cuts_[operand][position], rounding)) *
+         static_cast<double>(is_final ? nest_.final_bits : nest_.operands[operand].bits);
+}
+
+// An input stays in the array for as long as the innermost loops do not depend on it.
+double CostModel::period(int operand, int link) const {
+  int cut = cuts_[operand][link];
+  while (link == 0 && operand > 0 && cut < count_ &&
+         (sides_[operand].irrelevant_factors >> order_[cut] & 1) != 0)
+    ++cut;
+  return products_[cut];
+}
+
+// The product of a level's outermost loops, as long as they are among `factors`.
+double CostModel::top_run(int operand, int position, uint32_t factors) const {
+  const int end = cuts_[operand][position];
+  int first = end;
+  while (first > cuts_[operand][position - 1] && (factors >> order_[first - 1] & 1) != 0) --first;
+  return products_[end] / products_[first];
+}
+
+double CostModel::energy_pj() {
+  energy_pj_ = static_cast<double>(nest_.macs()) * hardware_.mac_pj;
+  for (int operand = 0; operand < operands_; ++operand) {
+    const Side& side = sides_[operand];
+    const Link link = nest_.operands[operand].link;
+    const auto move = [&](int position, Direction direction, double bits, double count) {
+      const Memory& memory = hardware_.memories[side.memory[position]];
+      if (memory.port_for[link][direction] < 0) return void(energy_pj_ = never);
+      const Port& port = memory.ports[memory.port_for[link][direction]];
+      const bool reads = direction == to_lower || direction == to_higher;
+      LevelCost& cost = costs_[operand][position];
+      cost.words[direction] = std::floor(std::ceil(bits / port.least_bits) *
+                                         (port.least_bits / port.most_bits) * count * side.copies[position]);
+      const double energy_pj = cost.words[direction] * (reads ? memory.read_pj : memory.write_pj);
+      cost.energy_pj += energy_pj;
+      energy_pj_ += energy_pj;
+      (reads ? cost.read_bits : cost.written_bits) += bits * count * side.copies[position];
+    };
+    for (int position = 0; position <= side.levels; ++position)
+      costs_[operand][position] = {.tile_bits = tile_bits(operand, position, exact)};
+    for (int position = 0; position < side.levels; ++position) {
+      const double bits = costs_[operand][position].tile_bits,
+                   count = products_[count_] / period(operand, position);
+      if (operand == 0) {
+        if (position > 0) move(position, to_higher, bits, count);
+        move(position + 1, from_lower, bits * side.fan[exact][position], count);
+      }
+      if (operand > 0 || is_partial(0, position, exact)) {
+        if (position > 0) move(position, from_higher, bits, count);
+        move(position + 1, to_lower, bits * side.fan[exact][position], count);
+      }
+    }
+  }
+  return energy_pj_;
+}
+
+void CostModel::find_double_buffers() {
+  ByPosition<double> shares;
+  std::array<double, most_memories> used{};
+  for (int operand = 0; operand < operands_; ++operand) {
+    const Side& side = sides_[operand];
+    for (int position = 1; position <= side.levels; ++position) {
+      const double bits =
+          std::floor(costs_[operand][position].tile_bits / top_run(operand, position, side.relevant_factors));
+      used[side.memory[position]] += shares[operand][position] =
+          bits / site_.capacities_bits[side.memory[position]];
+    }
+  }
+  for (int operand = 0; operand < operands_; ++operand) {
+    for (int position = 1; position <= sides_[operand].levels; ++position) {
+      double& total = used[sides_[operand].memory[position]];
+      const bool is_doubled = total <= 0.5 || shares[operand][position] <= 1 - total;
+      costs_[operand][position].double_buffered = is_doubled;
+      if (is_doubled && total > 0.5) total += shares[operand][position];
+    }
+  }
+}
+
+// What one port does for one link in one direction.
+struct CostModel::Stream {
+  int operand;
+  int memory;
+  int port;
+  bool is_returned_sum;
+  double bits, cycles, window, period, count;
+  double exposed_cycles;  // of its first or last transfer
+
+  double stall_cycles() const { return (cycles - window) * (count - 1); }
+};
+
+namespace {
+
+// Cycles of [0, end) within some window. Each period divides the one before it.
+double covered_cycles(std::span<const std::pair<double, double>> periods_and_windows, double end) {
+  if (periods_and_windows.empty() || end <= 0) return 0;
+  const auto [period, window] = periods_and_windows.front();
+  const auto within = [&, window = window, rest = periods_and_windows.subspan(1)](double until) {
+    return until <= window ? until : window + covered_cycles(rest, until) - covered_cycles(rest, window);
+  };
+  const double whole = std::floor(end / period);
+  return (whole > 0 ? whole * within(period) : 0) + within(end - whole * period);
+}
+
+}  // namespace
+
+double CostModel::port_stall(std::span<Stream*> streams) const {
+  if (streams.size() == 1) return streams[0]->stall_cycles();
+  std::array<std::pair<double, double>, size_t{most_operands} * direction_count> windows;
+  double stalls = 0, demand = 0;
+  bool is_always_open = false;
+  for (size_t index = 0; index < streams.size(); ++index) {
+    const Stream& stream = *streams[index];
+    stalls += std::max(stream.stall_cycles(), 0.0);
+    demand += std::min(stream.stall_cycles(), 0.0) + stream.window * (stream.count - 1);
+    is_always_open |= stream.window == stream.period;
+    windows[index] = {stream.period, stream.window};
+  }
+  if (is_always_open) return stalls + std::max(demand - products_[count_], 0.0);
+  const std::span used(windows.data(), streams.size());
+  std::ranges::sort(used, std::greater());
+  const auto repeats = std::ranges::unique(used, {}, &std::pair<double, double>::first);
+  return stalls + std::max(demand - covered_cycles({used.begin(), repeats.begin()}, products_[count_]), 0.0);
+}
+
+// What moves only once can go in the time that the port's other streams leave.
+void CostModel::hide_single_transfers(std::span<Stream*> streams, const Port& port, double cycles) {
+  double busy_bits = 0;
+  size_t singles = 0;
+  for (Stream* stream : streams) {
+    if (stream->is_returned_sum) continue;
+    if (stream->count > 1) {
+      busy_bits += std::floor(stream->bits / stream->period);
+      continue;
+    }
+    size_t place = singles++;
+    for (; place > 0 && streams[place - 1]->cycles < stream->cycles; --place)
+      streams[place] = streams[place - 1];
+    streams[place] = stream;
+  }
+  double spare = (port.most_bits - busy_bits) / port.most_bits * cycles;
+  for (size_t index = 0; index < singles && spare > 0; ++index) {
+    const double most =
+        streams[index]->cycles - std::ceil(tile_bits(streams[index]->operand, 1, floored) / port.most_bits);
+    const double share = spare / static_cast<double>(index + 1), hidden = std::min(most, share);
+    for (Stream* stream : streams.first(index + 1)) stream->exposed_cycles -= hidden;
+    spare = share <= most ? 0 : spare - hidden * static_cast<double>(index + 1);
+  }
+}
+
+Totals CostModel::totals() {
+  find_double_buffers();
+  std::array<Stream, size_t{most_operands} * most_levels * direction_count> streams;
+  size_t stream_count = 0;
+  ByPosition<std::array<const Stream*, 2>> ends;  // of each link, below and above
+  for (int operand = 0; operand < operands_; ++operand) {
+    const Side& side = sides_[operand];
+    for (int link = 0; link < side.levels; ++link) {
+      const double bits = tile_bits(operand, link, floored), cycles = period(operand, link);
+      const double window = link == 0 || costs_[operand][link].double_buffered
+                                ? cycles
+                                : cycles / top_run(operand, link, side.irrelevant_factors);
+      const auto add = [&](int position, Direction direction) {
+        const Memory& memory = hardware_.memories[side.memory[position]];
+        const int port = memory.port_for[nest_.operands[operand].link][direction];
+        const double moved_bits = position == link ? bits : bits * side.fan[floored][link];
+        const double real = std::ceil(moved_bits / memory.ports[port].most_bits);
+        const bool is_returned = operand == 0 && (direction == to_lower || direction == from_higher);
+        streams[stream_count] = {
+            operand, side.memory[position],      port, is_returned, moved_bits, real, window,
+            cycles,  products_[count_] / cycles, real};
+        if (!is_returned) ends[operand][link][position - link] = &streams[stream_count];
+        ++stream_count;
+      };
+      if (link > 0) add(link, operand == 0 ? to_higher : from_higher);
+      add(link + 1, operand == 0 ? from_lower : to_lower);
+      if (!is_partial(operand, link, floored)) continue;
+      if (link > 0) add(link, from_higher);
+      add(link + 1, to_lower);
+    }
+  }
+  const auto for_each_port = [&](const auto& visit) {
+    for (int memory = 0; memory < std::ssize(tenants_); ++memory) {
+      const std::vector<Port>& ports = hardware_.memories[memory].ports;
+      std::array<Stream*, size_t{most_operands} * direction_count> all, own;
+      size_t count = 0;
+      for (const int operand : tenants_[memory]) {
+        for (Stream& stream : std::span(streams).first(stream_count)) {
+          if (stream.memory == memory && stream.operand == operand) all[count++] = &stream;
+        }
+      }
+      for (int port = 0; port < std::ssize(ports); ++port) {
+        const auto end = std::copy_if(all.begin(), all.begin() + count, own.begin(),
+                                      [&](const Stream* stream) { return stream->port == port; });
+        if (end != own.begin()) visit(std::span(own.begin(), end), ports[port]);
+      }
+    }
+  };
+  Totals totals{energy_pj_, products_[count_]};
+  for_each_port([&](std::span<Stream*> own, const Port&) {
+    totals.stall_cycles = std::max(totals.stall_cycles, port_stall(own));
+  });
+  for_each_port([&](std::span<Stream*> own, const Port& port) {
+    hide_single_transfers(own, port, totals.compute_cycles + totals.stall_cycles);
+  });
+
+  // Of each input's links: those whose ports both serve the other input too, the outermost with one such, and
+  // the rest.
+  std::array<std::array<double, 3>, most_operands> parts{};
+  const bool shares_link = operands_ == most_operands && nest_.operands[1].link == nest_.operands[2].link;
+  for (int operand = 0; operand < operands_; ++operand) {
+    for (int link = 1; link < sides_[operand].levels; ++link) {
+      int shared = 0;
+      for (const Stream* end : ends[operand][link])
+        shared += shares_link || hardware_.memories[end->memory].ports[end->port].serves_both_inputs ? 1 : 0;
+      const double cycles =
+          std::max(ends[operand][link][0]->exposed_cycles, ends[operand][link][1]->exposed_cycles);
+      if (operand == 0) totals.offloading_cycles += cycles;
+      parts[operand][shared] = cycles + (shared == 1 ? 0 : parts[operand][shared]);
+    }
+  }
+  const auto first_then = [](const std::array<double, 3>& a, const std::array<double, 3>& b) {
+    return a[2] + std::max(b[2] + b[1] + b[0], a[1] + a[0]);
+  };
+  totals.onloading_cycles = std::min(first_then(parts[1], parts[2]), first_then(parts[2], parts[1]));
+  return totals;
+}
+
+}  // namespace snugc::estimate

@@ -1,0 +1,29 @@
+// The kernels for Armv7E-M, as in Cortex-M4. Their costs are instructions: exact for the assembly, and fitted
+// to GCC 12 at -O2 for the C around it.
+#pragma once
+
+#include "kernels/backend.h"
+#include "kernels/dsp/packing.h"
+
+namespace snugc::dsp {
+
+extern const Backend backend;
+
+Kernels kernels_for(const ConvLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const PartialDenseLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const PoolLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const FoldLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const SumsLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& lookup);
+
+// For int8.
+Kernels conv_kernels(const ConvLayer& layer);
+Kernels depthwise_kernels(const ConvLayer& layer);
+
+// One of the candidates for a 1x1 convolution with one pixel to a row, and four or more inputs.
+Kernel dense_kernel(const ConvLayer& layer, Pairing pairing, const Rescale& rescale);
+
+}  // namespace snugc::dsp

@@ -1,0 +1,104 @@
+// Functions of single bytes, and conversions between bytes and floats.
+#include "base/error.h"
+#include "base/text.h"
+#include "kernels/linear_add.h"
+#include "kernels/parameters.h"
+#include "kernels/portable/portable.h"
+#include "kernels/runtime.h"
+
+namespace snugc::portable {
+namespace {
+
+struct Combiner {
+  const char* name;
+  int64_t instructions;
+};
+
+Combiner combiner_of(Binary::Kind kind) {
+  switch (kind) {
+    case Binary::Kind::add: return {"add", 75};
+    case Binary::Kind::sub: return {"sub", 75};
+    case Binary::Kind::mul: return {"mul", 52};
+    case Binary::Kind::minimum: return {"minimum", 14};
+    case Binary::Kind::maximum: return {"maximum", 14};
+    case Binary::Kind::prelu: return {"prelu", 42};
+    default: break;
+  }
+  fail_invariant("a binary operator is known");
+}
+
+}  // namespace
+
+Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& lookup) {
+  const std::optional<LinearAdd> form = find_plain_add(layer, lookup.is_updatable);
+  if (!form) return {};
+  Kernel kernel = file_kernel("linear_add", linear_add_fields(layer, *form), {14 * layer.row_bytes});
+  kernel.in_place = true;
+  return {kernel};
+}
+
+Kernels kernels_for(const BroadcastLayer& layer, const KernelLookup& /*lookup*/) {
+  const Operation& operation = layer.operation;
+  const auto& op = operation.op<Binary>();
+  const BinaryScaling scaling = binary_scaling(*operation.graph, *operation.node);
+  const Combiner combiner = combiner_of(op.kind);
+  const auto side = [&](int index, Multiplier multiplier) {
+    return Fields{{"rows", walk_parameter(layer.rows, index)},
+                  {"runs", walk_parameter(layer.runs, index)},
+                  {"step", layer.run.strides[index]},
+                  {"zero_point", learned(operation.input(index).quantization.zero_point)},
+                  {"multiplier", multiplier_parameter(multiplier)}};
+  };
+  const Tensor& output = operation.output();
+  Kernel kernel = file_kernel(
+      "binary",
+      {{"combine", fmt::format("snug_{}", combiner.name)},
+       {"runs", iterations(layer.runs)},
+       {"run_length", layer.run.extent},
+       {"a", side(0, scaling.first)},
+       {"b", side(1, scaling.second)},
+       {"multiplier", multiplier_parameter(scaling.output)},
+       {"limits", limits_parameter(output.quantization.zero_point, activation_clamp(op.activation, output))}},
+      {60 + iterations(layer.runs) * (50 + layer.run.extent * combiner.instructions)});
+  kernel.name = fmt::format("portable {}", combiner.name);
+  kernel.source = runtime_source(fmt::format("portable/{}", combiner.name));
+  kernel.in_place = true;
+  return {kernel};
+}
+
+Kernels kernels_for(const LookupLayer& layer, const KernelLookup& /*lookup*/) {
+  return {file_kernel("lookup", {{"row_bytes", layer.row_bytes}}, {5 * layer.row_bytes}, layer.table)};
+}
+
+Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& /*lookup*/) {
+  return {file_kernel("quantize",
+                      {{"row_elements", layer.row_elements},
+                       {"scale", learned(layer.scale)},
+                       {"zero_point", learned(layer.zero_point)},
+                       {"min", learned(layer.is_unsigned ? 0 : -128)},
+                       {"max", learned(layer.is_unsigned ? 255 : 127)}},
+                      {35 * layer.row_elements})};
+}
+
+Kernels kernels_for(const DequantizeLayer& layer, const KernelLookup& /*lookup*/) {
+  return {file_kernel("dequantize",
+                      {{"row_elements", layer.row_elements},
+                       {"scale", learned(layer.scale)},
+                       {"zero_point", learned(layer.zero_point)},
+                       {"is_unsigned", layer.is_unsigned}},
+                      {10 * layer.row_elements})};
+}
+
+Kernels kernels_for(const QuantizePlanesLayer& layer, const KernelLookup& /*lookup*/) {
+  return {file_kernel("quantize_planes",
+                      {{"planes", layer.planes},
+                       {"width", layer.width},
+                       {"plane_bytes", layer.plane_bytes},
+                       {"scale", learned(layer.scale)},
+                       {"zero_point", learned(layer.zero_point)},
+                       {"min", learned(layer.is_unsigned ? 0 : -128)},
+                       {"ties_to_even", layer.ties_to_even}},
+                      {layer.planes * (20 + layer.width * (layer.ties_to_even ? 12 : 24))})};
+}
+
+}  // namespace snugc::portable

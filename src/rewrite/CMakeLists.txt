@@ -1,0 +1,1 @@
+snugc_stage(rewrite COLD USES ops)
