@@ -12,13 +12,10 @@ std::string text_of(int64_t number) { return number == INT64_MIN ? "INT64_MIN" :
 
 std::string text_of(float number) {
   if (std::isinf(number)) return number < 0 ? "-INFINITY" : "INFINITY";
+  if (std::isnan(number)) return "NAN";
+  if (std::abs(number) < 1e7F && number == std::trunc(number)) return fmt::format("{:.1f}f", number);
   // Hexadecimal, so that no C compiler can round it differently.
   return fmt::format("{:a}f", number);
-}
-
-std::string text_of(double number) {
-  return std::isinf(number) ? text_of(static_cast<float>(number))
-                            : fmt::format("{}.0f", static_cast<int>(number));
 }
 
 std::string text_of(const Parameter::Symbol& name) { return name; }

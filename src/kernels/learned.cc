@@ -21,7 +21,6 @@ struct Extraction {
       for (size_t index = 0; index < items->size(); ++index)
         take(fmt::format("{}[{}]", path, index), (*items)[index], is_learned);
     } else if (is_learned) {
-      if (auto* wide = std::get_if<double>(&parameter.value)) parameter = static_cast<float>(*wide);
       const auto* real = std::get_if<float>(&parameter.value);
       paths.push_back(path);
       slots.push_back(real ? std::bit_cast<uint32_t>(*real) : std::get<int64_t>(parameter.value));

@@ -31,8 +31,6 @@ Parameter limits_parameter(int32_t zero_point, Clamp clamp) {
 
 Parameter range_parameter(Clamp clamp) { return learned(Fields{{"min", clamp.min}, {"max", clamp.max}}); }
 
-Parameter range_parameter(RealClamp range) {
-  return learned(Fields{{"min", double{range.min}}, {"max", double{range.max}}});
-}
+Parameter range_parameter(RealClamp range) { return Fields{{"min", range.min}, {"max", range.max}}; }
 
 }  // namespace snugc

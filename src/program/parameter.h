@@ -18,13 +18,12 @@ struct Parameter {
 
   Parameter(std::integral auto number) : value(static_cast<int64_t>(number)) {}
   Parameter(float number) : value(number) {}
-  Parameter(double number) : value(number) {}
   Parameter(Symbol name) : value(std::move(name)) {}
   Parameter(const char* name) : value(Symbol(name)) {}
   Parameter(List items) : value(std::move(items)) {}
   Parameter(Fields members);
 
-  std::variant<int64_t, float, double, Symbol, List, Fields> value;
+  std::variant<int64_t, float, Symbol, List, Fields> value;
   // Retraining may change it, or any number within it.
   bool is_learned = false;
   // If set, the value is a struct of this C type, or a list of them, and the field points to it.

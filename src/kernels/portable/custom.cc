@@ -27,7 +27,7 @@ Parameter operand_parameter(const Tensor& tensor, int64_t offset_bytes) {
                    {"rank", tensor.shape.size()}};
   if (!tensor.shape.empty()) fields.push_back({"shape", list_of(tensor.shape)});
   if (tensor.quantization.scales.size() == 1) {
-    fields.push_back({"scale", fmt::format("{:.8e}f", tensor.quantization.scale())});
+    fields.push_back({"scale", tensor.quantization.scale()});
     fields.push_back({"zero_point", tensor.quantization.zero_point});
   }
   return Parameter::List{fields, offset_bytes};

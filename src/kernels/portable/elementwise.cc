@@ -75,8 +75,8 @@ Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& /*lookup*/) 
                       {{"row_elements", layer.row_elements},
                        {"scale", learned(layer.scale)},
                        {"zero_point", learned(layer.zero_point)},
-                       {"min", learned(layer.is_unsigned ? 0 : -128)},
-                       {"max", learned(layer.is_unsigned ? 255 : 127)}},
+                       {"min", layer.is_unsigned ? 0 : -128},
+                       {"max", layer.is_unsigned ? 255 : 127}},
                       {35 * layer.row_elements})};
 }
 
@@ -96,7 +96,7 @@ Kernels kernels_for(const QuantizePlanesLayer& layer, const KernelLookup& /*look
                        {"plane_bytes", layer.plane_bytes},
                        {"scale", learned(layer.scale)},
                        {"zero_point", learned(layer.zero_point)},
-                       {"min", learned(layer.is_unsigned ? 0 : -128)},
+                       {"min", layer.is_unsigned ? 0 : -128},
                        {"ties_to_even", layer.ties_to_even}},
                       {layer.planes * (20 + layer.width * (layer.ties_to_even ? 12 : 24))})};
 }

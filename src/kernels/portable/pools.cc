@@ -24,7 +24,7 @@ Kernel int8_pool(const PoolLayer& layer) {
   return file_kernel("pool",
                      {{"window", window_parameter(layer)},
                       {"channels", layer.input.channels},
-                      {"takes_maximum", learned(layer.takes_maximum())},
+                      {"takes_maximum", layer.takes_maximum()},
                       {"limits", limits_parameter(0, layer.clamp)}},
                      {static_cast<int64_t>(layer.output.width * pixel_instructions)});
 }
@@ -78,7 +78,7 @@ Kernels kernels_for(const FoldLayer& layer, const KernelLookup& /*lookup*/) {
                        {"height", layer.height},
                        {"width", layer.width},
                        {"targets", walk_parameter(layer.targets, 0)},
-                       {"takes_maximum", learned(layer.takes_maximum())}},
+                       {"takes_maximum", layer.takes_maximum()}},
                       {blocks * (20 + layer.height * (6 + (layer.takes_maximum() ? 8 : 6) * layer.width))})};
 }
 

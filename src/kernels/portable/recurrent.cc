@@ -66,7 +66,7 @@ Kernel float_kernel(const Operation& operation, const Recurrent& op, const Recur
                                                    : "SNUG_RNN"},
        {"squash", squash},
        {"resets_after_product", op.resets_after_product},
-       {"cell_clip", learned(op.cell_clip)}},
+       {"cell_clip", op.cell_clip}},
       {ceil_div(size.units, float_tile_units) * tile_instructions + size.units * size.gates * 130},
       packed_floats(operation, size, is_gru));
   if (is_gru && !op.resets_after_product) kernel.scratch_bytes = size.units * float_bytes;

@@ -16,9 +16,6 @@ constexpr int64_t rescale_instructions = 14;
 Setting setting(std::string name, float value) { return {"float", {std::move(name), value}}; }
 Setting setting(std::string name, int32_t value) { return {"int32_t", {std::move(name), value}}; }
 Setting setting(std::string name, Multiplier value) {
-  if (name != "multiplier")
-    return {"snug_multiplier",
-            {std::move(name), Fields{{"fraction", learned(value.fraction)}, {"exponent", value.exponent}}}};
   return {"snug_multiplier", {std::move(name), multiplier_parameter(value)}};
 }
 
@@ -71,8 +68,7 @@ Formula wrapping(Formula formula, DType type) {
 Formula clamped_integer(Formula formula, RealClamp limits, DType type) {
   const auto limit = [&](std::string name, float real) {
     const int64_t value = truncated(real, type);
-    return Setting{operand_type(type),
-                   {std::move(name), value == INT64_MIN ? Parameter(value) : learned(value)}};
+    return Setting{operand_type(type), {std::move(name), value}};
   };
   formula.steps.push_back(
       fmt::format("const {} x = ({})({});", operand_type(type), c_type(type), formula.result));
@@ -199,7 +195,7 @@ Formula formula_for(const Binary& op, const Graph& graph, const Node& node) {
   formula.name = "_clamped";
   if (type != DType::float32) return clamped_integer(formula, limits, type);
   formula.result = fmt::format("snug_clip({}, min, max)", formula.result);
-  formula.settings = {learned_setting("min", limits.min), learned_setting("max", limits.max)};
+  formula.settings = {setting("min", limits.min), setting("max", limits.max)};
   formula.instructions += 8;
   return formula;
 }
@@ -285,7 +281,7 @@ Formula int16_unary(const Unary& op, const Graph& graph, const Node& node) {
   const auto [factor, shift] = sigmoid_scaling(op.kind, graph.input(node).quantization.scale());
   Formula formula = expression(
       fmt::format("snug_table_{}(table, (a * factor + half) >> shift)", type_name(graph, node)), 24,
-      {learned_setting("factor", factor), setting("half", static_cast<int32_t>(1U << shift >> 1)),
+      {learned_setting("factor", factor), learned_setting("half", static_cast<int32_t>(1U << shift >> 1)),
        learned_setting("shift", shift)});
   formula.table = table;
   return needing("typed/sigmoid", formula);
