@@ -46,6 +46,15 @@ typedef struct {
   int *status; /* of the run, which stops unless it is 0 */
 } snug_call;
 
+/* One table has the starts of all memories, flash included. This gives back what was writable all along. */
+static inline void *snug_writable(const void *in_ram) {
+  const union {
+    const void *any;
+    void *writable;
+  } pointer = {in_ram};
+  return pointer.writable;
+}
+
 static inline const int8_t *snug_row_in(const uint8_t *const *memories, const snug_rows *rows, uint32_t row) {
   size_t offset = rows->start;
   if (rows->bands) {

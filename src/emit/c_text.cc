@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "emit/emit.h"
 
 namespace snugc {
 namespace {
@@ -66,10 +65,6 @@ std::string comment_text(std::string_view text) {
 std::string with_prefix(std::string code, const std::string& module_name) {
   return replace_all(replace_all(std::move(code), "SNUG_", to_upper(module_name) + "_"), "snug_",
                      module_name + "_");
-}
-
-std::string banner(std::string_view purpose) {
-  return fmt::format("/* {}: {}. Do not edit. */\n", generated_mark, purpose);
 }
 
 std::string wrapped(const std::vector<std::string>& items, int indent) {

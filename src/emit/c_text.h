@@ -16,8 +16,6 @@ std::string comment_text(std::string_view text);
 // Replaces the prefixes snug_ and SNUG_. Text from a model must not pass through it.
 std::string with_prefix(std::string code, const std::string& module_name);
 
-std::string banner(std::string_view purpose);
-
 // A parameter as a C initialiser, and each field as `.name = value`.
 std::string initializer(const Parameter& parameter);
 std::vector<std::string> initializers(const Fields& fields);

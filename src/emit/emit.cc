@@ -29,6 +29,18 @@ void write_bytes(std::ostream& out, const Constant& constant) {
   }
 }
 
+std::string banner(const Module& module, std::string_view purpose) {
+  // Updatable code serves every retraining.
+  const std::optional<uint64_t> hash = module.weights.updatable ? std::nullopt : module.graph.hash;
+  return fmt::format(
+      "/* {}: {}. Do not edit. */\n"
+      "/* snugc " SNUGC_VERSION
+      "{}.\n"
+      " * SPDX-License-Identifier: Apache-2.0\n"
+      " * That is the licence of the code. The weights keep the terms of their model. */\n",
+      generated_mark, purpose, hash ? fmt::format(", from the model whose XXH3 hash is {:016x}", *hash) : "");
+}
+
 int principal_operator(const Module& module, const Task& task) {
   return index_of(module.graph.nodes[task.nodes.back()].origins.at(0));
 }

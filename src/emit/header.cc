@@ -176,8 +176,8 @@ void snug_profile_end(const snug_context *context, int task);
 
 std::string api_header(const Module& module, const std::string& kernel_interface) {
   const Program& program = module.program;
-  std::string text =
-      banner(fmt::format("the model's interface, for the target {}", comment_text(module.target.name)));
+  std::string text = banner(
+      module, fmt::format("the model's interface, for the target {}", comment_text(module.target.name)));
   text += with_prefix(R"(#ifndef SNUG_H_INCLUDED
 #define SNUG_H_INCLUDED
 

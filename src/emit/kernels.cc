@@ -57,7 +57,7 @@ extern const union snug_weights snug_weights;
       offset_type(module).name, files.header);
 
   const auto finished = [&](const std::string& code, const char* purpose, const std::string& start) {
-    return code.empty() ? code : banner(purpose) + start + with_prefix(code, module.name);
+    return code.empty() ? code : banner(module, purpose) + start + with_prefix(code, module.name);
   };
   files.interface = with_prefix(files.interface, module.name);
   files.header = finished(files.header, "what the model's own files share",

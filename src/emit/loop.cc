@@ -47,8 +47,8 @@ std::string step_loop(const Module& module, bool has_context) {
   std::string addresses;
   if (std::ranges::any_of(writable, [&](MemoryId id) { return plan.memories[id].bytes > 0; })) {
     append(addresses,
-           "    call.scratch = (void *)(memories[{0}] + step->scratch);\n"
-           "    call.state = (void *)(memories[{0}] + task->state);\n",
+           "    call.scratch = snug_writable(memories[{0}] + step->scratch);\n"
+           "    call.state = snug_writable(memories[{0}] + task->state);\n",
            writable.size() > 1 ? "task->work_memory" : "0");
   }
   if (!plan.constants.empty()) {
@@ -60,7 +60,7 @@ std::string step_loop(const Module& module, bool has_context) {
   for (; status == 0 && step != end; step++) {{
 {}{}    const struct task *task = &tasks[step->task];
     call.inputs = task->inputs;
-    call.output = (void *)snug_row_in(memories, &task->output, step->first_row / task->fold);
+    call.output = snug_writable(snug_row_in(memories, &task->output, step->first_row / task->fold));
 {}    call.first_row = (int32_t)step->first_row;
     call.row_count = (int32_t)step->row_count;
     switch (step->task) {{
@@ -90,7 +90,7 @@ Kernel as_function(const Module& module, const std::string& name, std::shared_pt
         module.plan.constants.empty() ? "  (void)weights_offset;\n"
                                       : "  memories[1] = outer->weights + weights_offset;\n",
         step_loop(named, false));
-    return banner("a graph within a branch or a loop") +
+    return banner(named, "a graph within a branch or a loop") +
            fmt::format("#include \"{}_kernels.h\"\n", module_name) + schedule_tables(named) +
            with_prefix(function, module_name);
   };

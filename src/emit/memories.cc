@@ -91,12 +91,12 @@ std::string linker_fragment(const Module& module) {
     append(sections, "}} > {}\n", region);
   }
   if (sections.empty()) return "";
-  return banner("puts each memory in its place") + fmt::format(R"(
+  return banner(module, "puts each memory in its place") + fmt::format(R"(
 /* A linker gives a section that its script does not name to any RAM. So, after your script's MEMORY, write
 {} * and within its SECTIONS, just before .bss,
  *   INCLUDE {}_memories.ld */
 {})",
-                                                               aliases, module.name, sections);
+                                                                       aliases, module.name, sections);
 }
 
 MemoryId work_memory(const Module& module, TaskId task) {

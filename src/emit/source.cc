@@ -114,7 +114,7 @@ static void serve_copies(snug_context *context, const uint8_t *const *memories, 
   for (; context->next_copy < sizeof copies / sizeof *copies; context->next_copy++) {
     const struct copy *copy = &copies[context->next_copy];
     if (copy->start_step == step) {
-      void *destination = (void *)(memories[0] + copy->destination);
+      void *destination = snug_writable(memories[0] + copy->destination);
       if (context->copy_start) {
         context->copy_start(context->user, destination, memories[1] + copy->source, copy->bytes);
       } else {
@@ -183,7 +183,7 @@ std::string api_source(const Module& module, const std::string& weights_check) {
   functions += init_function(module) + address_function(module, module.program.inputs, "input", "") +
                address_function(module, module.program.outputs, "output", "const ") + step_function(module) +
                run_functions;
-  return banner("the schedule, and the loop that runs it") +
+  return banner(module, "the schedule, and the loop that runs it") +
          fmt::format("#include \"{0}.h\"\n\n#include \"{0}_kernels.h\"\n", module.name) +
          schedule_tables(module) + with_prefix(functions, module.name);
 }

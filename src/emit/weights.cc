@@ -31,7 +31,7 @@ void write_numbers(std::ostream& out, std::span<const uint8_t> bytes) {
 
 void write_weights(std::ostream& out, const Module& module) {
   const Memory& memory = module.plan.memories[constant_memory];
-  out << banner("the constants, packed for the kernels")
+  out << banner(module, "the constants, packed for the kernels")
       << fmt::format(
              "#include \"{0}.h\"\n#include \"{0}_kernels.h\"\n\nconst union {0}_weights {0}_weights "
              "{1}_ATTRIBUTES = {{{{\n",

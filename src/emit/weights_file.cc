@@ -245,7 +245,7 @@ snug_weights_file:
       module.name);
   const std::string section =
       memory.spec.section.empty() ? ".rodata." + module.name + "_weights" : memory.spec.section;
-  return banner("links the weights file into a program") +
+  return banner(module, "links the weights file into a program") +
          replace_all(replace_all(code, "@section@", section), "@name@", module.name);
 }
 

@@ -67,7 +67,8 @@ std::string sketch(const Module& module) {
         "  context.read_row = [](void *, int, int, void *) { return 0; };  // copy a row of your data\n";
   if (module.weights.in_file)
     settings += "  context.weights = NULL;  // wherever you keep the weights file\n";
-  return banner("runs the model and prints its time") + fmt::format("#include <{}.h>\n\n", module.name) +
+  return banner(module, "runs the model and prints its time") +
+         fmt::format("#include <{}.h>\n\n", module.name) +
          with_prefix(fmt::format(R"({}static snug_context context;
 
 void setup() {{

@@ -49,15 +49,15 @@ std::string function_text(const Module& module, const PackedFunction& function) 
     sizes.push_back(std::to_string(program.values[input.value].size_bytes()));
   }
   std::string addresses;
-  const auto add = [&](int64_t bytes, const char* assignment) {
+  const auto add = [&](int64_t bytes, const char* name, bool is_written = true) {
     if (bytes == 0) return;
-    append(addresses, "  {}memories[{}];\n", assignment, sizes.size());
+    append(addresses, "  {} = {}(memories[{}]);\n", name, is_written ? "snug_writable" : "", sizes.size());
     sizes.push_back(std::to_string(bytes));
   };
-  add(kernel.weights.size_bytes(), "call.weights = ");
-  add(program.values[task.output].size_bytes(), "uint8_t *const output = (uint8_t *)");
-  add(kernel.scratch_bytes, "call.scratch = (void *)");
-  add(task.state_bytes, "call.state = (void *)");
+  add(kernel.weights.size_bytes(), "call.weights", false);
+  add(program.values[task.output].size_bytes(), "uint8_t *const output");
+  add(kernel.scratch_bytes, "call.scratch");
+  add(task.state_bytes, "call.state");
   for (const Step& step : function.cascade->steps)
     bands.push_back(fmt::format("{{{}, {}}}", step.rows.first, step.rows.size()));
 
@@ -128,12 +128,12 @@ std::vector<GeneratedFile> packed_code(const Module& module, const std::string& 
   std::vector<GeneratedFile> files = emit_kernels(with_parameters, interface);
   if (!interface.empty()) {
     files.push_back(text_file(module.name + ".h",
-                              banner("the custom operators") +
+                              banner(module, "the custom operators") +
                                   fmt::format("#ifndef {0}_H_INCLUDED\n#define {0}_H_INCLUDED\n#include "
                                               "<stddef.h>\n#include <stdint.h>\n{1}#endif\n",
                                               to_upper(module.name), interface)));
   }
-  std::string text = banner("the operators, for TVM's graph executor") +
+  std::string text = banner(module, "the operators, for TVM's graph executor") +
                      fmt::format("#include \"{}_kernels.h\"\n", module.name) +
                      with_prefix(convention, module.name);
   for (const PackedFunction& function : functions) text += function_text(module, function);

@@ -22,7 +22,7 @@ class Writer {
 
   std::string header() const {
     const std::string macro = to_upper(prefix_);
-    std::string text = banner("microTVM's interface to the model") +
+    std::string text = banner(module_, "microTVM's interface to the model") +
                        fmt::format(
                            "#ifndef {0}_H_\n#define {0}_H_\n\n#include <stdint.h>\n\n#ifdef "
                            "__cplusplus\nextern \"C\" {{\n#endif\n\n",
@@ -51,7 +51,7 @@ class Writer {
 
   std::string source() const {
     const std::string& own = module_.name;
-    std::string text = banner("microTVM's run function") +
+    std::string text = banner(module_, "microTVM's run function") +
                        fmt::format("#include \"{}.h\"\n#include \"{}.h\"\n\n", prefix_, own);
     std::string settings;
     for (const Memory* pool : memories()) {
@@ -79,8 +79,8 @@ class Writer {
       if (pools_ != Pools::caller_io) break;
       append(text, "\n{} {{\n{}  struct {}_{}s ports = {{0}};\n", map_head(side), start, prefix_, side.name);
       for (size_t index = 0; index < side.members.size(); ++index)
-        append(text, "  ports.{} = (void *){}_{}(&context, {});\n", side.members[index], own, side.name,
-               index);
+        append(text, "  ports.{} = (void *)(uintptr_t){}_{}(&context, {});\n", side.members[index], own,
+               side.name, index);
       text += side.members.empty() ? "  (void)context;\n  return ports;\n}\n" : "  return ports;\n}\n";
     }
     return text;

@@ -78,6 +78,7 @@ struct Graph {
   std::vector<TensorId> outputs;
   std::vector<State> states;
   FileStamps files;                // that its constants are read from
+  std::optional<uint64_t> hash;    // XXH3 of the model, without external data; a huge one has none
   std::vector<std::string> notes;  // for the user: what the importer had to assume
   // The bits that ZigZag's attributes state, by the name of the node and then of the attribute.
   std::map<std::string, std::map<std::string, int64_t>> stated_bits;

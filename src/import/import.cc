@@ -1,5 +1,8 @@
 #include "import/import.h"
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "import/model_file.h"
@@ -10,15 +13,32 @@
 namespace snugc {
 namespace {
 
+std::optional<uint64_t> hash_of(const SharedBytes& model) {
+  constexpr int64_t most_bytes = 256 << 20, piece_bytes = 1 << 16;
+  const int64_t size_bytes = std::ssize(model.bytes);
+  if (size_bytes > most_bytes) return std::nullopt;
+  XXH3_state_t state{};
+  XXH3_64bits_reset(&state);
+  std::vector<uint8_t> piece;
+  for (int64_t at = 0; at < size_bytes; at += piece_bytes) {
+    piece.resize(std::min(piece_bytes, size_bytes - at));
+    copy_bytes(model, at, piece);
+    XXH3_64bits_update(&state, piece.data(), piece.size());
+  }
+  return XXH3_64bits_digest(&state);
+}
+
 Graph import_bytes(const SharedBytes& file, const std::string& name,
                    const std::optional<std::filesystem::path>& path, const ImportOptions& options) {
   try {
     const SharedBytes model = model_in(file);
     if (options.signature && !tflite::is_model(model.bytes))
       fail(Fault::invalid, "only a TFLite model has signatures");
-    return carry_states(
+    Graph graph = carry_states(
         tflite::is_model(model.bytes) ? tflite::import(model, options) : onnx::import(model, path, options),
         options.carried);
+    graph.hash = hash_of(model);
+    return graph;
   } catch (const Error& error) {
     fail(error.fault(), "{}: {}{}", printable(name), error.what(),
          error.fault() == Fault::unsupported ? "\ndocs/supported.md lists what is supported." : "");

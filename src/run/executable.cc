@@ -142,7 +142,7 @@ void build(std::span<const Compilation> models, const BuildOptions& options,
   // Only a timed run gains more from the vector paths than their headers cost to compile.
   if (options.profile && !board) add({"-march=native"});
 #endif
-  if (options.strict) add({"-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"});
+  if (options.strict) add({"-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wcast-qual", "-Werror"});
   if (options.sanitize) add({"-DHARNESS_LATE_COPIES"});
   if (options.sanitize && !board) {
     // The sanitizers' fixed addresses can clash with a position-independent program's random ones.

@@ -21,7 +21,7 @@
 namespace snugc {
 
 struct BuildOptions {
-  bool strict = false;  // -Wall -Wextra -Wpedantic -Wconversion -Werror
+  bool strict = false;  // -Wall -Wextra -Wpedantic -Wconversion -Wcast-qual -Werror
   bool sanitize =
       false;           // copies that end late; AddressSanitizer and UBSan, or on a board checks of alignment
   bool trace = false;  // fills RunResult::trace

@@ -13,7 +13,7 @@ SNUGC = Path(os.environ.get("SNUGC", ROOT / "build/release/snugc")).absolute()
 EXAMPLE = ROOT / "examples/digits"
 DIGITS = EXAMPLE / "digits.tflite"
 SEVEN = EXAMPLE / "samples/7.npy"
-STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"]
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Wcast-qual", "-Werror"]
 
 
 def compiler(family, is_for_arm):

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import xxhash
 import stateful_models
 from command_line import DIGITS, STRICT, call, compiler, snugc, written
 from random_models import MODELS
@@ -115,3 +116,13 @@ def test_two_contexts_run_on_two_threads(target, shares_arena, tmp_path):
         status=66 * shares_arena,
         env={"TSAN_OPTIONS": "halt_on_error=1", "PATH": "/usr/bin"},
     )
+
+
+@pytest.mark.parametrize("flags", [[], ["--updatable"]])
+def test_each_source_names_its_origin_and_licence(flags, tmp_path):
+    snugc("compile", DIGITS, "-o", tmp_path, "--target=cortex-m4", *flags)
+    model = f", from the model whose XXH3 hash is {xxhash.xxh3_64_hexdigest(DIGITS.read_bytes())}"
+    for source in tmp_path.glob("*.[chS]"):
+        banner = source.read_text()[:500]
+        assert f"/* {snugc('--version').strip()}{'' if flags else model}.\n" in banner
+        assert "SPDX-License-Identifier: Apache-2.0" in banner
