@@ -9,7 +9,6 @@ import importlib
 import json
 import os
 import random
-import re
 import subprocess
 import sys
 import tempfile
@@ -17,7 +16,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from common import ROOT, argument_parser
+from common import ROOT, argument_parser, run
 
 SUITES = ["models", "cases", "formats"]
 DUMPS = [f"--dump={stage}" for stage in ("import", "simplify", "lower", "schedule", "place", "allocate")]
@@ -57,10 +56,12 @@ def random_models(count: int, folder: Path) -> Iterator[tuple[Path, list[str]]]:
         yield draw_model(random.Random(seed), seed, folder / str(seed)), []
 
 
-def built_in_targets(snugc: Path) -> list[str]:
-    command = [str(snugc), "analyze", str(ROOT / "examples/digits/digits.tflite"), "--target=?"]
-    refusal = subprocess.run(command, capture_output=True, text=True).stderr
-    return re.findall(r"[\w-]+", refusal.partition("the targets are ")[2].splitlines()[0])
+def built_in_cpus(snugc: Path) -> list[str]:
+    return [
+        each["name"]
+        for each in json.loads(run(snugc, "targets", "--json").output)
+        if each["name"] == each["cpu"]
+    ]
 
 
 def digests_of(snugc: Path, arguments: list[str]) -> Digests:
@@ -88,7 +89,7 @@ def main() -> None:
     cases = [
         [str(model), *flags, *plan]
         for model, flags in models
-        for target in built_in_targets(options.earlier)
+        for target in built_in_cpus(options.earlier)
         for plan in [
             *(["--target", target, *mode.split()] for mode in MODES),
             ["--target", str(options.work / "two.yaml"), "--cpu", target],

@@ -1,11 +1,12 @@
 """Measures the runtime's code, stack and types with GCC, for the compiler's estimates of flash and stack.
 
 It rewrites src/emit/measured, and compiles only the units that have changed. With --check it compiles
-nothing, and fails if any has.
+nothing, and fails if any has. It takes the CPUs from a snugc that has been built.
 """
 
 import argparse
 import hashlib
+import json
 import os
 import re
 import subprocess
@@ -18,7 +19,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 HEADING = "# Written by scripts/measure_runtime.py: name, bytes, stack, digest of the source, and calls.\n"
-ARM = ["arm-none-eabi-gcc", "-mthumb", "-mfloat-abi=hard"]
+HOST_COMPILERS = [["gcc"], ["gcc", "-march=haswell"]]
 FLAGS = ["-std=c99", "-O2", "-ffunction-sections", "-fdata-sections", "-fcallgraph-info=su", "-w"]
 
 # The kernels of runtime/linear are written once, and renamed for each of these.
@@ -44,27 +45,13 @@ class Profile:
     name: str
     compilers: list[list[str]]
     foreign_folders: tuple[str, ...]
-    has_vector_loops: bool
 
     @property
-    def is_arm(self) -> bool:
-        return self.compilers[0][0] == ARM[0]
+    def is_cross(self) -> bool:
+        return self.compilers != HOST_COMPILERS
 
     def tool(self, name: str) -> str:
         return self.compilers[0][0].removesuffix("gcc") + name
-
-
-PROFILES = [
-    Profile(
-        "cortex-m4",
-        [[*ARM, "-mcpu=cortex-m4", "-mfpu=fpv4-sp-d16"], [*ARM, "-mcpu=cortex-m33", "-mfpu=fpv5-sp-d16"]],
-        ("avx2", "helium"),
-        False,
-    ),
-    Profile("cortex-m7", [[*ARM, "-mcpu=cortex-m7", "-mfpu=fpv5-d16"]], ("avx2", "helium"), False),
-    Profile("cortex-m55", [[*ARM, "-mcpu=cortex-m55"]], ("avx2",), True),
-    Profile("x86-64", [["gcc"], ["gcc", "-march=haswell"]], ("dsp", "helium"), True),
-]
 
 
 @dataclass
@@ -80,6 +67,16 @@ Rows = dict[str, Row]
 
 def output_of(*command: str | Path, cwd: Path | None = None) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, cwd=cwd).stdout
+
+
+def profiles_of(snugc: Path) -> Iterable[Profile]:
+    targets = json.loads(output_of(snugc, "targets", "--json"))
+    all_folders = {folder for target in targets for folder in target["backends"]}
+    for name in dict.fromkeys(target["measured_as"] for target in targets):
+        sharing = [target for target in targets if target["measured_as"] == name]
+        compilers = dict.fromkeys(tuple(target["compiler"]) for target in sharing if target["compiler"])
+        folders = all_folders - {folder for target in sharing for folder in target["backends"]}
+        yield Profile(name, [*map(list, compilers)] or HOST_COMPILERS, tuple(f"{each}/" for each in folders))
 
 
 def keep_largest(rows: Rows, more: Rows) -> None:
@@ -231,7 +228,8 @@ class Library:
 
 
 def read_rows(path: Path) -> Rows:
-    lines = [line.split() for line in path.read_text().splitlines() if not line.startswith("#")]
+    text = path.read_text() if path.exists() else ""
+    lines = [line.split() for line in text.splitlines() if not line.startswith("#")]
     return {
         name: Row(int(size), int(stack), digest, set(calls)) for name, size, stack, digest, *calls in lines
     }
@@ -263,15 +261,13 @@ def update(profile: Profile, files: Mapping[str, str], only_check: bool) -> None
         row.calls = {
             definers.get(name, name) for name in row.calls if name in definers or not name.startswith("snug_")
         }
-    if profile.is_arm:
+    if profile.is_cross:
         formulas = (ROOT / "src/kernels/portable/typed/formula.cc").read_text()
         named = {"memcpy", "memset", "memcmp", *re.findall(r"\b(\w+f)\(", formulas)} - {"fabsf"}
         rows |= {name: Row(calls=set(calls)) for name, calls in IMPLIED_CALLS.items()}
         symbols = named.union(*(row.calls for row in rows.values()))
         for cpu in profile.compilers:
             keep_largest(rows, Library(profile, cpu).rows_for(symbols))
-    if profile.has_vector_loops:
-        rows["vector-loops"] = Row()
     lines = (
         " ".join([name, str(row.bytes), str(row.stack_bytes), row.digest, *sorted(row.calls & rows.keys())])
         + "\n"
@@ -283,10 +279,11 @@ def update(profile: Profile, files: Mapping[str, str], only_check: bool) -> None
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true")
-    only_check = parser.parse_args().check
+    parser.add_argument("--snugc", type=Path, default=os.environ.get("SNUGC", ROOT / "build/release/snugc"))
+    options = parser.parse_args()
     files = runtime_files()
-    for profile in PROFILES:
-        update(profile, files, only_check)
+    for profile in profiles_of(options.snugc):
+        update(profile, files, options.check)
 
 
 if __name__ == "__main__":

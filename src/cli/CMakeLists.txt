@@ -1,7 +1,9 @@
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 
 snugc_stage(cli COLD USES target formats run explore visual)
 
+target_link_libraries(snugc_cli PRIVATE nlohmann_json::nlohmann_json)
 add_executable(snugc main.cc)
 target_link_libraries(snugc PRIVATE snugc_cli CLI11::CLI11)
 target_compile_definitions(snugc PRIVATE SNUGC_VERSION="${PROJECT_VERSION}")

@@ -67,6 +67,7 @@ Command run_command();
 Command validate_command();
 Command explore_command();
 Command ops_command();
+Command targets_command();
 Command alloc_command();
 Command sweep_command();
 Command completion_command();

@@ -19,7 +19,8 @@ Offer offer_for(const Flag& flag) {
   if (!flag.choices.empty()) return {flag.choices};
   if (flag.names == "--target" || flag.names == "--cpu") {
     Offer offer{.files = flag.names == "--target"};
-    for (const Cpu& cpu : all_cpus()) offer.words.push_back(cpu.name);
+    offer.words = built_in_names();
+    if (flag.names == "--cpu") offer.words.resize(all_cpus().size());
     return offer;
   }
   // The help calls a file FILE, or shows its extension, as in IN.npy.

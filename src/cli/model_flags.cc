@@ -30,10 +30,9 @@ Flag disable_flag(CompileOptions& options) {
 Flags plan_flags(ModelArguments& model) {
   CompileOptions& options = model.options;
   PlanOptions& planning = options.planning;
-  std::vector<std::string> targets;
-  for (const Cpu& cpu : all_cpus()) targets.push_back(cpu.name);
   Flags flags = {
-      {"--target", "NAME", join(targets, ", ") + ", FILE.yaml or Vela's FILE.ini (default: host)",
+      {"--target", "NAME",
+       "A CPU or a chip that `snugc targets` lists, FILE.yaml or Vela's FILE.ini (default: host)",
        [&](const std::string& name) {
          model.target.target = name;
          model.names_target = true;

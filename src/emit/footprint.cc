@@ -102,7 +102,8 @@ class Estimate {
       return bytes;
     }
     const auto found = measured_.find("sizeof:" + type);
-    if (found == measured_.end()) fail_invariant(fmt::format("the type {} has been measured", type));
+    if (found == measured_.end())
+      fail_invariant(fmt::format("scripts/measure_runtime.py has measured the type {}", type));
     return found->second.bytes;
   }
 
@@ -131,7 +132,7 @@ class Estimate {
     const std::vector<std::string_view> words = words_of(source.definitions);
     const auto has = [&](std::string_view word) { return std::ranges::count(words, word) > 0; };
     // A loop that may become vector code is there twice.
-    const int64_t copies = has("SNUG_FOR_EACH") && measured_.contains("vector-loops") ? 2 : 1;
+    const int64_t copies = has("SNUG_FOR_EACH") && module_.target.cpu->vectorises_loops ? 2 : 1;
     Footprint footprint{.code_bytes = copies * word_code_bytes * std::ssize(words)};
     for (const std::string_view word : words) {
       const auto inlined = word.starts_with("snug_") ? measured_.find(word) : measured_.end();

@@ -24,6 +24,7 @@ using Kernels = std::vector<Kernel>;
 struct KernelLookup;
 
 struct Backend {
+  std::string_view name;  // of its folders, in src/kernels and in runtime
   // None, for a layer that it leaves to the next.
   Kernels (*kernels)(const Layer&, const KernelLookup&) = nullptr;
   // Whether its code can be the same for any weights and quantisation.

@@ -17,9 +17,9 @@ namespace {
 
 constexpr int planar_row_axis = 2;
 
-KernelLookup lookup_for(const Cpu& cpu, const LowerOptions& options) {
+KernelLookup lookup_for(const Target& target, const LowerOptions& options) {
   // A caller's buffers are aligned to words only.
-  return {backends_for(options.weight_layout, cpu.backends), cpu.prices, options.updatable,
+  return {backends_for(options.weight_layout, target.cpu->backends), prices_of(target), options.updatable,
           options.separate_outputs};
 }
 
@@ -94,13 +94,13 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
                     std::back_inserter(regions));
 
   Builder::Shared shared{.graph = extended,
-                         .lookup = lookup_for(*target.cpu, options),
+                         .lookup = lookup_for(target, options),
                          .preferred_rows = preferred_rows(extended),
                          .values = IdVector<TensorId, std::optional<ValueId>>(extended.tensors.size()),
                          .functions = functions};
   Program& program = shared.program;
   program.calling_convention = calling_convention();
-  program.prices = target.cpu->prices;
+  program.prices = shared.lookup.prices;
   const IdVector<TensorId, std::vector<NodeId>> readers = find_readers(graph);
   for (const TensorId tensor : graph.inputs) {
     program.inputs.push_back(lower_input(shared, tensor, readers[tensor], options.stream_inputs));

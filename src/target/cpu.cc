@@ -43,6 +43,7 @@ const std::vector<Cpu>& all_cpus() {
       {.name = "host",
        .backends = {&avx2::backend, &portable::backend},
        .measured_as = "x86-64",
+       .vectorises_loops = true,
        .has_esp_idf = true},
       {.name = "portable", .backends = {&portable::backend}, .measured_as = "cortex-m4", .has_esp_idf = true},
       cortex_m({.name = "cortex-m4",
@@ -59,15 +60,17 @@ const std::vector<Cpu>& all_cpus() {
                 .board = mps_board("mps2-an505", "cortex-m33", {"-mfpu=fpv5-sp-d16"}),
                 .measured_as = "cortex-m4"}),
       cortex_m({.name = "cortex-m55",
-                .backends = {&helium::backend, &helium::backend_in_c, &portable::backend},
+                .backends = {&helium::backend, &helium::backend_in_c, &dsp::backend, &portable::backend},
                 .board = mps_board("mps3-an547", "cortex-m55", {}),
                 .measured_as = "cortex-m55",
+                .vectorises_loops = true,
                 .cache_line_bytes = 32,
                 .needs_fpu = true}),
       cortex_m({.name = "cortex-m85",
-                .backends = {&helium::backend, &helium::backend_in_c, &portable::backend},
+                .backends = {&helium::backend, &helium::backend_in_c, &dsp::backend, &portable::backend},
                 .board = mps_board("mps3-an547", "cortex-m55", {}),
                 .measured_as = "cortex-m55",
+                .vectorises_loops = true,
                 .cache_line_bytes = 32,
                 .needs_fpu = true})};
   return cpus;
@@ -79,8 +82,8 @@ const Cpu& find_cpu(std::string_view name) {
     if (cpu.name == to_lower(name)) return cpu;
     names.push_back(cpu.name);
   }
-  fail(Fault::invalid, "unknown target '{}'{}; the targets are {}", printable(name),
-       did_you_mean(name, names), join(names, ", "));
+  fail(Fault::invalid, "unknown CPU '{}'{}; the CPUs are {}", printable(name), did_you_mean(name, names),
+       join(names, ", "));
 }
 
 }  // namespace snugc

@@ -36,9 +36,10 @@ struct Cpu {
   std::string name;
   std::vector<const Backend*> backends;  // asked in this order, so portable comes last
   Prices prices;
-  std::optional<Board> board;    // none if its code runs on this machine
-  std::string measured_as;       // the file of src/emit/measured that has its sizes of code and stack
-  int64_t cache_line_bytes = 0;  // of the data cache that it may have
+  std::optional<Board> board;     // none if its code runs on this machine
+  std::string measured_as;        // the file of src/emit/measured that has its sizes of code and stack
+  bool vectorises_loops = false;  // so that its compiler may write a loop twice
+  int64_t cache_line_bytes = 0;   // of the data cache that it may have
   std::optional<int64_t> most_stack_bytes;
 
   // For packages.

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "program/memories.h"
 #include "target/cpu.h"
@@ -17,10 +18,13 @@ struct Target {
   std::optional<double> clock_hz;
 };
 
-// A built-in one. Throws Fault::invalid, listing the known names.
-inline Target find_target(std::string_view name) {
-  const Cpu& cpu = find_cpu(name);
-  return {cpu.name, &cpu};
-}
+// The CPUs, and then the chips of targets/.
+std::vector<std::string> built_in_names();
+
+// Throws Fault::invalid, listing those names.
+Target find_target(std::string_view name);
+
+// Its CPU's, with the waits for code in its flash.
+Prices prices_of(const Target& target);
 
 }  // namespace snugc

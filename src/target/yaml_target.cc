@@ -119,7 +119,8 @@ Target read_yaml_target(std::string_view saved) {
   root.allow_only({"cpu", "clock", "dma", "memories"});
   root.forbid_repeats();
   Target target;
-  if (const Yaml* value = root.find("cpu")) target.cpu = parsed(*value, find_target).cpu;
+  if (const Yaml* value = root.find("cpu"))
+    target.cpu = parsed(*value, [](const std::string& name) { return &find_cpu(name); });
   if (const Yaml* value = root.find("clock")) target.clock_hz = clock_hz(*value);
   if (const Yaml* value = root.find("dma")) target.hierarchy.has_dma = value->boolean();
   target.hierarchy.memories = read_memories(root.at("memories"));

@@ -239,6 +239,6 @@ Kernels any_kernels(const Layer& asked, const KernelLookup& asking) {
 
 }  // namespace
 
-constinit const Backend backend = {.kernels = any_kernels, .is_updatable = true};
+constinit const Backend backend = {.name = "avx2", .kernels = any_kernels, .is_updatable = true};
 
 }  // namespace snugc::avx2

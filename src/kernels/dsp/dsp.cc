@@ -12,6 +12,6 @@ Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup) {
   return sums ? kernels_for(*sums, lookup) : Kernels{};
 }
 
-constinit const Backend backend = {.kernels = SNUGC_KERNELS_BY(dsp::kernels_for)};
+constinit const Backend backend = {.name = "dsp", .kernels = SNUGC_KERNELS_BY(dsp::kernels_for)};
 
 }  // namespace snugc::dsp

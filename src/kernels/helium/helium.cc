@@ -1,6 +1,5 @@
 #include "kernels/helium/helium.h"
 
-#include "kernels/dsp/dsp.h"
 #include "kernels/portable/linear/linear.h"
 
 namespace snugc::helium {
@@ -15,14 +14,10 @@ Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup) {
   return sums ? kernels_for(*sums, lookup) : Kernels{};
 }
 
-// Helium cannot divide.
-Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& lookup) {
-  return dsp::kernels_for(layer, lookup);
-}
-
-constinit const Backend backend = {.kernels = SNUGC_KERNELS_BY(helium::kernels_for)};
+constinit const Backend backend = {.name = "helium", .kernels = SNUGC_KERNELS_BY(helium::kernels_for)};
 
 constinit const Backend backend_in_c = {
+    .name = "helium",
     .kernels = [](const Layer& layer,
                   const KernelLookup&) { return portable::float_vector_kernels(layer, 4); },
     .is_updatable = true,

@@ -17,7 +17,6 @@ Kernels kernels_for(const FoldLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const SumsLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup);
-Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& lookup);
 
 // For int8.
 Kernels conv_kernels(const ConvLayer& layer);

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "kernels/drivers.h"
-#include "kernels/dsp/dsp.h"
 #include "kernels/helium/helium.h"
 #include "kernels/helium/rescaling.h"
 #include "kernels/linear_add.h"
@@ -167,8 +166,8 @@ Kernels kernels_for(const SumsLayer& layer, const KernelLookup& /*lookup*/) {
 }
 
 // A gather would count as one instruction, yet load byte by byte all the same.
-Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup) {
-  if (!flips_signs(layer)) return dsp::kernels_for(layer, lookup);
+Kernels kernels_for(const LookupLayer& layer, const KernelLookup& /*lookup*/) {
+  if (!flips_signs(layer)) return {};
   Routine r = map_routine("snug_flip_signs", "Between int8 and uint8.");
   r.enter(4, 3);
   r.op("movs r3, #128");

@@ -1,6 +1,5 @@
 // Pools, and sums and maxima of whole images.
 #include "kernels/drivers.h"
-#include "kernels/dsp/dsp.h"
 #include "kernels/helium/helium.h"
 #include "kernels/helium/routine.h"
 
@@ -96,10 +95,10 @@ SourceRef fold_routine(bool takes_maximum) {
 
 }  // namespace
 
-Kernels kernels_for(const PoolLayer& layer, const KernelLookup& lookup) {
+Kernels kernels_for(const PoolLayer& layer, const KernelLookup& /*lookup*/) {
   if (!suits_pooling(layer)) return {};
   const bool averages = !layer.takes_maximum();
-  if (averages && layer.input.channels % 2 != 0) return dsp::kernels_for(layer, lookup);
+  if (averages && layer.input.channels % 2 != 0) return {};
   const SourceRef routine = pool_routine(averages);
   const LoopCost cost = {
       .per_call = 7, .group_elements = averages ? 8 : 16, .per_group = averages ? 12 : 6, .per_tap = 5};

@@ -7,6 +7,7 @@ namespace snugc::portable {
 
 // The build fails here if any kind of layer lacks a kernel.
 constinit const Backend backend = {
+    .name = "portable",
     .kernels =
         [](const Layer& any, const KernelLookup& lookup) {
           return std::visit([&](const auto& layer) { return kernels_for(layer, lookup); }, any);

@@ -154,7 +154,8 @@ std::vector<int> stickified_inputs(const Graph& graph, const Node& node) {
   return node.inputs.size() > 2 ? std::vector{1, 2} : std::vector{1};
 }
 
-constinit const Backend backend = {.kernels = SNUGC_KERNELS_BY(zdnn::kernels_for),
+constinit const Backend backend = {.name = "zdnn",
+                                   .kernels = SNUGC_KERNELS_BY(zdnn::kernels_for),
                                    .is_updatable = true,
                                    .publishes_weights = [](const Graph& graph, const Node& node) {
                                      return !stickified_inputs(graph, node).empty();
