@@ -82,8 +82,10 @@ std::string address_function(const Module& module, const std::vector<Port>& port
   for (size_t index = 0; index < ports.size(); ++index) {
     if (ports[index].row_axis) continue;
     const Storage& storage = module.plan.storage[ports[index].value].value();
-    append(cases, "    case {}: return ({}uint8_t *){} + {};\n", index, qualifier, starts[storage.memory],
-           storage.band_offsets_bytes.at(0));
+    const std::string& start = starts[storage.memory];
+    const bool drops_const = *qualifier == '\0' && start.starts_with("context->inputs");
+    append(cases, "    case {}: return ({}uint8_t *){} + {};\n", index, qualifier,
+           drops_const ? "snug_writable(" + start + ")" : start, storage.band_offsets_bytes.at(0));
   }
   return fmt::format(
       "\n{}void *snug_{}(const snug_context *context, int index) {{\n{}  switch (index) {{\n{}    default: "

@@ -104,7 +104,7 @@ Constant joined_constant(std::vector<Constant> parts) {
           [starts, parts = std::move(parts)](int64_t offset, std::span<uint8_t> out) {
             for (auto index = std::ranges::upper_bound(starts, offset) - starts.begin() - 1; !out.empty();
                  ++index) {
-              const int64_t taken = std::min(starts[index + 1] - offset, std::ssize(out));
+              const int64_t taken = std::min<int64_t>(starts[index + 1] - offset, std::ssize(out));
               parts[index].read(offset - starts[index], out.first(taken));
               out = out.subspan(taken);
               offset += taken;

@@ -145,7 +145,7 @@ struct Tiles {
           ((row - down.first) * across.size() + column - across.first) * cell_bytes + offset % cell_bytes;
       const int64_t end =
           columns == width ? std::ssize(*tile) : (row - down.first + 1) * across.size() * cell_bytes;
-      const int64_t taken = std::min(end - start, std::ssize(out));
+      const int64_t taken = std::min<int64_t>(end - start, std::ssize(out));
       std::copy_n(tile->begin() + start, taken, out.begin());
       out = out.subspan(taken);
       offset += taken;
@@ -163,7 +163,7 @@ Constant::Reader reader_of(const Constant& source, StridedView view, int64_t ele
   }
   return [=](int64_t offset, std::span<uint8_t> out) {
     while (!out.empty()) {
-      const int64_t taken = std::min(run_bytes - offset % run_bytes, std::ssize(out));
+      const int64_t taken = std::min<int64_t>(run_bytes - offset % run_bytes, std::ssize(out));
       source.read(view.locate(offset / element_bytes) * element_bytes + offset % element_bytes,
                   out.first(taken));
       out = out.subspan(taken);

@@ -30,7 +30,7 @@ Constant interleaved(std::string description, std::vector<Constant> parts, int64
             while (!out.empty()) {
               const int64_t round = offset / ends.back(), within = offset % ends.back();
               const auto index = std::ranges::upper_bound(ends, within) - ends.begin();
-              const int64_t left = ends[index] - within, taken = std::min(left, std::ssize(out));
+              const int64_t left = ends[index] - within, taken = std::min<int64_t>(left, std::ssize(out));
               parts[index].read((round + 1) * (parts[index].size_bytes() / rounds) - left, out.first(taken));
               out = out.subspan(taken);
               offset += taken;
@@ -146,7 +146,7 @@ class Slabs {
       }
       const Piece slab = cache_.get(first, [&] { return evaluated(ranges); });
       const int64_t skipped = offset - first * index_bytes,
-                    taken = std::min(std::ssize(*slab) - skipped, std::ssize(out));
+                    taken = std::min<int64_t>(std::ssize(*slab) - skipped, std::ssize(out));
       std::copy_n(slab->begin() + skipped, taken, out.begin());
       out = out.subspan(taken);
       offset += taken;

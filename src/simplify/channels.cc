@@ -99,7 +99,8 @@ class Bundles {
 // Returns whether it added any.
 bool fill_granules(Mask& mask) {
   const int64_t count = std::ranges::count(mask, true);
-  const int64_t wanted = std::min(round_up(std::max<int64_t>(count, 1), channel_granule), std::ssize(mask));
+  const int64_t wanted =
+      std::min<int64_t>(round_up(std::max<int64_t>(count, 1), channel_granule), std::ssize(mask));
   for (int64_t channel = 0, missing = wanted - count; missing > 0; ++channel) {
     missing -= mask[channel] ? 0 : 1;
     mask[channel] = true;

@@ -3,8 +3,8 @@
 import re
 
 import pytest
-import xxhash
 import stateful_models
+import xxhash
 from command_line import DIGITS, STRICT, call, compiler, snugc, written
 from random_models import MODELS
 from tflite_model import Model, as_list

@@ -11,7 +11,7 @@ from tflite_model import Model, as_list
 
 
 def rescale(m, seed):
-    """Equal scales stay equal, since they are part of the architecture, as are those fixed at a power of two."""
+    """Equal scales stay equal: they are part of the architecture, as are those fixed at a power of two."""
     rng, factors = np.random.default_rng(seed), {}
     for table in m.graph.tensors:
         scales = table.quantization.scale if table.quantization else []

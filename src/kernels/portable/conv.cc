@@ -45,7 +45,7 @@ Constant tiled_filters(const Constant& weights, int64_t group_channels, int64_t 
                   in_group < group_channels / tile_channels * tile_channels ? tile_channels : 1;
               const int64_t start = (offset / depth - in_group % width) * depth;
               const std::vector<uint8_t> tile = weights.elements<uint8_t>(start, width * depth);
-              const int64_t count = std::min(std::ssize(out), start + width * depth - offset);
+              const int64_t count = std::min<int64_t>(std::ssize(out), start + width * depth - offset);
               for (int64_t index = 0, at = offset - start; index < count; ++index, ++at) {
                 out[index] = tile[at % width * depth + at / width];
               }

@@ -68,7 +68,7 @@ struct Strips {
       const int64_t count =
           std::min({sticks - first, ceil_div(skipped + std::ssize(out), stick_bytes), most_sticks_at_once});
       const std::vector<uint8_t> bytes = make(at / stick_bytes / sticks, {first, first + count});
-      const int64_t taken = std::min(std::ssize(bytes) - skipped, std::ssize(out));
+      const int64_t taken = std::min<int64_t>(std::ssize(bytes) - skipped, std::ssize(out));
       std::copy_n(bytes.begin() + skipped, taken, out.begin());
       out = out.subspan(taken);
       at += taken;

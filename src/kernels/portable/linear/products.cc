@@ -138,7 +138,7 @@ Constant packed_panels(const ConvLayer& layer, const Form& form, const Panels& p
   const auto read = [=](int64_t offset, std::span<uint8_t> out) {
     while (!out.empty()) {
       const int64_t start = offset % panel_bytes,
-                    taken = std::min({panel_bytes - start, std::ssize(out), cached_bytes});
+                    taken = std::min<int64_t>({panel_bytes - start, std::ssize(out), cached_bytes});
       const std::vector<uint8_t> bytes =
           panel_steps(layer, panels, form.weight_bytes, offset / panel_bytes,
                       {start / step_bytes, ceil_div(start + taken, step_bytes)});
