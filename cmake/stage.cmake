@@ -36,12 +36,15 @@ function(snugc_precompile target versions)
   file(CONFIGURE OUTPUT CMakeFiles/${target}.dir/cmake_pch.hxx.gch.sum CONTENT "@versions@ @ARGN@" @ONLY)
 endfunction()
 
-# snugc_embed(STAGE FUNCTION DIRECTORY)
+# snugc_embed(STAGE FUNCTION DIRECTORY [file...])
 #
-# Builds every file below DIRECTORY into the stage, as `std::span<const EmbeddedFile> FUNCTION()`.
+# Builds those files, or else every one below DIRECTORY, into the stage, as `std::span<const EmbeddedFile> FUNCTION()`.
 function(snugc_embed stage function directory)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${directory}/*)
-  list(FILTER files EXCLUDE REGEX "/\\.[^/]*$")
+  set(files ${ARGN})
+  if(NOT files)
+    file(GLOB_RECURSE files CONFIGURE_DEPENDS ${directory}/*)
+    list(FILTER files EXCLUDE REGEX "/\\.[^/]*$")
+  endif()
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cc)
   add_custom_command(
     OUTPUT ${output}

@@ -94,14 +94,20 @@ static uint64_t instructions_in(reading call) {
   return (ns + NS_PER_INSTRUCTION / 2) / NS_PER_INSTRUCTION;
 }
 
+/* The plugin that models cycles takes a reading whenever one of these is written. */
+enum { RUN_BEGINS, RUN_ENDS, STEP_BEGINS, STEP_ENDS, MARKS };
+volatile uint8_t board_marks[MARKS] __attribute__((section(".marks")));
+
 static reading started;
 
 void platform_start_watch(void) {
   started.slow_ticks = board_fpga[FPGA_100HZ];
   started.fast_ticks = board_fpga[FPGA_COUNTER];
+  board_marks[STEP_BEGINS] = 0;
 }
 
 uint64_t platform_read_watch(void) {
+  board_marks[STEP_ENDS] = 0;
   const uint32_t fast_ticks = board_fpga[FPGA_COUNTER] - started.fast_ticks;
   return instructions_in((reading){fast_ticks, board_fpga[FPGA_100HZ] - started.slow_ticks, 0});
 }
@@ -121,7 +127,9 @@ platform_cost platform_measure(void (*function)(void *), void *argument) {
   const uint32_t paint = 0xC5A7E19Bu;
   volatile uint32_t *word = board_stack_limit;
   while ((uintptr_t)word < call.stack_pointer) *word++ = paint;
+  board_marks[RUN_BEGINS] = 0;
   call = timed_call(function, argument);
+  board_marks[RUN_ENDS] = 0;
   word = board_stack_limit;
   while ((uintptr_t)word < call.stack_pointer && *word == paint) word++;
   require(word != board_stack_limit, "stack overflow");

@@ -1,5 +1,6 @@
 /* The layout that all boards share. */
 ENTRY(board_reset)
+board_flash_start = ORIGIN(FLASH);
 
 SECTIONS
 {
@@ -26,6 +27,7 @@ SECTIONS
         *(.bss .bss.* COMMON)
         board_bss_end = .;
     } > RAM AT > RAM
+    .marks (NOLOAD) : { *(.marks) } > RAM AT > RAM
     board_heap_start = .;
     board_heap_end = ORIGIN(RAM) + LENGTH(RAM);
 }

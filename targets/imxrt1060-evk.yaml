@@ -30,3 +30,4 @@ memories:
     bytes_per_cycle: 0.11
     latency_cycles: 90
     alignment: 32
+    cache: {miss_cycles: 290, block: 32, ways: 4, code: 32 KiB, data: 32 KiB}

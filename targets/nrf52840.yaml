@@ -10,3 +10,4 @@ memories:
     size: 1 MiB
     read_only: true
     bytes_per_cycle: 2
+    cache: {miss_cycles: 2, block: 4, code: 2 KiB} # for instructions only

@@ -17,3 +17,4 @@ memories:
     read_only: true
     bytes_per_cycle: 0.25
     latency_cycles: 28
+    cache: {miss_cycles: 32, block: 8, ways: 2, shared: 16 KiB}

@@ -22,3 +22,4 @@ memories:
     bytes_per_cycle: 3.2
     latency_cycles: 18
     alignment: 32
+    cache: {miss_cycles: 18, block: 32, ways: 4, code: 16 KiB, data: 16 KiB}

@@ -8,10 +8,6 @@
 
 #include "dsp/cpu.h"
 
-#ifdef __ARM_FEATURE_BTI_DEFAULT
-#error "These kernels jump into unrolled loops, which have no landing pads: compile the model for cortex-m85"
-#endif
-
 enum { SNUG_DSP_BLOCK_CHANNELS = 32, SNUG_DSP_RESCALE_BYTES = 16 };
 
 /* The assembly knows this layout. */
@@ -50,8 +46,10 @@ static inline uint32_t *snug_dsp_widen_word(uint32_t *panel, const int8_t *a, co
       "sxtb16 %[even_b], %[b]\n\t"
       "sxtb16 %[a], %[a], ror #8\n\t"
       "sxtb16 %[b], %[b], ror #8\n\t"
-      "strd %[even_a], %[even_b], [%[panel]], #8\n\t"
-      "strd %[a], %[b], [%[panel]], #8"
+      "str %[even_b], [%[panel], #4]\n\t"
+      "str %[a], [%[panel], #8]\n\t"
+      "str %[b], [%[panel], #12]\n\t"
+      "str %[even_a], [%[panel]], #16"
       :
       [panel] "+r"(panel), [a] "+r"(word_a), [b] "+r"(word_b), [even_a] "=&r"(even_a), [even_b] "=&r"(even_b)
       :

@@ -5,7 +5,7 @@
 
 namespace snugc {
 
-// A text file built into the program by snugc_embed().
+// A file built into the program by snugc_embed().
 struct EmbeddedFile {
   std::string_view path;
   std::string_view text;

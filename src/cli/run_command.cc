@@ -52,7 +52,7 @@ Command run_command() {
                       "aot: the generated C (default); interpreter: the reference, which needs no plan",
                       [arguments](const std::string& name) { arguments->interpret = name == "interpreter"; },
                       {"aot", "interpreter"}},
-                     {"--profile", "", "Print each operator's instructions under QEMU, or its time here",
+                     {"--profile", "", "Print each operator's instructions and modelled cycles, or its time here",
                       set(arguments->profile)}};
   return {"run",
           "Run a model on .npy files, here or under QEMU",

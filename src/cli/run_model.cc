@@ -11,8 +11,19 @@ namespace {
 constexpr size_t timed_runs = 10;
 
 std::string where_counted(const Board& board, const Cpu& cpu) {
-  return fmt::format("QEMU's {}{} (counted under emulation; these are not cycles)", board.name,
+  return fmt::format("QEMU's {}{} (counted under emulation)", board.name,
                      board.cpu == cpu.name ? "" : fmt::format(", a {} in place of {}", board.cpu, cpu.name));
+}
+
+std::string how_modelled(const Target& target) {
+  return fmt::format("modelled from that trace for {}, {}; not measured on a chip", printable(target.name),
+                     flash_cache(target) ? "with its flash's waits" : "with memory that never waits");
+}
+
+std::string cycles_text(const Target& target, int64_t cycles) {
+  if (!target.clock_hz) return with_commas(cycles) + " cycles";
+  return fmt::format("{} cycles, or {:.2f} ms at {:g} MHz,", with_commas(cycles),
+                     static_cast<double>(cycles) / *target.clock_hz * 1e3, *target.clock_hz / 1e6);
 }
 
 }  // namespace
@@ -25,21 +36,22 @@ ModelRun run_model(const Graph& graph, TensorRuns inputs, const ModelArguments& 
   }
   const bool profiles = mode == RunMode::profiled;
   const Compilation compilation = compile_graph(graph, model);
-  const Cpu& cpu = *compilation.options.target.cpu;
+  const Target& target = compilation.options.target;
+  const Cpu& cpu = *target.cpu;
   const std::optional<Board>& board = cpu.board;
   const size_t given_runs = inputs.runs.size();
   while (profiles && !board && inputs.runs.size() < timed_runs) inputs.runs.push_back(inputs.runs.back());
-  const std::vector<RunResult> runs = Executable(compilation, {.profile = profiles}).run_each(inputs.runs);
+  const std::vector<RunResult> runs = Executable(compilation, {.profile = profiles, .meter = true}).run_each(inputs.runs);
   for (size_t run = 0; run < given_runs; ++run) result.outputs.runs.push_back(runs[run].outputs);
   if (profiles) {
     result.measurements = fmt::format(
         "\n{}\n{}\n", profile_text(compilation, runs, board.has_value()),
-        board ? "Instructions on " + where_counted(*board, cpu)
+        board ? fmt::format("Instructions on {}\nCycles {}", where_counted(*board, cpu), how_modelled(target))
               : fmt::format("Times on this machine: each operator's least in {} runs", runs.size()));
   } else if (const std::optional<RunCost>& cost = runs.front().cost; board && cost) {
     result.measurements =
-        fmt::format("{} instructions on {}, {} bytes of stack\n", with_commas(cost->instructions),
-                    where_counted(*board, cpu), with_commas(cost->stack_bytes));
+        fmt::format("{} instructions on {}, {} bytes of stack\n{} {}\n", with_commas(cost->instructions),
+                    where_counted(*board, cpu), with_commas(cost->stack_bytes), cycles_text(target, cost->cycles), how_modelled(target));
   }
   return result;
 }

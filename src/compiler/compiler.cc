@@ -20,7 +20,8 @@ int64_t weight_slice_bytes(const CompileOptions& options) {
   constexpr int64_t slices_in_memory = 6;
   const Hierarchy& hierarchy = options.target.hierarchy;
   const std::optional<int64_t> size_bytes = nearest_memory(hierarchy).size_bytes;
-  const bool pays = hierarchy.has_dma && has_slow_constants(hierarchy) && options.planning.cascades;
+  const bool is_read_again = std::ranges::any_of(hierarchy.memories, [](const MemorySpec& memory) { return memory.cache.has_value(); });
+  const bool pays = (hierarchy.has_dma || is_read_again) && has_slow_constants(hierarchy) && options.planning.cascades;
   return pays && size_bytes ? *size_bytes / slices_in_memory : options.lowering.weight_slice_bytes;
 }
 

@@ -13,29 +13,29 @@ constexpr int most_pool_rows = 32;           // SNUG_MOST_POOL_ROWS
 constexpr int64_t most_summed_values = 256;  // SNUG_MOST_FOLDED_PIXELS
 
 Kernel driven(const std::string& driver, const InnerLoop& loop, Fields fields,
-              const std::function<int64_t(CallShape)>& instructions) {
+              std::function<Work(CallShape)> work) {
   fields.insert(fields.begin(), {"loop", loop.function});
   return {.name = loop.name,
           .function = "snug_" + driver,
           .parameters = std::move(fields),
           .source = calling(runtime_source("common/" + driver), {loop.source}),
           .weights = loop.weights,
-          .work = [instructions](CallShape call) { return Work{instructions(call)}; }};
+          .work = std::move(work)};
 }
 
 // Sums a cost over the runs of adjacent rows in a call.
 template <typename Cost>
-int64_t over_runs(CallShape call, Cost cost_of_rows) {
+Work over_runs(CallShape call, Cost cost_of_rows) {
   const int64_t rest = call.rows % call.adjacent_input_rows;
   return call.rows / call.adjacent_input_rows * cost_of_rows(call.adjacent_input_rows) +
-         (rest > 0 ? cost_of_rows(rest) : 0);
+         (rest > 0 ? cost_of_rows(rest) : Work{});
 }
 
 }  // namespace
 
-int64_t LoopCost::of_call(int64_t elements, int64_t taps) const {
+Work LoopCost::of_call(int64_t elements, int64_t taps, int64_t window_rows) const {
   const int64_t groups = per_single > 0 ? elements / group_elements : ceil_div(elements, group_elements);
-  return per_call + groups * (per_group + taps * per_tap) + elements % group_elements * per_single;
+  return {.cycles = per_call + groups * (per_group + taps * per_tap + window_rows * per_window_row) + elements % group_elements * per_single};
 }
 
 Kernel pairs_kernel(const BinaryLayer& layer, const InnerLoop& loop) {
@@ -43,10 +43,10 @@ Kernel pairs_kernel(const BinaryLayer& layer, const InnerLoop& loop) {
   if (layer.vector_bytes > 0)
     fields.insert(fields.end(), {{"vector_bytes", layer.vector_bytes}, {"vector_rows", layer.vector_rows}});
   Kernel kernel = driven("pairs", loop, std::move(fields), [layer, cost = loop.cost](CallShape call) {
-    return 15 + over_runs(call, [&](int64_t rows) {
+    return Work{15} + over_runs(call, [&](int64_t rows) {
              const int64_t bytes = rows * layer.row_bytes;
              const int64_t run_bytes = layer.vector_bytes > 0 ? layer.vector_bytes : bytes;
-             return 70 + bytes / run_bytes * (12 + cost.of_call(run_bytes));
+             return Work{70} + bytes / run_bytes * (Work{12} + cost.of_call(run_bytes));
            });
   });
   kernel.in_place = true;
@@ -56,7 +56,7 @@ Kernel pairs_kernel(const BinaryLayer& layer, const InnerLoop& loop) {
 Kernel map_kernel(int64_t row_elements, const InnerLoop& loop) {
   return driven(
       "map", loop, {{"row_elements", row_elements}}, [row_elements, cost = loop.cost](CallShape call) {
-        return 12 + over_runs(call, [&](int64_t rows) { return 32 + cost.of_call(rows * row_elements); });
+        return Work{12} + over_runs(call, [&](int64_t rows) { return Work{32} + cost.of_call(rows * row_elements); });
       });
 }
 
@@ -66,9 +66,9 @@ Kernel fold_kernel(const FoldLayer& layer, const InnerLoop& loop) {
                          {"channels", layer.width},
                          {"initial", layer.takes_maximum() ? -128 : 0}};
   return driven("fold", loop, fields, [layer, cost = loop.cost](CallShape call) {
-    return 20 + 3 * layer.width * call.rows / layer.fold + over_runs(call, [&](int64_t rows) {
+    return Work{20 + 3 * layer.width * call.rows / layer.fold} + over_runs(call, [&](int64_t rows) {
              const int64_t pixels = rows * layer.height;
-             return 45 + cost.of_call(layer.width, pixels) +
+             return Work{45} + cost.of_call(layer.width, pixels) +
                     (pixels - 1) / most_summed_values * cost.of_call(layer.width);
            });
   });
@@ -80,20 +80,18 @@ bool suits_pooling(const PoolLayer& layer) {
          (layer.takes_maximum() || int64_t{y.size} * x.size <= most_summed_values);
 }
 
-Kernel pooling_kernel(const PoolLayer& layer, const InnerLoop& loop, int64_t per_window_row) {
+Kernel pooling_kernel(const PoolLayer& layer, const InnerLoop& loop) {
   const Fields fields = {
       {"scan", scan_parameter(layer)}, {"min", layer.clamp.min & 255}, {"max", layer.clamp.max & 255}};
-  const auto instructions = [=, scan = Scan(layer), channels = layer.input.channels,
-                             cost = loop.cost](CallShape call) {
-    double total = 25 + scan.strip_instructions(call);
+  return driven("pools", loop, fields, [scan = Scan(layer), channels = layer.input.channels, cost = loop.cost](CallShape call) {
+    double instructions = 25 + scan.strip_instructions(call), cycles = 0;
     for (const Stretches& kind : scan.stretches(call)) {
-      const int64_t pixel = cost.of_call(channels, int64_t{kind.rows} * kind.columns) +
-                            ceil_div(channels, cost.group_elements) * kind.rows * per_window_row;
-      total += kind.count * static_cast<double>(35 + kind.pixels * pixel);
+      const Work pixel = cost.of_call(channels, int64_t{kind.rows} * kind.columns, kind.rows);
+      instructions += kind.count * 50;
+      cycles += kind.count * static_cast<double>(kind.pixels * pixel.cycles);
     }
-    return std::llround(total);
-  };
-  return driven("pools", loop, fields, instructions);
+    return Work{std::llround(instructions), std::llround(cycles)};
+  });
 }
 
 bool flips_signs(const LookupLayer& layer) {

@@ -10,15 +10,16 @@
 
 namespace snugc {
 
-// The instructions of one call of a loop, which takes elements in groups, and then any others singly.
+// The cycles of one call of a loop, which takes elements in groups, and then any others singly.
 struct LoopCost {
   int64_t per_call = 0;
   int64_t group_elements = 1;
   int64_t per_group = 0;
   int64_t per_single = 0;  // 0 if the last group takes them instead
   int64_t per_tap = 0;     // for each group, and each pixel or tap that goes into it
+  int64_t per_window_row = 0;  // likewise
 
-  int64_t of_call(int64_t elements, int64_t taps = 0) const;
+  Work of_call(int64_t elements, int64_t taps = 0, int64_t window_rows = 0) const;
 };
 
 struct InnerLoop {
@@ -35,8 +36,8 @@ Kernel fold_kernel(const FoldLayer& layer, const InnerLoop& loop);
 
 // Whether the driver, and sums of 16 bits, can take a pool.
 bool suits_pooling(const PoolLayer& layer);
-// For a pool, `loop.cost` is that of one pixel, and each row of the window adds `per_window_row` to a group.
-Kernel pooling_kernel(const PoolLayer& layer, const InnerLoop& loop, int64_t per_window_row);
+// For a pool, `loop.cost` is that of one pixel.
+Kernel pooling_kernel(const PoolLayer& layer, const InnerLoop& loop);
 
 // Whether the table only turns int8 into uint8, or back.
 bool flips_signs(const LookupLayer& layer);

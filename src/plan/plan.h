@@ -68,6 +68,12 @@ struct Binding {
   std::optional<int> copy;              // that brings its weights near
 };
 
+// How a step's reads of its weights fare, if they are behind a cache.
+struct CachedReads {
+  int64_t missed_bytes = 0;
+  int64_t bus_cycles = 0;
+};
+
 struct Step {
   enum class Action { compute, read_rows };
   Action action = Action::compute;
@@ -75,6 +81,7 @@ struct Step {
   Range rows;
   int64_t scratch_offset_bytes = 0;
   int64_t cycles = 0;  // estimated, without waits
+  CachedReads weights;
 };
 
 // Brings a task's weights into the nearest memory. It is started, and waited for, just before these steps of

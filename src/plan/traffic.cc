@@ -9,13 +9,41 @@ namespace {
 constexpr int64_t hook_cycles = 60;
 constexpr int64_t memcpy_bytes_per_cycle = 2;
 
-}  // namespace
+// In a cache that holds code too.
+constexpr int64_t kernel_code_bytes = 1200;
 
-Access weights_access(const Task& task, const Kernel& kernel) {
-  return {Buffer::Kind::weights, task.output, kernel.weights.size_bytes()};
+// Of reads that go round and round. Each set that has a line too many loses every line before its next use.
+double miss_share(const timing::CacheSpec& cache, CacheLoad load) {
+  const auto bytes = static_cast<double>(load.weights_bytes + (cache.is_shared ? load.tasks * kernel_code_bytes : 0));
+  const double excess = 1 - static_cast<double>(cache.data_bytes) / std::max(bytes, 1.0);
+  return std::clamp(excess * static_cast<double>(cache.ways + 1), 0.0, 1.0);
 }
 
-std::vector<Access> accesses_of(const Program& program, const Task& task, const Kernel* kernel, Range rows) {
+}  // namespace
+
+int64_t Access::cycles_in(const MemorySpec& spec) const {
+  if (kind == Buffer::Kind::weights && spec.cache)
+    return reads.missed_bytes * spec.cache->miss_cycles / spec.cache->block_bytes + reads.bus_cycles;
+  return writes ? spec.write_cycles(bytes) : spec.read_cycles(bytes);
+}
+
+CachedReads cached_reads(const MemorySpec& constants, const Kernel& kernel, const Work& work, CacheLoad cascade,
+                         bool is_first_call) {
+  if (!constants.cache) return {};
+  const int64_t all_bytes = kernel.weights.size_bytes(), read_bytes = work.weight_bytes > 0 ? work.weight_bytes : all_bytes;
+  const int64_t first_bytes = std::min(all_bytes, read_bytes);
+  const double missed_bytes =
+      static_cast<double>(first_bytes) * (is_first_call ? 1 : miss_share(*constants.cache, cascade)) +
+      static_cast<double>(read_bytes - first_bytes) * miss_share(*constants.cache, {all_bytes, 1});
+  return {static_cast<int64_t>(missed_bytes), work.bus_cycles};
+}
+
+Access weights_access(const Task& task, const Kernel& kernel, CachedReads reads) {
+  return {.kind = Buffer::Kind::weights, .value = task.output, .bytes = kernel.weights.size_bytes(), .reads = reads};
+}
+
+std::vector<Access> accesses_of(const Program& program, const Task& task, const Kernel* kernel, Range rows,
+                                CachedReads reads) {
   using Kind = Buffer::Kind;
   std::vector<Access> accesses;
   accesses.reserve(task.inputs.size() + 7);
@@ -25,22 +53,22 @@ std::vector<Access> accesses_of(const Program& program, const Task& task, const 
                         input.reach(rows).size() * input.row_bytes * program.values[input.value].planes,
                         false, index});
   }
-  const auto update = [&](Kind kind, int64_t bytes, bool reads) {
+  const auto update = [&](Kind kind, int64_t bytes, bool is_read) {
     if (bytes > 0) accesses.push_back({kind, task.output, bytes, true});
-    if (bytes > 0 && reads) accesses.push_back({kind, task.output, bytes});
+    if (bytes > 0 && is_read) accesses.push_back({kind, task.output, bytes});
   };
   update(Kind::rows, ceil_div(rows.size(), task.fold) * program.values[task.output].row_bytes,
          rows.first % task.fold != 0);
   if (kernel) {
     update(Kind::scratch, kernel->scratch_bytes, true);
     update(Kind::state, task.state_bytes, true);
-    accesses.push_back(weights_access(task, *kernel));
+    accesses.push_back(weights_access(task, *kernel, reads));
   }
   return accesses;
 }
 
 std::vector<Access> accesses_of(const Program& program, const Plan& plan, const Step& step) {
-  return accesses_of(program, program.tasks[step.task], kernel_of(program, plan, step.task), step.rows);
+  return accesses_of(program, program.tasks[step.task], kernel_of(program, plan, step.task), step.rows, step.weights);
 }
 
 MemoryId memory_of(const Plan& plan, const Step& step, const Access& access) {
@@ -62,10 +90,13 @@ int64_t copy_cycles(const MemorySpec& from, const MemorySpec& to, int64_t bytes,
   return has_dma ? std::max(read, write) : read + write + bytes / memcpy_bytes_per_cycle;
 }
 
-int64_t buffering_gain_cycles(const MemorySpec& from, const MemorySpec& to, int64_t bytes, int64_t steps,
+int64_t saved_cycles(const MemorySpec& from, const MemorySpec& to, const Access& weights) {
+  return weights.cycles_in(from) - weights.cycles_in(to);
+}
+
+int64_t buffering_gain_cycles(const MemorySpec& from, const MemorySpec& to, int64_t bytes, int64_t saved_cycles,
                               bool has_dma) {
-  return steps * (from.read_cycles(bytes) - to.read_cycles(bytes)) - copy_cycles(from, to, bytes, has_dma) -
-         hook_cycles;
+  return saved_cycles - copy_cycles(from, to, bytes, has_dma) - hook_cycles;
 }
 
 Traffic traffic_of(const Program& program, const Plan& plan) {

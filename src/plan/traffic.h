@@ -1,7 +1,8 @@
 // The bytes that a plan moves, and the time that they take.
 //
 // A step waits once for each stretch that it touches: the rows of each input, its output, its scratch, its
-// state and its weights. A copy engine works beside the CPU, except while the CPU itself reads the constants.
+// state and its weights. Where the target describes the cache in front of the weights, it waits instead for each
+// miss, however often the kernel reads them. A copy engine works beside the CPU, except while the CPU itself reads the constants.
 #pragma once
 
 #include <cstdint>
@@ -17,17 +18,25 @@ struct Access {
   int64_t bytes = 0;
   bool writes = false;
   std::optional<int> input;  // which of the task's it reads
+  CachedReads reads;  // of weights
 
   // The one place where a wait gets its price.
-  int64_t cycles_in(const MemorySpec& spec) const {
-    return writes ? spec.write_cycles(bytes) : spec.read_cycles(bytes);
-  }
+  int64_t cycles_in(const MemorySpec& spec) const;
 };
 
+// The tasks of a cascade take turns, and so share the cache.
+struct CacheLoad {
+  int64_t weights_bytes = 0;
+  int64_t tasks = 0;
+};
+CachedReads cached_reads(const MemorySpec& constants, const Kernel& kernel, const Work& work, CacheLoad cascade,
+                         bool is_first_call);
+
 // Of one call. `kernel` is null for a task that receives an input.
-std::vector<Access> accesses_of(const Program& program, const Task& task, const Kernel* kernel, Range rows);
+std::vector<Access> accesses_of(const Program& program, const Task& task, const Kernel* kernel, Range rows,
+                                CachedReads reads);
 // The last of those.
-Access weights_access(const Task& task, const Kernel& kernel);
+Access weights_access(const Task& task, const Kernel& kernel, CachedReads reads);
 
 std::vector<Access> accesses_of(const Program& program, const Plan& plan, const Step& step);
 MemoryId memory_of(const Plan& plan, const Step& step, const Access& access);
@@ -36,8 +45,10 @@ MemoryId memory_of(const Plan& plan, const Step& step, const Access& access);
 int64_t step_cycles(const Program& program, const Plan& plan, const Step& step);
 
 int64_t copy_cycles(const MemorySpec& from, const MemorySpec& to, int64_t bytes, bool has_dma);
-// What a task saves by copying its weights just before its first step.
-int64_t buffering_gain_cycles(const MemorySpec& from, const MemorySpec& to, int64_t bytes, int64_t steps,
+// What one step saves if its weights have been copied.
+int64_t saved_cycles(const MemorySpec& from, const MemorySpec& to, const Access& weights);
+// What a task gains by copying its weights just before its first step, if all its steps save so much.
+int64_t buffering_gain_cycles(const MemorySpec& from, const MemorySpec& to, int64_t bytes, int64_t saved_cycles,
                               bool has_dma);
 
 struct MemoryTraffic {

@@ -197,46 +197,53 @@ int64_t adjacent_input_rows(const Problem& problem, const Design& design, int sl
 
 // Most of a task's calls have the same height, so the kernel is asked only when it changes.
 struct MemberCost {
-  Prices prices;
+  const Task* task = nullptr;
   const Kernel* kernel = nullptr;
   int64_t adjacent_input_rows = 1;
+  CacheLoad cascade;
   int64_t priced_rows = 0;
-  int64_t price_cycles = 0;
+  bool is_warm = false;
+  CallCost price;
   int64_t weights_cycles = 0;
   Range calls;
 
-  int64_t cycles(int64_t rows) {
-    if (rows != priced_rows)
-      price_cycles =
-          prices.cycles_of(kernel ? step_work + kernel->work({rows, adjacent_input_rows}) : step_work);
-    priced_rows = rows;
-    return price_cycles;
+  const CallCost& next_call(const Problem& problem, int64_t rows) {
+    if (rows == priced_rows && (is_warm || !problem.constants.cache)) return price;
+    const Prices& prices = problem.program.prices;
+    const Work work = kernel ? kernel->work({rows, adjacent_input_rows}) : Work{};
+    is_warm = std::exchange(priced_rows, rows) > 0;
+    price.cycles = prices.cycles_of(step_work + work) + prices.step_wait_cycles;
+    if (!kernel) return price;
+    price.weights = cached_reads(problem.constants, *kernel, work, cascade, !is_warm);
+    weights_cycles = weights_access(*task, *kernel, price.weights).cycles_in(problem.constants);
+    return price;
   }
 };
 
 std::vector<MemberCost> member_costs(const Problem& problem, const Design& design, const CascadeRun& run,
                                      int members) {
-  std::vector<MemberCost> costs(members, {problem.program.prices});
+  std::vector<MemberCost> costs(members);
+  CacheLoad cascade = {.tasks = members};
   for (int member = 0; member < members; ++member) {
     const int slot = run.tracks[member].slot;
     const Task& task = problem.task(design, slot);
     if (task.receives_input()) continue;
-    costs[member].kernel = &task.kernels[design[slot].kernel];
-    costs[member].adjacent_input_rows = adjacent_input_rows(problem, design, slot);
-    costs[member].weights_cycles = weights_access(task, *costs[member].kernel).cycles_in(problem.constants);
+    costs[member] = {&task, &task.kernels[design[slot].kernel], adjacent_input_rows(problem, design, slot)};
+    cascade.weights_bytes += costs[member].kernel->weights.size_bytes();
   }
+  for (MemberCost& cost : costs) cost.cascade = cascade;
   return costs;
 }
 
 }  // namespace
 
-std::vector<int64_t> call_cycles(const Problem& problem, const Design& design, const CascadeRun& run,
+std::vector<CallCost> call_costs(const Problem& problem, const Design& design, const CascadeRun& run,
                                  int members) {
   std::vector<MemberCost> costs = member_costs(problem, design, run, members);
-  std::vector<int64_t> cycles(run.calls.size());
-  for (size_t now = 0; now < cycles.size(); ++now)
-    cycles[now] = costs[run.calls[now].member].cycles(run.calls[now].rows.size());
-  return cycles;
+  std::vector<CallCost> calls;
+  calls.reserve(run.calls.size());
+  for (const CascadeRun::Call& call : run.calls) calls.push_back(costs[call.member].next_call(problem, call.rows.size()));
+  return calls;
 }
 
 void add_live_changes(const Problem& problem, const CascadeRun& run, int index, int members,
@@ -287,7 +294,8 @@ CascadeCost cost_of(const Problem& problem, const Design& design, const CascadeR
     int64_t& peak_bytes = cost.member_peaks_bytes[call.member];
     peak_bytes = std::max(peak_bytes, live_bytes + (member.kernel ? member.kernel->scratch_bytes : 0));
     cost.peak_bytes = std::max(cost.peak_bytes, peak_bytes);
-    cost.cycles += member.cycles(call.rows.size()) + member.weights_cycles;
+    cost.cycles += member.next_call(problem, call.rows.size()).cycles;
+    cost.cycles += member.weights_cycles;
   }
   return cost;
 }

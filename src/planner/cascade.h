@@ -44,9 +44,11 @@ struct CascadeRun {
 
 CascadeRun run_cascade(const Problem& problem, const Design& design, const Chain& chain, Range positions);
 
-// The instructions of each call, with no wait.
-std::vector<int64_t> call_cycles(const Problem& problem, const Design& design, const CascadeRun& run,
-                                 int members);
+struct CallCost {
+  int64_t cycles = 0;  // with no wait for data
+  CachedReads weights;
+};
+std::vector<CallCost> call_costs(const Problem& problem, const Design& design, const CascadeRun& run, int members);
 
 // Adds how one track changes the bytes alive at each call, and after the last.
 void add_live_changes(const Problem& problem, const CascadeRun& run, int index, int members,

@@ -44,7 +44,7 @@ uint64_t hash_of_maker(const Problem& problem, const Slot& slot, const Maker& ma
   }
   for (const Kernel& kernel : task.kernels) {
     hash.add(std::hash<std::string>()(kernel.name), kernel.scratch_bytes, kernel.in_place,
-             kernel.weights.size_bytes());
+             kernel.weights.size_bytes(), kernel.work({rows, rows}).weight_bytes);
     for (const int64_t height : {band_rows, 2 * band_rows, 3 * band_rows, rows}) {
       const int64_t call_rows = std::min(height, rows);
       hash.add(problem.program.cycles_of(kernel, {call_rows, 1}),

@@ -85,18 +85,20 @@ Fitter::Variant Fitter::measure(Range positions, Shape shape) const {
   }
 
   int64_t cycles = 0;
-  std::vector<int64_t> steps(members);
-  const std::vector<int64_t> instructions = call_cycles(problem_, design, run, members);
+  std::vector<int64_t> saved(members);  // by a copy of its weights
+  const std::vector<CallCost> costs = call_costs(problem_, design, run, members);
   for (size_t now = 0; now < run.calls.size(); ++now) {
     const auto& [member, rows] = run.calls[now];
     const int slot = run.tracks[member].slot;
     const Task& task = problem_.task(design, slot);
-    ++steps[member];
-    cycles += instructions[now];
+    cycles += costs[now].cycles;
     const Kernel* kernel = task.receives_input() ? nullptr : &task.kernels[design[slot].kernel];
     // Scratch, state and sums that are read back are taken to be near, and to cost nothing.
-    for (const Access& access : accesses_of(problem_.program, task, kernel, rows)) {
-      if (access.kind == Buffer::Kind::weights) cycles += access.cycles_in(constants_);
+    for (const Access& access : accesses_of(problem_.program, task, kernel, rows, costs[now].weights)) {
+      if (access.kind == Buffer::Kind::weights) {
+        cycles += access.cycles_in(constants_);
+        saved[member] += saved_cycles(constants_, near_, access);
+      }
       if (access.kind != Buffer::Kind::rows || (!access.input && !access.writes)) continue;
       const int touched = access.input ? problem_.maker(design, slot).inputs[*access.input] : slot;
       cycles += access.cycles_in(near_);
@@ -114,7 +116,7 @@ Fitter::Variant Fitter::measure(Range positions, Shape shape) const {
     if (task.receives_input()) continue;
     inner_bytes[0] += task.state_bytes;
     const int64_t bytes = task.kernels[design[run.tracks[member].slot].kernel].weights.size_bytes();
-    const int64_t gain_cycles = buffering_gain_cycles(constants_, near_, bytes, steps[member], has_dma_);
+    const int64_t gain_cycles = buffering_gain_cycles(constants_, near_, bytes, saved[member], has_dma_);
     if (gain_cycles > 0) variant.weights.push_back({bytes, gain_cycles});
   }
   std::ranges::stable_sort(variant.weights, {},

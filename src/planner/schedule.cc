@@ -25,7 +25,7 @@ class Scheduler {
       plan_.bindings[cascade.tasks.back()] = Binding{design[slot].kernel};
     }
     add_bands(problem, run);
-    add_steps(cascade, run, call_cycles(problem, design, run, members));
+    add_steps(cascade, run, call_costs(problem, design, run, members));
     plan_.cascades.push_back(std::move(cascade));
   }
 
@@ -88,13 +88,14 @@ class Scheduler {
     }
   }
 
-  void add_steps(Cascade& cascade, const CascadeRun& run, const std::vector<int64_t>& cycles) {
+  void add_steps(Cascade& cascade, const CascadeRun& run, const std::vector<CallCost>& costs) {
     std::vector<Range> times(cascade.tasks.size());
     for (const CascadeRun::Call& call : run.calls) {
       const TaskId task = cascade.tasks[call.member];
       const Kernel* kernel = kernel_of(program_, plan_, task);
+      const CallCost& cost = costs[cascade.steps.size()];
       cascade.steps.push_back({kernel ? Step::Action::compute : Step::Action::read_rows, task, call.rows, 0,
-                               cycles[cascade.steps.size()]});
+                               cost.cycles, cost.weights});
       if (kernel && kernel->scratch_bytes > 0) {
         plan_.buffers.push_back({Buffer::Kind::scratch,
                                  program_.tasks[task].output,

@@ -14,16 +14,18 @@ constexpr int64_t least_gain_cycles = 100;
 
 WeightBuffers::WeightBuffers(const Program& program, const Plan& plan) : program_(program), work_until_(2) {
   IdVector<TaskId, Range> times(program.tasks.size());
-  IdVector<TaskId, int64_t> steps(program.tasks.size());
+  IdVector<TaskId, int64_t> saved(program.tasks.size());
+  const MemorySpec &near = plan.memories[arena_memory].spec, &slow = plan.memories[constant_memory].spec;
   std::vector<TaskId> order;
   int64_t now = 1;
   for (const Step* step : all_steps(plan)) {
-    if (steps[step->task]++ == 0) order.push_back(step->task);
+    if (times[step->task].empty()) order.push_back(step->task);
+    if (const Kernel* kernel = kernel_of(program, plan, step->task))
+      saved[step->task] += saved_cycles(slow, near, weights_access(program.tasks[step->task], *kernel, step->weights));
     times[step->task] = hull(times[step->task], {now, now + 1});
     work_until_.push_back(work_until_.back() + (plan.has_dma ? step->cycles : 0));
     ++now;
   }
-  const MemorySpec &near = plan.memories[arena_memory].spec, &slow = plan.memories[constant_memory].spec;
   int64_t earliest_time = 1;
   for (const TaskId task : order) {
     const Kernel* kernel = kernel_of(program, plan, task);
@@ -33,7 +35,7 @@ WeightBuffers::WeightBuffers(const Program& program, const Plan& plan) : program
     Wish wish{task, round_up(bytes, near.alignment_bytes), times[task],
               copy_cycles(slow, near, bytes, plan.has_dma)};
     wish.unhidden_gain_cycles =
-        buffering_gain_cycles(slow, near, bytes, steps[task], plan.has_dma) - least_gain_cycles;
+        buffering_gain_cycles(slow, near, bytes, saved[task], plan.has_dma) - least_gain_cycles;
     wish.earliest_time = earliest_time;
     wish.gain_cycles = wish.unhidden_gain_cycles + hidden_cycles(wish, earliest_time);
     if (wish.gain_cycles <= 0) continue;

@@ -1,1 +1,1 @@
-snugc_stage(program USES graph)
+snugc_stage(program USES graph timing)

@@ -88,6 +88,7 @@ struct Kernel {
   std::vector<WeightPart> weight_parts;
   int64_t tile_rows = 1;    // calls start at multiples of this many rows
   int64_t state_bytes = 0;  // kept from its first call to its last
+  int64_t best_rows = 1;    // shorter calls waste so much that another kernel is faster
   Alignment alignment;
 };
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/integers.h"
+#include "timing/flash.h"
 
 namespace snugc {
 
@@ -20,6 +21,8 @@ struct MemorySpec {
   int64_t alignment_bytes = 16;
   std::string section;             // the linker's; may be empty
   std::optional<Range> addresses;  // of the whole memory, where the target gives them
+  // Of a read-only memory. Without it, some cache is taken to serve all but the first read in a step.
+  std::optional<timing::CacheSpec> cache;
 
   // The wait for one stretch of bytes.
   int64_t read_cycles(int64_t bytes) const;

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "emit/c_text.h"
 #include "emit/parts.h"
+#include "run/meter.h"
 
 namespace snugc {
 
@@ -235,21 +236,34 @@ RunResult read_result(ResultReader& reader, const Compilation& model, bool is_pr
   return result;
 }
 
+// Each step's time includes that of the hooks around it, which is all the time of an idle step.
+void add_cycles(RunResult& result, const MeteredCycles& cycles, const Plan& plan) {
+  result.cost.value().cycles = cycles.whole;
+  if (result.profile.empty()) return;
+  const std::vector<const Step*> steps = all_steps(plan);
+  invariant(cycles.steps.size() > steps.size(), "the meter saw every step");
+  const int64_t idle_cycles = std::ranges::min(std::span(cycles.steps).subspan(steps.size()));
+  for (size_t index = 0; index < steps.size(); ++index)
+    std::ranges::find(result.profile, steps[index]->task, &TaskCost::task)->cycles += cycles.steps[index] - idle_cycles;
+}
+
 }  // namespace
 
 Executable::Executable(std::span<const Compilation> models, BuildOptions options)
     : models_(models), options_(std::move(options)) {
   invariant(!models.empty(), "an executable has a model");
   for (const Compilation& model : models) refuse_custom_operators(model.graph);
-  board_ = options_.machine.value_or(models[0].options.target).cpu->board;
+  const Target machine = options_.machine.value_or(models[0].options.target);
+  board_ = machine.cpu->board;
   if (board_) {
     for (const Compilation& model : models) check_fits(model, *board_);
-    command_ = emulator_command(*board_);
+    command_ = command_of(board_->emulator);
     command_.emplace_back(image_name);
   } else {
     command_.push_back(fs::absolute(directory_.path() / image_name).string());
   }
   build(models, options_, board_, directory_.path());
+  if (board_ && options_.meter) std::ranges::move(install_meter(machine, directory_.path() / image_name), std::back_inserter(command_));
 }
 
 Executable::Executable(const Compilation& model, BuildOptions options)
@@ -276,6 +290,7 @@ std::vector<RunResult> Executable::run_each(const std::vector<std::vector<Bytes>
   std::vector<RunResult> results(runs.size());
   for (RunResult& result : results) {
     result = read_result(reader, models_[model], options_.profile);
+    if (board_ && options_.meter && &result == results.data()) add_cycles(result, read_meter(directory_.path()), models_[model].plan);
     if (!board_ || options_.trace || options_.profile) result.cost.reset();
   }
   return results;

@@ -27,6 +27,8 @@ std::vector<std::string> host_compiler_command() {
   return command;
 }
 
+}  // namespace
+
 std::vector<std::string> command_of(const Tool& tool) {
   std::vector<std::string> command = {
       required_program(tool.program, tool.role, "install the Debian " + tool.packages)};
@@ -34,16 +36,12 @@ std::vector<std::string> command_of(const Tool& tool) {
   return command;
 }
 
-}  // namespace
-
 std::vector<std::string> compiler_command(const std::optional<Board>& board) {
   if (!board) return host_compiler_command();
   std::vector<std::string> command = command_of(board->compiler);
   command.insert(command.end(), {"-nostartfiles", "-T" + board->name + ".ld"});
   return command;
 }
-
-std::vector<std::string> emulator_command(const Board& board) { return command_of(board.emulator); }
 
 std::string with_alignment_checks(const std::string& assembly) {
   std::istringstream lines(assembly);

@@ -12,7 +12,7 @@ namespace snugc {
 
 // The starts of commands. Each throws Fault::invalid, naming the package, if the program is missing.
 std::vector<std::string> compiler_command(const std::optional<Board>& board);
-std::vector<std::string> emulator_command(const Board& board);
+std::vector<std::string> command_of(const Tool& tool);
 
 // QEMU 7.2 lets Helium load and store words and halfwords at any address, which hardware does not. This puts
 // an exclusive load of the same address before each such access, and QEMU does trap that. No flag or register

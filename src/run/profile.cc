@@ -15,11 +15,13 @@ constexpr int no_operator = -1;
 struct Tally {
   int64_t steps = 0;
   int64_t time = 0;
+  int64_t cycles = 0;
   int64_t estimate = 0;
 
   void add(const Tally& other) {
     steps += other.steps;
     time += other.time;
+    cycles += other.cycles;
     estimate += other.estimate;
   }
 };
@@ -36,7 +38,7 @@ Tallies tallies_of(const Compilation& model, const std::vector<RunResult>& runs)
     const Kernel* kernel = kernel_of(model.program, model.plan, cost.task);
     const int op = task.nodes.empty() ? no_operator : principal_operator(model.module(), task);
     tallies[{op, kernel ? kernel->name : "read_row"}].add(
-        {cost.steps, cost.time, model.plan.bindings[cost.task].value().cycles});
+        {cost.steps, cost.time, cost.cycles, model.plan.bindings[cost.task].value().cycles});
   }
   return tallies;
 }
@@ -47,12 +49,12 @@ double percent(int64_t part, int64_t whole) {
 
 // This machine's estimates are in no unit of time, so only their shares compare.
 std::vector<std::string> figures(const Tally& tally, const Tally& total, bool on_board) {
-  const std::string share = fmt::format("{:.1f}%", percent(tally.time, total.time));
   if (on_board) {
-    return {with_commas(tally.steps), with_commas(tally.time), share, with_commas(tally.estimate),
-            fmt::format("{:+.1f}%", percent(tally.estimate - tally.time, tally.time))};
+    return {with_commas(tally.steps), with_commas(tally.time), with_commas(tally.cycles),
+            fmt::format("{:.1f}%", percent(tally.cycles, total.cycles)), with_commas(tally.estimate),
+            fmt::format("{:+.1f}%", percent(tally.estimate - tally.cycles, tally.cycles))};
   }
-  return {with_commas(tally.steps), fmt::format("{:.1f}", static_cast<double>(tally.time) / 1000), share,
+  return {with_commas(tally.steps), fmt::format("{:.1f}", static_cast<double>(tally.time) / 1000), fmt::format("{:.1f}%", percent(tally.time, total.time)),
           fmt::format("{:.1f}%", percent(tally.estimate, total.estimate))};
 }
 
@@ -71,7 +73,7 @@ std::string profile_text(const Compilation& model, const std::vector<RunResult>&
     rows.push_back(std::move(cells));
   };
   add_row({"#", "type", "output", "kernel"},
-          on_board ? Cells{"steps", "instructions", "share", "estimate", "off by"}
+          on_board ? Cells{"steps", "instructions", "cycles", "share", "estimate", "off by"}
                    : Cells{"steps", "microseconds", "share", "estimated share"},
           "name");
   for (const auto& [key, tally] : tallies) {
@@ -86,7 +88,7 @@ std::string profile_text(const Compilation& model, const std::vector<RunResult>&
             figures(tally, total, on_board), shortened(node.name));
   }
   add_row({"", "total", "", ""}, figures(total, total, on_board), "");
-  return aligned_table(on_board ? "rlllrrrrrl" : "rlllrrrrl", rows);
+  return aligned_table(on_board ? "rlllrrrrrrl" : "rlllrrrrl", rows);
 }
 
 }  // namespace snugc

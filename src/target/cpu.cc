@@ -11,6 +11,8 @@
 namespace snugc {
 namespace {
 
+using timing::Core;
+
 // The sizes are those of the linker scripts.
 Board mps_board(const std::string& name, const std::string& cpu, const std::vector<std::string>& fpu_flags) {
   std::vector<std::string> flags = {"-mthumb", "-mfloat-abi=hard", "-mcpu=" + cpu};
@@ -26,6 +28,7 @@ Board mps_board(const std::string& name, const std::string& cpu, const std::vect
                        {"-M", name, "-display", "none", "-monitor", "none", "-serial", "null", "-icount",
                         "shift=7,align=off,sleep=off", "-semihosting-config", "enable=on,target=native",
                         "-kernel"}},
+          .disassembler = {"arm-none-eabi-objdump", "disassembler", "package binutils-arm-none-eabi", {"-t", "-d", "-marmv8.1-m.main"}},
           .flash_bytes = 16 << 20,
           .free_ram_bytes = (4096 - 64 - 32) << 10};
 }
@@ -48,19 +51,23 @@ const std::vector<Cpu>& all_cpus() {
       {.name = "portable", .backends = {&portable::backend}, .measured_as = "cortex-m4", .has_esp_idf = true},
       cortex_m({.name = "cortex-m4",
                 .backends = {&dsp::backend, &portable::backend},
+                .prices = {Core::m4, 1.45},
                 .board = mps_board("mps2-an386", "cortex-m4", {"-mfpu=fpv4-sp-d16"}),
                 .measured_as = "cortex-m4"}),
       cortex_m({.name = "cortex-m7",
                 .backends = {&dsp::backend, &portable::backend},
+                .prices = {Core::m7, 1.0},
                 .board = mps_board("mps2-an500", "cortex-m7", {"-mfpu=fpv5-d16"}),
                 .measured_as = "cortex-m7",
                 .cache_line_bytes = 32}),
       cortex_m({.name = "cortex-m33",
                 .backends = {&dsp::backend, &portable::backend},
+                .prices = {Core::m33, 1.35},
                 .board = mps_board("mps2-an505", "cortex-m33", {"-mfpu=fpv5-sp-d16"}),
                 .measured_as = "cortex-m4"}),
       cortex_m({.name = "cortex-m55",
                 .backends = {&helium::backend, &helium::backend_in_c, &dsp::backend, &portable::backend},
+                .prices = {Core::m55, 1.3},
                 .board = mps_board("mps3-an547", "cortex-m55", {}),
                 .measured_as = "cortex-m55",
                 .vectorises_loops = true,
@@ -68,6 +75,7 @@ const std::vector<Cpu>& all_cpus() {
                 .needs_fpu = true}),
       cortex_m({.name = "cortex-m85",
                 .backends = {&helium::backend, &helium::backend_in_c, &dsp::backend, &portable::backend},
+                .prices = {Core::m55, 1.3},
                 .board = mps_board("mps3-an547", "cortex-m55", {}),
                 .measured_as = "cortex-m55",
                 .vectorises_loops = true,

@@ -1,5 +1,7 @@
 #include "target/target.h"
 
+#include <algorithm>
+
 #include "base/embedded.h"
 #include "base/error.h"
 #include "base/suggest.h"
@@ -40,6 +42,25 @@ Target find_target(std::string_view name) {
        did_you_mean(name, names), join(names, ", "));
 }
 
-Prices prices_of(const Target& target) { return target.cpu->prices; }
+std::optional<timing::CacheSpec> flash_cache(const Target& target) {
+  return std::ranges::find(target.hierarchy.memories, true, &MemorySpec::read_only)->cache;
+}
+
+// The figures are fitted to the model that `snugc run` uses.
+Prices prices_of(const Target& target) {
+  constexpr int64_t loop_bytes = 256, kernel_bytes = 1200;
+  Prices prices = target.cpu->prices;
+  const std::optional<timing::CacheSpec> cache = flash_cache(target);
+  if (!cache || cache->code_bytes > 2 * kernel_bytes) return prices;
+  const auto miss_cycles = static_cast<double>(cache->miss_cycles);
+  if (cache->code_bytes < loop_bytes) {
+    prices.jump_wait_cycles = cache->miss_cycles;
+    prices.instruction_cycles += 0.15 * miss_cycles;
+  } else {
+    prices.step_wait_cycles = kernel_bytes / cache->block_bytes * cache->miss_cycles / 2;
+    prices.instruction_cycles += 0.5 * miss_cycles / static_cast<double>(cache->block_bytes);
+  }
+  return prices;
+}
 
 }  // namespace snugc

@@ -24,6 +24,9 @@ std::vector<std::string> built_in_names();
 // Throws Fault::invalid, listing those names.
 Target find_target(std::string_view name);
 
+// The one in front of its code and weights, if it describes one.
+std::optional<timing::CacheSpec> flash_cache(const Target& target);
+
 // Its CPU's, with the waits for code in its flash.
 Prices prices_of(const Target& target);
 

@@ -57,14 +57,46 @@ double clock_hz(const Yaml& value) {
   value.refuse(fmt::format("'{}' needs a unit, as in 400 MHz", printable(value.text())));
 }
 
+int64_t power_of_two_bytes(const Yaml& value, int64_t least_bytes, int64_t most_bytes) {
+  const int64_t bytes = parsed(value, parse_size_bytes);
+  if (bytes < least_bytes || bytes > most_bytes || !std::has_single_bit(static_cast<uint64_t>(bytes)))
+    value.refuse(fmt::format("it must be a power of two from {} to {}", least_bytes, most_bytes));
+  return bytes;
+}
+
+timing::CacheSpec read_cache(const Yaml& entry) {
+  constexpr int64_t most_bytes = 1 << 24, most_blocks = 32;
+  entry.allow_only({"miss_cycles", "block", "line", "ways", "code", "data", "shared"});
+  entry.forbid_repeats();
+  timing::CacheSpec cache = {.miss_cycles = entry.at("miss_cycles").integer(1, most_latency_cycles),
+                             .block_bytes = power_of_two_bytes(entry.at("block"), 4, 256)};
+  const Yaml *line = entry.find("line"), *ways = entry.find("ways");
+  cache.line_bytes = line ? power_of_two_bytes(*line, cache.block_bytes, most_blocks * cache.block_bytes) : cache.block_bytes;
+  cache.ways = ways ? ways->integer(1, 256) : 4;
+  const auto size_of = [&](const char* key) {
+    return entry.find(key) ? power_of_two_bytes(entry.at(key), cache.line_bytes, most_bytes) : 0;
+  };
+  cache.is_shared = entry.find("shared") != nullptr;
+  if (cache.is_shared && (entry.find("code") || entry.find("data")))
+    entry.at("shared").refuse("it stands for both 'code' and 'data'");
+  cache.code_bytes = size_of(cache.is_shared ? "shared" : "code");
+  cache.data_bytes = size_of(cache.is_shared ? "shared" : "data");
+  return cache;
+}
+
 MemorySpec read_memory(const Yaml& entry) {
   entry.allow_only({"name", "size", "read_only", "bytes_per_cycle", "latency_cycles", "write_latency_cycles",
-                    "alignment", "section", "origin", "length"});
+                    "alignment", "section", "origin", "length", "cache"});
   entry.forbid_repeats();
   MemorySpec memory{memory_name(entry.at("name"))};
   memory.size_bytes = parsed(entry.at("size"), parse_size_bytes);
   if (memory.size_bytes == 0) entry.at("size").refuse("a memory cannot be empty");
   if (const Yaml* value = entry.find("read_only")) memory.read_only = value->boolean();
+  if (const Yaml* value = entry.find("cache")) {
+    if (!memory.read_only) value->refuse("only a memory with 'read_only: true' can have one");
+    memory.cache = read_cache(*value);
+    memory.bytes_per_cycle = static_cast<double>(memory.cache->block_bytes) / static_cast<double>(memory.cache->miss_cycles);
+  }
   if (const Yaml* value = entry.find("bytes_per_cycle")) memory.bytes_per_cycle = value->number(0.001, 1e6);
   if (const Yaml* value = entry.find("latency_cycles"))
     memory.read_latency_cycles = memory.write_latency_cycles = value->integer(0, most_latency_cycles);

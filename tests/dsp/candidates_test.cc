@@ -23,12 +23,14 @@ ConvLayer square_layer(int extent, int inputs, int outputs, WindowAxis axis, int
   return layer;
 }
 
+Kernels int8_kernels(const ConvLayer& layer) { return dsp::kernels_for(layer, {}); }
+
 TEST(DspCandidates, EveryConvolutionHasALeanOne) {
   for (const int inputs : {1, 2, 3, 4, 5, 7, 16, 17, 64, 65, 300}) {
     for (const int size : {1, 2, 3, 5, 7, 11}) {
       for (const int dilation : {1, 3}) {
         const WindowAxis axis = {size, 2, dilation, size / 2 * dilation};
-        const std::vector<Kernel> kernels = dsp::conv_kernels(square_layer(13, inputs, 6, axis));
+        const std::vector<Kernel> kernels = int8_kernels(square_layer(13, inputs, 6, axis));
         EXPECT_TRUE(
             std::ranges::any_of(kernels, [](const Kernel& kernel) { return kernel.scratch_bytes <= 256; }))
             << inputs << " inputs, window " << size << ", dilation " << dilation;
@@ -38,7 +40,7 @@ TEST(DspCandidates, EveryConvolutionHasALeanOne) {
 }
 
 TEST(DspCandidates, MoreScratchIsFasterOnTheSameWeights) {
-  const std::vector<Kernel> kernels = dsp::conv_kernels(square_layer(8, 96, 24, {}));
+  const std::vector<Kernel> kernels = int8_kernels(square_layer(8, 96, 24, {}));
   ASSERT_EQ(kernels.size(), 2U);
   EXPECT_LT(kernels[0].scratch_bytes, kernels[1].scratch_bytes);
   EXPECT_GT(kernels[0].work({}).instructions, kernels[1].work({}).instructions);
@@ -46,8 +48,8 @@ TEST(DspCandidates, MoreScratchIsFasterOnTheSameWeights) {
 }
 
 TEST(DspCandidates, DenseAndDepthwiseNeedNoScratch) {
-  EXPECT_EQ(dsp::conv_kernels(square_layer(1, 100, 10, {})).at(0).scratch_bytes, 0);
-  EXPECT_EQ(dsp::depthwise_kernels(square_layer(9, 8, 16, {5, 2, 1, 2}, 8)).at(0).scratch_bytes, 0);
+  EXPECT_EQ(int8_kernels(square_layer(1, 100, 10, {})).at(0).scratch_bytes, 0);
+  EXPECT_EQ(int8_kernels(square_layer(9, 8, 16, {5, 2, 1, 2}, 8)).at(0).scratch_bytes, 0);
 }
 
 TEST(DspCandidates, AnAddWithNoLinearFormUsesTables) {
@@ -60,10 +62,10 @@ TEST(DspCandidates, PackedWeightsDoNotDependOnTheImage) {
   const auto bytes = [](const std::vector<Kernel>& kernels) {
     return kernels.at(0).weights.elements<uint8_t>();
   };
-  EXPECT_EQ(bytes(dsp::conv_kernels(square_layer(2, 24, 10, {}))),
-            bytes(dsp::conv_kernels(square_layer(31, 24, 10, {}))));
-  EXPECT_EQ(bytes(dsp::depthwise_kernels(square_layer(4, 8, 8, {3, 1, 1, 0}, 8))),
-            bytes(dsp::depthwise_kernels(square_layer(31, 8, 8, {3, 2, 1, 1}, 8))));
+  EXPECT_EQ(bytes(int8_kernels(square_layer(2, 24, 10, {}))),
+            bytes(int8_kernels(square_layer(31, 24, 10, {}))));
+  EXPECT_EQ(bytes(int8_kernels(square_layer(4, 8, 8, {3, 1, 1, 0}, 8))),
+            bytes(int8_kernels(square_layer(31, 8, 8, {3, 2, 1, 1}, 8))));
 }
 
 }  // namespace

@@ -62,7 +62,7 @@ std::string build_and_run(const std::filesystem::path& directory, const Toolchai
             directory);
 
   const Command image = {(directory / "image").string()};
-  return os::run_process(board ? emulator_command(*board) + image : image, directory).output;
+  return os::run_process(board ? command_of(board->emulator) + image : image, directory).output;
 }
 
 }  // namespace snugc

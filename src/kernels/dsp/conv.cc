@@ -40,9 +40,9 @@ struct Driver {
   std::function<DriverCost(CallShape)> cost;
 };
 
-// Equal chunks, as few as fit.
+// As few chunks as fit, and about equal. Whole rounds of four words let layers share routines.
 int64_t balanced_chunk_words(int64_t words) {
-  return ceil_div(words, ceil_div(words, lean_scratch_bytes / panel_word_bytes));
+  return std::min(words, round_up(ceil_div(words, ceil_div(words, lean_scratch_bytes / panel_word_bytes)), 4));
 }
 
 bool has_one_whole_tap(const ConvLayer& layer) {
@@ -204,22 +204,22 @@ struct Phases {
   SourceRef first;
   SourceRef middle;
   SourceRef last;
-  int64_t instructions = 0;
+  Work work;
 
   Parameter parameter() const {
     return Fields{{"first", address_of(first)}, {"middle", address_of(middle)}, {"last", address_of(last)}};
   }
 };
 
-Phases make_phases(const Product& product, TileSpec spec) {
+Phases make_phases(const Prices& prices, const Product& product, TileSpec spec) {
   Phases phases;
   const auto add = [&](bool resumes, bool finishes, int64_t chunks, int64_t words) -> SourceRef {
     if (chunks <= 0) return nullptr;
     spec.resumes = resumes;
     spec.finishes = finishes;
-    const auto [source, cost] = tile_routine(spec);
-    phases.instructions += chunks * (cost.of_call(ceil_div(product.channels, tile_channels), words) +
-                                     (product.blocks() - 1) * cost.per_call);
+    spec.words = words;
+    const auto [source, per_call, per_tile] = tile_routine(prices, spec);
+    phases.work += chunks * (product.blocks() * per_call + ceil_div(product.channels, tile_channels) * per_tile);
     return source;
   };
   const int64_t chunks = product.chunks();
@@ -229,10 +229,10 @@ Phases make_phases(const Product& product, TileSpec spec) {
   return phases;
 }
 
-Kernel make_kernel(const ConvLayer& layer, const Driver& driver, const Product& product, TileSpec spec) {
-  const Phases pair = make_phases(product, spec);
+Kernel make_kernel(const Prices& prices, const ConvLayer& layer, const Driver& driver, const Product& product, TileSpec spec) {
+  const Phases pair = make_phases(prices, product, spec);
   spec.pixels = 1;
-  const Phases single = layer.output.width % 2 == 1 ? make_phases(product, spec) : Phases{};
+  const Phases single = layer.output.width % 2 == 1 ? make_phases(prices, product, spec) : Phases{};
 
   Kernel kernel = {
       .name = fmt::format("dsp {} 2x4{}", driver.name, product.chunks() > 1 ? " in chunks" : ""),
@@ -250,27 +250,26 @@ Kernel make_kernel(const ConvLayer& layer, const Driver& driver, const Product& 
                                               {"block_channels", product.block_channels},
                                               {"pixel_bytes", layer.output.channels}}});
   kernel.work = [product, driver_cost = driver.cost, width = layer.output.width, groups = layer.groups,
-                 pairs_across_rows = driver.pairs_across_rows, pair_tiles = pair.instructions,
-                 single_tiles = single.instructions](CallShape shape) {
-    constexpr double widen_word_instructions = 10;
+                 pairs_across_rows = driver.pairs_across_rows, pair_tiles = pair.work,
+                 single_tiles = single.work](CallShape shape) {
+    constexpr double widen_word_instructions = 12;
     const DriverCost cost = driver_cost(shape);
     const double fill = cost.per_fill + widen_word_instructions * static_cast<double>(product.words) +
                         (product.chunks() > 1 ? cost.per_chunk * static_cast<double>(product.chunks()) : 0);
-    const auto around_tiles =
-        static_cast<int64_t>(cost.per_pair + fill * static_cast<double>(product.blocks()));
+    const Work around_tiles = {static_cast<int64_t>(cost.per_pair + fill * static_cast<double>(product.blocks()))};
     const int64_t singles = pairs_across_rows ? shape.rows * width % 2 : width % 2 * shape.rows;
     const int64_t pairs = (shape.rows * width - singles) / 2;
     const auto gathers = static_cast<double>(shape.rows * width * product.blocks());
     return Work{static_cast<int64_t>(cost.per_gather * gathers + cost.per_call +
-                                     cost.per_row * static_cast<double>(shape.rows)) +
-                groups * (pairs * (pair_tiles + around_tiles) + singles * (single_tiles + around_tiles))};
+                                     cost.per_row * static_cast<double>(shape.rows))} +
+                groups * (pairs * (pair_tiles + around_tiles) + singles * (single_tiles + around_tiles));
   };
   return kernel;
 }
 
 }  // namespace
 
-Kernels conv_kernels(const ConvLayer& layer) {
+Kernels conv_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
   const std::optional<Driver> driver = choose_driver(layer);
   if (!driver) return {};
   const WeightSurvey survey =
@@ -280,7 +279,7 @@ Kernels conv_kernels(const ConvLayer& layer) {
 
   Kernels kernels;
   if (has_one_whole_tap(layer) && is_flat(layer) && layer.output.width == 1) {
-    kernels.push_back(dense_kernel(layer, survey.pairing, *rescale));
+    kernels.push_back(dense_kernel(lookup.prices, layer, survey.pairing, *rescale));
     if (layer.output.height == 1) return kernels;
   }
   const int channels = layer.output.channels / layer.groups;
@@ -290,12 +289,13 @@ Kernels conv_kernels(const ConvLayer& layer) {
                        driver->trailer});
   const int64_t words = std::ssize(driver->order) / 4;
   const auto offer = [&](int64_t chunk_words) {
-    kernels.push_back(make_kernel(layer, *driver, {words, chunk_words, channels, driver->block_channels},
-                                  {.pairing = survey.pairing, .form = rescale->form}));
+    kernels.push_back(make_kernel(lookup.prices, layer, *driver, {words, chunk_words, channels, driver->block_channels},
+                                  {.is_ragged = channels % tile_channels != 0, .pairing = survey.pairing, .form = rescale->form}));
     kernels.back().weights = weights;
   };
   offer(driver->lean_chunk_words);
   if (driver->lean_chunk_words < words) offer(words);
+  if (!lookup.is_for_stages) std::ranges::move(winograd_kernels(lookup.prices, layer, *rescale), std::back_inserter(kernels));
   return kernels;
 }
 

@@ -10,8 +10,6 @@
 namespace snugc::dsp {
 namespace {
 
-constexpr int unrolled_words = 8;
-
 struct DenseSpec {
   int depth = 0;
   int channels = tile_channels;
@@ -21,103 +19,101 @@ struct DenseSpec {
 
 struct DenseRoutine {
   SourceRef source;
-  int64_t instructions = 0;  // of one call
+  Work work;  // of one call
 };
 
-enum Label { next_tile = 1, next_words };
+constexpr int next_tile = 1;
 
-void write_word(Routine& routine, const DenseSpec& spec, bool fresh) {
-  if (fresh) {
-    routine.op("ldr odds, [vector]");
-    routine.op("add input, vector, #{}", (spec.depth - 1) % 4 + 1);
-  } else {
-    routine.op("ldr odds, [input], #4");
+// The arguments, as they are pushed.
+enum Frame { vector_at = 0, output_at = 8, tiles_at = 12 };
+
+// Inputs are loaded two words at a time, since each change between RAM and flash costs a Cortex-M4 a cycle.
+// The first word may be short, so it is loaded alone.
+void write_word(Routine& routine, const DenseSpec& spec, Place place) {
+  const std::array<std::string, 2> inputs = {"odds", "next"}, first = {"word0", "word1"}, second = {"word2", "word3"};
+  const bool is_second = (place.count - place.index) % 2 == 1 && !place.is_fresh && place.index > 0;
+  const bool has_second = (place.count - place.index) % 2 == 0;
+  if (place.is_fresh) {
+    const int first_bytes = (spec.depth - 1) % 4 + 1;
+    routine.op("ldr input, [sp, #{}]", int{vector_at});
+    if (has_second) routine.op("ldr next, [input, #{}]", first_bytes);
+    routine.op("ldr odds, [input], #{}", first_bytes + 4 * (place.count - 1));
+  } else if (!is_second) {
+    load_words(routine, "input", std::span(inputs).first(has_second ? 2 : 1), place, 1);
   }
-  routine.op("sxtb16 evens, odds");
-  routine.op("sxtb16 odds, odds, ror #8");
+  routine.op("sxtb16 evens, {}", inputs.at(is_second ? 1 : 0));
+  routine.op("sxtb16 odds, {}, ror #8", inputs.at(is_second ? 1 : 0));
   const int pairs = (spec.channels + 1) / 2;
-  write_step(routine, std::array<std::string, 1>{"evens"}, pairs, spec.pairing, fresh);
-  write_step(routine, std::array<std::string, 1>{"odds"}, pairs, spec.pairing, false);
-}
-
-// Returns how many more instructions run than were written.
-int64_t write_repeated_words(Routine& routine, const DenseSpec& spec, int64_t count) {
-  if (count == 0) return 0;
-  const int64_t before = routine.instructions();
-  routine.repeat(count, [&] { write_word(routine, spec, false); });
-  return (count - 1) * (routine.instructions() - before);
+  write_products(routine, std::array<std::string, 1>{"evens"}, first, {pairs, 0, 2 * pairs}, spec.pairing, place);
+  place.is_fresh = false;
+  write_products(routine, std::array<std::string, 1>{"odds"}, second, {pairs, pairs, 2 * pairs}, spec.pairing, place);
 }
 
 void write_results(Routine& routine, const DenseSpec& spec) {
+  routine.op("ldr output, [sp, #{}]", int{output_at});
+  routine.op("ldr tiles, [sp, #{}]", int{tiles_at});
   write_unmerge(routine, 1, spec.channels, spec.pairing);
   for (int channel = 0; channel < spec.channels; ++channel) {
     const std::string sum = sum_name(0, channel);
-    const bool scaled = spec.pairing == Pairing::merged && channel % 2 == 1;
     if (spec.form) {
-      write_rescale(routine, *spec.form, {&sum, 1}, scaled);
-      routine.op("strb {}, [output], #1", sum);
+      write_rescale(routine, *spec.form, {&sum, 1}, scale_bits(spec.pairing, channel), channel * rescale_bytes);
+      routine.op("strb {}, [output, #{}]", sum, channel);
     } else {
-      routine.op("ldr word0, [output]");
-      routine.op("add word0, word0, {}{}", sum, scaled ? ", asr #8" : "");
-      routine.op("str word0, [output], #4");
+      routine.op("ldr word{}, [output, #{}]", channel, 4 * channel);
+      routine.op("add {0}, word{1}, {0}{2}", sum, channel, scale_bits(spec.pairing, channel) > 0 ? ", asr #8" : "");
     }
   }
+  for (int channel = 0; channel < spec.channels && !spec.form; ++channel)
+    routine.op("str {}, [output, #{}]", sum_name(0, channel), 4 * channel);
+  if (spec.form) routine.op("add weights, weights, #{}", spec.channels * rescale_bytes);
+  routine.op("add output, output, #{}", spec.channels * (spec.form ? 1 : 4));
+  routine.op("subs tiles, tiles, #1");
+  routine.op("str output, [sp, #{}]", int{output_at});
+  routine.op("str tiles, [sp, #{}]", int{tiles_at});
 }
 
-DenseRoutine dense_routine(const DenseSpec& spec, int64_t tiles) {
+DenseRoutine dense_routine(const Prices& prices, const DenseSpec& spec, int64_t tiles) {
   if (tiles == 0 || spec.channels == 0) return {};
-  Routine routine(fmt::format("snug_dsp_{}_{}x{}{}{}", spec.form ? "dense" : "sums", spec.depth,
-                              spec.channels, spec.pairing == Pairing::separate ? "_separate" : "",
+  Routine routine(prices,
+                  fmt::format("snug_dsp_{}_{}x{}{}{}", spec.form ? "dense" : "sums", spec.depth, spec.channels,
+                              spec.pairing == Pairing::separate ? "_separate" : "",
                               spec.form ? spec.form->name_suffix() : ""),
                   spec.form ? "snug_dsp_dense_tiles" : "snug_dsp_sum_tiles",
                   fmt::format("{} inputs by {} of the outputs at a time.", spec.depth, spec.channels));
-  int number = 0;
-  for (const char* name :
-       {"vector", "weights", "output", "tiles", "input", "evens", "odds", "word0", "word1"})
-    routine.name_register(name, number++);
-  for (int channel = 0; channel < tile_channels; ++channel)
-    routine.name_register(sum_name(0, channel), number++);
-  routine.name_register("input_end", 14);
-  if (spec.form) name_rescale_registers(routine, 5);
+  routine.name_registers(0, {"input", "weights", "word0", "word1", "word2", "word3", "evens", "odds", "next"});
+  for (int channel = 0; channel < tile_channels; ++channel) routine.name_register(sum_name(0, channel), 9 + channel);
+  routine.name_register("input_end", thumb::link_register);
+  routine.name_registers(6, {"output", "tiles"});
+  if (spec.form) name_rescale_registers(routine, 2);
 
-  const int64_t later_words = ceil_div(spec.depth, 4) - 1;
-  const int64_t rounds = later_words / unrolled_words;
-  routine.enter(4, 11);
-  if (rounds > 0) routine.add_constant("input_end", "vector", spec.depth);
-  const int64_t entry_instructions = routine.instructions();
-  routine.label(next_tile);
-  write_word(routine, spec, true);
-  int64_t repeats = write_repeated_words(routine, spec, later_words % unrolled_words);
-  if (rounds > 0) {
-    const int64_t before = routine.instructions();
-    routine.label(next_words);
-    repeats += rounds * write_repeated_words(routine, spec, unrolled_words);
-    routine.op("cmp input, input_end");
-    routine.op("bne {}b", int{next_words});
-    repeats += (rounds - 1) * (routine.instructions() - before);
-  }
-  write_results(routine, spec);
-  routine.op("subs tiles, tiles, #1");
-  routine.op("bne {}b", int{next_tile});
-  const int64_t per_tile = routine.instructions() - entry_instructions + repeats;
+  const int round_words = spec.channels == tile_channels ? 8 : 2;
+  const Rounds rounds = {ceil_div(spec.depth, 4), round_words, round_words};
+  routine.enter(0, 11);
+  if (rounds.loops()) routine.add_constant("input_end", "input", spec.depth);
+  routine.loop(next_tile, tiles, [&] {
+    write_rounds(
+        routine, rounds, true, [&](Place place) { write_word(routine, spec, place); },
+        [&] { routine.op("cmp input, input_end"); });
+    write_results(routine, spec);
+    routine.op("bne {}b", int{next_tile});
+  });
   routine.leave();
-  return {routine.source({"dsp/cpu", spec.form ? "dsp/dense" : "dsp/partial_dense"}),
-          entry_instructions + 1 + tiles * per_tile};
+  return {routine.source({"dsp/cpu", spec.form ? "dsp/dense" : "dsp/partial_dense"}), routine.work()};
 }
 
 // All but the weights, and the parameters that describe them.
-Kernel tiled_kernel(const std::string& driver, DenseSpec spec, int channels) {
-  const DenseRoutine full = dense_routine(spec, channels / tile_channels);
+Kernel tiled_kernel(const Prices& prices, const std::string& driver, DenseSpec spec, int channels) {
+  const DenseRoutine full = dense_routine(prices, spec, channels / tile_channels);
   spec.channels = channels % tile_channels;
-  const DenseRoutine ragged = dense_routine(spec, 1);
-  const int64_t per_row = 40 + full.instructions + ragged.instructions;
+  const DenseRoutine ragged = dense_routine(prices, spec, 1);
+  const Work per_row = Work{40} + full.work + ragged.work;
   return {.name = fmt::format("dsp {} 1x4", replace_all(driver, "_", " ")),
           .function = "snug_dsp_" + driver,
           .parameters = {{"full", address_of(full.source)},
                          {"ragged", address_of(ragged.source)},
                          {"channels", channels}},
           .source = calling(runtime_source("dsp/" + driver), {full.source, ragged.source}),
-          .work = [per_row](CallShape shape) { return Work{15 + shape.rows * per_row}; }};
+          .work = [per_row](CallShape shape) { return Work{15} + shape.rows * per_row; }};
 }
 
 // For each row, `tiles` tiles of `width` channels, from the channel `first` on.
@@ -139,7 +135,7 @@ Constant packed_rows(const PartialDenseLayer& layer, Pairing pairing, int first,
 
 }  // namespace
 
-Kernel dense_kernel(const ConvLayer& layer, Pairing pairing, const Rescale& rescale) {
+Kernel dense_kernel(const Prices& prices, const ConvLayer& layer, Pairing pairing, const Rescale& rescale) {
   const int ragged_channels = layer.output.channels % tile_channels;
   const int full_channels = layer.output.channels - ragged_channels;
   InputOrder order;
@@ -149,14 +145,14 @@ Kernel dense_kernel(const ConvLayer& layer, Pairing pairing, const Rescale& resc
       layer, {.first = full_channels, .channels = ragged_channels, .tile_width = ragged_channels}, order,
       pairing, rescale);
   Kernel kernel =
-      tiled_kernel("dense", {.depth = layer.input.channels, .pairing = pairing, .form = rescale.form},
+      tiled_kernel(prices, "dense", {.depth = layer.input.channels, .pairing = pairing, .form = rescale.form},
                    layer.output.channels);
   kernel.parameters.push_back({"ragged_offset", full.size_bytes()});
   kernel.weights = joined_constant({full, ragged});
   return kernel;
 }
 
-Kernels kernels_for(const PartialDenseLayer& layer, const KernelLookup& /*lookup*/) {
+Kernels kernels_for(const PartialDenseLayer& layer, const KernelLookup& lookup) {
   if (layer.row_depth < 4) return {};
   const Pairing pairing = survey_weights(layer.weights, layer.row_depth).pairing;
   const int tiles = layer.outputs / tile_channels;
@@ -164,7 +160,7 @@ Kernels kernels_for(const PartialDenseLayer& layer, const KernelLookup& /*lookup
   const Constant ragged =
       packed_rows(layer, pairing, tiles * tile_channels, 1, layer.outputs % tile_channels);
   Kernel kernel =
-      tiled_kernel("partial_dense", {.depth = layer.row_depth, .pairing = pairing}, layer.outputs);
+      tiled_kernel(lookup.prices, "partial_dense", {.depth = layer.row_depth, .pairing = pairing}, layer.outputs);
   kernel.parameters.push_back({"full_row_bytes", full.size_bytes() / layer.rows});
   kernel.parameters.push_back({"ragged_row_bytes", ragged.size_bytes() / layer.rows});
   kernel.parameters.push_back({"ragged_offset", full.size_bytes()});

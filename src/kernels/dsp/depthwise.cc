@@ -52,9 +52,9 @@ struct StripRun {
 };
 
 // Cuts a row into as few strips as the registers allow, of nearly equal width.
-std::vector<StripRun> cut_row(const ConvLayer& layer, StripSpec spec) {
+std::vector<StripRun> cut_row(timing::Core core, const ConvLayer& layer, StripSpec spec) {
   const WindowAxis& x = layer.window.x;
-  const int64_t strips = ceil_div(layer.output.width, most_strip_outputs(StripKind::looped, x.size));
+  const int64_t strips = ceil_div(layer.output.width, most_strip_outputs(core, StripKind::looped, x.size));
   const auto width = static_cast<int>(ceil_div(layer.output.width, strips));
   std::vector<StripRun> runs;
   for (int first = 0; first < layer.output.width; first += width) {
@@ -69,7 +69,7 @@ std::vector<StripRun> cut_row(const ConvLayer& layer, StripSpec spec) {
   return runs;
 }
 
-Kernel image_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& rescale) {
+Kernel image_kernel(const Prices& prices, const ConvLayer& layer, StripSpec spec, const Rescale& rescale) {
   const auto& [y, x] = layer.window;
   spec.rows = y.size;
   spec.taps = x.size;
@@ -82,17 +82,17 @@ Kernel image_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& resca
 
   std::vector<SourceRef> strips;
   std::string entries;
-  int64_t image_instructions = int64_t{layer.output.height} * (70 + 35 * y.size);
-  for (StripRun& run : cut_row(layer, spec)) {
-    const StripRoutine outer = outer_rows > 0 || !unrolls ? strip_routine(run.spec) : StripRoutine{};
+  Work image = {int64_t{layer.output.height} * (70 + 35 * y.size)};
+  for (StripRun& run : cut_row(prices.core, layer, spec)) {
+    const StripRoutine outer = outer_rows > 0 || !unrolls ? strip_routine(prices, run.spec) : StripRoutine{};
     run.spec.kind = StripKind::unrolled;
-    const StripRoutine inner = unrolls ? strip_routine(run.spec) : outer;
+    const StripRoutine inner = unrolls ? strip_routine(prices, run.spec) : outer;
     strips.insert(strips.end(), {inner.source, outer.source});
     append(entries, "    {{{}, {}, {}, {}, {}}},\n", address_of(inner.source), address_of(outer.source),
            run.count, run.spec.outputs, run.offset_bytes);
-    image_instructions += int64_t{layer.output.height} * (20 + run.count * (12 + 12 * spec.multiplier)) +
+    image += layer.output.height * Work{20 + run.count * (12 + 12 * int64_t{spec.multiplier})} +
                           run.count * spec.multiplier *
-                              (inner_rows * inner.instructions + outer_rows * outer.instructions -
+                              (inner_rows * inner.work + outer_rows * outer.work -
                                borders.padding_taps * outer.padding_row_saving);
   }
 
@@ -119,32 +119,32 @@ Kernel image_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& resca
               .needs = {runtime_source("dsp/depthwise")},
               .callees = std::move(strips)}),
           .weights = weights,
-          .work = [image_instructions, height = layer.output.height](CallShape shape) {
-            return Work{20 + shape.rows * image_instructions / height};
+          .work = [image, height = layer.output.height](CallShape shape) {
+            return Work{20} + shape.rows * image / height;
           }};
 }
 
-Kernel signal_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& rescale) {
+Kernel signal_kernel(const Prices& prices, const ConvLayer& layer, StripSpec spec, const Rescale& rescale) {
   const WindowAxis& y = layer.window.y;
   spec.kind = StripKind::signal;
   spec.taps = y.size;
   spec.stride = y.dilation == 1 ? std::min(y.stride, y.size) : y.size;  // in the table of rows
-  const int longest = std::min({most_strip_outputs(spec.kind, y.size), layer.output.height,
+  const int longest = std::min({most_strip_outputs(prices.core, spec.kind, y.size), layer.output.height,
                                 (most_signal_rows - y.size) / spec.stride + 1});
 
   std::vector<SourceRef> strips;
   const auto per_position = static_cast<int64_t>(14 + 16 * row_borders(layer).image_taps / y.size);
   Parameter::List entries;
-  std::vector<std::pair<int, int64_t>> costs;  // the rows and the instructions of each strip
+  std::vector<std::pair<int, Work>> costs;  // of each strip, with its rows
   for (const int rows : {longest, 4, 2, 1}) {
     if (!costs.empty() && rows >= costs.back().first) continue;
     spec.outputs = rows;
     spec.inside = {0, spec.positions()};
-    const StripRoutine strip = strip_routine(spec);
+    const StripRoutine strip = strip_routine(prices, spec);
     strips.push_back(strip.source);
     entries.emplace_back(Fields{{"make", strip.source->name}, {"rows", rows}});
     costs.emplace_back(
-        rows, 60 + 20 * rows + per_position * spec.positions() + spec.multiplier * (10 + strip.instructions));
+        rows, Work{60 + 20 * int64_t{rows} + per_position * spec.positions()} + spec.multiplier * (Work{10} + strip.work));
   }
   const Constant weights = packed_channels(layer, spec, rescale);
   return {.name = fmt::format("dsp signal depthwise {}", y.size),
@@ -158,18 +158,18 @@ Kernel signal_kernel(const ConvLayer& layer, StripSpec spec, const Rescale& resc
           .source = calling(runtime_source("dsp/signal_depthwise"), std::move(strips)),
           .weights = joined_constant({weights, padding_constant(layer, spec.input_channels)}),
           .work = [costs](CallShape shape) {
-            int64_t total = 25;
-            for (const auto& [rows, instructions] : costs) {
-              total += shape.rows / rows * instructions;
+            Work total = {25};
+            for (const auto& [rows, work] : costs) {
+              total += shape.rows / rows * work;
               shape.rows %= rows;
             }
-            return Work{total};
+            return total;
           }};
 }
 
 }  // namespace
 
-Kernels depthwise_kernels(const ConvLayer& layer) {
+Kernels depthwise_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
   const auto& [y, x] = layer.window;
   const int multiplier = layer.output.channels / layer.input.channels;
   const bool is_signal = layer.input.width == 1 && layer.output.width == 1 && x.size == 1 && x.pad == 0;
@@ -182,7 +182,7 @@ Kernels depthwise_kernels(const ConvLayer& layer) {
                           .multiplier = multiplier,
                           .zero_point = layer.input_zero_point,
                           .form = rescale->form};
-  return {is_signal ? signal_kernel(layer, spec, *rescale) : image_kernel(layer, spec, *rescale)};
+  return {is_signal ? signal_kernel(lookup.prices, layer, spec, *rescale) : image_kernel(lookup.prices, layer, spec, *rescale)};
 }
 
 }  // namespace snugc::dsp

@@ -2,9 +2,9 @@
 
 namespace snugc::dsp {
 
-Kernels kernels_for(const ConvLayer& layer, const KernelLookup& /*lookup*/) {
+Kernels kernels_for(const ConvLayer& layer, const KernelLookup& lookup) {
   if (layer.arithmetic != Arithmetic::int8 || layer.kind == ConvLayer::Kind::transposed) return {};
-  return layer.kind == ConvLayer::Kind::depthwise ? depthwise_kernels(layer) : conv_kernels(layer);
+  return layer.kind == ConvLayer::Kind::depthwise ? depthwise_kernels(layer, lookup) : conv_kernels(layer, lookup);
 }
 
 Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup) {

@@ -1,5 +1,4 @@
-// The kernels for Armv7E-M, as in Cortex-M4. Their costs are instructions: exact for the assembly, and fitted
-// to GCC 12 at -O2 for the C around it.
+// The kernels for Armv7E-M, as in Cortex-M4. The instructions of their C are fitted to GCC 12 at -O2.
 #pragma once
 
 #include "kernels/backend.h"
@@ -20,10 +19,12 @@ Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& lookup);
 
 // For int8.
-Kernels conv_kernels(const ConvLayer& layer);
-Kernels depthwise_kernels(const ConvLayer& layer);
+Kernels conv_kernels(const ConvLayer& layer, const KernelLookup& lookup);
+Kernels depthwise_kernels(const ConvLayer& layer, const KernelLookup& lookup);
 
 // One of the candidates for a 1x1 convolution with one pixel to a row, and four or more inputs.
-Kernel dense_kernel(const ConvLayer& layer, Pairing pairing, const Rescale& rescale);
+Kernel dense_kernel(const Prices& prices, const ConvLayer& layer, Pairing pairing, const Rescale& rescale);
+// More of them, if it is a plain 3x3 one.
+Kernels winograd_kernels(const Prices& prices, const ConvLayer& layer, const Rescale& rescale);
 
 }  // namespace snugc::dsp

@@ -21,8 +21,8 @@ enum Label { next_group = 1, groups_done, next_single, done };
 // A snug_pair_loop or a snug_map_loop. Either leaves r7 to r12 free.
 class ElementLoop : public Routine {
  public:
-  ElementLoop(const std::string& name, bool has_pairs)
-      : Routine(name, has_pairs ? "snug_pair_loop" : "snug_map_loop",
+  ElementLoop(const Prices& prices, const std::string& name, bool has_pairs)
+      : Routine(prices, name, has_pairs ? "snug_pair_loop" : "snug_map_loop",
                 "Eight elements at a time, and then the rest."),
         header_(has_pairs ? "common/pairs" : "common/map") {
     int number = 0;
@@ -41,25 +41,25 @@ class ElementLoop : public Routine {
       op("strb value, [output], #1");
     };
     const int repeats = write_word ? group_elements / word_elements : group_elements;
-    LoopCost cost = {.per_call = instructions() + 6, .group_elements = group_elements};
-    op("b {}f", int{groups_done});
-    label(next_group);
-    int64_t before = instructions();
-    repeat(repeats, write_word ? write_word : write_single);
-    cost.per_group = repeats * (instructions() - before) + 2;
-    label(groups_done);
+    LoopCost cost = {.group_elements = group_elements};
     op("subs count, count, #{}", group_elements);
-    op("bge {}b", int{next_group});
+    op("blt {}f", int{groups_done});
+    cost.per_group = loop(next_group, 0, [&] {
+                       repeat(repeats, write_word ? write_word : write_single);
+                       op("subs count, count, #{}", group_elements);
+                       op("bge {}b", int{next_group});
+                     }).cycles;
+    label(groups_done);
     op("adds count, count, #{}", group_elements);
     op("beq {}f", int{done});
-    label(next_single);
-    before = instructions();
-    write_single();
-    op("subs count, count, #1");
-    op("bne {}b", int{next_single});
-    cost.per_single = instructions() - before;
+    cost.per_single = loop(next_single, 0, [&] {
+                        write_single();
+                        op("subs count, count, #1");
+                        op("bne {}b", int{next_single});
+                      }).cycles;
     label(done);
     leave();
+    cost.per_call = work().cycles;
     const SourceRef routine = source({"dsp/cpu", header_});
     return {std::move(kernel_name), routine->name, routine, std::move(weights), cost};
   }
@@ -68,33 +68,39 @@ class ElementLoop : public Routine {
   std::string header_;
 };
 
-// With the same constants for every element.
-void write_same_rescale(Routine& routine, const RescaleForm& form, const std::vector<std::string>& sums,
-                        int bytes_before = 0) {
-  write_rescale(routine, form, sums, false);
-  routine.op("sub weights, weights, #{}", bytes_before + rescale_bytes);
-}
-
 // Nearly every add is one plane, rounded once.
-InnerLoop linear_add(const AddLayer& layer, const LinearAdd& form) {
-  ElementLoop loop(
-      fmt::format("snug_dsp_add_shift{}{}", form.shift, RescaleForm{.clamp = layer.clamp}.name_suffix()),
+InnerLoop linear_add(const Prices& prices, const AddLayer& layer, const LinearAdd& form) {
+  ElementLoop loop(prices, fmt::format("snug_dsp_add_shift{}{}", form.shift, RescaleForm{.clamp = layer.clamp}.name_suffix()),
       true);
   int number = 7;
   for (const char* name : {"first", "second", "offset", "slide"}) loop.name_register(name, number++);
   loop.op("ldrd first, second, [weights]");
   loop.op("ldrd offset, slide, [weights, #8]");
   const std::vector<int32_t> constants = {form.first, form.second, form.offset, clamp_offset(layer.clamp)};
-  return loop.finish("dsp add", owned_constant(constants), [&] {
+  loop.name_registers(11, {"value_2", "other_2"});
+  const auto write_sum = [&](const std::string& value, const std::string& other) {
+    loop.op("mla {0}, {0}, first, offset", value);
+    loop.op("mla {0}, {1}, second, {0}", value, other);
+    if (layer.clamp == Clamp{}) return loop.op("ssat {0}, #8, {0}, asr #{1}", value, form.shift);
+    loop.op("add {0}, slide, {0}, asr #{1}", value, form.shift);
+    write_clamp(loop, layer.clamp, value);
+  };
+  const auto write_one = [&] {
     loop.op("ldrsb value, [input_a], #1");
     loop.op("ldrsb other, [input_b], #1");
-    loop.op("mla value, value, first, offset");
-    loop.op("mla value, other, second, value");
-    if (layer.clamp == Clamp{}) {
-      loop.op("ssat value, #8, value, asr #{}", form.shift);
-    } else {
-      loop.op("add value, slide, value, asr #{}", form.shift);
-      write_clamp(loop, layer.clamp, "value");
+    write_sum("value", "other");
+  };
+  // Two elements are under way at once.
+  return loop.finish("dsp add", owned_constant(constants), write_one, [&] {
+    for (int pair = 0; pair < word_elements / 2; ++pair) {
+      loop.op("ldrsb value_2, [input_a, #1]");
+      loop.op("ldrsb other_2, [input_b, #1]");
+      loop.op("ldrsb value, [input_a], #2");
+      loop.op("ldrsb other, [input_b], #2");
+      write_sum("value_2", "other_2");
+      write_sum("value", "other");
+      loop.op("strb value_2, [output, #1]");
+      loop.op("strb value, [output], #2");
     }
   });
 }
@@ -113,7 +119,7 @@ std::optional<Rescale> output_rescale(const AddLayer& layer, Extremes sums) {
 }
 
 // The other adds, such as those whose scales are in small whole ratios, look up each input's rescaled value.
-std::optional<InnerLoop> table_add(const AddLayer& layer) {
+std::optional<InnerLoop> table_add(const Prices& prices, const AddLayer& layer) {
   const auto firsts = input_table(layer.first_zero_point, layer.scaling.first, 1);
   const auto seconds = input_table(layer.second_zero_point, layer.scaling.second, layer.subtracts ? -1 : 1);
   const std::optional<Rescale> output =
@@ -121,7 +127,7 @@ std::optional<InnerLoop> table_add(const AddLayer& layer) {
                              int64_t{std::ranges::max(firsts)} + std::ranges::max(seconds)});
   if (!output) return std::nullopt;
 
-  ElementLoop loop("snug_dsp_add_tables" + output->form.name_suffix(), true);
+  ElementLoop loop(prices, "snug_dsp_add_tables" + output->form.name_suffix(), true);
   name_rescale_registers(loop, 7);
   loop.name_register("firsts", 11);
   loop.name_register("seconds", 12);
@@ -135,18 +141,18 @@ std::optional<InnerLoop> table_add(const AddLayer& layer) {
     loop.op("ldr value, [firsts, value, lsl #2]");
     loop.op("ldr other, [seconds, other, lsl #2]");
     loop.op("add value, value, other");
-    write_same_rescale(loop, output->form, {"value"});
+    write_rescale(loop, output->form, std::array<std::string, 1>{"value"});
   });
 }
 
 // The weights start with both zero points, negated, in each half of a word.
-std::optional<InnerLoop> multiply(const AddLayer& layer) {
+std::optional<InnerLoop> multiply(const Prices& prices, const AddLayer& layer) {
   constexpr int zero_point_bytes = 8;
   constexpr int64_t largest_product = int64_t{255} * 255;
   const std::optional<Rescale> output = output_rescale(layer, {-largest_product, largest_product});
   if (!output) return std::nullopt;
 
-  ElementLoop loop("snug_dsp_multiply_pairs" + output->form.name_suffix(), true);
+  ElementLoop loop(prices, "snug_dsp_multiply_pairs" + output->form.name_suffix(), true);
   name_rescale_registers(loop, 7);
   int number = 7;
   for (const char* name : {"word_a", "word_b", "less_a", "less_b", "second", "fourth"})
@@ -156,7 +162,8 @@ std::optional<InnerLoop> multiply(const AddLayer& layer) {
       {owned_constant(std::vector{halves(layer.first_zero_point), halves(layer.second_zero_point)}),
        owned_constant(output->channels)});
   const auto write_loads = [&](const char* instruction, int bytes) {
-    loop.op("ldrd less_a, less_b, [weights], #{}", zero_point_bytes);
+    loop.op("ldr less_a, [weights]");
+    loop.op("ldr less_b, [weights, #4]");
     loop.op("{} word_a, [input_a], #{}", instruction, bytes);
     loop.op("{} word_b, [input_b], #{}", instruction, bytes);
     loop.op("sxtab16 value, less_a, word_a");
@@ -165,7 +172,7 @@ std::optional<InnerLoop> multiply(const AddLayer& layer) {
   const auto write_one = [&] {
     write_loads("ldrb", 1);
     loop.op("smulbb value, value, second");
-    write_same_rescale(loop, output->form, {"value"}, zero_point_bytes);
+    write_rescale(loop, output->form, std::array<std::string, 1>{"value"}, 0, zero_point_bytes);
   };
   return loop.finish("dsp multiply", constants, write_one, [&] {
     write_loads("ldr", word_elements);
@@ -176,19 +183,19 @@ std::optional<InnerLoop> multiply(const AddLayer& layer) {
     loop.op("smulbb second, word_a, word_b");
     loop.op("smultt fourth, word_a, word_b");
     const std::vector<std::string> products = {"value", "second", "other", "fourth"};
-    write_same_rescale(loop, output->form, products, zero_point_bytes);
+    write_rescale(loop, output->form, products, 0, zero_point_bytes);
     for (const std::string& product : products) loop.op("strb {}, [output], #1", product);
   });
 }
 
-std::optional<InnerLoop> binary_loop(const BinaryLayer& layer) {
-  if (layer.multiplies) return multiply(layer);
-  if (const std::optional<LinearAdd> form = find_linear_add(layer)) return linear_add(layer, *form);
-  return table_add(layer);
+std::optional<InnerLoop> binary_loop(const Prices& prices, const BinaryLayer& layer) {
+  if (layer.multiplies) return multiply(prices, layer);
+  if (const std::optional<LinearAdd> form = find_linear_add(layer)) return linear_add(prices, layer, *form);
+  return table_add(prices, layer);
 }
 
-InnerLoop flip_signs() {
-  ElementLoop loop("snug_dsp_flip_signs", false);
+InnerLoop flip_signs(const Prices& prices) {
+  ElementLoop loop(prices, "snug_dsp_flip_signs", false);
   const auto write_flip = [&](const char* load, int bytes) {
     loop.op("{} value, [input], #{}", load, bytes);
     loop.op("eor value, value, #0x80808080");
@@ -201,8 +208,8 @@ InnerLoop flip_signs() {
       "dsp flip signs", {}, [&] { write_flip("ldrb", 1); }, write_word);
 }
 
-InnerLoop lookup(const Constant& table) {
-  ElementLoop loop("snug_dsp_lookup", false);
+InnerLoop table_loop(const Prices& prices, const Constant& table) {
+  ElementLoop loop(prices, "snug_dsp_lookup", false);
   return loop.finish("dsp lookup", table, [&] {
     loop.op("ldrb value, [input], #1");
     loop.op("ldrb value, [weights, value]");
@@ -211,25 +218,25 @@ InnerLoop lookup(const Constant& table) {
 
 }  // namespace
 
-Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& /*lookup*/) {
-  const std::optional<InnerLoop> loop = binary_loop(layer);
+Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& lookup) {
+  const std::optional<InnerLoop> loop = binary_loop(lookup.prices, layer);
   return loop ? std::vector{pairs_kernel(layer, *loop)} : Kernels{};
 }
 
-Kernels kernels_for(const SumsLayer& layer, const KernelLookup& /*lookup*/) {
+Kernels kernels_for(const SumsLayer& layer, const KernelLookup& lookup) {
   const ChannelSums sums = {layer.multiplier, layer.bias, {-128 * layer.terms, 127 * layer.terms}};
   const std::optional<Rescale> output = plan_rescale(std::array{sums}, layer.zero_point, layer.clamp);
   if (!output) return {};
-  ElementLoop loop("snug_dsp_finish_sums" + output->form.name_suffix(), false);
+  ElementLoop loop(lookup.prices, "snug_dsp_finish_sums" + output->form.name_suffix(), false);
   name_rescale_registers(loop, 7);
   return {map_kernel(layer.row_sums, loop.finish("dsp finish sums", owned_constant(output->channels), [&] {
     loop.op("ldr value, [input], #4");
-    write_same_rescale(loop, output->form, {"value"});
+    write_rescale(loop, output->form, std::array<std::string, 1>{"value"});
   }))};
 }
 
-Kernels kernels_for(const LookupLayer& layer, const KernelLookup& /*lookup*/) {
-  return {map_kernel(layer.row_bytes, flips_signs(layer) ? flip_signs() : lookup(layer.table))};
+Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup) {
+  return {map_kernel(layer.row_bytes, flips_signs(layer) ? flip_signs(lookup.prices) : table_loop(lookup.prices, layer.table))};
 }
 
 Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& /*lookup*/) {
@@ -240,7 +247,7 @@ Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& /*lookup*/) 
                                           "snug_dsp_quantize",
                                           runtime_source("dsp/quantize"),
                                           constants,
-                                          {.per_call = 18, .per_group = 11}})};
+                                          {.per_call = 25, .per_group = 28}})};
 }
 
 }  // namespace snugc::dsp

@@ -74,32 +74,32 @@ Constant packed_tiles(const ConvLayer& layer, TileRange range, InputOrder order,
 
 std::string sum_name(int pixel, int channel) { return fmt::format("sum_{}{}", pixel ? 'b' : 'a', channel); }
 
-void write_step(Routine& routine, std::span<const std::string> inputs, int pairs, Pairing pairing,
-                bool fresh) {
-  const auto multiply = [&](int channel, int word) {
-    for (int pixel = 0; pixel < std::ssize(inputs); ++pixel) {
-      const std::string sum = sum_name(pixel, channel);
-      if (fresh) {
-        routine.op("smuad {}, {}, word{}", sum, inputs[pixel], word);
-      } else {
-        routine.op("smlad {0}, {1}, word{2}, {0}", sum, inputs[pixel], word);
-      }
-    }
-  };
-  const bool loads_both = pairing == Pairing::merged && pairs == 2;
-  if (loads_both) routine.op("ldrd word0, word1, [weights], #8");
-  for (int pair = 0; pair < pairs; ++pair) {
-    if (!loads_both) routine.op("ldr word{}, [weights], #4", pair);
-    if (pairing == Pairing::merged) {
-      multiply(2 * pair + 1, pair);
-    } else {
-      routine.op("sxtb16 word{}, word{}, ror #8", 1 - pair, pair);
-      multiply(2 * pair + 1, 1 - pair);
-    }
-    routine.op("sxtb16 word{0}, word{0}", pair);
-    multiply(2 * pair, pair);
+void write_multiplies(Routine& routine, std::span<const std::string> inputs, const std::string& word,
+                      int channel, bool is_fresh) {
+  for (int pixel = 0; pixel < std::ssize(inputs); ++pixel) {
+    const std::string sum = sum_name(pixel, channel);
+    is_fresh ? routine.op("smuad {}, {}, {}", sum, inputs[pixel], word)
+             : routine.op("smlad {0}, {1}, {2}, {0}", sum, inputs[pixel], word);
   }
 }
+
+void write_products(Routine& routine, std::span<const std::string> inputs, std::span<const std::string> words,
+                    PairWords pairs, Pairing pairing, Place place) {
+  const bool is_merged = pairing == Pairing::merged;
+  if (is_merged) load_words(routine, "weights", words.first(pairs.count), place, pairs.step_words, pairs.first);
+  for (int pair = 0; pair < pairs.count; ++pair) {
+    const std::string &word = words[pair], &odd = words[is_merged ? pair : 1 - pair];
+    if (!is_merged) {
+      load_words(routine, "weights", {&word, 1}, place, pairs.step_words, pairs.first + pair);
+      routine.op("sxtb16 {}, {}, ror #8", odd, word);
+    }
+    write_multiplies(routine, inputs, odd, 2 * pair + 1, place.is_fresh);
+    routine.op("sxtb16 {0}, {0}", word);
+    write_multiplies(routine, inputs, word, 2 * pair, place.is_fresh);
+  }
+}
+
+int scale_bits(Pairing pairing, int channel) { return pairing == Pairing::merged && channel % 2 == 1 ? 8 : 0; }
 
 void write_unmerge(Routine& routine, int pixels, int channels, Pairing pairing) {
   if (pairing != Pairing::merged) return;

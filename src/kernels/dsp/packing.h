@@ -14,11 +14,9 @@
 #include <vector>
 
 #include "kernels/dsp/rescale.h"
-#include "kernels/thumb/routine.h"
+#include "kernels/dsp/rounds.h"
 
 namespace snugc::dsp {
-
-using thumb::Routine;
 
 constexpr int tile_channels = 4;
 
@@ -59,12 +57,23 @@ Constant packed_tiles(const ConvLayer& layer, TileRange range, InputOrder order,
 // The register that holds a sum.
 std::string sum_name(int pixel, int channel);
 
-// One step, with the registers weights, word0 and word1. `inputs` has two widened inputs of each
-// pixel. The first step of a tile is `fresh`: it sets the sums.
-void write_step(Routine& routine, std::span<const std::string> inputs, int pairs, Pairing pairing,
-                bool fresh);
+// Adds the product of `word` with each pixel's input to its sum for the channel.
+void write_multiplies(Routine& routine, std::span<const std::string> inputs, const std::string& word,
+                      int channel, bool is_fresh);
 
-// After the last step. It leaves the sums of odd channels times 256, if the pairs were merged.
+// Which of a step's words of weights are meant: one for each pair of channels.
+struct PairWords {
+  int count = 0;
+  int first = 0;
+  int step_words = 0;
+};
+
+// Loads weights into two registers, and multiplies. `inputs` has two widened inputs of each pixel.
+void write_products(Routine& routine, std::span<const std::string> inputs, std::span<const std::string> words,
+                    PairWords pairs, Pairing pairing, Place place);
+
+// After the last step. It leaves each sum shifted left by scale_bits().
 void write_unmerge(Routine& routine, int pixels, int channels, Pairing pairing);
+int scale_bits(Pairing pairing, int channel);
 
 }  // namespace snugc::dsp

@@ -35,9 +35,35 @@ void write_averages(Routine& r) {
   write_select(r, "tap", "value", "tap", "value");
 }
 
+void write_window(Routine& r, bool averages, LoopCost& cost) {
+  r.op("mov entry, table");
+  if (averages) {
+    r.op("mov evens, #0");
+    r.op("mov odds, #0");
+  } else {
+    r.op("ldr result, [sp]");
+  }
+  const auto write_tap = [&] {
+    r.op("ldr value, [from, tap]");
+    averages ? write_sums(r) : write_select(r, "result", "value", "result", "value");
+    r.op("subs tap, channels");
+    r.op("bpl {}b", int{next_tap});
+  };
+  cost.per_window_row = r.loop(next_row, 0, [&] {
+    r.op("ldr from, [entry], #4");
+    r.op("add from, offset");
+    r.op("add from, channel");
+    r.op("mov tap, last_tap");
+    cost.per_tap = r.loop(next_tap, 0, write_tap).cycles;
+    r.op("cmp entry, table_end");
+    r.op("bne {}b", int{next_row});
+  }).cycles;
+}
+
 // An average has at most 256 taps.
-SourceRef pool_routine(bool averages) {
-  Routine r(averages ? "snug_dsp_average_pool" : "snug_dsp_max_pool", "snug_pool_loop",
+InnerLoop pool_loop(const Prices& prices, bool averages) {
+  LoopCost cost = {.group_elements = word_elements};
+  Routine r(prices, averages ? "snug_dsp_average_pool" : "snug_dsp_max_pool", "snug_pool_loop",
             "Channels go from the last word to the first, which may overlap its neighbour.");
   r.name_registers(0, {"from", "offset", "output", "pixels", "entry", "tap", "channel", "value", "table",
                        "table_end", "last_tap", "channels", "result"});
@@ -52,95 +78,78 @@ SourceRef pool_routine(bool averages) {
   r.op("add table_end, table, r9, lsl #2");
   r.op("sub last_tap, r10, #1");
   r.op("mul last_tap, last_tap, channels");
-  r.label(next_pixel);
-  r.op("sub channel, channels, #4");
-  r.label(next_word);
-  r.op("mov entry, table");
-  if (averages) {
-    r.op("mov evens, #0");
-    r.op("mov odds, #0");
-  } else {
-    r.op("ldr result, [sp]");
-  }
-  r.label(next_row);
-  r.op("ldr from, [entry], #4");
-  r.op("add from, offset");
-  r.op("add from, channel");
-  r.op("mov tap, last_tap");
-  r.label(next_tap);
-  r.op("ldr value, [from, tap]");
-  averages ? write_sums(r) : write_select(r, "result", "value", "result", "value");
-  r.op("subs tap, channels");
-  r.op("bpl {}b", int{next_tap});
-  r.op("cmp entry, table_end");
-  r.op("bne {}b", int{next_row});
-  if (averages) write_averages(r);
-  r.op("ldr value, [sp, #4]");
-  write_select(r, "result", "value", "value", "result");
-  r.op("str result, [output, channel]");
-  r.op("subs channel, #4");
-  r.op("bpl {}b", int{next_word});
-  r.op("adds channel, #4");
-  r.op("mov channel, #0");
-  r.op("bne {}b", int{next_word});
-  r.op("ldr value, [sp, #8]");
-  r.op("add offset, value");
-  r.op("add output, channels");
-  r.op("subs pixels, #1");
-  r.op("bne {}b", int{next_pixel});
+  const auto write_word = [&] {
+    write_window(r, averages, cost);
+    if (averages) write_averages(r);
+    r.op("ldr value, [sp, #4]");
+    write_select(r, "result", "value", "value", "result");
+    r.op("str result, [output, channel]");
+    r.op("subs channel, #4");
+    r.op("bpl {}b", int{next_word});
+  };
+  cost.per_call = r.loop(next_pixel, 0, [&] {
+    r.op("sub channel, channels, #4");
+    cost.per_group = r.loop(next_word, 0, write_word).cycles;
+    r.op("adds channel, #4");
+    r.op("mov channel, #0");
+    r.op("bne {}b", int{next_word});
+    r.op("ldr value, [sp, #8]");
+    r.op("add offset, value");
+    r.op("add output, channels");
+    r.op("subs pixels, #1");
+    r.op("bne {}b", int{next_pixel});
+  }).cycles;
   r.leave();
-  return r.source({"dsp/cpu", "common/pools"});
+  const SourceRef routine = r.source({"dsp/cpu", "common/pools"});
+  return {averages ? "dsp average pool" : "dsp max pool", routine->name, routine, {}, cost};
 }
 
-SourceRef sum_routine() {
-  Routine r("snug_dsp_sum", "snug_fold_loop", "Adds pixels to the sums of channels that come in fours.");
+InnerLoop sum_loop(const Prices& prices) {
+  LoopCost cost = {.group_elements = word_elements};
+  Routine r(prices, "snug_dsp_sum", "snug_fold_loop", "Adds pixels to the sums of channels that come in fours.");
   r.name_registers(0, {"input", "results", "channels", "last_pixel", "pixel", "value", "evens", "odds"});
   r.name_register("input_end", 12);
   r.enter(4, 7);
   r.op("subs last_pixel, #1");
   r.op("mul last_pixel, last_pixel, channels");
   r.op("add input_end, input, channels");
-  r.label(next_word);
-  r.op("mov pixel, last_pixel");
-  r.op("movs evens, #0");
-  r.op("movs odds, #0");
-  r.label(next_tap);
-  r.op("ldr value, [input, pixel]");
-  write_sums(r);
-  r.op("subs pixel, channels");
-  r.op("bpl {}b", int{next_tap});
-  for (const int rotation : {0, 16}) {
-    r.op("ldrd r4, r5, [results]");
-    r.op("sxtah r4, r4, evens, ror #{}", rotation);
-    r.op("sxtah r5, r5, odds, ror #{}", rotation);
-    r.op("strd r4, r5, [results], #8");
-  }
-  r.op("adds input, #4");
-  r.op("cmp input, input_end");
-  r.op("bne {}b", int{next_word});
+  const auto write_tap = [&] {
+    r.op("ldr value, [input, pixel]");
+    write_sums(r);
+    r.op("subs pixel, channels");
+    r.op("bpl {}b", int{next_tap});
+  };
+  cost.per_group = r.loop(next_word, 0, [&] {
+    r.op("mov pixel, last_pixel");
+    r.op("movs evens, #0");
+    r.op("movs odds, #0");
+    cost.per_tap = r.loop(next_tap, 0, write_tap).cycles;
+    for (const int rotation : {0, 16}) {
+      r.op("ldrd r4, r5, [results]");
+      r.op("sxtah r4, r4, evens, ror #{}", rotation);
+      r.op("sxtah r5, r5, odds, ror #{}", rotation);
+      r.op("strd r4, r5, [results], #8");
+    }
+    r.op("adds input, #4");
+    r.op("cmp input, input_end");
+    r.op("bne {}b", int{next_word});
+  }).cycles;
   r.leave();
-  return r.source({"dsp/cpu", "common/fold"});
+  cost.per_call = r.work().cycles;
+  const SourceRef routine = r.source({"dsp/cpu", "common/fold"});
+  return {"dsp sum", routine->name, routine, {}, cost};
 }
 
 }  // namespace
 
-Kernels kernels_for(const PoolLayer& layer, const KernelLookup& /*lookup*/) {
+Kernels kernels_for(const PoolLayer& layer, const KernelLookup& lookup) {
   if (!suits_pooling(layer) || layer.input.channels < word_elements) return {};
-  const SourceRef routine = pool_routine(!layer.takes_maximum());
-  const LoopCost cost = {.per_call = 9,
-                         .group_elements = word_elements,
-                         .per_group = layer.takes_maximum() ? 8 : 29,
-                         .per_tap = 5};
-  return {pooling_kernel(
-      layer, {layer.takes_maximum() ? "dsp max pool" : "dsp average pool", routine->name, routine, {}, cost},
-      6)};
+  return {pooling_kernel(layer, pool_loop(lookup.prices, !layer.takes_maximum()))};
 }
 
-Kernels kernels_for(const FoldLayer& layer, const KernelLookup& /*lookup*/) {
+Kernels kernels_for(const FoldLayer& layer, const KernelLookup& lookup) {
   if (!layer.folds_pixels() || layer.takes_maximum() || layer.width % word_elements != 0) return {};
-  const SourceRef routine = sum_routine();
-  const LoopCost cost = {.per_call = 5, .group_elements = word_elements, .per_group = 14, .per_tap = 5};
-  return {fold_kernel(layer, {"dsp sum", routine->name, routine, {}, cost})};
+  return {fold_kernel(layer, sum_loop(lookup.prices))};
 }
 
 }  // namespace snugc::dsp

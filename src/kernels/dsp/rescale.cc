@@ -110,11 +110,11 @@ void name_rescale_registers(Routine& routine, int first) {
 }
 
 void write_rescale(Routine& routine, const RescaleForm& form, std::span<const std::string> sums,
-                   bool scaled) {
-  routine.op("ldrd bias, fraction, [weights], #8");
-  routine.op("ldrd addend, shifts, [weights], #8");
+                   int scale_bits, int offset_bytes) {
+  for (const char* name : {"bias", "fraction", "addend", "shifts"})
+    routine.op("ldr {}, [weights, #{}]", name, std::exchange(offset_bytes, offset_bytes + 4));
   for (const std::string& sum : sums)
-    routine.op("add {0}, bias, {0}, {1}", sum, scaled ? "asr #7" : "lsl #1");
+    routine.op("add {0}, bias, {0}, {1} #{2}", sum, scale_bits > 0 ? "asr" : "lsl", std::abs(scale_bits - 1));
   for (const std::string& sum : sums) {
     if (form.shifts_left) {
       routine.op("lsr spare, shifts, #8");

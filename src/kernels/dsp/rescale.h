@@ -80,9 +80,10 @@ std::optional<Rescale> plan_rescale(const ConvLayer& layer, std::span<const Weig
 // Gives the names bias, fraction, addend and shifts to four registers from `first` on.
 void name_rescale_registers(Routine& routine, int first);
 
-// Loads one channel's constants from `weights`, and leaves a result in the low byte of each of
-// `sums`. They come in times 256 if `scaled` is set.
-void write_rescale(Routine& routine, const RescaleForm& form, std::span<const std::string> sums, bool scaled);
+// Loads one channel's constants from an offset of `weights`, and leaves a result in the low byte of each of
+// `sums`. They come in shifted left by `scale_bits`.
+void write_rescale(Routine& routine, const RescaleForm& form, std::span<const std::string> sums,
+                   int scale_bits = 0, int offset_bytes = 0);
 
 // Clamps a value to which clamp_offset() has been added. The result is in the low byte.
 int32_t clamp_offset(Clamp clamp);

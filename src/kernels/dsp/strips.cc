@@ -12,6 +12,8 @@
 #include <map>
 #include <optional>
 
+#include "base/memo.h"
+
 namespace snugc::dsp {
 namespace {
 
@@ -50,7 +52,7 @@ std::vector<Term> terms_of(const StripSpec& spec, int output, int taps) {
 
 class StripWriter {
  public:
-  explicit StripWriter(const StripSpec& spec);
+  StripWriter(const Prices& prices, const StripSpec& spec);
   StripRoutine write();
 
  private:
@@ -64,13 +66,15 @@ class StripWriter {
   void write_row_loop();
   void write_results();
   int frame_bytes() const;
+  std::string next_value() { return fmt::format("value{}", used_values_++ % values_); }
 
   StripSpec spec_;
   Routine routine_;
   std::vector<bool> started_;  // for each sum
   int64_t advanced_ = 0;       // bytes that `input` has moved along its row, to keep offsets in reach
-  int64_t repeats_ = 0;        // how many more instructions a channel runs than are written
-  int64_t padding_row_saving_ = 0;
+  int values_ = 2;  // registers for inputs, which take turns so that a load need not wait for a multiply
+  int used_values_ = 0;
+  Work padding_row_saving_;
 };
 
 bool has_side_padding(const StripSpec& spec) { return spec.inside != Range{0, spec.positions()}; }
@@ -88,9 +92,9 @@ std::string routine_name(const StripSpec& spec) {
   return name + spec.form.name_suffix();
 }
 
-StripWriter::StripWriter(const StripSpec& spec)
+StripWriter::StripWriter(const Prices& prices, const StripSpec& spec)
     : spec_(spec),
-      routine_(routine_name(spec),
+      routine_(prices, routine_name(spec),
                spec.kind == StripKind::signal ? "snug_dsp_signal_strip" : "snug_dsp_strip",
                fmt::format("A strip of {} for each of {} channels.", spec.outputs, spec.input_channels)),
       started_(spec.outputs, spec.kind == StripKind::looped) {
@@ -104,9 +108,11 @@ StripWriter::StripWriter(const StripSpec& spec)
   for (int index = 0; index < taps_registers(spec.taps); ++index) name(fmt::format("taps{}", index));
   if (spec.kind == StripKind::signal) name("rows");
   for (int output = 0; output < spec.outputs; ++output) name(sum_of(output));
+  // With a register to spare, stores need not wait until the constants are done with.
+  routine_.name_register("output", number < 13 ? number : 2);
+  while (number < 14) name(fmt::format("value{}", values_++));
   name_rescale_registers(routine_, 2);
-  number = 2;
-  for (const char* text : {"output", "output_end", "far"}) name(text);
+  routine_.name_registers(3, {"output_end", "far"});
 }
 
 int StripWriter::frame_bytes() const {
@@ -188,23 +194,21 @@ void StripWriter::write_pass(int first_tap, int taps) {
       by_position[{position % spec_.dilation, position}].push_back(term);
     }
   }
-  std::string value = "value0";
-  std::string neighbour = "value1";
+  std::string neighbour;
   std::optional<int64_t> loaded;
   for (const auto& [key, terms] : by_position) {
     const int64_t position = key.second;
+    const std::string value = loaded == position ? neighbour : next_value();
     if (loaded != position) write_input_load(value, position);
-    const bool pairs = std::ranges::any_of(terms, [](const Term& term) { return !term.half; });
-    if (pairs) {
+    if (std::ranges::any_of(terms, [](const Term& term) { return !term.half; })) {
       loaded = position + spec_.dilation;
-      write_input_load(neighbour, *loaded);
+      write_input_load(neighbour = next_value(), *loaded);
       routine_.op("pkhbt {0}, {0}, {1}, lsl #16", value, neighbour);
     }
     for (const Term& term : terms) {
       write_term(term, value, sum_of(term.output), !started_[term.output]);
       started_[term.output] = true;
     }
-    if (pairs) std::swap(value, neighbour);
   }
 }
 
@@ -233,41 +237,43 @@ void StripWriter::write_row_loop() {
   routine_.op("ldrd value1, value0, [sp, #{}]", int{channel_at});
   routine_.op("b {}f", int{fetch_row});
 
-  const int64_t row_start = routine_.instructions();
-  routine_.label(next_row);
-  routine_.op("add input, input, value1");
-  write_row();
-  routine_.op("ldrd value0, value1, [sp, #{}]", int{cursor_at});
-  const int64_t fetch_start = routine_.instructions();
-  routine_.label(fetch_row);
-  routine_.op("ldr input, [value0], #4");
-  routine_.op("str value0, [sp, #{}]", int{cursor_at});
-  routine_.comment("An address, the end of the rows (1), or a row of padding (0).");
-  routine_.op("cmp input, #1");
-  routine_.op("bhi {}b", int{next_row});
-  const int64_t row = routine_.instructions() - row_start;
-  const int64_t fetch = routine_.instructions() - fetch_start;
+  Work fetch;
+  const Work row = routine_.loop(next_row, spec_.rows, [&] {
+    routine_.op("add input, input, value1");
+    write_row();
+    routine_.op("ldrd value0, value1, [sp, #{}]", int{cursor_at});
+    routine_.label(fetch_row);
+    fetch = routine_.times(1, [&] {
+      routine_.op("ldr input, [value0], #4");
+      routine_.op("str value0, [sp, #{}]", int{cursor_at});
+      routine_.comment("An address, the end of the rows (1), or a row of padding (0).");
+      routine_.op("cmp input, #1");
+      routine_.op("bhi {}b", int{next_row});
+    });
+  });
+  routine_.count(fetch);
   routine_.op("beq {}f", int{rows_done});
-
-  const int64_t padding_start = routine_.instructions();
-  write_padding_row();
-  routine_.op("ldrd value0, value1, [sp, #{}]", int{cursor_at});
-  routine_.op("b {}b", int{fetch_row});
-  const int64_t padding = routine_.instructions() - padding_start;
+  const Work padding = routine_.times(0, [&] {
+    write_padding_row();
+    routine_.op("ldrd value0, value1, [sp, #{}]", int{cursor_at});
+    routine_.op("b {}b", int{fetch_row});
+  });
   routine_.label(rows_done);
   routine_.op("add value1, value1, #1");
   routine_.op("str value1, [sp, #{}]", int{channel_at});
-  repeats_ = (spec_.rows - 1) * row + fetch - padding;
-  padding_row_saving_ = row - (fetch + 1 + padding);
+  // Such a row takes both branches the way that they seldom go.
+  padding_row_saving_ = row - fetch - padding - Work{.cycles = routine_.core() == timing::Core::m7 ? 12 : 0};
 }
 
 void StripWriter::write_results() {
   const int row_bytes = spec_.taps % 4 == 1 ? spec_.taps : static_cast<int>(round_up(spec_.taps, 4));
-  routine_.add_constant("weights", "weights", -(spec_.rows * row_bytes) & 3);
+  const int gap_bytes = -(spec_.rows * row_bytes) & 3;
   std::vector<std::string> sums(spec_.outputs);
   for (int output = 0; output < spec_.outputs; ++output) sums[output] = sum_of(output);
-  write_rescale(routine_, spec_.form, sums, false);
-  routine_.op("ldrd output, output_end, [sp, #{}]", int{output_at});
+  write_rescale(routine_, spec_.form, sums, 0, gap_bytes);
+  routine_.op("add weights, weights, #{}", gap_bytes + rescale_bytes);
+  routine_.op("ldr output, [sp, #{}]", int{output_at});
+  routine_.op("ldr output_end, [sp, #{}]", output_at + 4);
   int64_t far = 0;
   for (int output = 1; output < spec_.outputs; ++output) {
     const int64_t offset = int64_t{output} * spec_.input_channels * spec_.multiplier;
@@ -284,37 +290,40 @@ void StripWriter::write_results() {
 
 StripRoutine StripWriter::write() {
   write_entry();
-  const int64_t entry = routine_.instructions();
-  routine_.label(next_channel);
-  if (spec_.kind == StripKind::signal) {
-    write_row();
-    routine_.op("add channel, channel, #1");
-  } else if (spec_.kind == StripKind::looped) {
-    write_row_loop();
-  } else {
-    for (int row = 0; row < spec_.rows; ++row) {
+  routine_.loop(next_channel, spec_.input_channels, [&] {
+    if (spec_.kind == StripKind::signal) {
       write_row();
-      routine_.op("ldr value0, [sp, #{}]", hops_at + 4 * row);
-      routine_.op("add input, input, value0");
-      routine_.add_constant("input", "input", -advanced_);
+      routine_.op("add channel, channel, #1");
+    } else if (spec_.kind == StripKind::looped) {
+      write_row_loop();
+    } else {
+      for (int row = 0; row < spec_.rows; ++row) {
+        write_row();
+        const std::string hop = next_value();
+        routine_.op("ldr {}, [sp, #{}]", hop, hops_at + 4 * row);
+        routine_.op("add input, input, {}", hop);
+        routine_.add_constant("input", "input", -advanced_);
+      }
     }
-  }
-  write_results();
-  routine_.op("bne {}b", int{next_channel});
-  const int64_t per_channel = routine_.instructions() - entry + repeats_;
+    write_results();
+    routine_.op("bne {}b", int{next_channel});
+  });
   routine_.leave();
-  return {routine_.source(
-              {"dsp/cpu", spec_.kind == StripKind::signal ? "dsp/signal_depthwise" : "dsp/depthwise"}),
-          entry + 2 + spec_.input_channels * per_channel, spec_.input_channels * padding_row_saving_};
+  return {routine_.source({"dsp/cpu", spec_.kind == StripKind::signal ? "dsp/signal_depthwise" : "dsp/depthwise"}),
+          routine_.work(), spec_.input_channels * padding_row_saving_};
 }
 
 }  // namespace
 
-int most_strip_outputs(StripKind kind, int taps) {
-  return sum_registers - (taps_registers(taps) - 2) - (kind == StripKind::signal ? 1 : 0);
+int most_strip_outputs(timing::Core core, StripKind kind, int taps) {
+  return sum_registers - (taps_registers(taps) - 2) - (kind == StripKind::signal ? 1 : 0) -
+         (core == timing::Core::m7 ? 2 : 0);
 }
 
-StripRoutine strip_routine(const StripSpec& spec) { return StripWriter(spec).write(); }
+StripRoutine strip_routine(const Prices& prices, const StripSpec& spec) {
+  static Memo<std::pair<Prices, std::string>, StripRoutine> routines;
+  return routines.of({prices, routine_name(spec)}, [&] { return StripWriter(prices, spec).write(); });
+}
 
 std::vector<int> strip_weight_order(int rows, int taps) {
   std::vector<int> order;

@@ -36,14 +36,14 @@ struct StripSpec {
 
 struct StripRoutine {
   SourceRef source;
-  int64_t instructions = 0;        // of one call, with no row in the padding
-  int64_t padding_row_saving = 0;  // for each row that is
+  Work work;                // of one call, with no row in the padding
+  Work padding_row_saving;  // for each row that is
 };
 
-// How many sums the registers can hold.
-int most_strip_outputs(StripKind kind, int taps);
+// How many sums the registers can hold. A Cortex-M7 needs two of them for loads that run ahead.
+int most_strip_outputs(timing::Core core, StripKind kind, int taps);
 
-StripRoutine strip_routine(const StripSpec& spec);
+StripRoutine strip_routine(const Prices& prices, const StripSpec& spec);
 
 // For each byte of one channel's packed weights, the tap that it holds (row * taps + tap), or -1.
 // The channel's rescaling constants follow them.

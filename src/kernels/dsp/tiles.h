@@ -9,26 +9,20 @@ namespace snugc::dsp {
 
 struct TileSpec {
   int pixels = 2;
-  bool resumes = false;  // starts from the sums that an earlier chunk kept
-  bool finishes = true;  // makes results; otherwise it keeps its sums
+  int64_t words = 0;       // of input, for each pixel
+  bool resumes = false;    // starts from the sums that an earlier chunk kept
+  bool finishes = true;    // makes results; otherwise it keeps its sums
+  bool is_ragged = false;  // the last tile lacks some channels
   Pairing pairing = Pairing::merged;
   RescaleForm form;
 };
 
-// The instructions that a routine runs.
-struct TileCost {
-  int64_t per_call = 0;
-  int64_t per_tile = 0;
-  int64_t per_step = 0;
-
-  int64_t of_call(int64_t tiles, int64_t words) const;
-};
-
 struct TileRoutine {
   SourceRef source;
-  TileCost cost;
+  Work per_call;
+  Work per_tile;
 };
 
-TileRoutine tile_routine(const TileSpec& spec);
+TileRoutine tile_routine(const Prices& prices, const TileSpec& spec);
 
 }  // namespace snugc::dsp

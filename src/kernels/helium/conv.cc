@@ -137,7 +137,7 @@ std::function<Work(CallShape)> patch_work(const ConvLayer& layer, const Tiling& 
 // Patches lie `patch_bytes` apart, and each row of a window takes `row_bytes` of one.
 SourceRef copier(int64_t input_step_bytes, int64_t patch_bytes, int row_bytes) {
   enum Label { next_vector = 1, next_row, next_patch };
-  Routine r(fmt::format("snug_copy_patches_{}", row_bytes), "snug_copier",
+  Routine r(prices, fmt::format("snug_copy_patches_{}", row_bytes), "snug_copier",
             "Copies each row of a window into the patches of several pixels, a vector at a time.");
   r.name_registers(0, {"inputs", "patches", "offset", "pixels", "rows", "bytes", "from", "to", "row"});
   r.name_register("patch_row", 12);

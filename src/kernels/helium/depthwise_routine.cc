@@ -152,7 +152,7 @@ class Writer {
   }
 
   const Depthwise& layer_;
-  Routine r_{fmt::format("snug_depthwise_{}x{}", layer_.taps, layer_.channels), "snug_routine",
+  Routine r_{prices, fmt::format("snug_depthwise_{}x{}", layer_.taps, layer_.channels), "snug_routine",
              "Sixteen channels at a time. Lane j of qK sums channel 4j + K."};
   int64_t bytes_ = int64_t{layer_.channels} * layer_.fold;
   bool is_ragged_ = layer_.channels % 4 != 0;  // a tail-predicated loop would cut a word of sums in two

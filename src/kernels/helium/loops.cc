@@ -23,7 +23,7 @@ Constant factors_for(Multiplier multiplier, const Rescaling& rescaling) {
 }
 
 Routine pair_routine(const char* name, const char* purpose) {
-  Routine r(name, "snug_pair_loop", purpose);
+  Routine r(prices, name, "snug_pair_loop", purpose);
   r.name_registers(0, {"first", "second", "output", "count"});
   r.name_register("constants", 12);
   return r;
@@ -128,7 +128,7 @@ InnerLoop add(const AddLayer& layer) {
 }
 
 Routine map_routine(const char* name, const char* purpose) {
-  Routine r(name, "snug_map_loop", purpose);
+  Routine r(prices, name, "snug_map_loop", purpose);
   r.name_registers(0, {"input", "output", "count", "constants"});
   return r;
 }

@@ -9,7 +9,7 @@ namespace snugc::helium {
 namespace {
 
 SourceRef dot_routine(int outputs) {
-  Routine r(fmt::format("snug_helium_dot_{}", outputs), "snug_helium_dot",
+  Routine r(prices, fmt::format("snug_helium_dot_{}", outputs), "snug_helium_dot",
             "Each sum is in an even register, after the pointer to its weights.");
   r.name_registers(0, {"sums", "input", "weights", "depth"});
   const auto pointer = [](int output) {

@@ -35,7 +35,7 @@ void write_window(Routine& r, bool averages) {
 // An average sums in 16 bits, so it has at most 256 taps, and its channels come in pairs.
 SourceRef pool_routine(bool averages) {
   const int lane_bits = averages ? 16 : 8, lanes = 8 * vector_bytes / lane_bits;
-  Routine r(averages ? "snug_average_pool" : "snug_max_pool", "snug_pool_loop",
+  Routine r(prices, averages ? "snug_average_pool" : "snug_max_pool", "snug_pool_loop",
             fmt::format("{} channels at a time, clamped between q2 and q3.", lanes));
   r.name_registers(0, {"from", "offset", "output", "pixels", "entry", "left", "at", "to", "table",
                        "table_end", "columns", "channels", "step"});
@@ -70,7 +70,7 @@ SourceRef pool_routine(bool averages) {
 }
 
 SourceRef fold_routine(bool takes_maximum) {
-  Routine r(takes_maximum ? "snug_fold_maximum" : "snug_fold_sum", "snug_fold_loop",
+  Routine r(prices, takes_maximum ? "snug_fold_maximum" : "snug_fold_sum", "snug_fold_loop",
             "Four channels at a time.");
   r.name_registers(0, {"input", "results", "channels", "pixels", "from"});
   r.name_register("left", 12);
@@ -101,9 +101,9 @@ Kernels kernels_for(const PoolLayer& layer, const KernelLookup& /*lookup*/) {
   if (averages && layer.input.channels % 2 != 0) return {};
   const SourceRef routine = pool_routine(averages);
   const LoopCost cost = {
-      .per_call = 7, .group_elements = averages ? 8 : 16, .per_group = averages ? 12 : 6, .per_tap = 5};
+      .per_call = 7, .group_elements = averages ? 8 : 16, .per_group = averages ? 12 : 6, .per_tap = 5, .per_window_row = 5};
   return {pooling_kernel(
-      layer, {averages ? "helium average pool" : "helium max pool", routine->name, routine, {}, cost}, 5)};
+      layer, {averages ? "helium average pool" : "helium max pool", routine->name, routine, {}, cost})};
 }
 
 Kernels kernels_for(const FoldLayer& layer, const KernelLookup& /*lookup*/) {

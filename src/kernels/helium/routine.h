@@ -12,6 +12,7 @@ namespace snugc::helium {
 using thumb::Routine;
 
 constexpr int vector_bytes = 16;
+constexpr Prices prices = {.core = timing::Core::m55};
 
 // Layers whose routines come out alike share one. `header` is the runtime source that declares its C type.
 SourceRef finished(Routine& routine, std::string_view header);

@@ -25,7 +25,7 @@ Constant padding_constant(const ConvLayer& layer, int64_t pixels) {
 // It goes from the right, so that what a store writes past the end of a row is overwritten later.
 SourceRef table_filler(int64_t height, int64_t width, int64_t tap_bytes) {
   enum Label { next_columns = 1, next_row, store };
-  Routine r(fmt::format("snug_fill_table_{}x{}", height, width), "snug_table_filler",
+  Routine r(prices, fmt::format("snug_fill_table_{}x{}", height, width), "snug_table_filler",
             "Points each tap at the image or at the padding, four columns at a time.");
   r.name_registers(0, {"inputs", "offset", "first_tap", "taps", "column", "to", "row"});
   r.name_register("from", 12);

@@ -118,7 +118,7 @@ class Pass {
     const int unrolled = unrolled_taps(tiling_);
     r_.op("ldr table, [sp, #{}]", int{input_at});
     r_.label(next_taps);
-    unrolled > 1 ? r_.repeat(unrolled, write_tap) : write_tap();
+    unrolled > 1 ? void(r_.repeat(unrolled, write_tap)) : write_tap();
     if (unrolled == tiling_.taps) return;
     r_.op("ldr first, [sp, #{}]", int{table_end_at});
     r_.op("cmp table, first");
@@ -186,7 +186,7 @@ void advance_table(Routine& r, const Tiling& tiling) {
 }  // namespace
 
 SourceRef tile_routine(const Tiling& tiling) {
-  Routine r(fmt::format("snug_conv_{}x{}_to_{}", std::max(tiling.taps, 1), tiling.depth, tiling.channels),
+  Routine r(prices, fmt::format("snug_conv_{}x{}_to_{}", std::max(tiling.taps, 1), tiling.depth, tiling.channels),
             "snug_routine", "Two pixels by four channels at a time, with a sum in each even register.");
   for (const auto& [name, number] : {std::pair("first", 1),
                                      {"second", 3},

@@ -2,18 +2,25 @@
 
 #include <algorithm>
 #include <bit>
+#include <cctype>
 
 #include "base/error.h"
+#include "base/integers.h"
 #include "kernels/runtime.h"
+#include "kernels/thumb/scheduler.h"
+#include "timing/decode.h"
 
 namespace snugc::thumb {
 namespace {
+
+using timing::Core;
+using timing::Kind;
 
 constexpr int first_preserved = 4;
 constexpr int platform_register = 9;
 constexpr int register_bytes = 4;
 constexpr int vector_bytes = 16;
-constexpr int64_t longest_instruction_bytes = 4;
+constexpr int64_t landing_pad_bytes = 4;
 
 // "r4-r7, lr"
 std::string register_list(int first, int last, std::string_view final) {
@@ -22,41 +29,159 @@ std::string register_list(int first, int last, std::string_view final) {
                        : fmt::format("r{}-r{}, {}", first, last, final);
 }
 
+// Beyond the time of as many rounds that go on.
+int64_t loop_exit_cycles(const Prices& prices, const Line& jump) {
+  timing::Pipeline pipeline(prices.core);
+  const int64_t first = pipeline.execute(jump.instruction, {.is_taken = true});
+  const int64_t usual = pipeline.execute(jump.instruction, {.is_taken = true});
+  const int64_t last = pipeline.execute(jump.instruction, {.is_mispredicted = true});
+  return first + last - 2 * usual - prices.jump_wait_cycles;
+}
+
 }  // namespace
 
-Routine::Routine(std::string name, std::string c_type, std::string_view purpose)
-    : name_(std::move(name)), c_type_(std::move(c_type)), head_(fmt::format("/* {} */\n", purpose)) {}
+Routine::Routine(const Prices& prices, std::string name, std::string c_type, std::string_view purpose)
+    : prices_(prices),
+      name_(std::move(name)),
+      c_type_(std::move(c_type)),
+      head_(fmt::format("/* {} */\n", purpose)),
+      pipeline_(prices.core),
+      pipeline_with_flash_(prices.core) {}
 
 void Routine::name_register(const std::string& name, int number) {
   append(head_, "    {:<12} .req r{}\n", name, number);
   register_names_.push_back(name);
+  register_numbers_[name] = number;
 }
 
 void Routine::name_registers(int first, std::initializer_list<const char*> names) {
   for (const char* name : names) name_register(name, first++);
 }
 
-void Routine::instruction(std::string_view text) {
-  constexpr size_t mnemonic_columns = 13;
-  const size_t space = std::min(text.find(' '), text.size());
-  body_.append("    ").append(text.substr(0, space));
-  if (space < text.size()) body_.append(mnemonic_columns - std::min(space, mnemonic_columns), ' ');
-  body_.append(text.substr(space)).push_back('\n');
-  ++instructions_;
+std::string Routine::with_plain_registers(std::string_view arguments) const {
+  std::string plain;
+  for (size_t first = 0, end = 0; first < arguments.size(); first = end) {
+    while (end < arguments.size() && (std::isalnum(arguments[end]) != 0 || arguments[end] == '_')) ++end;
+    end = std::max(end, first + 1);
+    const std::string_view word = arguments.substr(first, end - first);
+    const auto found = word.size() > 1 || std::isalpha(word[0]) != 0 ? register_numbers_.find(word) : register_numbers_.end();
+    found == register_numbers_.end() ? plain.append(word) : plain.append("r").append(std::to_string(found->second));
+  }
+  return plain;
 }
 
-void Routine::label(int number) { append(body_, "{}:\n", number); }
+void Routine::instruction(std::string_view text) {
+  const size_t space = std::min(text.find(' '), text.size());
+  const std::string_view arguments = text.substr(std::min(space + 1, text.size()));
+  Line line = describe(text.substr(0, space), arguments, with_plain_registers(arguments), conditions_left_ > 0);
+  line.comment = std::exchange(comment_, "");
+  conditions_left_ = line.instruction.kind == Kind::if_then ? line.governs : std::max(conditions_left_ - 1, 0);
+  if ((line.instruction.operands & timing::stack_pointer) != 0 && !line.ends_block()) {
+    end_block();
+    has_pointer_into_frame_ = true;
+  }
+  if (has_pointer_into_frame_ && line.region == Region::frame) line.region = Region::rows;
+  block_.push_back(std::move(line));
+  if (block_.back().ends_block())
+    end_block(block_.back().instruction.jumps() && arguments.ends_with(fmt::format("{}b", block_label_)));
+}
 
-void Routine::comment(std::string_view text) { append(body_, "    /* {} */\n", text); }
+// A Cortex-M3 or M4 fetches a word at a time, and falls behind on wide instructions that straddle two.
+void Routine::keep_words_aligned() {
+  const bool cares = core() == Core::m3 || core() == Core::m4;
+  const auto is_narrow = [](const Line& line) { return line.instruction.is_narrow(); };
+  for (auto line = block_.begin(); line != block_.end(); ++line) {
+    if (cares && is_narrow(*line) && code_bytes_ % 4 == 0 && block_.end() - line > 3 &&
+        std::none_of(line + 1, line + 4, is_narrow) && timing::is_among(line->mnemonic, "ldr str add sub mov cmp asr lsl lsr")) {
+      line->mnemonic += ".w";
+      line->instruction.bytes = 4;
+    }
+    line->instruction.address = static_cast<uint32_t>(code_bytes_);
+    code_bytes_ += line->instruction.bytes;
+  }
+}
 
-void Routine::align_to_word() { body_ += "    .balign 4\n"; }
+Work Routine::run_block() {
+  Work work;
+  for (const Line& line : block_) {
+    timing::Event in_flash = line.event;
+    in_flash.is_in_flash = line.region == Region::weights;
+    const int cycles = pipeline_.execute(line.instruction, line.event);
+    work += {.cycles = cycles + (line.event.is_taken ? prices_.jump_wait_cycles : 0),
+             .weight_bytes = in_flash.is_in_flash ? line.moved_bytes : 0,
+             .bus_cycles = pipeline_with_flash_.execute(line.instruction, in_flash) - cycles};
+  }
+  return work;
+}
 
-void Routine::repeat(int64_t count, const std::function<void()>& write) {
-  const int64_t before = instructions_ + repeated_instructions_;
-  append(body_, "  .rept {}\n", count);
+void Routine::end_block(bool repeats) {
+  if (block_.empty()) return;
+  // Comments keep their places, since they speak of what follows rather than of one instruction.
+  std::vector<std::string> comments;
+  for (Line& line : block_) comments.push_back(std::move(line.comment));
+  schedule(core(), block_, repeats);
+  keep_words_aligned();
+  if (repeats) run_block();
+  work_ += run_block();
+  for (size_t index = 0; index < block_.size(); ++index) {
+    const Line& line = block_[index];
+    body_ += comments[index];
+    line.arguments.empty() ? append(body_, "    {}\n", line.mnemonic)
+                           : append(body_, "    {:<13} {}\n", line.mnemonic, line.arguments);
+    if (line.instruction.kind == Kind::branch) far_jump_bytes_ += 2;
+  }
+  last_line_ = std::move(block_.back());
+  block_.clear();
+  block_label_ = 0;
+}
+
+Work Routine::work() {
+  end_block();
+  return work_;
+}
+
+void Routine::label(int number) {
+  end_block();
+  append(body_, "{}:\n", number);
+  block_label_ = number;
+}
+
+void Routine::comment(std::string_view text) { append(comment_, "    /* {} */\n", text); }
+
+void Routine::align_to_word() {
+  end_block();
+  body_ += "    .balign 4\n";
+  code_bytes_ = round_up(code_bytes_, 4);
+}
+
+Work Routine::times(int64_t count, const Writer& write) {
+  const Work before = work();
   write();
+  const Work once = work() - before;
+  work_ = before + count * once;
+  return once;
+}
+
+Work Routine::repeat(int64_t count, const Writer& write) {
+  end_block();
+  const int64_t before_bytes = code_bytes_;
+  append(body_, "  .rept {}\n", count);
+  block_label_ = 0;
+  const Work once = times(count, [&] {
+    write();
+    end_block(count > 1);
+  });
   body_ += "  .endr\n";
-  repeated_instructions_ += (count - 1) * (instructions_ + repeated_instructions_ - before);
+  code_bytes_ += (count - 1) * (code_bytes_ - before_bytes);
+  return once;
+}
+
+Work Routine::loop(int number, int64_t count, const Writer& write) {
+  if (core() != Core::m0plus && core() != Core::m7) align_to_word();
+  label(number);
+  const Work once = times(count, write);
+  work_.cycles += loop_exit_cycles(prices_, last_line_);
+  return once;
 }
 
 void Routine::add_constant(std::string_view to, std::string_view from, int64_t value) {
@@ -77,6 +202,7 @@ void Routine::set_constant(std::string_view to, int64_t value) {
 }
 
 void Routine::move_stack(int bytes) {
+  end_block();
   stack_bytes_ += bytes;
   most_stack_bytes_ = std::max(most_stack_bytes_, stack_bytes_);
   append(body_, "    .cfi_def_cfa_offset {}\n", stack_bytes_);
@@ -132,14 +258,15 @@ void Routine::leave() {
 
 // FNV-1a, which unlike std::hash is the same on every machine.
 void Routine::name_by_content() {
+  end_block();
   uint32_t hash = 2166136261U;
   for (const char letter : body_) hash = (hash ^ static_cast<uint8_t>(letter)) * 16777619U;
   append(name_, "_{:08x}", hash);
 }
 
-SourceRef Routine::source(std::initializer_list<std::string_view> headers) const {
-  // The landing pad and the alignment take up to two more.
-  const int64_t code_bytes = (instructions_ + repeated_instructions_ + 2) * longest_instruction_bytes;
+SourceRef Routine::source(std::initializer_list<std::string_view> headers) {
+  end_block();
+  const int64_t code_bytes = round_up(landing_pad_bytes + code_bytes_ + far_jump_bytes_, 4);
   Source source{.name = name_,
                 .declarations = fmt::format("{} {};\n", c_type_, name_),
                 .assembly = fmt::format("{0}    snug_begin {1}\n{2}    snug_end {1}, {3}\n", head_, name_,

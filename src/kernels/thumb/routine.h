@@ -3,23 +3,29 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/text.h"
+#include "kernels/thumb/line.h"
 #include "program/kernel.h"
 
 namespace snugc::thumb {
 
 constexpr int link_register = 14;
 
-// One function of Thumb-2 assembly, written an instruction at a time. It keeps count of its size and its
-// stack, and describes its frame to debuggers.
+// One function of Thumb assembly, written an instruction at a time. It orders each run of straight-line code
+// for the core, keeps count of its time, size and stack, and describes its frame to debuggers.
 class Routine {
  public:
+  using Writer = std::function<void()>;
+
   // The name must tell apart any two routines whose text differs. `c_type` is its function type.
-  Routine(std::string name, std::string c_type, std::string_view purpose);
+  Routine(const Prices& prices, std::string name, std::string c_type, std::string_view purpose);
+
+  timing::Core core() const { return prices_.core; }
 
   // Several names may share a register, one for each job that it does.
   void name_register(const std::string& name, int number);
@@ -32,8 +38,18 @@ class Routine {
   void label(int number);
   void comment(std::string_view text);
   void align_to_word();
-  // What `write` writes runs `count` times, and counts once in instructions().
-  void repeat(int64_t count, const std::function<void()>& write);
+  // Nothing moves across this point.
+  void end_block(bool repeats = false);
+
+  // What `write` writes runs `count` times. Each of these gives the work of one time.
+  // The assembler repeats it:
+  Work repeat(int64_t count, const Writer& write);
+  // It follows the label, and ends in a jump back there:
+  Work loop(int label, int64_t count, const Writer& write);
+  // It is reached in some other way. With a count of 0, work() leaves it out:
+  Work times(int64_t count, const Writer& write);
+  // For what runs more often than those can say.
+  void count(const Work& more) { work_ += more; }
 
   // to = from + value, in as many instructions as the value needs. The flags stay as they are.
   void add_constant(std::string_view to, std::string_view from, int64_t value);
@@ -50,26 +66,40 @@ class Routine {
   // Undoes them all, and returns.
   void leave();
 
-  // How many have been written so far. Cost models take differences of it.
-  int64_t instructions() const { return instructions_; }
+  // Of all that has been written so far. It ends the block.
+  Work work();
 
   // Ends the name with a hash of the text so far, where it would otherwise have to spell out a whole layer.
   void name_by_content();
 
   // `headers` are the runtime sources that declare the C type, and check the CPU.
-  SourceRef source(std::initializer_list<std::string_view> headers) const;
+  SourceRef source(std::initializer_list<std::string_view> headers);
 
  private:
   void instruction(std::string_view text);
+  std::string with_plain_registers(std::string_view arguments) const;
+  void keep_words_aligned();
+  Work run_block();
   void move_stack(int bytes);
 
+  Prices prices_;
   std::string name_;
   std::string c_type_;
   std::string head_;
   std::string body_;
   std::vector<std::string> register_names_;
-  int64_t instructions_ = 0;
-  int64_t repeated_instructions_ = 0;  // that repeat() adds
+  std::map<std::string, int, std::less<>> register_numbers_;
+  std::vector<Line> block_;  // not yet in the body
+  Line last_line_;
+  std::string comment_;      // for the next instruction
+  int conditions_left_ = 0;
+  int block_label_ = 0;  // that the block starts at, if any
+  bool has_pointer_into_frame_ = false;
+  timing::Pipeline pipeline_;
+  timing::Pipeline pipeline_with_flash_;  // as if the weights were on the other bus
+  Work work_;
+  int64_t code_bytes_ = 0;
+  int64_t far_jump_bytes_ = 0;  // that the assembler may add
   int last_saved_ = 0;
   int saved_vectors_ = 0;
   int local_bytes_ = 0;
