@@ -65,22 +65,6 @@ Constant pack_vectors(const ConvLayer& layer, const Depthwise& vectors) {
                             });
 }
 
-int64_t instructions(const Depthwise& vectors, int64_t pixels) {
-  const bool is_held = vectors.holds_taps();
-  int vector = 12 + (vectors.is_wide ? 12 * vectors.taps : 8 * vectors.taps + 2) +
-               4 * rescale_instructions(vectors.rescaling, 1) + clamp_instructions(vectors.rescaling, 1);
-  vector += vectors.repeat / 2 * vectors.taps;
-  if (!is_held) vector += 4 + vectors.taps * 7 / 4;
-  if (vectors.channels % 4 != 0) vector += 3 + vectors.taps;
-  const int next =
-      (vectors.fold > 1 ? 10 : 8) + (vectors.gap_bytes() != 0 ? 1 + (is_held ? vectors.taps : 1) : 0);
-  const auto folded = [&](int64_t count) {
-    return count ? next + ceil_div(count * vectors.channels, vector_bytes) * vector : 0;
-  };
-  return 11 + (is_held ? vectors.taps : 2) + pixels / vectors.fold * folded(vectors.fold) +
-         folded(pixels % vectors.fold);
-}
-
 // Any depthwise layer is a convolution with a group for each input channel.
 ConvLayer as_grouped_conv(ConvLayer layer) {
   const int64_t channels = layer.output.channels;
@@ -99,9 +83,9 @@ ConvLayer as_grouped_conv(ConvLayer layer) {
 
 }  // namespace
 
-Kernels depthwise_kernels(const ConvLayer& layer) {
+Kernels depthwise_kernels(const ConvLayer& layer, const Prices& prices) {
   const int repeat = layer.output.channels / layer.input.channels;
-  if (repeat != 1 && repeat != 2 && repeat != 4) return conv_kernels(as_grouped_conv(layer));
+  if (repeat != 1 && repeat != 2 && repeat != 4) return conv_kernels(as_grouped_conv(layer), prices);
   const auto& [y, x] = layer.window;
   Depthwise vectors{.channels = layer.output.channels,
                     .repeat = repeat,
@@ -111,10 +95,10 @@ Kernels depthwise_kernels(const ConvLayer& layer) {
                     .rescaling = choose_rescaling(layer)};
   vectors.is_wide = could_overflow(layer, vectors.taps);
   return {taps_kernel("helium depthwise", layer,
-                      {.routine = depthwise_routine(vectors),
+                      {.routine = depthwise_routine(prices, vectors),
                        .weights = pack_vectors(layer, vectors),
-                       .pixels_at_once = vectors.fold,
-                       .instructions = [=](int64_t pixels) { return instructions(vectors, pixels); }})};
+                       .pixels_at_once = vectors.fold},
+                      prices)};
 }
 
 }  // namespace snugc::helium

@@ -26,6 +26,6 @@ struct Depthwise {
 };
 
 // A snug_routine whose input is a table with a pointer for each tap.
-SourceRef depthwise_routine(const Depthwise& layer);
+PixelRoutine depthwise_routine(const Prices& prices, const Depthwise& layer);
 
 }  // namespace snugc::helium

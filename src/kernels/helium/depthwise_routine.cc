@@ -14,11 +14,27 @@ enum Label { next_pixels = 1, next_vector, next_taps };
 
 class Writer {
  public:
-  explicit Writer(const Depthwise& layer) : layer_(layer) {}
+  Writer(const Prices& prices, const Depthwise& layer)
+      : layer_(layer),
+        r_(prices, fmt::format("snug_depthwise_{}x{}", layer.taps, layer.channels), "snug_routine",
+           "Sixteen channels at a time. Lane j of qK sums channel 4j + K.") {}
 
-  SourceRef write() {
+  PixelRoutine write() {
     write_entry();
-    r_.label(next_pixels);
+    const Work round = r_.loop(next_pixels, 0, [&] { write_round(); });
+    r_.leave();
+    return {finished(r_, "helium/routine"), [round, call = r_.work(), vector = per_vector_,
+                                             fold = layer_.fold, channels = layer_.channels](int64_t pixels) {
+              const auto folded = [&](int64_t count) {
+                return count ? round + ceil_div(count * channels, vector_bytes) * vector : Work{};
+              };
+              return call + pixels / fold * folded(fold) + folded(pixels % fold);
+            }};
+  }
+
+ private:
+  // Of `fold` pixels.
+  void write_round() {
     if (layer_.fold > 1) {
       r_.set_constant("weights", bytes_);
       r_.op("cmp lr, weights");
@@ -27,7 +43,8 @@ class Writer {
       r_.set_constant("lr", bytes_);
     }
     r_.op("ldr weights, [sp, #{}]", int{weights_at});
-    write_vectors();
+    if (!is_ragged_) r_.op("dlstp.8 lr, lr");
+    per_vector_ = r_.loop(next_vector, 0, [&] { write_vector(); });
     r_.add_constant("output", "output", bytes_ - round_up(bytes_, vector_bytes));
     if (!layer_.holds_taps()) r_.add_constant("offset", "offset", layer_.gap_bytes());
     for (int tap = 0; layer_.holds_taps() && tap < layer_.taps; ++tap)
@@ -37,11 +54,8 @@ class Writer {
     r_.op("str lr, [sp, #{}]", int{bytes_left_at});
     r_.op("cmp lr, #0");
     r_.op("bgt {}b", int{next_pixels});
-    r_.leave();
-    return finished(r_, "helium/routine");
   }
 
- private:
   void write_entry() {
     if (!layer_.holds_taps()) r_.name_registers(2, {"table", "entry", "offset", "passes"});
     r_.name_registers(9, {"weights", "output", "high_half", "zero"});
@@ -113,18 +127,17 @@ class Writer {
     r_.op("mov entry, table");
     write_listed_taps(1);
     r_.set_constant("passes", (layer_.taps - 1) / unrolled_taps);
-    r_.label(next_taps);
-    write_listed_taps(unrolled_taps);
-    r_.op("subs passes, #1");
-    r_.op("bne {}b", int{next_taps});
+    r_.loop(next_taps, (layer_.taps - 1) / unrolled_taps, [&] {
+      write_listed_taps(unrolled_taps);
+      r_.op("subs passes, #1");
+      r_.op("bne {}b", int{next_taps});
+    });
     write_listed_taps((layer_.taps - 1) % unrolled_taps);
     r_.op("adds offset, #{}", read_bytes);
   }
 
-  void write_vectors() {
+  void write_vector() {
     const Vectors sums = {"q0", "q1", "q2", "q3"};
-    if (!is_ragged_) r_.op("dlstp.8 lr, lr");
-    r_.label(next_vector);
     if (is_ragged_) r_.op("vctp.8 lr");
     r_.comment("The sums start as the biases.");
     for (const std::string_view sum : sums) r_.op("vldrw.32 {}, [weights], #16", sum);
@@ -152,8 +165,8 @@ class Writer {
   }
 
   const Depthwise& layer_;
-  Routine r_{prices, fmt::format("snug_depthwise_{}x{}", layer_.taps, layer_.channels), "snug_routine",
-             "Sixteen channels at a time. Lane j of qK sums channel 4j + K."};
+  Routine r_;
+  Work per_vector_;
   int64_t bytes_ = int64_t{layer_.channels} * layer_.fold;
   bool is_ragged_ = layer_.channels % 4 != 0;  // a tail-predicated loop would cut a word of sums in two
   int tap_ = 0;
@@ -165,6 +178,8 @@ int64_t Depthwise::gap_bytes() const {
   return input_step_bytes * fold - round_up(int64_t{channels} * fold, vector_bytes) / repeat;
 }
 
-SourceRef depthwise_routine(const Depthwise& layer) { return Writer(layer).write(); }
+PixelRoutine depthwise_routine(const Prices& prices, const Depthwise& layer) {
+  return Writer(prices, layer).write();
+}
 
 }  // namespace snugc::helium

@@ -4,9 +4,10 @@
 
 namespace snugc::helium {
 
-Kernels kernels_for(const ConvLayer& layer, const KernelLookup& /*lookup*/) {
+Kernels kernels_for(const ConvLayer& layer, const KernelLookup& lookup) {
   if (layer.arithmetic != Arithmetic::int8 || layer.kind == ConvLayer::Kind::transposed) return {};
-  return layer.kind == ConvLayer::Kind::depthwise ? depthwise_kernels(layer) : conv_kernels(layer);
+  return layer.kind == ConvLayer::Kind::depthwise ? depthwise_kernels(layer, lookup.prices)
+                                                  : conv_kernels(layer, lookup.prices);
 }
 
 Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup) {

@@ -1,5 +1,4 @@
 // The kernels for Armv8.1-M with the M-profile Vector Extension.
-// Their costs count instructions, as QEMU does, and not cycles.
 #pragma once
 
 #include "kernels/backend.h"
@@ -19,7 +18,7 @@ Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup);
 
 // For int8.
-Kernels conv_kernels(const ConvLayer& layer);
-Kernels depthwise_kernels(const ConvLayer& layer);
+Kernels conv_kernels(const ConvLayer& layer, const Prices& prices);
+Kernels depthwise_kernels(const ConvLayer& layer, const Prices& prices);
 
 }  // namespace snugc::helium

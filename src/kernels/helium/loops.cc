@@ -11,8 +11,14 @@ namespace {
 
 constexpr int next_vector = 1;
 
-InnerLoop inner_loop(std::string name, const SourceRef& routine, Constant weights, LoopCost cost) {
-  return {std::move(name), routine->name, routine, std::move(weights), cost};
+// Ends a routine with its loop, each round of which takes `elements`.
+InnerLoop ending_in_loop(std::string name, Routine& r, std::string_view header, Constant weights,
+                         int elements, const Routine::Writer& write_round) {
+  const Work round = r.loop(next_vector, 0, write_round);
+  r.leave();
+  const SourceRef routine = finished(r, header);
+  return {
+      std::move(name), routine->name, routine, std::move(weights), {r.work().cycles, elements, round.cycles}};
 }
 
 // For sums that all have one multiplier.
@@ -22,51 +28,49 @@ Constant factors_for(Multiplier multiplier, const Rescaling& rescaling) {
   return owned_constant(std::move(factors));
 }
 
-Routine pair_routine(const char* name, const char* purpose) {
+Routine pair_routine(const Prices& prices, const char* name, const char* purpose) {
   Routine r(prices, name, "snug_pair_loop", purpose);
   r.name_registers(0, {"first", "second", "output", "count"});
   r.name_register("constants", 12);
   return r;
 }
 
-InnerLoop multiply(const AddLayer& layer) {
+InnerLoop multiply(const Prices& prices, const AddLayer& layer) {
   const Multiplier multiplier = layer.scaling.output;
   const Rescaling rescaling = choose_rescaling({&multiplier, 1}, layer.output_zero_point, layer.clamp);
-  Routine r = pair_routine("snug_multiply", "Eight products at a time.");
+  Routine r = pair_routine(prices, "snug_multiply", "Eight products at a time.");
   r.enter(4, 6);
   r.op("ldr constants, [sp, #16]");
   r.op("mov r4, #{}", layer.first_zero_point);
   r.op("mov r5, #{}", layer.second_zero_point);
   r.op("mov r6, #{}", layer.output_zero_point);
-  r.label(next_vector);
-  r.comment("A tail-predicated loop would cut a word of products in two.");
-  r.op("vctp.16 count");
-  r.op("vpstt");
-  r.op("vldrbt.s16 q2, [first], #8");
-  r.op("vldrbt.s16 q3, [second], #8");
-  r.op("vsub.i16 q2, q2, r4");
-  r.op("vsub.i16 q3, q3, r5");
-  r.op("vmullb.s16 q0, q2, q3");
-  r.op("vmullt.s16 q1, q2, q3");
-  r.op("mov lr, constants");
-  write_rescale(r, rescaling, {"lr", "r6", "q2", "q3"}, {"q0", "q1"});
-  r.op("vqmovnb.s32 q0, q0");
-  r.op("vqmovnt.s32 q0, q1");
-  r.op("vqmovnb.s16 q0, q0");
-  write_clamp(r, layer.clamp, "q2", {"q0"});
-  r.op("vpst");
-  r.op("vstrbt.16 q0, [output], #8");
-  r.op("subs count, #8");
-  r.op("bgt {}b", next_vector);
-  r.leave();
-  return inner_loop("helium multiply", finished(r, "common/pairs"), factors_for(multiplier, rescaling),
-                    {6, 8, 16 + rescale_instructions(rescaling, 2) + clamp_instructions(rescaling, 1)});
+  return ending_in_loop("helium multiply", r, "common/pairs", factors_for(multiplier, rescaling), 8, [&] {
+    r.comment("A tail-predicated loop would cut a word of products in two.");
+    r.op("vctp.16 count");
+    r.op("vpstt");
+    r.op("vldrbt.s16 q2, [first], #8");
+    r.op("vldrbt.s16 q3, [second], #8");
+    r.op("vsub.i16 q2, q2, r4");
+    r.op("vsub.i16 q3, q3, r5");
+    r.op("vmullb.s16 q0, q2, q3");
+    r.op("vmullt.s16 q1, q2, q3");
+    r.op("mov lr, constants");
+    write_rescale(r, rescaling, {"lr", "r6", "q2", "q3"}, {"q0", "q1"});
+    r.op("vqmovnb.s32 q0, q0");
+    r.op("vqmovnt.s32 q0, q1");
+    r.op("vqmovnb.s16 q0, q0");
+    write_clamp(r, layer.clamp, "q2", {"q0"});
+    r.op("vpst");
+    r.op("vstrbt.16 q0, [output], #8");
+    r.op("subs count, #8");
+    r.op("bgt {}b", next_vector);
+  });
 }
 
 // The first constants fill vectors from q2 on, and the rest go to registers from r4 on. The first two are the
 // clamp. `write_sum` leaves four results in q0.
 InnerLoop add_loop(const char* name, Routine r, const std::vector<int32_t>& constants, int vectors,
-                   const std::function<void(Routine&)>& write_sum, LoopCost cost) {
+                   const std::function<void(Routine&)>& write_sum) {
   const int last_register = 3 + static_cast<int>(constants.size()) - vectors;
   r.op("ldr constants, [sp]");
   r.enter(4, last_register);
@@ -77,14 +81,13 @@ InnerLoop add_loop(const char* name, Routine r, const std::vector<int32_t>& cons
   }
   r.op("ldm constants, {{r4-r{}}}", last_register);
   r.op("dlstp.32 lr, count");
-  r.label(next_vector);
-  write_sum(r);
-  r.op("vmax.s32 q0, q0, q2");
-  r.op("vmin.s32 q0, q0, q3");
-  r.op("vstrb.32 q0, [output], #4");
-  r.op("letp lr, {}b", next_vector);
-  r.leave();
-  return inner_loop(name, finished(r, "common/pairs"), owned_constant(constants), cost);
+  return ending_in_loop(name, r, "common/pairs", owned_constant(constants), 4, [&] {
+    write_sum(r);
+    r.op("vmax.s32 q0, q0, q2");
+    r.op("vmin.s32 q0, q0, q3");
+    r.op("vstrb.32 q0, [output], #4");
+    r.op("letp lr, {}b", next_vector);
+  });
 }
 
 void write_linear_sum(Routine& r) {
@@ -111,23 +114,24 @@ void write_rescaled_sum(Routine& r) {
   r.op("vadd.i32 q0, q0, r9");
 }
 
-InnerLoop add(const AddLayer& layer) {
+InnerLoop add(const Prices& prices, const AddLayer& layer) {
   const auto [min, max] = layer.clamp;
   if (const std::optional<LinearAdd> linear = find_linear_add(layer)) {
-    return add_loop("helium linear add",
-                    pair_routine("snug_add_linear", "clamp((a * first + b * second + offset) >> shift)"),
-                    {min, max, linear->first, linear->second, linear->offset, -linear->shift}, 3,
-                    write_linear_sum, {13, 4, 9});
+    return add_loop(
+        "helium linear add",
+        pair_routine(prices, "snug_add_linear", "clamp((a * first + b * second + offset) >> shift)"),
+        {min, max, linear->first, linear->second, linear->offset, -linear->shift}, 3, write_linear_sum);
   }
   const auto& [first, second, output] = layer.scaling;
-  return add_loop("helium add", pair_routine("snug_add_rescaled", "Rescales each input, and then their sum."),
+  return add_loop("helium add",
+                  pair_routine(prices, "snug_add_rescaled", "Rescales each input, and then their sum."),
                   {min, max, first.exponent, second.exponent, output.exponent, first.fraction,
                    second.fraction, output.fraction, layer.first_zero_point, layer.second_zero_point,
                    layer.output_zero_point, layer.subtracts ? -1 : 1},
-                  5, write_rescaled_sum, {17, 4, 27});
+                  5, write_rescaled_sum);
 }
 
-Routine map_routine(const char* name, const char* purpose) {
+Routine map_routine(const Prices& prices, const char* name, const char* purpose) {
   Routine r(prices, name, "snug_map_loop", purpose);
   r.name_registers(0, {"input", "output", "count", "constants"});
   return r;
@@ -135,51 +139,51 @@ Routine map_routine(const char* name, const char* purpose) {
 
 }  // namespace
 
-Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& /*lookup*/) {
-  if (layer.multiplies) return {pairs_kernel(layer, multiply(layer))};
+Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& lookup) {
+  if (layer.multiplies) return {pairs_kernel(layer, multiply(lookup.prices, layer))};
   const auto& [first, second, output] = layer.scaling;
   if (std::max({first.exponent, second.exponent, output.exponent}) > 0) return {};
-  return {pairs_kernel(layer, add(layer))};
+  return {pairs_kernel(layer, add(lookup.prices, layer))};
 }
 
-Kernels kernels_for(const SumsLayer& layer, const KernelLookup& /*lookup*/) {
+Kernels kernels_for(const SumsLayer& layer, const KernelLookup& lookup) {
   const Rescaling rescaling = choose_rescaling({&layer.multiplier, 1}, layer.zero_point, layer.clamp);
-  Routine r = map_routine("snug_finish_sums", "From int32 sums to bytes, four at a time.");
+  Routine r = map_routine(lookup.prices, "snug_finish_sums", "From int32 sums to bytes, four at a time.");
   r.enter(4, 5);
   r.set_constant("r4", layer.bias);
   r.op("mov r5, #{}", layer.zero_point);
   r.op("dlstp.32 lr, count");
-  r.label(next_vector);
-  r.op("vldrw.32 q0, [input], #16");
-  r.op("vadd.i32 q0, q0, r4");
-  r.op("mov r12, constants");
-  write_rescale(r, rescaling, {"r12", "r5", "q2", "q3"}, {"q0"});
-  r.op("vqmovnb.s32 q0, q0");
-  r.op("vqmovnb.s16 q0, q0");
-  write_clamp(r, layer.clamp, "q2", {"q0"});
-  r.op("vstrb.32 q0, [output], #4");
-  r.op("letp lr, {}b", next_vector);
-  r.leave();
-  const LoopCost cost = {6, 4, 7 + rescale_instructions(rescaling, 1) + clamp_instructions(rescaling, 1)};
-  return {map_kernel(layer.row_sums, inner_loop("helium finish sums", finished(r, "common/map"),
-                                                factors_for(layer.multiplier, rescaling), cost))};
+  const auto write_round = [&] {
+    r.op("vldrw.32 q0, [input], #16");
+    r.op("vadd.i32 q0, q0, r4");
+    r.op("mov r12, constants");
+    write_rescale(r, rescaling, {"r12", "r5", "q2", "q3"}, {"q0"});
+    r.op("vqmovnb.s32 q0, q0");
+    r.op("vqmovnb.s16 q0, q0");
+    write_clamp(r, layer.clamp, "q2", {"q0"});
+    r.op("vstrb.32 q0, [output], #4");
+    r.op("letp lr, {}b", next_vector);
+  };
+  return {
+      map_kernel(layer.row_sums, ending_in_loop("helium finish sums", r, "common/map",
+                                                factors_for(layer.multiplier, rescaling), 4, write_round))};
 }
 
 // A gather would count as one instruction, yet load byte by byte all the same.
-Kernels kernels_for(const LookupLayer& layer, const KernelLookup& /*lookup*/) {
+Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup) {
   if (!flips_signs(layer)) return {};
-  Routine r = map_routine("snug_flip_signs", "Between int8 and uint8.");
+  Routine r = map_routine(lookup.prices, "snug_flip_signs", "Between int8 and uint8.");
   r.enter(4, 3);
   r.op("movs r3, #128");
   r.op("dlstp.8 lr, count");
-  r.label(next_vector);
-  r.op("vldrb.8 q0, [input], #16");
-  r.op("vadd.i8 q0, q0, r3");
-  r.op("vstrb.8 q0, [output], #16");
-  r.op("letp lr, {}b", next_vector);
-  r.leave();
+  const auto write_round = [&] {
+    r.op("vldrb.8 q0, [input], #16");
+    r.op("vadd.i8 q0, q0, r3");
+    r.op("vstrb.8 q0, [output], #16");
+    r.op("letp lr, {}b", next_vector);
+  };
   return {map_kernel(layer.row_bytes,
-                     inner_loop("helium flip signs", finished(r, "common/map"), {}, {4, vector_bytes, 4}))};
+                     ending_in_loop("helium flip signs", r, "common/map", {}, vector_bytes, write_round))};
 }
 
 }  // namespace snugc::helium

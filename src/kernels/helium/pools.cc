@@ -8,21 +8,23 @@ namespace {
 
 enum Label { next_pixel = 1, next_vector, next_row, next_tap };
 
-void write_window(Routine& r, bool averages) {
+void write_window(Routine& r, bool averages, LoopCost& cost) {
   r.op("{}", averages ? "vmov.i16 q0, #0" : "vmov q0, q2");
   r.op("mov entry, table");
-  r.label(next_row);
-  r.op("ldr from, [entry], #4");
-  r.op("add from, at");
-  r.op("mov left, columns");
-  r.label(next_tap);
-  r.op("vldrb.{} q1, [from]", averages ? "s16" : "8");
-  r.op("add from, channels");
-  r.op("{} q0, q0, q1", averages ? "vadd.i16" : "vmax.s8");
-  r.op("subs left, #1");
-  r.op("bne {}b", int{next_tap});
-  r.op("cmp entry, table_end");
-  r.op("bne {}b", int{next_row});
+  cost.per_window_row = r.loop(next_row, 0, [&] {
+                           r.op("ldr from, [entry], #4");
+                           r.op("add from, at");
+                           r.op("mov left, columns");
+                           cost.per_tap = r.loop(next_tap, 0, [&] {
+                                             r.op("vldrb.{} q1, [from]", averages ? "s16" : "8");
+                                             r.op("add from, channels");
+                                             r.op("{} q0, q0, q1", averages ? "vadd.i16" : "vmax.s8");
+                                             r.op("subs left, #1");
+                                             r.op("bne {}b", int{next_tap});
+                                           }).cycles;
+                           r.op("cmp entry, table_end");
+                           r.op("bne {}b", int{next_row});
+                         }).cycles;
   if (!averages) return;
   r.op("vmovlt.s16 q1, q0");
   r.op("vmovlb.s16 q0, q0");
@@ -33,8 +35,9 @@ void write_window(Routine& r, bool averages) {
 }
 
 // An average sums in 16 bits, so it has at most 256 taps, and its channels come in pairs.
-SourceRef pool_routine(bool averages) {
+InnerLoop pool_loop(const Prices& prices, bool averages) {
   const int lane_bits = averages ? 16 : 8, lanes = 8 * vector_bytes / lane_bits;
+  LoopCost cost = {.group_elements = lanes};
   Routine r(prices, averages ? "snug_average_pool" : "snug_max_pool", "snug_pool_loop",
             fmt::format("{} channels at a time, clamped between q2 and q3.", lanes));
   r.name_registers(0, {"from", "offset", "output", "pixels", "entry", "left", "at", "to", "table",
@@ -51,67 +54,68 @@ SourceRef pool_routine(bool averages) {
     r.comment("The reciprocal.");
     r.op("vdup.32 q4, r4");
   }
-  r.label(next_pixel);
-  r.op("mov at, offset");
-  r.op("mov to, output");
-  r.op("dlstp.{} lr, channels", lane_bits);
-  r.label(next_vector);
-  write_window(r, averages);
-  r.op("vmin.s8 q0, q0, q3");
-  r.op("vstrb.{} q0, [to], #{}", lane_bits, lanes);
-  r.op("adds at, #{}", lanes);
-  r.op("letp lr, {}b", int{next_vector});
-  r.op("add offset, step");
-  r.op("add output, channels");
-  r.op("subs pixels, #1");
-  r.op("bne {}b", int{next_pixel});
+  cost.per_call = r.loop(next_pixel, 0, [&] {
+                     r.op("mov at, offset");
+                     r.op("mov to, output");
+                     r.op("dlstp.{} lr, channels", lane_bits);
+                     cost.per_group = r.loop(next_vector, 0, [&] {
+                                         write_window(r, averages, cost);
+                                         r.op("vmin.s8 q0, q0, q3");
+                                         r.op("vstrb.{} q0, [to], #{}", lane_bits, lanes);
+                                         r.op("adds at, #{}", lanes);
+                                         r.op("letp lr, {}b", int{next_vector});
+                                       }).cycles;
+                     r.op("add offset, step");
+                     r.op("add output, channels");
+                     r.op("subs pixels, #1");
+                     r.op("bne {}b", int{next_pixel});
+                   }).cycles;
   r.leave();
-  return finished(r, "common/pools");
+  const SourceRef routine = finished(r, "common/pools");
+  return {averages ? "helium average pool" : "helium max pool", routine->name, routine, {}, cost};
 }
 
-SourceRef fold_routine(bool takes_maximum) {
+InnerLoop fold_loop(const Prices& prices, bool takes_maximum) {
+  LoopCost cost = {.group_elements = 4};
   Routine r(prices, takes_maximum ? "snug_fold_maximum" : "snug_fold_sum", "snug_fold_loop",
             "Four channels at a time.");
   r.name_registers(0, {"input", "results", "channels", "pixels", "from"});
   r.name_register("left", 12);
   r.enter(4, 4);
   r.op("dlstp.32 lr, channels");
-  r.label(next_vector);
-  r.op("vldrw.32 q0, [results]");
-  r.op("mov from, input");
-  r.op("mov left, pixels");
-  r.label(next_tap);
-  r.op("vldrb.s32 q1, [from]");
-  r.op("add from, channels");
-  r.op("subs left, #1");
-  r.op("{} q0, q0, q1", takes_maximum ? "vmax.s32" : "vadd.i32");
-  r.op("bne {}b", int{next_tap});
-  r.op("vstrw.32 q0, [results], #16");
-  r.op("adds input, #4");
-  r.op("letp lr, {}b", int{next_vector});
+  cost.per_group = r.loop(next_vector, 0, [&] {
+                      r.op("vldrw.32 q0, [results]");
+                      r.op("mov from, input");
+                      r.op("mov left, pixels");
+                      cost.per_tap = r.loop(next_tap, 0, [&] {
+                                        r.op("vldrb.s32 q1, [from]");
+                                        r.op("add from, channels");
+                                        r.op("subs left, #1");
+                                        r.op("{} q0, q0, q1", takes_maximum ? "vmax.s32" : "vadd.i32");
+                                        r.op("bne {}b", int{next_tap});
+                                      }).cycles;
+                      r.op("vstrw.32 q0, [results], #16");
+                      r.op("adds input, #4");
+                      r.op("letp lr, {}b", int{next_vector});
+                    }).cycles;
   r.leave();
-  return finished(r, "common/fold");
+  cost.per_call = r.work().cycles;
+  const SourceRef routine = finished(r, "common/fold");
+  return {takes_maximum ? "helium maximum" : "helium sum", routine->name, routine, {}, cost};
 }
 
 }  // namespace
 
-Kernels kernels_for(const PoolLayer& layer, const KernelLookup& /*lookup*/) {
+Kernels kernels_for(const PoolLayer& layer, const KernelLookup& lookup) {
   if (!suits_pooling(layer)) return {};
   const bool averages = !layer.takes_maximum();
   if (averages && layer.input.channels % 2 != 0) return {};
-  const SourceRef routine = pool_routine(averages);
-  const LoopCost cost = {
-      .per_call = 7, .group_elements = averages ? 8 : 16, .per_group = averages ? 12 : 6, .per_tap = 5, .per_window_row = 5};
-  return {pooling_kernel(
-      layer, {averages ? "helium average pool" : "helium max pool", routine->name, routine, {}, cost})};
+  return {pooling_kernel(layer, pool_loop(lookup.prices, averages))};
 }
 
-Kernels kernels_for(const FoldLayer& layer, const KernelLookup& /*lookup*/) {
+Kernels kernels_for(const FoldLayer& layer, const KernelLookup& lookup) {
   if (!layer.folds_pixels()) return {};
-  const SourceRef routine = fold_routine(layer.takes_maximum());
-  const LoopCost cost = {.per_call = 3, .group_elements = 4, .per_group = 6, .per_tap = 5};
-  return {fold_kernel(
-      layer, {layer.takes_maximum() ? "helium maximum" : "helium sum", routine->name, routine, {}, cost})};
+  return {fold_kernel(layer, fold_loop(lookup.prices, layer.takes_maximum()))};
 }
 
 }  // namespace snugc::helium

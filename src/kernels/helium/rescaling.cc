@@ -96,12 +96,4 @@ void pack_word(std::span<uint8_t> out, int64_t index, int64_t value) {
   std::memcpy(&out[index * 4], &word, sizeof word);
 }
 
-int rescale_instructions(const Rescaling& rescaling, int sums) {
-  return rescaling.by_shifts ? 3 + 7 * sums : 2 + 2 * sums;
-}
-
-int clamp_instructions(const Rescaling& rescaling, int vectors) {
-  return ((rescaling.clamp.min > -128 ? 1 : 0) + (rescaling.clamp.max < 127 ? 1 : 0)) * (1 + vectors);
-}
-
 }  // namespace snugc::helium

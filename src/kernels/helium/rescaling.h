@@ -54,8 +54,4 @@ int64_t folded_bias(const ConvLayer& layer, int channel, int64_t weight_sum);
 // Writes the low 32 bits of `value`, since sums wrap.
 void pack_word(std::span<uint8_t> out, int64_t index, int64_t value);
 
-// For `sums` vectors that share their factors, and for `vectors` vectors of bytes.
-int rescale_instructions(const Rescaling& rescaling, int sums);
-int clamp_instructions(const Rescaling& rescaling, int vectors);
-
 }  // namespace snugc::helium

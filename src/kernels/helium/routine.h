@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -12,7 +13,15 @@ namespace snugc::helium {
 using thumb::Routine;
 
 constexpr int vector_bytes = 16;
-constexpr Prices prices = {.core = timing::Core::m55};
+
+// A snug_routine, and the work of one call.
+struct PixelRoutine {
+  SourceRef source;
+  std::function<Work(int64_t pixels)> work;
+};
+
+// For counts that are averages.
+Work scaled(double count, const Work& work);
 
 // Layers whose routines come out alike share one. `header` is the runtime source that declares its C type.
 SourceRef finished(Routine& routine, std::string_view header);

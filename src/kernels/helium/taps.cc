@@ -1,7 +1,7 @@
 #include "kernels/helium/taps.h"
 
 #include <algorithm>
-#include <cmath>
+#include <utility>
 
 #include "base/integers.h"
 #include "base/text.h"
@@ -23,7 +23,8 @@ Constant padding_constant(const ConvLayer& layer, int64_t pixels) {
 }
 
 // It goes from the right, so that what a store writes past the end of a row is overwritten later.
-SourceRef table_filler(int64_t height, int64_t width, int64_t tap_bytes) {
+std::pair<SourceRef, Work> table_filler(const Prices& prices, int64_t height, int64_t width,
+                                        int64_t tap_bytes) {
   enum Label { next_columns = 1, next_row, store };
   Routine r(prices, fmt::format("snug_fill_table_{}x{}", height, width), "snug_table_filler",
             "Points each tap at the image or at the padding, four columns at a time.");
@@ -34,75 +35,78 @@ SourceRef table_filler(int64_t height, int64_t width, int64_t tap_bytes) {
   r.comment("From the snug_scan_stretch.");
   r.op("ldrd first_tap, taps, [r2, #4]");
   r.set_constant("column", (width - 1) / 4 * 4);
-  r.label(next_columns);
-  r.op("add to, inputs, column, lsl #2");
-  r.op("vidup.u32 q0, column, #1");
-  r.op("vsub.i32 q0, q0, first_tap");
-  r.comment("The columns outside the image.");
-  r.op("vcmp.u32 cs, q0, taps");
-  r.set_constant("row", tap_bytes);
-  r.op("vmul.i32 q0, q0, row");
-  r.op("vadd.i32 q0, q0, offset");
-  r.add_constant("to", "to", 4 * height);
-  r.op("mov from, inputs");
-  r.set_constant("lr", height);
-  r.op("dls lr, lr");
-  r.label(next_row);
-  r.op("ldr row, [from], #4");
-  r.op("vadd.i32 q1, q0, row");
-  r.op("vpsel q1, q3, q1");
-  r.op("cbnz row, {}f", int{store});
-  r.op("vmov q1, q3");
-  r.label(store);
-  if (width < 128) {
-    r.op("vstrw.32 q1, [to], #{}", 4 * width);
-  } else {
-    r.op("vstrw.32 q1, [to]");
-    r.add_constant("to", "to", 4 * width);
-  }
-  r.op("le lr, {}b", int{next_row});
-  if (width > 4) {
-    r.comment("VIDUP added 4.");
-    r.op("subs column, #8");
-    r.op("bge {}b", int{next_columns});
-  }
+  r.loop(next_columns, ceil_div(width, 4), [&] {
+    r.op("add to, inputs, column, lsl #2");
+    r.op("vidup.u32 q0, column, #1");
+    r.op("vsub.i32 q0, q0, first_tap");
+    r.comment("The columns outside the image.");
+    r.op("vcmp.u32 cs, q0, taps");
+    r.set_constant("row", tap_bytes);
+    r.op("vmul.i32 q0, q0, row");
+    r.op("vadd.i32 q0, q0, offset");
+    r.add_constant("to", "to", 4 * height);
+    r.op("mov from, inputs");
+    r.set_constant("lr", height);
+    r.op("dls lr, lr");
+    r.loop(next_row, height, [&] {
+      r.op("ldr row, [from], #4");
+      r.op("vadd.i32 q1, q0, row");
+      r.op("vpsel q1, q3, q1");
+      r.op("cbnz row, {}f", int{store});
+      r.op("vmov q1, q3");
+      r.label(store);
+      if (width < 128) {
+        r.op("vstrw.32 q1, [to], #{}", 4 * width);
+      } else {
+        r.op("vstrw.32 q1, [to]");
+        r.add_constant("to", "to", 4 * width);
+      }
+      r.op("le lr, {}b", int{next_row});
+    });
+    if (width > 4) {
+      r.comment("VIDUP added 4.");
+      r.op("subs column, #8");
+      r.op("bge {}b", int{next_columns});
+    }
+  });
   r.leave();
-  return finished(r, "helium/taps");
+  return {finished(r, "helium/taps"), r.work()};
 }
 
 }  // namespace
 
-Kernel taps_kernel(std::string name, const ConvLayer& layer, const TapsRoutine& routine) {
+Kernel taps_kernel(std::string name, const ConvLayer& layer, const TapsRoutine& routine,
+                   const Prices& prices) {
   const int64_t height = layer.window.y.size;
   const int64_t width = layer.window.x.size;
   const int64_t pointers = height + (height - 1) * width + round_up(width, 4);
   const bool uses_scratch = pointers > pointers_on_stack;
-  const SourceRef fill = table_filler(height, width, int64_t{layer.window.x.dilation} * layer.input.channels);
+  const auto [fill, fill_work] =
+      table_filler(prices, height, width, int64_t{layer.window.x.dilation} * layer.input.channels);
   const int64_t padded_pixels =
       round_up(std::max<int64_t>(usual_padding_bytes / step_bytes(layer), 1), routine.pixels_at_once);
 
-  const auto work = [=, scan = Scan(layer), slices = routine.slices.count,
-                     instructions = routine.instructions](CallShape call) {
-    const int64_t table = 5 + ceil_div(width, 4) * (12 + 6 * height);
-    const auto part = [&](int64_t pixels) { return pixels ? 30 + table + instructions(pixels) : 0; };
-    double slice = 20 + scan.strip_instructions(call);
+  const auto work = [=, scan = Scan(layer), slices = routine.slices.count, per_part = Work{26} + fill_work,
+                     of_pixels = routine.routine.work](CallShape call) {
+    const auto part = [&](int64_t pixels) { return pixels ? per_part + of_pixels(pixels) : Work{}; };
+    Work slice = Work{20} + scaled(scan.strip_instructions(call), {1});
     for (const Stretches& kind : scan.stretches(call)) {
       const int64_t longest = kind.rows < height || kind.columns < width ? padded_pixels : kind.pixels;
-      const int64_t stretch = 22 + kind.pixels / longest * part(longest) + part(kind.pixels % longest);
-      slice += kind.count * static_cast<double>(stretch);
+      slice +=
+          scaled(kind.count, Work{22} + kind.pixels / longest * part(longest) + part(kind.pixels % longest));
     }
-    return Work{25 + std::llround(slices * slice)};
+    return Work{25} + slices * slice;
   };
   return {.name = std::move(name),
           .function = "snug_helium_taps",
-          .parameters = {{"routine", routine.routine->name},
+          .parameters = {{"routine", routine.routine.source->name},
                          {"fill", fill->name},
                          {"slices", slices_parameter(routine.slices)},
                          {"scan", scan_parameter(layer)},
                          {"padding_offset", routine.weights.size_bytes()},
                          {"padded_pixels", padded_pixels},
                          {"uses_scratch", uses_scratch}},
-          .source = calling(runtime_source("helium/taps"), {routine.routine, fill}),
+          .source = calling(runtime_source("helium/taps"), {routine.routine.source, fill}),
           .weights = joined_constant({routine.weights, padding_constant(layer, padded_pixels)}),
           .scratch_bytes = uses_scratch ? 4 * pointers : 0,
           .work = work};

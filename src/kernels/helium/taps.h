@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <string>
 
 #include "kernels/helium/routine.h"
@@ -11,14 +9,14 @@ namespace snugc::helium {
 
 // A routine that reads its input through a table with a pointer for each tap.
 struct TapsRoutine {
-  SourceRef routine;
+  PixelRoutine routine;
   Slices slices;
   Constant weights;
   int pixels_at_once = 1;
-  std::function<int64_t(int64_t pixels)> instructions;  // of one call
 };
 
 // The kernel that scans the image with it: runtime/helium/taps.c.
-Kernel taps_kernel(std::string name, const ConvLayer& layer, const TapsRoutine& routine);
+Kernel taps_kernel(std::string name, const ConvLayer& layer, const TapsRoutine& routine,
+                   const Prices& prices);
 
 }  // namespace snugc::helium

@@ -3,14 +3,18 @@
 // channels, if the channels come in eights.
 #include <algorithm>
 #include <array>
+#include <tuple>
 
 #include "base/integers.h"
+#include "base/memo.h"
 #include "kernels/helium/tiles.h"
 
 namespace snugc::helium {
 namespace {
 
 constexpr int longest_offset_bytes = 128;  // of a vector's load or store
+constexpr int longest_unrolled_depth = 128;
+constexpr int most_unrolled_steps = 9;
 constexpr std::array first_sums = {"r0", "r2", "r4", "r6"};
 constexpr std::array second_sums = {"r8", "r10", "r12", "lr"};
 
@@ -18,6 +22,14 @@ constexpr std::array second_sums = {"r8", "r10", "r12", "lr"};
 enum Frame { input_at = 0, table_end_at = 4, weights_at = 8, pixels_at = 12 };
 
 enum Label { next_pair = 1, next_tile, next_taps, next_pass, next_pointers, last_pixel, done };
+
+// The most taps that divide the window and keep the loop short.
+int unrolled_taps(const Tiling& tiling) {
+  for (int64_t taps = most_unrolled_steps / ceil_div(tiling.depth, vector_bytes); taps > 1; --taps) {
+    if (tiling.taps % taps == 0) return static_cast<int>(taps);
+  }
+  return 1;
+}
 
 // Writes the loop over every channel of one pixel or two.
 class Pass {
@@ -28,7 +40,18 @@ class Pass {
     r_.op("ldr weights, [sp, #{}]", int{weights_at});
     r_.set_constant("left", tiling_.channels);
     if (tiling_.taps == 0) point_at_second();
-    r_.label(next_tile);
+    r_.loop(next_tile, ceil_div(tiling_.channels, tile_channels) / tiles_, [&] { write_tile(); });
+  }
+
+  // Predicates the last step along the depth.
+  void set_tail() {
+    if (tail_bytes_ == 0) return;
+    r_.op("movs r0, #{}", tail_bytes_);
+    r_.op("vctp.8 r0");
+  }
+
+ private:
+  void write_tile() {
     if (is_ragged_) set_tail();
     r_.comment("The sums start as the biases.");
     if (pixels_ == 2) {
@@ -47,14 +70,6 @@ class Pass {
     r_.op("bgt {}b", int{next_tile});
   }
 
-  // Predicates the last step along the depth.
-  void set_tail() {
-    if (tail_bytes_ == 0) return;
-    r_.op("movs r0, #{}", tail_bytes_);
-    r_.op("vctp.8 r0");
-  }
-
- private:
   // A short step loads zeros beyond its inputs, so what follows its weights is harmless.
   void write_step(int bytes, const std::string& first, const std::string& second) {
     if (bytes < vector_bytes) {
@@ -92,10 +107,12 @@ class Pass {
       return is_near_ ? write_steps(depth, "first", tiling_.input_step_bytes)
                       : write_steps(depth, "second", 0);
     r_.set_constant("passes", depth / pass_bytes);
-    r_.label(next_pass);
-    r_.repeat(pass_bytes / vector_bytes, [&] { write_step(vector_bytes, "[first], #16", "[second], #16"); });
-    r_.op("subs passes, #1");
-    r_.op("bne {}b", int{next_pass});
+    r_.loop(next_pass, depth / pass_bytes, [&] {
+      for (int at = 0; at < pass_bytes; at += vector_bytes)
+        write_step(vector_bytes, "[first], #16", "[second], #16");
+      r_.op("subs passes, #1");
+      r_.op("bne {}b", int{next_pass});
+    });
     write_steps(depth % pass_bytes, "second", 0);
     if (tiling_.taps > 0) return;
     r_.add_constant("first", "first", depth % pass_bytes - depth);
@@ -115,14 +132,19 @@ class Pass {
       write_depth();
       if (counts_passes) r_.pop("table", 1);
     };
+    // Taps are written out, so that the loads of one can move in among the products of the one before.
     const int unrolled = unrolled_taps(tiling_);
+    const auto write_unrolled = [&] {
+      for (int tap = 0; tap < unrolled; ++tap) write_tap();
+    };
     r_.op("ldr table, [sp, #{}]", int{input_at});
-    r_.label(next_taps);
-    unrolled > 1 ? void(r_.repeat(unrolled, write_tap)) : write_tap();
-    if (unrolled == tiling_.taps) return;
-    r_.op("ldr first, [sp, #{}]", int{table_end_at});
-    r_.op("cmp table, first");
-    r_.op("bne {}b", int{next_taps});
+    if (unrolled == tiling_.taps) return write_unrolled();
+    r_.loop(next_taps, tiling_.taps / unrolled, [&] {
+      write_unrolled();
+      r_.op("ldr first, [sp, #{}]", int{table_end_at});
+      r_.op("cmp table, first");
+      r_.op("bne {}b", int{next_taps});
+    });
   }
 
   void write_store(const char* vector, const std::string& to) {
@@ -176,17 +198,17 @@ void advance_table(Routine& r, const Tiling& tiling) {
   r.set_constant("r0", 2 * tiling.input_step_bytes);
   r.set_constant("lr", tiling.taps);
   r.op("dlstp.32 lr, lr");
-  r.label(next_pointers);
-  r.op("vldrw.32 q0, [table]");
-  r.op("vadd.i32 q0, q0, r0");
-  r.op("vstrw.32 q0, [table], #16");
-  r.op("letp lr, {}b", int{next_pointers});
+  r.loop(next_pointers, ceil_div(tiling.taps, 4), [&] {
+    r.op("vldrw.32 q0, [table]");
+    r.op("vadd.i32 q0, q0, r0");
+    r.op("vstrw.32 q0, [table], #16");
+    r.op("letp lr, {}b", int{next_pointers});
+  });
 }
 
-}  // namespace
-
-SourceRef tile_routine(const Tiling& tiling) {
-  Routine r(prices, fmt::format("snug_conv_{}x{}_to_{}", std::max(tiling.taps, 1), tiling.depth, tiling.channels),
+PixelRoutine write_routine(const Prices& prices, const Tiling& tiling) {
+  Routine r(prices,
+            fmt::format("snug_conv_{}x{}_to_{}", std::max(tiling.taps, 1), tiling.depth, tiling.channels),
             "snug_routine", "Two pixels by four channels at a time, with a sum in each even register.");
   for (const auto& [name, number] : {std::pair("first", 1),
                                      {"second", 3},
@@ -209,22 +231,35 @@ SourceRef tile_routine(const Tiling& tiling) {
   pair.set_tail();
   r.op("subs r0, r3, #2");
   r.op("blt {}f", int{last_pixel});
-  r.label(next_pair);
-  r.op("str r0, [sp, #{}]", int{pixels_at});
-  pair.write();
-  r.add_constant("output", "output",
-                 int64_t{2} * tiling.output_step_bytes - round_up(tiling.channels, tile_channels));
-  tiling.taps > 0 ? advance_table(r, tiling) : r.add_constant("first", "first", 2 * tiling.input_step_bytes);
-  r.op("ldr r0, [sp, #{}]", int{pixels_at});
-  r.op("subs r0, #2");
-  r.op("bge {}b", int{next_pair});
+  const Work two = r.loop(next_pair, 0, [&] {
+    r.op("str r0, [sp, #{}]", int{pixels_at});
+    pair.write();
+    r.add_constant("output", "output",
+                   int64_t{2} * tiling.output_step_bytes - round_up(tiling.channels, tile_channels));
+    tiling.taps > 0 ? advance_table(r, tiling)
+                    : r.add_constant("first", "first", 2 * tiling.input_step_bytes);
+    r.op("ldr r0, [sp, #{}]", int{pixels_at});
+    r.op("subs r0, #2");
+    r.op("bge {}b", int{next_pair});
+  });
   r.label(last_pixel);
   r.op("tst r0, #1");
   r.op("beq {}f", int{done});
-  Pass(r, tiling, 1).write();
+  const Work one = r.times(0, [&] { Pass(r, tiling, 1).write(); });
   r.label(done);
   r.leave();
-  return finished(r, "helium/routine");
+  return {finished(r, "helium/routine"),
+          [=, call = r.work()](int64_t pixels) { return call + pixels / 2 * two + pixels % 2 * one; }};
+}
+
+}  // namespace
+
+PixelRoutine tile_routine(const Prices& prices, const Tiling& tiling) {
+  const auto& [by_shifts, zero_point, clamp] = tiling.rescaling;
+  const std::tuple key(prices, tiling.depth, tiling.taps, tiling.channels, tiling.input_step_bytes,
+                       tiling.output_step_bytes, by_shifts, zero_point, clamp.min, clamp.max);
+  static Memo<std::remove_const_t<decltype(key)>, PixelRoutine> routines;
+  return routines.of(key, [&] { return write_routine(prices, tiling); });
 }
 
 }  // namespace snugc::helium

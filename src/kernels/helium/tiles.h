@@ -13,7 +13,6 @@
 namespace snugc::helium {
 
 constexpr int tile_channels = 4;
-constexpr int longest_unrolled_depth = 128;
 
 // How the routine sees a layer. The weights of one channel are max(taps, 1) runs of `depth` bytes.
 struct Tiling {
@@ -27,14 +26,10 @@ struct Tiling {
 
 // A snug_routine. With no taps, its input is the first pixel's `depth` bytes. Otherwise it is a table with a
 // pointer to `depth` bytes for each tap, which the routine overwrites.
-SourceRef tile_routine(const Tiling& tiling);
-int unrolled_taps(const Tiling& tiling);
+PixelRoutine tile_routine(const Prices& prices, const Tiling& tiling);
 
 // The weights of one tile, and of all tiles of all groups.
 int64_t tile_bytes(const Tiling& tiling);
 Constant pack_tiles(const ConvLayer& layer, const Tiling& tiling);
-
-// Of one call of the routine.
-int64_t tile_instructions(const Tiling& tiling, int64_t pixels);
 
 }  // namespace snugc::helium
