@@ -20,8 +20,10 @@ int64_t weight_slice_bytes(const CompileOptions& options) {
   constexpr int64_t slices_in_memory = 6;
   const Hierarchy& hierarchy = options.target.hierarchy;
   const std::optional<int64_t> size_bytes = nearest_memory(hierarchy).size_bytes;
-  const bool is_read_again = std::ranges::any_of(hierarchy.memories, [](const MemorySpec& memory) { return memory.cache.has_value(); });
-  const bool pays = (hierarchy.has_dma || is_read_again) && has_slow_constants(hierarchy) && options.planning.cascades;
+  const bool is_read_again = std::ranges::any_of(
+      hierarchy.memories, [](const MemorySpec& memory) { return memory.cache.has_value(); });
+  const bool pays =
+      (hierarchy.has_dma || is_read_again) && has_slow_constants(hierarchy) && options.planning.cascades;
   return pays && size_bytes ? *size_bytes / slices_in_memory : options.lowering.weight_slice_bytes;
 }
 
@@ -122,6 +124,21 @@ void check_fit(const Compilation& result) {
        with_commas(*budget_bytes), with_commas(arena_bytes), arena_bytes, peak());
 }
 
+// A chip usually has more RAM than the default plan takes, and half as much again often buys much.
+std::optional<std::string> roomier_note(const Compilation& result) {
+  constexpr int64_t round_bytes = 1024, most_time_percent = 92;
+  PlanOptions options = result.options.planning;
+  if (!result.options.target.clock_hz || options.goal != PlanOptions::Goal::size || options.budget_bytes ||
+      !options.cascades || options.band_rows || options.random_seed)
+    return std::nullopt;
+  options.budget_bytes = round_up(result.plan.memories[arena_memory].bytes * 3 / 2 + 1, round_bytes);
+  if (options.budget_bytes > nearest_memory(options.hierarchy).size_bytes) return std::nullopt;
+  const int64_t cycles = total_cycles(plan_program(result.program, options));
+  if (100 * cycles > most_time_percent * total_cycles(result.plan)) return std::nullopt;
+  return fmt::format("With --ram {}K it takes {}% less time.", *options.budget_bytes / round_bytes,
+                     100 - 100 * cycles / total_cycles(result.plan));
+}
+
 std::optional<IoCost> io_cost_of(const Compilation& result) {
   const PlanOptions& planning = result.options.planning;
   if (!planning.preserve_inputs && !planning.external_io) return std::nullopt;
@@ -203,6 +220,7 @@ Report report_of(const Compilation& compilation) {
   Report report = make_report(compilation.module(), compilation.imported,
                               layerwise_bytes(compilation.program, compilation.options.planning));
   report.io_cost = io_cost_of(compilation);
+  if (const std::optional<std::string> note = roomier_note(compilation)) report.notes.push_back(*note);
   for (const GeneratedFile& file : emit_c(compilation.module())) report.files.push_back(file.name);
   return report;
 }

@@ -16,11 +16,12 @@ struct Parameter {
   using Symbol = std::string;  // the name of a function, a table or an enumerator
   using List = std::vector<Parameter>;
 
-  Parameter(std::integral auto number) : value(static_cast<int64_t>(number)) {}
-  Parameter(float number) : value(number) {}
-  Parameter(Symbol name) : value(std::move(name)) {}
-  Parameter(const char* name) : value(Symbol(name)) {}
-  Parameter(List items) : value(std::move(items)) {}
+  // These are defined once Field is complete.
+  Parameter(std::integral auto number);
+  Parameter(float number);
+  Parameter(Symbol name);
+  Parameter(const char* name);
+  Parameter(List items);
   Parameter(Fields members);
 
   std::variant<int64_t, float, Symbol, List, Fields> value;
@@ -35,6 +36,11 @@ struct Field {
   Parameter value;
 };
 
+Parameter::Parameter(std::integral auto number) : value(static_cast<int64_t>(number)) {}
+inline Parameter::Parameter(float number) : value(number) {}
+inline Parameter::Parameter(Symbol name) : value(std::move(name)) {}
+inline Parameter::Parameter(const char* name) : value(Symbol(name)) {}
+inline Parameter::Parameter(List items) : value(std::move(items)) {}
 inline Parameter::Parameter(Fields members) : value(std::move(members)) {}
 
 inline Parameter learned(Parameter parameter) {

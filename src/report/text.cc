@@ -107,8 +107,8 @@ std::string memories_text(const Report& report) {
 
 std::string time_text(const Report& report) {
   const bool waits = std::ranges::any_of(report.memories, &MemoryReport::wait_cycles);
-  const char* const method = waits ? "estimated, at one instruction a cycle plus waits for memory"
-                                   : "estimated, at one instruction a cycle";
+  const char* const method =
+      waits ? "estimated, with waits for memory" : "estimated, with memory that never waits";
   if (!report.clock_hz) return method;
   return fmt::format("{:.1f} ms at {:g} MHz; {}",
                      static_cast<double>(report.estimated_cycles) / *report.clock_hz * 1e3,

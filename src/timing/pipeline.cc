@@ -25,17 +25,12 @@ int m0plus_cycles(const Instruction& in, const Event& event) {
   const int refill = event.is_taken ? 1 : 0;
   switch (in.kind) {
     case Kind::load:
-    case Kind::store:
-      return 2;
+    case Kind::store: return 2;
     case Kind::load_many:
-    case Kind::store_many:
-      return 1 + in.words + refill;
-    case Kind::call:
-      return in.is_narrow() ? 2 : 3;
-    case Kind::divide:
-      return 17;  // on an M23
-    default:
-      return 1 + refill;
+    case Kind::store_many: return 1 + in.words + refill;
+    case Kind::call: return in.is_narrow() ? 2 : 3;
+    case Kind::divide: return 17;  // on an M23
+    default: return 1 + refill;
   }
 }
 
@@ -58,27 +53,19 @@ unsigned units_of(const Instruction& in, const Event& event) {
   const unsigned shifts = in.shifted != 0 ? shifter : 0U;
   switch (in.kind) {
     case Kind::multiply:
-    case Kind::long_multiply:
-      return mac | writer;
-    case Kind::dsp:
-      return simd | shifts;
-    case Kind::load:
-      return (event.first_address & 4) != 0 ? odd_bank : even_bank;
-    case Kind::store:
-      return writer;
+    case Kind::long_multiply: return mac | writer;
+    case Kind::dsp: return simd | shifts;
+    case Kind::load: return (event.first_address & 4) != 0 ? odd_bank : even_bank;
+    case Kind::store: return writer;
     case Kind::load_many:
     case Kind::store_many:
-    case Kind::divide:
-      return every_unit;
+    case Kind::divide: return every_unit;
     case Kind::branch:
-    case Kind::call:
-      return jump;
+    case Kind::call: return jump;
     case Kind::fpu:
     case Kind::fpu_accumulate:
-    case Kind::fpu_divide:
-      return fpu;
-    default:
-      return shifts;
+    case Kind::fpu_divide: return fpu;
+    default: return shifts;
   }
 }
 
@@ -91,20 +78,14 @@ int latency_of(const Instruction& in, const Event& event) {
 int stall_of(const Instruction& in, const Event& event) {
   const int refill = event.is_taken ? 4 : 0;
   switch (in.kind) {
-    case Kind::load:
-      return (event.splits_word() ? 3 : 0) + refill;
+    case Kind::load: return (event.splits_word() ? 3 : 0) + refill;
     case Kind::load_many:
-    case Kind::store_many:
-      return (in.words - ((event.first_address & 4) != 0 ? 0 : 1)) / 2 + refill;
-    case Kind::divide:
-      return divide_cycles - 1;
-    case Kind::fpu_divide:
-      return fpu_divide_cycles + 1;
+    case Kind::store_many: return (in.words - ((event.first_address & 4) != 0 ? 0 : 1)) / 2 + refill;
+    case Kind::divide: return divide_cycles - 1;
+    case Kind::fpu_divide: return fpu_divide_cycles + 1;
     case Kind::branch:
-    case Kind::call:
-      return in.is_indirect() ? 3 : event.is_mispredicted ? mispredict_cycles : 0;
-    default:
-      return 0;
+    case Kind::call: return in.is_indirect() ? 3 : event.is_mispredicted ? mispredict_cycles : 0;
+    default: return 0;
   }
 }
 
@@ -129,39 +110,24 @@ Timing timing_of(const Instruction& in, const Event& event, bool is_m55) {
   const bool makes_scalar = (in.results & core_registers) != 0;
   switch (in.kind) {
     case Kind::load:
-    case Kind::store:
-      return {single, single + 1, memory, single};
+    case Kind::store: return {single, single + 1, memory, single};
     case Kind::load_many:
-    case Kind::store_many:
-      return {beats, beats + 1, memory, beats};
-    case Kind::multiply:
-      return {in.is_narrow() && !is_m55 ? 2 : 1, 2};
+    case Kind::store_many: return {beats, beats + 1, memory, beats};
+    case Kind::multiply: return {in.is_narrow() && !is_m55 ? 2 : 1, 2};
     case Kind::long_multiply:
-    case Kind::fpu:
-      return {1, 2};
-    case Kind::dsp:
-      return {1, (in.addend | in.shifted) != 0 || std::popcount(in.operands) > 1 ? 2 : 1};
-    case Kind::logic:
-      return {1, in.shifted != 0 ? 2 : 1};
-    case Kind::divide:
-      return {divide_cycles, divide_cycles};
-    case Kind::fpu_accumulate:
-      return {1, 4, multiplier, is_m55 ? 1 : 3};
-    case Kind::fpu_divide:
-      return {1, fpu_divide_cycles, multiplier, fpu_divide_cycles};
+    case Kind::fpu: return {1, 2};
+    case Kind::dsp: return {1, (in.addend | in.shifted) != 0 || std::popcount(in.operands) > 1 ? 2 : 1};
+    case Kind::logic: return {1, in.shifted != 0 ? 2 : 1};
+    case Kind::divide: return {divide_cycles, divide_cycles};
+    case Kind::fpu_accumulate: return {1, 4, multiplier, is_m55 ? 1 : 3};
+    case Kind::fpu_divide: return {1, fpu_divide_cycles, multiplier, fpu_divide_cycles};
     case Kind::vector_load:
-    case Kind::vector_store:
-      return {vector - 1, vector - 1, memory, vector};
-    case Kind::vector_gather:
-      return {gather - 1, gather, memory, gather};
-    case Kind::vector_integer:
-      return {1, makes_scalar ? 3 : 1, integer, 2};
-    case Kind::vector_multiply:
-      return {1, makes_scalar ? 3 : 2, multiplier, 2};
-    case Kind::lane_move:
-      return {1, makes_scalar ? 2 : 1, integer, 1};
-    default:
-      return {};
+    case Kind::vector_store: return {vector - 1, vector - 1, memory, vector};
+    case Kind::vector_gather: return {gather - 1, gather, memory, gather};
+    case Kind::vector_integer: return {1, makes_scalar ? 3 : 1, integer, 2};
+    case Kind::vector_multiply: return {1, makes_scalar ? 3 : 2, multiplier, 2};
+    case Kind::lane_move: return {1, makes_scalar ? 2 : 1, integer, 1};
+    default: return {};
   }
 }
 
@@ -176,29 +142,18 @@ int Pipeline::m4_work(const Instruction& in, const Event& event) const {
     case Kind::load:
       if (is_skipped || chains) return 1;
       return follows(Kind::store) && !last_.is_indexed() ? 3 : 2;
-    case Kind::store:
-      return is_skipped ? 1 : 1 + int{in.is_indexed()} - int{chains};
+    case Kind::store: return is_skipped ? 1 : 1 + int{in.is_indexed()} - int{chains};
     case Kind::load_many:
-    case Kind::store_many:
-      return is_skipped ? 1 : 1 + in.words;
-    case Kind::multiply:
-      return is_m3 && in.addend != 0 ? 2 : 1;
-    case Kind::long_multiply:
-      return !is_m3 ? 1 : in.addend != 0 ? 5 : 4;
-    case Kind::divide:
-      return divide_cycles;
-    case Kind::if_then:
-      return last_.is_narrow() && !last_event_.is_taken ? 0 : 1;
-    case Kind::nop:
-      return follows(Kind::load) ? 0 : 1;
-    case Kind::fpu:
-      return last_.kind == Kind::fpu && (in.operands & last_.results) != 0 ? 2 : 1;
-    case Kind::fpu_accumulate:
-      return 3;
-    case Kind::fpu_divide:
-      return fpu_divide_cycles;
-    default:
-      return 1;
+    case Kind::store_many: return is_skipped ? 1 : 1 + in.words;
+    case Kind::multiply: return is_m3 && in.addend != 0 ? 2 : 1;
+    case Kind::long_multiply: return !is_m3 ? 1 : in.addend != 0 ? 5 : 4;
+    case Kind::divide: return divide_cycles;
+    case Kind::if_then: return last_.is_narrow() && !last_event_.is_taken ? 0 : 1;
+    case Kind::nop: return follows(Kind::load) ? 0 : 1;
+    case Kind::fpu: return last_.kind == Kind::fpu && (in.operands & last_.results) != 0 ? 2 : 1;
+    case Kind::fpu_accumulate: return 3;
+    case Kind::fpu_divide: return fpu_divide_cycles;
+    default: return 1;
   }
 }
 
@@ -226,16 +181,18 @@ int Pipeline::on_m7(const Instruction& in, const Event& event) {
   const bool is_alone = units == m7::every_unit;
   const bool leads = issued_ == 2 || (units & used_units_) != 0 || in.kind == Kind::dsp || is_alone;
   const Registers operands = in.operands & ~flags;
-  const int32_t start = std::max({now_ + int{leads}, when_ready(ready_, in.pointers | in.shifted) + 1,
-                                  in.multiplies() ? when_ready(factor_ready_, operands) : when_ready(ready_, operands),
-                                  when_ready(ready_, in.addend) - 1});
+  const int32_t start =
+      std::max({now_ + int{leads}, when_ready(ready_, in.pointers | in.shifted) + 1,
+                in.multiplies() ? when_ready(factor_ready_, operands) : when_ready(ready_, operands),
+                when_ready(ready_, in.addend) - 1});
   if (start > now_) issued_ = 0, used_units_ = 0;
   ++issued_;
   used_units_ |= units;
   now_ = start + m7::stall_of(in, event);
   if (now_ > start || event.is_taken || is_alone) issued_ = 2;
 
-  const bool takes_early_alu = in.kind == Kind::move && issued_ == 1 && when_ready(ready_, in.operands) < start;
+  const bool takes_early_alu =
+      in.kind == Kind::move && issued_ == 1 && when_ready(ready_, in.operands) < start;
   const int32_t ready = now_ + (takes_early_alu ? 0 : m7::latency_of(in, event));
   set_ready(ready_, in.results, ready);
   set_ready(ready_, in.advanced, start);
@@ -246,7 +203,8 @@ int Pipeline::on_m7(const Instruction& in, const Event& event) {
 
 // One instruction a cycle, but a narrow IT or branch issues beside a narrow neighbour. Loads, multiplies and
 // DSP results are a cycle late, except for an accumulator or a store. The M55 is taken to be the same with a
-// 64-bit bus and Helium: a vector instruction holds its unit for two cycles, while the next starts in another.
+// 64-bit bus and Helium: a vector instruction holds its unit for two cycles, while the next starts in
+// another.
 int Pipeline::on_m33(const Instruction& in, const Event& event) {
   const int32_t before = now_;
   if (in.kind == Kind::loop_end) {
@@ -254,7 +212,8 @@ int Pipeline::on_m33(const Instruction& in, const Event& event) {
     loop_end_ = event.is_taken ? in.address : ~0U;
     return now_ - before;
   }
-  const bool has_partner = in.is_narrow() && last_.is_narrow() && !last_.jumps() && last_.kind != Kind::if_then;
+  const bool has_partner =
+      in.is_narrow() && last_.is_narrow() && !last_.jumps() && last_.kind != Kind::if_then;
   const bool folds = in.kind == Kind::branch ? !event.is_taken || (last_.results & in.operands) == 0
                                              : in.kind == Kind::if_then;
   const m33::Timing timing = m33::timing_of(in, event, core_ == Core::m55);
@@ -287,7 +246,8 @@ Demand demand_of(Core core, const Instruction& instruction) {
     const auto held = [&](unsigned unit) { return (units & unit) != 0 ? 2 : 0; };
     return {units == m7::every_unit ? 2 : 1, held(m7::shifter), held(m7::simd), held(m7::writer)};
   }
-  Demand demand = {2};
+  // A load takes one cycle in a chain, and two alone. The mean lets a search see the worth of a chain.
+  Demand demand = {(core == Core::m3 || core == Core::m4) && instruction.kind == Kind::load ? 3 : 2};
   if (core == Core::m55) {
     const m33::Timing timing = m33::timing_of(instruction, {}, true);
     demand.at(timing.unit) = 2 * timing.busy;

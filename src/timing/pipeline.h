@@ -13,7 +13,7 @@ namespace snugc::timing {
 enum class Core : uint8_t { m0plus, m3, m4, m7, m33, m55 };
 
 // The half cycles for which an instruction holds what it shares with others: issue, memory, the integer or
-// DSP unit, and the multiplier. No order runs faster than the largest sum.
+// DSP unit, and the multiplier. The largest sum is about the time of the best order.
 using Demand = std::array<int, 4>;
 Demand demand_of(Core core, const Instruction& instruction);
 

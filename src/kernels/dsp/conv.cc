@@ -7,6 +7,7 @@
 #include "kernels/dsp/borders.h"
 #include "kernels/dsp/dsp.h"
 #include "kernels/dsp/tiles.h"
+#include "kernels/dsp/windows.h"
 #include "kernels/parameters.h"
 #include "kernels/runtime.h"
 
@@ -14,7 +15,8 @@ namespace snugc::dsp {
 namespace {
 
 constexpr int64_t panel_word_bytes = 16;  // a word of input for each of two pixels, widened
-constexpr int64_t most_patch_bytes = 48;  // five times this is lean
+constexpr int64_t widen_word_instructions = 12;
+constexpr int64_t most_patch_bytes = 48;  // SNUG_DSP_MOST_SMALL_BYTES; five times this is lean
 constexpr int most_small_rows = 16;       // SNUG_DSP_MOST_SMALL_ROWS
 
 // Instructions of a C driver.
@@ -38,11 +40,13 @@ struct Driver {
   int64_t gather_bytes = 0;  // of scratch, beyond the panel
   Constant trailer;          // follows the weights
   std::function<DriverCost(CallShape)> cost;
+  std::optional<WindowRoutine> window;  // widens, in place of the driver
 };
 
 // As few chunks as fit, and about equal. Whole rounds of four words let layers share routines.
 int64_t balanced_chunk_words(int64_t words) {
-  return std::min(words, round_up(ceil_div(words, ceil_div(words, lean_scratch_bytes / panel_word_bytes)), 4));
+  return std::min(words,
+                  round_up(ceil_div(words, ceil_div(words, lean_scratch_bytes / panel_word_bytes)), 4));
 }
 
 bool has_one_whole_tap(const ConvLayer& layer) {
@@ -110,28 +114,26 @@ double copy_instructions(int64_t bytes) {
   return bytes < 4 ? 8 : static_cast<double>(2 + 4 * ceil_div(bytes, 4));
 }
 
-Driver small_driver(const ConvLayer& layer) {
+Driver small_driver(const Prices& prices, const ConvLayer& layer) {
   const auto& [y, x] = layer.window;
-  const int64_t row_bytes = int64_t{x.size} * layer.input.channels;
-  const int64_t words = ceil_div(y.size * row_bytes, 4);
-  Driver driver = {.name = "small conv",
-                   .source = "small_conv",
-                   .lean_chunk_words = words,
-                   .pairs_across_rows = false,
-                   .gather_bytes = 4 * words};
-  append_run(driver.order, 0, y.size * row_bytes);
-  driver.parameters = {{"window", window_parameter(layer)},
-                       {"input_channels", layer.input.channels},
-                       {"zero_point", layer.input_zero_point}};
-  const double inner_share = column_borders(layer).inner_pair_share() * row_borders(layer).inner_share();
-  const double inner = y.size * (4 + 1.5 * copy_instructions(row_bytes));
-  const double outer = 130 + 2 * row_borders(layer).image_taps * (4 + copy_instructions(row_bytes));
-  const DriverCost cost = {.per_call = 50,
-                           .per_row = 45.0 + 20 * y.size,
-                           .per_pair = 90,
-                           .per_fill = inner_share * inner + (1 - inner_share) * outer};
-  driver.cost = [cost](CallShape) { return cost; };
-  return driver;
+  const int row_bytes = x.size * layer.input.channels;
+  const WindowRoutine window = window_routine(prices, y.size, row_bytes, x.stride % 4 * layer.input.channels);
+  const double outer_share = 1 - column_borders(layer).inner_pair_share() * row_borders(layer).inner_share();
+  const double outer =
+      130 + 4 * y.size + 2 * row_borders(layer).image_taps * (10 + copy_instructions(row_bytes));
+  const DriverCost cost = {
+      .per_call = 50, .per_row = 45.0 + 20 * y.size, .per_pair = 40, .per_fill = outer_share * outer};
+  return {.name = "small conv",
+          .source = "small_conv",
+          .parameters = {{"window", window_parameter(layer)},
+                         {"widen", window.source->name},
+                         {"input_channels", layer.input.channels},
+                         {"zero_point", layer.input_zero_point}},
+          .order = window.order,
+          .lean_chunk_words = std::ssize(window.order) / 4,
+          .pairs_across_rows = false,
+          .cost = [cost](CallShape) { return cost; },
+          .window = window};
 }
 
 Driver patch_driver(const ConvLayer& layer) {
@@ -175,14 +177,14 @@ Driver patch_driver(const ConvLayer& layer) {
   return driver;
 }
 
-std::optional<Driver> choose_driver(const ConvLayer& layer) {
+std::optional<Driver> choose_driver(const Prices& prices, const ConvLayer& layer) {
   if (has_one_whole_tap(layer)) return pointwise_driver(layer);
   const int channels = layer.input.channels / layer.groups;
   const auto& [y, x] = layer.window;
   const int64_t row_bytes = int64_t{x.size} * channels;
   if (layer.groups == 1 && y.size * row_bytes <= most_patch_bytes && y.size <= most_small_rows &&
       x.dilation == 1 && layer.output.width > 1)
-    return small_driver(layer);
+    return small_driver(prices, layer);
   if (layer.groups == 1 && channels % 4 != 0 && row_bytes <= most_patch_bytes) return patch_driver(layer);
   if (channels >= 4) return tap_driver(layer);
   return std::nullopt;
@@ -219,7 +221,8 @@ Phases make_phases(const Prices& prices, const Product& product, TileSpec spec) 
     spec.finishes = finishes;
     spec.words = words;
     const auto [source, per_call, per_tile] = tile_routine(prices, spec);
-    phases.work += chunks * (product.blocks() * per_call + ceil_div(product.channels, tile_channels) * per_tile);
+    phases.work +=
+        chunks * (product.blocks() * per_call + ceil_div(product.channels, tile_channels) * per_tile);
     return source;
   };
   const int64_t chunks = product.chunks();
@@ -229,18 +232,19 @@ Phases make_phases(const Prices& prices, const Product& product, TileSpec spec) 
   return phases;
 }
 
-Kernel make_kernel(const Prices& prices, const ConvLayer& layer, const Driver& driver, const Product& product, TileSpec spec) {
+Kernel make_kernel(const Prices& prices, const ConvLayer& layer, const Driver& driver, const Product& product,
+                   TileSpec spec) {
   const Phases pair = make_phases(prices, product, spec);
   spec.pixels = 1;
   const Phases single = layer.output.width % 2 == 1 ? make_phases(prices, product, spec) : Phases{};
 
-  Kernel kernel = {
-      .name = fmt::format("dsp {} 2x4{}", driver.name, product.chunks() > 1 ? " in chunks" : ""),
-      .function = "snug_dsp_" + driver.source,
-      .parameters = driver.parameters,
-      .source = calling(runtime_source("dsp/" + driver.source),
-                        {pair.first, pair.middle, pair.last, single.first, single.middle, single.last}),
-      .scratch_bytes = product.chunk_words * panel_word_bytes + driver.gather_bytes};
+  Kernel kernel = {.name = fmt::format("dsp {} 2x4{}", driver.name, product.chunks() > 1 ? " in chunks" : ""),
+                   .function = "snug_dsp_" + driver.source,
+                   .parameters = driver.parameters,
+                   .source = calling(runtime_source("dsp/" + driver.source),
+                                     {pair.first, pair.middle, pair.last, single.first, single.middle,
+                                      single.last, driver.window ? driver.window->source : nullptr}),
+                   .scratch_bytes = product.chunk_words * panel_word_bytes + driver.gather_bytes};
   kernel.parameters.insert(kernel.parameters.begin(),
                            {"product", Fields{{"pair", pair.parameter()},
                                               {"single", single.parameter()},
@@ -249,20 +253,22 @@ Kernel make_kernel(const Prices& prices, const ConvLayer& layer, const Driver& d
                                               {"channels", product.channels},
                                               {"block_channels", product.block_channels},
                                               {"pixel_bytes", layer.output.channels}}});
-  kernel.work = [product, driver_cost = driver.cost, width = layer.output.width, groups = layer.groups,
-                 pairs_across_rows = driver.pairs_across_rows, pair_tiles = pair.work,
+  const Work widening = driver.window ? driver.window->work : product.words * Work{widen_word_instructions};
+  kernel.work = [product, widening, driver_cost = driver.cost, width = layer.output.width,
+                 groups = layer.groups, pairs_across_rows = driver.pairs_across_rows, pair_tiles = pair.work,
                  single_tiles = single.work](CallShape shape) {
-    constexpr double widen_word_instructions = 12;
     const DriverCost cost = driver_cost(shape);
-    const double fill = cost.per_fill + widen_word_instructions * static_cast<double>(product.words) +
-                        (product.chunks() > 1 ? cost.per_chunk * static_cast<double>(product.chunks()) : 0);
-    const Work around_tiles = {static_cast<int64_t>(cost.per_pair + fill * static_cast<double>(product.blocks()))};
+    const double fill =
+        cost.per_fill + (product.chunks() > 1 ? cost.per_chunk * static_cast<double>(product.chunks()) : 0);
+    const Work around_tiles =
+        Work{static_cast<int64_t>(cost.per_pair + fill * static_cast<double>(product.blocks()))} +
+        product.blocks() * widening;
     const int64_t singles = pairs_across_rows ? shape.rows * width % 2 : width % 2 * shape.rows;
     const int64_t pairs = (shape.rows * width - singles) / 2;
     const auto gathers = static_cast<double>(shape.rows * width * product.blocks());
     return Work{static_cast<int64_t>(cost.per_gather * gathers + cost.per_call +
                                      cost.per_row * static_cast<double>(shape.rows))} +
-                groups * (pairs * (pair_tiles + around_tiles) + singles * (single_tiles + around_tiles));
+           groups * (pairs * (pair_tiles + around_tiles) + singles * (single_tiles + around_tiles));
   };
   return kernel;
 }
@@ -270,7 +276,7 @@ Kernel make_kernel(const Prices& prices, const ConvLayer& layer, const Driver& d
 }  // namespace
 
 Kernels conv_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
-  const std::optional<Driver> driver = choose_driver(layer);
+  const std::optional<Driver> driver = choose_driver(lookup.prices, layer);
   if (!driver) return {};
   const WeightSurvey survey =
       survey_weights(layer.weights, layer.weights.size_bytes() / layer.output.channels);
@@ -289,13 +295,15 @@ Kernels conv_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
                        driver->trailer});
   const int64_t words = std::ssize(driver->order) / 4;
   const auto offer = [&](int64_t chunk_words) {
-    kernels.push_back(make_kernel(lookup.prices, layer, *driver, {words, chunk_words, channels, driver->block_channels},
-                                  {.is_ragged = channels % tile_channels != 0, .pairing = survey.pairing, .form = rescale->form}));
+    kernels.push_back(make_kernel(
+        lookup.prices, layer, *driver, {words, chunk_words, channels, driver->block_channels},
+        {.is_ragged = channels % tile_channels != 0, .pairing = survey.pairing, .form = rescale->form}));
     kernels.back().weights = weights;
   };
   offer(driver->lean_chunk_words);
   if (driver->lean_chunk_words < words) offer(words);
-  if (!lookup.is_for_stages) std::ranges::move(winograd_kernels(lookup.prices, layer, *rescale), std::back_inserter(kernels));
+  if (!lookup.is_for_stages)
+    std::ranges::move(winograd_kernels(lookup.prices, layer, *rescale), std::back_inserter(kernels));
   return kernels;
 }
 

@@ -30,7 +30,8 @@ enum Frame { vector_at = 0, output_at = 8, tiles_at = 12 };
 // Inputs are loaded two words at a time, since each change between RAM and flash costs a Cortex-M4 a cycle.
 // The first word may be short, so it is loaded alone.
 void write_word(Routine& routine, const DenseSpec& spec, Place place) {
-  const std::array<std::string, 2> inputs = {"odds", "next"}, first = {"word0", "word1"}, second = {"word2", "word3"};
+  const std::array<std::string, 2> inputs = {"odds", "next"}, first = {"word0", "word1"},
+                                   second = {"word2", "word3"};
   const bool is_second = (place.count - place.index) % 2 == 1 && !place.is_fresh && place.index > 0;
   const bool has_second = (place.count - place.index) % 2 == 0;
   if (place.is_fresh) {
@@ -41,12 +42,15 @@ void write_word(Routine& routine, const DenseSpec& spec, Place place) {
   } else if (!is_second) {
     load_words(routine, "input", std::span(inputs).first(has_second ? 2 : 1), place, 1);
   }
+  const int pairs = (spec.channels + 1) / 2;
+  const PairWords for_evens = {pairs, 0, 2 * pairs}, for_odds = {pairs, pairs, 2 * pairs};
+  load_pairs(routine, first, for_evens, spec.pairing, place);
+  load_pairs(routine, second, for_odds, spec.pairing, place);
   routine.op("sxtb16 evens, {}", inputs.at(is_second ? 1 : 0));
   routine.op("sxtb16 odds, {}, ror #8", inputs.at(is_second ? 1 : 0));
-  const int pairs = (spec.channels + 1) / 2;
-  write_products(routine, std::array<std::string, 1>{"evens"}, first, {pairs, 0, 2 * pairs}, spec.pairing, place);
+  write_products(routine, std::array<std::string, 1>{"evens"}, first, for_evens, spec.pairing, place);
   place.is_fresh = false;
-  write_products(routine, std::array<std::string, 1>{"odds"}, second, {pairs, pairs, 2 * pairs}, spec.pairing, place);
+  write_products(routine, std::array<std::string, 1>{"odds"}, second, for_odds, spec.pairing, place);
 }
 
 void write_results(Routine& routine, const DenseSpec& spec) {
@@ -56,11 +60,13 @@ void write_results(Routine& routine, const DenseSpec& spec) {
   for (int channel = 0; channel < spec.channels; ++channel) {
     const std::string sum = sum_name(0, channel);
     if (spec.form) {
-      write_rescale(routine, *spec.form, {&sum, 1}, scale_bits(spec.pairing, channel), channel * rescale_bytes);
+      write_rescale(routine, *spec.form, {&sum, 1}, scale_bits(spec.pairing, channel),
+                    channel * rescale_bytes);
       routine.op("strb {}, [output, #{}]", sum, channel);
     } else {
       routine.op("ldr word{}, [output, #{}]", channel, 4 * channel);
-      routine.op("add {0}, word{1}, {0}{2}", sum, channel, scale_bits(spec.pairing, channel) > 0 ? ", asr #8" : "");
+      routine.op("add {0}, word{1}, {0}{2}", sum, channel,
+                 scale_bits(spec.pairing, channel) > 0 ? ", asr #8" : "");
     }
   }
   for (int channel = 0; channel < spec.channels && !spec.form; ++channel)
@@ -75,13 +81,15 @@ void write_results(Routine& routine, const DenseSpec& spec) {
 DenseRoutine dense_routine(const Prices& prices, const DenseSpec& spec, int64_t tiles) {
   if (tiles == 0 || spec.channels == 0) return {};
   Routine routine(prices,
-                  fmt::format("snug_dsp_{}_{}x{}{}{}", spec.form ? "dense" : "sums", spec.depth, spec.channels,
-                              spec.pairing == Pairing::separate ? "_separate" : "",
+                  fmt::format("snug_dsp_{}_{}x{}{}{}", spec.form ? "dense" : "sums", spec.depth,
+                              spec.channels, spec.pairing == Pairing::separate ? "_separate" : "",
                               spec.form ? spec.form->name_suffix() : ""),
                   spec.form ? "snug_dsp_dense_tiles" : "snug_dsp_sum_tiles",
                   fmt::format("{} inputs by {} of the outputs at a time.", spec.depth, spec.channels));
-  routine.name_registers(0, {"input", "weights", "word0", "word1", "word2", "word3", "evens", "odds", "next"});
-  for (int channel = 0; channel < tile_channels; ++channel) routine.name_register(sum_name(0, channel), 9 + channel);
+  routine.name_registers(0,
+                         {"input", "weights", "word0", "word1", "word2", "word3", "evens", "odds", "next"});
+  for (int channel = 0; channel < tile_channels; ++channel)
+    routine.name_register(sum_name(0, channel), 9 + channel);
   routine.name_register("input_end", thumb::link_register);
   routine.name_registers(6, {"output", "tiles"});
   if (spec.form) name_rescale_registers(routine, 2);
@@ -159,8 +167,8 @@ Kernels kernels_for(const PartialDenseLayer& layer, const KernelLookup& lookup) 
   const Constant full = packed_rows(layer, pairing, 0, tiles, tile_channels);
   const Constant ragged =
       packed_rows(layer, pairing, tiles * tile_channels, 1, layer.outputs % tile_channels);
-  Kernel kernel =
-      tiled_kernel(lookup.prices, "partial_dense", {.depth = layer.row_depth, .pairing = pairing}, layer.outputs);
+  Kernel kernel = tiled_kernel(lookup.prices, "partial_dense", {.depth = layer.row_depth, .pairing = pairing},
+                               layer.outputs);
   kernel.parameters.push_back({"full_row_bytes", full.size_bytes() / layer.rows});
   kernel.parameters.push_back({"ragged_row_bytes", ragged.size_bytes() / layer.rows});
   kernel.parameters.push_back({"ragged_offset", full.size_bytes()});

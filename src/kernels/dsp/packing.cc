@@ -83,10 +83,15 @@ void write_multiplies(Routine& routine, std::span<const std::string> inputs, con
   }
 }
 
+void load_pairs(Routine& routine, std::span<const std::string> words, PairWords pairs, Pairing pairing,
+                Place place) {
+  if (pairing == Pairing::merged)
+    load_words(routine, "weights", words.first(pairs.count), place, pairs.step_words, pairs.first);
+}
+
 void write_products(Routine& routine, std::span<const std::string> inputs, std::span<const std::string> words,
                     PairWords pairs, Pairing pairing, Place place) {
   const bool is_merged = pairing == Pairing::merged;
-  if (is_merged) load_words(routine, "weights", words.first(pairs.count), place, pairs.step_words, pairs.first);
   for (int pair = 0; pair < pairs.count; ++pair) {
     const std::string &word = words[pair], &odd = words[is_merged ? pair : 1 - pair];
     if (!is_merged) {
@@ -99,7 +104,9 @@ void write_products(Routine& routine, std::span<const std::string> inputs, std::
   }
 }
 
-int scale_bits(Pairing pairing, int channel) { return pairing == Pairing::merged && channel % 2 == 1 ? 8 : 0; }
+int scale_bits(Pairing pairing, int channel) {
+  return pairing == Pairing::merged && channel % 2 == 1 ? 8 : 0;
+}
 
 void write_unmerge(Routine& routine, int pixels, int channels, Pairing pairing) {
   if (pairing != Pairing::merged) return;

@@ -68,7 +68,10 @@ struct PairWords {
   int step_words = 0;
 };
 
-// Loads weights into two registers, and multiplies. `inputs` has two widened inputs of each pixel.
+// Loads as many of them as can wait in two registers.
+void load_pairs(Routine& routine, std::span<const std::string> words, PairWords pairs, Pairing pairing,
+                Place place);
+// After that. `inputs` has two widened inputs of each pixel.
 void write_products(Routine& routine, std::span<const std::string> inputs, std::span<const std::string> words,
                     PairWords pairs, Pairing pairing, Place place);
 

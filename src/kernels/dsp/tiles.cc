@@ -25,9 +25,9 @@ enum Label { next_tile = 1, ragged_tile, done };
 
 Rounds rounds_of(timing::Core core, const TileSpec& spec) {
   const int64_t steps = 2 * spec.words;
-  if (spec.pixels == 1) return {steps, 4, 4};
-  if (core != timing::Core::m7) return {steps, 8, 8};
-  return spec.resumes || !spec.finishes ? Rounds{steps, 8, 16} : Rounds{steps, 16, 32};
+  if (core == timing::Core::m7 && spec.pixels == 2) return {steps, 16, 32};
+  // Such a depth is a small window's, whose widening must share the cache.
+  return {steps, core == timing::Core::m4 && steps < 16 ? 4 : 8, 8};
 }
 
 std::string routine_name(const TileSpec& spec, const Rounds& rounds) {
@@ -143,13 +143,15 @@ void write_ragged_stores(Routine& routine, const TileSpec& spec) {
 }
 
 TileRoutine write_routine(const Prices& prices, const TileSpec& spec, const Rounds& rounds) {
-  Routine routine(prices, routine_name(spec, rounds), "snug_dsp_tiles",
-                  fmt::format("{} by four channels at a time.", spec.pixels == 2 ? "Two pixels" : "One pixel"));
+  Routine routine(
+      prices, routine_name(spec, rounds), "snug_dsp_tiles",
+      fmt::format("{} by four channels at a time.", spec.pixels == 2 ? "Two pixels" : "One pixel"));
   name_registers(routine, spec);
   const std::array<std::string, 2> both = {"input_a", "input_b"}, words = {"word0", "word1"};
   const auto inputs = std::span(both).first(spec.pixels);
   const auto write_step = [&](Place place) {
     load_words(routine, "panel", inputs, place, 2);
+    load_pairs(routine, words, {2, 0, 2}, spec.pairing, place);
     write_products(routine, inputs, words, {2, 0, 2}, spec.pairing, place);
   };
   write_entry(routine, spec);
