@@ -45,6 +45,6 @@ static void snug_dsp_fill_taps(const void *pixels, int32_t first, int32_t count,
 }
 
 void snug_dsp_conv(const snug_dsp_conv_params *params, const snug_call *call) {
-  int32_t sums[2 * SNUG_DSP_BLOCK_CHANNELS];
+  int32_t sums[SNUG_DSP_TOTALS + 2 * SNUG_DSP_BLOCK_CHANNELS];
   snug_dsp_walk(&params->product, &params->window, params->groups, snug_dsp_fill_taps, params, call, sums);
 }

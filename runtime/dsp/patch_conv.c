@@ -48,6 +48,6 @@ static inline void snug_dsp_fill_patches(const void *pixels, int32_t first, int3
 }
 
 void snug_dsp_patch_conv(const snug_dsp_patch_conv_params *params, const snug_call *call) {
-  int32_t sums[2 * SNUG_DSP_PATCH_BLOCK_CHANNELS];
+  int32_t sums[SNUG_DSP_TOTALS + 2 * SNUG_DSP_PATCH_BLOCK_CHANNELS];
   snug_dsp_walk(&params->product, &params->window, 1, snug_dsp_fill_patches, params, call, sums);
 }

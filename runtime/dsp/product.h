@@ -10,6 +10,9 @@
 
 enum { SNUG_DSP_BLOCK_CHANNELS = 32, SNUG_DSP_RESCALE_BYTES = 16 };
 
+/* Before its sums, a chunk may keep the total of each pixel's inputs. */
+enum { SNUG_DSP_TOTALS = 2 };
+
 /* The assembly knows this layout. */
 typedef struct {
   uint32_t *panel;

@@ -18,11 +18,11 @@ typedef struct {
   int32_t group;
 } snug_dsp_places;
 
-/* `sums` has room for two pixels of a block. */
+/* `sums` has room for the totals, and two pixels of a block. */
 static inline void snug_dsp_walk(const snug_dsp_product *product, const snug_window *window, int32_t groups,
                                  snug_dsp_fill *fill, const void *params, const snug_call *call,
                                  int32_t *sums) {
-  snug_dsp_pass pass = {call->scratch, product->words, product->pixel_bytes, sums, 0};
+  snug_dsp_pass pass = {call->scratch, product->words, product->pixel_bytes, sums + SNUG_DSP_TOTALS, 0};
   snug_dsp_places places;
   places.params = params;
   places.call = call;

@@ -11,7 +11,8 @@ namespace snugc {
 
 Kernels KernelLookup::find(const Layer& layer) const {
   for (const Backend* backend : backends) {
-    if (is_updatable && !backend->is_updatable) continue;
+    if (is_updatable && !backend->is_updatable && !(backend->can_update && backend->can_update(layer)))
+      continue;
     Kernels kernels = backend->kernels(layer, *this);
     std::erase_if(kernels, [&](const Kernel& kernel) {
       return (is_word_aligned && kernel.alignment != Alignment{}) ||

@@ -29,6 +29,8 @@ struct Backend {
   Kernels (*kernels)(const Layer&, const KernelLookup&) = nullptr;
   // Whether its code can be the same for any weights and quantisation.
   bool is_updatable = false;
+  // If not, the layers for which it can.
+  bool (*can_update)(const Layer&) = nullptr;
   // Of snug_copy_bytes(), if it has its own.
   Work (*copy_work)(int64_t bytes) = nullptr;
   // Whether it lays out a node's weights for others to read. They are then stored once, and whole.

@@ -35,7 +35,8 @@ Work over_runs(CallShape call, Cost cost_of_rows) {
 
 Work LoopCost::of_call(int64_t elements, int64_t taps, int64_t window_rows) const {
   const int64_t groups = per_single > 0 ? elements / group_elements : ceil_div(elements, group_elements);
-  return {.cycles = per_call + groups * (per_group + taps * per_tap + window_rows * per_window_row) + elements % group_elements * per_single};
+  return {.cycles = per_call + groups * (per_group + taps * per_tap + window_rows * per_window_row) +
+                    elements % group_elements * per_single};
 }
 
 Kernel pairs_kernel(const BinaryLayer& layer, const InnerLoop& loop) {
@@ -56,7 +57,8 @@ Kernel pairs_kernel(const BinaryLayer& layer, const InnerLoop& loop) {
 Kernel map_kernel(int64_t row_elements, const InnerLoop& loop) {
   return driven(
       "map", loop, {{"row_elements", row_elements}}, [row_elements, cost = loop.cost](CallShape call) {
-        return Work{12} + over_runs(call, [&](int64_t rows) { return Work{32} + cost.of_call(rows * row_elements); });
+        return Work{12} +
+               over_runs(call, [&](int64_t rows) { return Work{32} + cost.of_call(rows * row_elements); });
       });
 }
 
@@ -81,17 +83,19 @@ bool suits_pooling(const PoolLayer& layer) {
 }
 
 Kernel pooling_kernel(const PoolLayer& layer, const InnerLoop& loop) {
-  const Fields fields = {
-      {"scan", scan_parameter(layer)}, {"min", layer.clamp.min & 255}, {"max", layer.clamp.max & 255}};
-  return driven("pools", loop, fields, [scan = Scan(layer), channels = layer.input.channels, cost = loop.cost](CallShape call) {
-    double instructions = 25 + scan.strip_instructions(call), cycles = 0;
-    for (const Stretches& kind : scan.stretches(call)) {
-      const Work pixel = cost.of_call(channels, int64_t{kind.rows} * kind.columns, kind.rows);
-      instructions += kind.count * 50;
-      cycles += kind.count * static_cast<double>(kind.pixels * pixel.cycles);
-    }
-    return Work{std::llround(instructions), std::llround(cycles)};
-  });
+  const Fields fields = {{"scan", scan_parameter(layer)},
+                         {"min", learned(layer.clamp.min & 255)},
+                         {"max", learned(layer.clamp.max & 255)}};
+  return driven("pools", loop, fields,
+                [scan = Scan(layer), channels = layer.input.channels, cost = loop.cost](CallShape call) {
+                  double instructions = 25 + scan.strip_instructions(call), cycles = 0;
+                  for (const Stretches& kind : scan.stretches(call)) {
+                    const Work pixel = cost.of_call(channels, int64_t{kind.rows} * kind.columns, kind.rows);
+                    instructions += kind.count * 50;
+                    cycles += kind.count * static_cast<double>(kind.pixels * pixel.cycles);
+                  }
+                  return Work{std::llround(instructions), std::llround(cycles)};
+                });
 }
 
 bool flips_signs(const LookupLayer& layer) {

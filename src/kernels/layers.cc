@@ -12,7 +12,7 @@ OutputLimits output_limits(Activation activation, const Tensor& output) {
 
 int Products::value_bytes() const {
   if (has_float_sums()) return sizeof(float);
-  return arithmetic == Arithmetic::int8 || arithmetic == Arithmetic::int8_offset ? 1 : 2;
+  return has_int8_values() ? 1 : 2;
 }
 
 int Products::sum_bytes() const {

@@ -75,14 +75,19 @@ struct Products : OutputLimits {
   Constant float_bias;                  // empty for none
   int32_t input_zero_point = 0;
   int32_t output_zero_point = 0;
+  bool is_updatable = false;  // its code may depend on the activation, but on none of those numbers
 
   // As in the graph.
+  Activation activation = Activation::none;
   Shape weights_shape;
   std::string weights_name;
   std::optional<std::string> bias_name;
 
   bool has_float_sums() const {
     return arithmetic == Arithmetic::float32 || arithmetic == Arithmetic::hybrid;
+  }
+  bool has_int8_values() const {
+    return arithmetic == Arithmetic::int8 || arithmetic == Arithmetic::int8_offset;
   }
   int value_bytes() const;
   int sum_bytes() const;

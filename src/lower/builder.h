@@ -42,6 +42,7 @@ class Builder {
   const Tensor& input(int index = 0) const { return graph.input(node, index); }
   const Tensor& output() const { return graph.output(node); }
   const Value& source(int index = 0) { return shared_.program.values[shared_.value_of(node.inputs[index])]; }
+  bool is_updatable() const { return shared_.lookup.is_updatable; }
   bool reads_planes() const { return shared_.planar_inputs.contains(node.inputs[0]); }
 
   // The rows for a node that maps `unit` elements at a time and so can follow any cut between them.

@@ -24,6 +24,8 @@ Products products_of(const Builder& builder, Activation activation) {
   const Tensor* bias = builder.node.inputs.size() > 2 ? &builder.input(2) : nullptr;
   Products products{output_limits(activation, builder.output()), arithmetic_of(builder.graph, builder.node),
                     weights.constant.value_or(Constant()), weights.quantization};
+  products.is_updatable = builder.is_updatable();
+  products.activation = activation;
   products.weights_shape = weights.shape;
   products.weights_name = weights.name;
   if (bias) products.bias_name = bias->name;

@@ -41,17 +41,20 @@ def test_a_run_on_a_board_counts_instructions(target, board, scores, tmp_path):
     printed = snugc(*command)
     np.testing.assert_array_equal(np.load(tmp_path / "output0.npy"), scores, strict=True)
     cost = re.search(
-        rf"([\d,]+) instructions on QEMU's {board} .*not cycles.* ([\d,]+) bytes of stack", printed
+        rf"([\d,]+) instructions on QEMU's {board} .*counted under emulation.* ([\d,]+) bytes of stack",
+        printed,
     )
     instructions, stack_bytes = (int(number.replace(",", "")) for number in cost.groups())
     # The model has 1.5 million MACs, and no instruction does more than 16.
     assert 1_500_000 / 16 < instructions < 1_500_000 * 4
     assert 0 < stack_bytes <= 1024
+    cycles = int(re.search(r"([\d,]+) cycles modelled .*not measured", printed)[1].replace(",", ""))
+    assert instructions / 2 < cycles < instructions * 2
 
 
 def profile_lines(printed):
     """The kernel, the steps and the measurement of each line; the total is last."""
-    lines = re.findall(r"(\S+(?: \S+)*) {2,}([\d,]+) +([\d,.]+) +[\d.]+%", printed)
+    lines = re.findall(r"(\S+(?: \S+)*) {2,}([\d,]+) +([\d,.]+)(?: +[\d,]+)? +[\d.]+%", printed)
     return [
         (kernel, int(steps.replace(",", "")), float(time.replace(",", ""))) for kernel, steps, time in lines
     ]
@@ -72,7 +75,21 @@ def test_a_profile_on_a_board_adds_up_to_the_count(scores, tmp_path):
     assert steps == sum(cascade["steps"] for cascade in report["cascades"])
     assert 0 <= instructions - total < 20 * steps  # what the loop does between two steps
     assert f" {report['estimated_cycles']:,} " in printed
-    assert "not cycles" in printed
+    assert "Cycles modelled" in printed
+
+
+def test_a_chip_has_milliseconds_and_hears_what_more_ram_buys(tmp_path):
+    chip = ["--target", "stm32l4r5"]
+
+    def cycles(*flags):
+        printed = snugc("run", DIGITS, "-i", SEVEN, "-o", tmp_path, *flags)
+        return int(re.search(r"([\d,]+) cycles", printed)[1].replace(",", "")), printed
+
+    on_chip, printed = cycles(*chip)
+    assert f"{on_chip / 120e3:.2f} ms at 120 MHz" in printed
+    assert on_chip > 1.1 * cycles("--target", "cortex-m4")[0]
+    size, percent = re.search(r"--ram (\w+) it takes (\d+)% less", snugc("analyze", DIGITS, *chip)).groups()
+    assert 100 - 100 * cycles(*chip, "--ram", size)[0] / on_chip == pytest.approx(int(percent), abs=4)
 
 
 def test_a_profile_here_times_every_operator(scores, tmp_path):

@@ -14,6 +14,7 @@ ConvLayer square_layer(int extent, int inputs, int outputs, WindowAxis axis, int
   layer.output = {output_extent, output_extent, outputs};
   layer.window = {axis, axis};
   layer.groups = groups;
+  if (groups > 1) layer.kind = ConvLayer::Kind::depthwise;
   std::vector<int8_t> weights(int64_t{outputs} * axis.size * axis.size * (inputs / groups));
   for (size_t index = 0; index < weights.size(); ++index)
     weights[index] = static_cast<int8_t>(index % 201 - 100);
@@ -43,7 +44,7 @@ TEST(DspCandidates, MoreScratchIsFasterOnTheSameWeights) {
   const std::vector<Kernel> kernels = int8_kernels(square_layer(8, 96, 24, {}));
   ASSERT_EQ(kernels.size(), 2U);
   EXPECT_LT(kernels[0].scratch_bytes, kernels[1].scratch_bytes);
-  EXPECT_GT(kernels[0].work({}).instructions, kernels[1].work({}).instructions);
+  EXPECT_GT(Prices{}.cycles_of(kernels[0].work({})), Prices{}.cycles_of(kernels[1].work({})));
   EXPECT_EQ(kernels[0].weights.identity(), kernels[1].weights.identity());
 }
 

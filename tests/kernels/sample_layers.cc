@@ -210,6 +210,11 @@ Graph conv_layers() {
     layers.conv({1, 3, random.between(1, 6), depth}, random.pick({4, 6, 8}), {.size = {3, 3}});
   }
   for (const int depth : {1, 3, 16}) layers.conv({1, 3, 45, depth}, 4, {.size = {3, 3}});
+  // For Winograd's tiles: ragged in each way, in several batches and images, and with far offsets.
+  layers.conv({2, 7, 5, 8}, 9, {.size = {3, 3}});
+  layers.conv({1, 10, 12, 20}, 8, {.size = {3, 3}, .pads = no_pads});
+  layers.conv({1, 4, 3, 72}, 10, {.size = {3, 3}, .pads = Pads{2, 0, 3, 4}});
+  layers.conv({1, 3, 3, 256}, 8, {.size = {3, 3}});
   layers.conv({1, 3, 4, 16}, 132, {.size = {3, 3}});
   layers.conv({1, 9, 9, 3}, 8, {.size = {7, 7}, .stride = {2, 2}});
   layers.conv({1, 5, 5, 3}, 19, {.size = {5, 5}});   // patches of unequal size, for two blocks
@@ -472,6 +477,36 @@ Graph tie_layers() {
         biases[channel] = halves[channel / 20] * (1 << shift) + channel / 4 % 5 - 2;
       }
     });
+  }
+  return graph;
+}
+
+Graph offset_layers() {
+  Layers layers;
+  layers.one_of_each();
+  layers.conv({1, 3, 3, 130}, 35);
+  layers.conv({1, 1, 3, 1200}, 4);  // too deep for two sums to share a register
+  layers.conv({1, 3, 5, 18}, 34, {.size = {3, 3}});
+  layers.conv({1, 5, 5, 3}, 8, {.size = {5, 5}});
+  layers.conv({1, 4, 5, 1}, 8, {.size = {3, 3}});
+  layers.conv({1, 3, 3, 12}, 10, {.size = {3, 3}}, 2);
+  layers.depthwise({1, 5, 12, 16}, {.size = {3, 3}, .stride = {2, 2}});
+  layers.depthwise({1, 2, 12, 5}, {.size = {2, 9}});
+  layers.depthwise({1, 12, 1, 8}, {.size = {5, 1}}, 3);
+  Graph graph = layers.finish();
+  Random& random = layers.random;
+  for (const Node& node : graph.nodes) {
+    Tensor& weights = graph.tensors[node.inputs[1]];
+    Bytes values(weights.size_bytes());
+    for (uint8_t& value : values) value = random.one_in(8) ? 0x80 : random.below(256);
+    weights.constant = owned_constant(std::move(values));
+    Quantization& quantization = weights.quantization;
+    quantization.zero_point = random.pick({-128, -9, 23, 127});
+    if (quantization.scales.size() == 1 || random.one_in(3)) continue;
+    quantization.zero_point = 0;
+    for (size_t channel = 0; channel < quantization.scales.size(); ++channel)
+      quantization.zero_points.push_back(random.one_in(8) ? random.pick({-128, 127})
+                                                          : random.between(-20, 20));
   }
   return graph;
 }

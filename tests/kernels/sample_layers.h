@@ -25,6 +25,9 @@ Graph one_of_every_other_kind();
 // Weights of -128, and biases, multipliers and clamps far from the usual ones.
 Graph extreme_layers();
 
+// Weights of all 256 values, with one zero point or one for each channel.
+Graph offset_layers();
+
 // Sums on and beside the points where rounding turns, for every shift.
 Graph tie_layers();
 

@@ -55,9 +55,10 @@ Bytes channel_totals(const Bytes& image, int64_t channels, const Operator& op) {
   return owned_constant(totals).elements<uint8_t>();
 }
 
-std::vector<Trial> trials_of(const Graph& graph, const std::string& target) {
+std::vector<Trial> trials_of(const Graph& graph, const std::string& target,
+                             const LowerOptions& options = {}) {
   const std::map<TensorId, Bytes> tensors = every_tensor(graph);
-  const Program program = lower(graph, find_target(target), {});
+  const Program program = lower(graph, find_target(target), options);
   std::vector<Trial> trials;
   for (const Task& task : program.tasks) {
     const Node& node = graph.nodes[task.nodes.front()];
@@ -88,7 +89,7 @@ std::vector<Trial> trials_of(const Graph& graph, const std::string& target) {
 
 // The interpreter has no partial sums, so these are worked out here.
 std::vector<Trial> partial_dense_trials(const std::string& target) {
-  const KernelLookup lookup{find_cpu(target).backends};
+  const KernelLookup lookup{find_cpu(target).backends, find_cpu(target).prices};
   Random random(2);
   std::vector<Trial> trials;
   for (const PartialDenseLayer& layer : partial_dense_layers()) {
@@ -120,7 +121,11 @@ constexpr int64_t most_driver_stack_bytes = 96;
 // Clang's frames for the portable kernels are larger than GCC's.
 constexpr int64_t most_clang_stack_bytes = 576;
 
-void expect_exact(const std::vector<Trial>& trials, const Toolchain& toolchain) {
+// An updatable kernel's wrapper copies its parameters and its call.
+constexpr int64_t most_wrapper_stack_bytes = 224;
+
+void expect_exact(const std::vector<Trial>& trials, const Toolchain& toolchain,
+                  int64_t wrapper_stack_bytes = 0) {
   const std::vector<Outcome> outcomes = run_trials(trials, toolchain);
   ASSERT_FALSE(outcomes.empty());
   for (const Outcome& outcome : outcomes) {
@@ -128,7 +133,9 @@ void expect_exact(const std::vector<Trial>& trials, const Toolchain& toolchain) 
     if (toolchain.optimization == "-O2") {
       const bool has_stages = outcome.name.find(" phases;") != std::string::npos;
       const int64_t most_bytes = toolchain.uses_clang ? most_clang_stack_bytes : most_stack_bytes;
-      EXPECT_LE(outcome.stack_bytes, most_bytes + (has_stages ? most_driver_stack_bytes : 0)) << outcome.name;
+      EXPECT_LE(outcome.stack_bytes,
+                most_bytes + wrapper_stack_bytes + (has_stages ? most_driver_stack_bytes : 0))
+          << outcome.name;
     }
   }
 }
@@ -149,6 +156,11 @@ TEST_P(Sweep, Conversions) { sweep(conversion_layers()); }
 TEST_P(Sweep, Upsampling) { sweep(upsampling_layers()); }
 TEST_P(Sweep, Extremes) { sweep(extreme_layers()); }
 TEST_P(Sweep, Ties) { sweep(tie_layers()); }
+TEST_P(Sweep, WeightsWithZeroPoints) { sweep(offset_layers()); }
+TEST_P(Sweep, Updatable) {
+  expect_exact(trials_of(extreme_layers(), GetParam(), {.updatable = true}), {GetParam()},
+               most_wrapper_stack_bytes);
+}
 TEST_P(Sweep, PartialDense) { expect_exact(partial_dense_trials(GetParam()), {GetParam()}); }
 
 TEST_P(Sweep, CatchesAReadBeyondTheWeights) {
@@ -229,16 +241,6 @@ TEST_P(Tuned, BuildsWithBothCompilersAtEachOptimisation) {
       SCOPED_TRACE(fmt::format("{} {}", uses_clang ? "clang" : "GCC", optimization));
       expect_exact(trials, {GetParam(), uses_clang, optimization});
     }
-  }
-}
-
-TEST_P(Tuned, EstimatesTheInstructionsOfTypicalLayers) {
-  for (const Outcome& outcome : run_trials(trials_of(typical_layers(), GetParam()),
-                                           {.target = GetParam(), .checks_alignment = false})) {
-    EXPECT_EQ(outcome.wrong_bytes, 0) << outcome.name;
-    const auto measured = static_cast<double>(outcome.instructions);
-    EXPECT_NEAR(static_cast<double>(outcome.estimated_instructions), measured, 0.1 * measured)
-        << outcome.name;
   }
 }
 

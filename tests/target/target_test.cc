@@ -43,6 +43,23 @@ std::vector<std::string> as_people_save(const std::string& text) {
           replace_all(text, "\n", "  \n\n"), text.substr(0, text.size() - 1)};
 }
 
+TEST(YamlTarget, DescribesTheCacheOfItsFlash) {
+  const auto with_cache = [](const std::string& text) {
+    return read_yaml_target(chip + "    cache: {" + text + "}\n");
+  };
+  const Target target = with_cache("miss_cycles: 4, block: 16, line: 32, ways: 2, shared: 8 KiB");
+  const timing::CacheSpec cache = flash_cache(target).value();
+  EXPECT_EQ(fmt::format("{} {} {} {} {} {} {}", cache.miss_cycles, cache.block_bytes, cache.line_bytes,
+                        cache.ways, cache.code_bytes, cache.data_bytes, cache.is_shared),
+            "4 16 32 2 8192 8192 true");
+  EXPECT_EQ(target.hierarchy.memories[1].bytes_per_cycle, 4);
+  EXPECT_FALSE(flash_cache(read_yaml_target(chip)));
+  for (const char* bad :
+       {"block: 8", "miss_cycles: 4, block: 12", "miss_cycles: 4, block: 16, line: 8",
+        "miss_cycles: 4, block: 8, data: 4", "miss_cycles: 4, block: 8, code: 64, shared: 64"})
+    EXPECT_THROW(with_cache(bad), Error) << bad;
+}
+
 TEST(YamlTarget, GivesEveryFigure) {
   EXPECT_EQ(summary(read_yaml_target(chip)),
             "cortex-m55 400000000; sram rw 65536 8 0/0 32 .dtcm; flash ro 16777216 0 64/64 16 ");

@@ -128,7 +128,7 @@ Driver small_driver(const Prices& prices, const ConvLayer& layer) {
           .parameters = {{"window", window_parameter(layer)},
                          {"widen", window.source->name},
                          {"input_channels", layer.input.channels},
-                         {"zero_point", layer.input_zero_point}},
+                         {"zero_point", learned(layer.input_zero_point)}},
           .order = window.order,
           .lean_chunk_words = std::ssize(window.order) / 4,
           .pairs_across_rows = false,
@@ -150,9 +150,12 @@ Driver patch_driver(const ConvLayer& layer) {
                    .gather_bytes = 4 * patch_words};
   for (int64_t row = 0; row < y.size; row += patch_rows)
     append_run(driver.order, row * row_bytes, std::min(patch_rows, y.size - row) * row_bytes);
-  driver.parameters = {{"window", window_parameter(layer)},    {"input_channels", layer.input.channels},
-                       {"zero_point", layer.input_zero_point}, {"patch_rows", patch_rows},
-                       {"patch_words", patch_words},           {"spans_rows", spans_rows}};
+  driver.parameters = {{"window", window_parameter(layer)},
+                       {"input_channels", layer.input.channels},
+                       {"zero_point", learned(layer.input_zero_point)},
+                       {"patch_rows", patch_rows},
+                       {"patch_words", patch_words},
+                       {"spans_rows", spans_rows}};
   // A patch that reaches into the padding is gathered tap by tap.
   const Borders rows = row_borders(layer);
   const Borders columns = column_borders(layer);
@@ -278,13 +281,13 @@ Kernel make_kernel(const Prices& prices, const ConvLayer& layer, const Driver& d
 Kernels conv_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
   const std::optional<Driver> driver = choose_driver(lookup.prices, layer);
   if (!driver) return {};
-  const WeightSurvey survey =
-      survey_weights(layer.weights, layer.weights.size_bytes() / layer.output.channels);
-  const std::optional<Rescale> rescale = plan_rescale(layer, survey.totals);
+  const WeightSurvey survey = survey_weights(layer, std::ssize(driver->order));
+  std::optional<Rescale> rescale = plan_rescale(layer, survey.totals);
   if (!rescale) return {};
+  add_corrections(*rescale, layer, survey.pairing);
 
   Kernels kernels;
-  if (has_one_whole_tap(layer) && is_flat(layer) && layer.output.width == 1) {
+  if (has_one_whole_tap(layer) && is_flat(layer) && layer.output.width == 1 && !rescale->form.corrects) {
     kernels.push_back(dense_kernel(lookup.prices, layer, survey.pairing, *rescale));
     if (layer.output.height == 1) return kernels;
   }
@@ -302,7 +305,7 @@ Kernels conv_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
   };
   offer(driver->lean_chunk_words);
   if (driver->lean_chunk_words < words) offer(words);
-  if (!lookup.is_for_stages)
+  if (!lookup.is_for_stages && !rescale->form.corrects)
     std::ranges::move(winograd_kernels(lookup.prices, layer, *rescale), std::back_inserter(kernels));
   return kernels;
 }

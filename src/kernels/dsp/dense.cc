@@ -15,6 +15,7 @@ struct DenseSpec {
   int channels = tile_channels;
   Pairing pairing = Pairing::merged;
   std::optional<RescaleForm> form;  // without one, the routine adds to 32-bit sums
+  bool shares_scale = false;
 };
 
 struct DenseRoutine {
@@ -56,22 +57,31 @@ void write_word(Routine& routine, const DenseSpec& spec, Place place) {
 void write_results(Routine& routine, const DenseSpec& spec) {
   routine.op("ldr output, [sp, #{}]", int{output_at});
   routine.op("ldr tiles, [sp, #{}]", int{tiles_at});
+  if (spec.shares_scale) {
+    int word = spec.channels;
+    for (const char* name : {"fraction", "addend", "shifts"})
+      routine.op("ldr {}, [weights, #{}]", name, 4 * word++);
+  }
   write_unmerge(routine, 1, spec.channels, spec.pairing);
   for (int channel = 0; channel < spec.channels; ++channel) {
     const std::string sum = sum_name(0, channel);
-    if (spec.form) {
-      write_rescale(routine, *spec.form, {&sum, 1}, scale_bits(spec.pairing, channel),
-                    channel * rescale_bytes);
+    const int scale = scale_bits(spec.pairing, channel);
+    if (spec.form && spec.shares_scale) {
+      routine.op("ldr bias, [weights, #{}]", 4 * channel);
+      write_bias(routine, {&sum, 1}, scale);
+      write_scaling(routine, *spec.form, {&sum, 1});
+      routine.op("strb {}, [output, #{}]", sum, channel);
+    } else if (spec.form) {
+      write_rescale(routine, *spec.form, {&sum, 1}, scale, channel * rescale_bytes);
       routine.op("strb {}, [output, #{}]", sum, channel);
     } else {
       routine.op("ldr word{}, [output, #{}]", channel, 4 * channel);
-      routine.op("add {0}, word{1}, {0}{2}", sum, channel,
-                 scale_bits(spec.pairing, channel) > 0 ? ", asr #8" : "");
+      routine.op("add {0}, word{1}, {0}{2}", sum, channel, scale > 0 ? ", asr #8" : "");
     }
   }
   for (int channel = 0; channel < spec.channels && !spec.form; ++channel)
     routine.op("str {}, [output, #{}]", sum_name(0, channel), 4 * channel);
-  if (spec.form) routine.op("add weights, weights, #{}", spec.channels * rescale_bytes);
+  if (spec.form) routine.op("add weights, weights, #{}", constants_bytes(spec.channels, spec.shares_scale));
   routine.op("add output, output, #{}", spec.channels * (spec.form ? 1 : 4));
   routine.op("subs tiles, tiles, #1");
   routine.op("str output, [sp, #{}]", int{output_at});
@@ -80,12 +90,13 @@ void write_results(Routine& routine, const DenseSpec& spec) {
 
 DenseRoutine dense_routine(const Prices& prices, const DenseSpec& spec, int64_t tiles) {
   if (tiles == 0 || spec.channels == 0) return {};
-  Routine routine(prices,
-                  fmt::format("snug_dsp_{}_{}x{}{}{}", spec.form ? "dense" : "sums", spec.depth,
-                              spec.channels, spec.pairing == Pairing::separate ? "_separate" : "",
-                              spec.form ? spec.form->name_suffix() : ""),
-                  spec.form ? "snug_dsp_dense_tiles" : "snug_dsp_sum_tiles",
-                  fmt::format("{} inputs by {} of the outputs at a time.", spec.depth, spec.channels));
+  Routine routine(
+      prices,
+      fmt::format("snug_dsp_{}_{}x{}{}{}{}", spec.form ? "dense" : "sums", spec.depth, spec.channels,
+                  spec.pairing == Pairing::separate ? "_separate" : "", spec.shares_scale ? "_one_scale" : "",
+                  spec.form ? spec.form->name_suffix() : ""),
+      spec.form ? "snug_dsp_dense_tiles" : "snug_dsp_sum_tiles",
+      fmt::format("{} inputs by {} of the outputs at a time.", spec.depth, spec.channels));
   routine.name_registers(0,
                          {"input", "weights", "word0", "word1", "word2", "word3", "evens", "odds", "next"});
   for (int channel = 0; channel < tile_channels; ++channel)
@@ -148,13 +159,14 @@ Kernel dense_kernel(const Prices& prices, const ConvLayer& layer, Pairing pairin
   const int full_channels = layer.output.channels - ragged_channels;
   InputOrder order;
   append_run(order, 0, layer.input.channels);
-  const Constant full = packed_tiles(layer, {.channels = full_channels}, order, pairing, rescale);
+  const bool shares_scale = !layer.is_updatable && rescale.has_one_scale();
+  const Constant full =
+      packed_tiles(layer, {0, full_channels, 1, tile_channels, shares_scale}, order, pairing, rescale);
   const Constant ragged = packed_tiles(
-      layer, {.first = full_channels, .channels = ragged_channels, .tile_width = ragged_channels}, order,
-      pairing, rescale);
-  Kernel kernel =
-      tiled_kernel(prices, "dense", {.depth = layer.input.channels, .pairing = pairing, .form = rescale.form},
-                   layer.output.channels);
+      layer, {full_channels, ragged_channels, 1, ragged_channels, shares_scale}, order, pairing, rescale);
+  Kernel kernel = tiled_kernel(prices, "dense",
+                               {layer.input.channels, tile_channels, pairing, rescale.form, shares_scale},
+                               layer.output.channels);
   kernel.parameters.push_back({"ragged_offset", full.size_bytes()});
   kernel.weights = joined_constant({full, ragged});
   return kernel;

@@ -21,25 +21,31 @@ std::vector<WeightTotals> channel_totals(const ConvLayer& layer) {
   std::vector<WeightTotals> totals(channels);
   for (int64_t first = 0; first < layer.weights.size_bytes(); first += channels) {
     const std::vector<int8_t> weights = layer.weights.elements<int8_t>(first, channels);
-    for (int channel = 0; channel < channels; ++channel) totals[channel].add(weights[channel]);
+    for (int channel = 0; channel < channels; ++channel)
+      totals[channel].add(weights[channel] - layer.weight_quantization.zero(channel));
   }
   return totals;
 }
 
 // The first output of every input channel, then the second of each, and so on.
 Constant packed_channels(const ConvLayer& layer, const StripSpec& spec, const Rescale& rescale) {
-  const std::vector<int> order = strip_weight_order(spec.rows, spec.taps);
-  const int64_t channel_bytes = std::ssize(order) + rescale_bytes;
+  const std::vector<int> order = strip_weight_order(spec);
+  const int tap_bytes = spec.has_wide_taps ? 2 : 1, head_bytes = spec.zero_point ? 0 : 4;
   return piecewise_constant(
       fmt::format("pack({})", layer.weights.description()), spec.multiplier,
-      spec.input_channels * channel_bytes,
-      [=, source = layer.weights, constants = rescale.channels](int64_t copy, std::span<uint8_t> out) {
-        const std::vector<uint8_t> weights = source.elements<uint8_t>();
-        auto next = out.begin();
-        for (size_t channel = copy; channel < constants.size(); channel += spec.multiplier) {
-          for (const int tap : order) *next++ = tap < 0 ? 0 : weights[tap * constants.size() + channel];
-          std::memcpy(&*next, &constants[channel], rescale_bytes);
-          next += rescale_bytes;
+      head_bytes + spec.input_channels * (tap_bytes * std::ssize(order) + rescale_bytes),
+      [=, source = layer.weights, zeros = layer.weight_quantization, padding = layer.input_zero_point,
+       constants = rescale.channels](int64_t copy, std::span<uint8_t> out) {
+        const std::vector<int8_t> weights = source.elements<int8_t>();
+        const auto put = [&](const auto& value, int bytes) {
+          std::memcpy(out.data(), &value, bytes);
+          out = out.subspan(bytes);
+        };
+        put(padding, head_bytes);
+        for (int64_t channel = copy; channel < std::ssize(constants); channel += spec.multiplier) {
+          for (const int tap : order)
+            put(tap < 0 ? 0 : weights[tap * constants.size() + channel] - zeros.zero(channel), tap_bytes);
+          put(constants[channel], rescale_bytes);
         }
       });
 }
@@ -91,17 +97,16 @@ Kernel image_kernel(const Prices& prices, const ConvLayer& layer, StripSpec spec
     append(entries, "    {{{}, {}, {}, {}, {}}},\n", address_of(inner.source), address_of(outer.source),
            run.count, run.spec.outputs, run.offset_bytes);
     image += layer.output.height * Work{20 + run.count * (12 + 12 * int64_t{spec.multiplier})} +
-                          run.count * spec.multiplier *
-                              (inner_rows * inner.work + outer_rows * outer.work -
-                               borders.padding_taps * outer.padding_row_saving);
+             run.count * spec.multiplier *
+                 (inner_rows * inner.work + outer_rows * outer.work -
+                  borders.padding_taps * outer.padding_row_saving);
   }
 
   // Layers whose rows are cut alike share the table, so its name holds all that shapes it.
-  const std::string table =
-      fmt::format("snug_dsp_strips_{}x{}_s{}_d{}_p{}_w{}to{}_c{}x{}_z{}{}{}{}", y.size, x.size, x.stride,
-                  x.dilation, name_part(x.pad), layer.input.width, layer.output.width, spec.input_channels,
-                  spec.multiplier, name_part(spec.zero_point), inner_rows > 0 ? "_inner" : "",
-                  outer_rows > 0 ? "_outer" : "", spec.form.name_suffix());
+  const std::string table = fmt::format(
+      "snug_dsp_strips_{}x{}_s{}_d{}_p{}_w{}to{}_c{}x{}{}{}{}", y.size, x.size, x.stride, x.dilation,
+      name_part(x.pad), layer.input.width, layer.output.width, spec.input_channels, spec.multiplier,
+      inner_rows > 0 ? "_inner" : "", outer_rows > 0 ? "_outer" : "", numbers_suffix(spec));
   std::erase(strips, nullptr);
   const Constant weights = packed_channels(layer, spec, rescale);
   return {.name = fmt::format("dsp depthwise {}x{}", y.size, x.size),
@@ -143,8 +148,8 @@ Kernel signal_kernel(const Prices& prices, const ConvLayer& layer, StripSpec spe
     const StripRoutine strip = strip_routine(prices, spec);
     strips.push_back(strip.source);
     entries.emplace_back(Fields{{"make", strip.source->name}, {"rows", rows}});
-    costs.emplace_back(
-        rows, Work{60 + 20 * int64_t{rows} + per_position * spec.positions()} + spec.multiplier * (Work{10} + strip.work));
+    costs.emplace_back(rows, Work{60 + 20 * int64_t{rows} + per_position * spec.positions()} +
+                                 spec.multiplier * (Work{10} + strip.work));
   }
   const Constant weights = packed_channels(layer, spec, rescale);
   return {.name = fmt::format("dsp signal depthwise {}", y.size),
@@ -178,11 +183,14 @@ Kernels depthwise_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
     return {};
   const std::optional<Rescale> rescale = plan_rescale(layer, channel_totals(layer));
   if (!rescale) return {};
-  const StripSpec spec = {.input_channels = layer.input.channels,
-                          .multiplier = multiplier,
-                          .zero_point = layer.input_zero_point,
-                          .form = rescale->form};
-  return {is_signal ? signal_kernel(lookup.prices, layer, spec, *rescale) : image_kernel(lookup.prices, layer, spec, *rescale)};
+  const StripSpec spec = {
+      .input_channels = layer.input.channels,
+      .multiplier = multiplier,
+      .zero_point = layer.is_updatable ? std::nullopt : std::optional(layer.input_zero_point),
+      .has_wide_taps = layer.arithmetic == Arithmetic::int8_offset,
+      .form = rescale->form};
+  return {is_signal ? signal_kernel(lookup.prices, layer, spec, *rescale)
+                    : image_kernel(lookup.prices, layer, spec, *rescale)};
 }
 
 }  // namespace snugc::dsp

@@ -3,8 +3,9 @@
 namespace snugc::dsp {
 
 Kernels kernels_for(const ConvLayer& layer, const KernelLookup& lookup) {
-  if (layer.arithmetic != Arithmetic::int8 || layer.kind == ConvLayer::Kind::transposed) return {};
-  return layer.kind == ConvLayer::Kind::depthwise ? depthwise_kernels(layer, lookup) : conv_kernels(layer, lookup);
+  if (!layer.has_int8_values() || layer.kind == ConvLayer::Kind::transposed) return {};
+  return layer.kind == ConvLayer::Kind::depthwise ? depthwise_kernels(layer, lookup)
+                                                  : conv_kernels(layer, lookup);
 }
 
 Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup) {
@@ -12,6 +13,15 @@ Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup) {
   return sums ? kernels_for(*sums, lookup) : Kernels{};
 }
 
-constinit const Backend backend = {.name = "dsp", .kernels = SNUGC_KERNELS_BY(dsp::kernels_for)};
+constinit const Backend backend = {
+    .name = "dsp", .kernels = SNUGC_KERNELS_BY(dsp::kernels_for), .can_update = [](const Layer& layer) {
+      const auto* conv = std::get_if<ConvLayer>(&layer);
+      const auto* pool = std::get_if<PoolLayer>(&layer);
+      const auto* fold = std::get_if<FoldLayer>(&layer);
+      // The constants of a channel have room for a clamp, or else for what these need.
+      return conv ? conv->arithmetic == Arithmetic::int8 && conv->activation != Activation::relu_n1_to_1
+                  : (pool && pool->is_quantized_int8) || (fold && fold->folds_pixels()) ||
+                        std::holds_alternative<QuantizeLayer>(layer);
+    }};
 
 }  // namespace snugc::dsp

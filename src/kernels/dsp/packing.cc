@@ -24,6 +24,34 @@ WeightSurvey survey_weights(const Constant& weights, int64_t depth) {
   return survey;
 }
 
+WeightSurvey survey_weights(const ConvLayer& layer, int64_t slots) {
+  const int64_t depth = layer.weights.size_bytes() / layer.output.channels;
+  WeightSurvey survey = survey_weights(layer.weights, depth);
+  if (layer.is_updatable) survey.pairing = Pairing::separate;
+  if (layer.arithmetic == Arithmetic::int8) return survey;
+  survey.pairing = Pairing::merged_unsigned;
+  for (int64_t channel = 0; channel < layer.output.channels; ++channel) {
+    WeightTotals& totals = survey.totals[channel];
+    const int zero_point = layer.weight_quantization.zero(channel);
+    if (128 * (totals.positive - totals.negative + (slots - depth) * std::abs(zero_point)) >= 1 << 23)
+      survey.pairing = Pairing::separate;
+    totals = {};
+    for (const int8_t weight : layer.weights.elements<int8_t>(channel * depth, depth))
+      totals.add(weight - zero_point);
+  }
+  return survey;
+}
+
+void add_corrections(Rescale& rescale, const ConvLayer& layer, Pairing pairing) {
+  rescale.form.corrects = layer.arithmetic == Arithmetic::int8_offset;
+  for (int channel = 0; rescale.form.corrects && channel < layer.output.channels; ++channel) {
+    const bool is_unsigned =
+        pairing == Pairing::merged_unsigned && channel % (layer.output.channels / layer.groups) % 2 == 0;
+    const int zero_point = layer.weight_quantization.zero(channel) + (is_unsigned ? 128 : 0);
+    rescale.channels[channel].shifts |= (2U * zero_point & 0x7ff) << 16;
+  }
+}
+
 void append_run(InputOrder& order, int64_t first, int64_t bytes) {
   const int64_t head = (bytes - 1) % 4 + 1;
   for (int64_t index = 0; index < bytes; ++index) {
@@ -35,20 +63,26 @@ void append_run(InputOrder& order, int64_t first, int64_t bytes) {
 int64_t packed_word_bytes(int channels) { return 4 * round_up(channels, 2); }
 
 void pack_tile(std::span<const std::vector<int8_t>> channels, const InputOrder& order, Pairing pairing,
-               std::span<uint8_t> out) {
+               std::span<uint8_t> out, std::array<int, tile_channels> zero_points) {
   const size_t pairs = out.size() / order.size() / 2;
   for (size_t slot = 0; slot < order.size(); ++slot) {
-    if (order[slot] < 0) continue;
+    const auto weight = [&](size_t channel) -> int {
+      return channel < channels.size() && order[slot] >= 0 ? channels[channel][order[slot]]
+                                                           : zero_points[channel];
+    };
     // SXTB16 takes bytes 0 and 2 of a word for one step, and bytes 1 and 3 for the next.
     const size_t step = slot / 4 * 2 + slot % 2;
     for (size_t even = 0; even < channels.size(); even += 2) {
-      const int low = channels[even][order[slot]];
-      const int high = even + 1 < channels.size() ? channels[even + 1][order[slot]] : 0;
+      const int low = weight(even), high = weight(even + 1);
       const size_t at = 4 * (step * pairs + even / 2) + (slot & 2);
-      out[at] = static_cast<uint8_t>(low);
+      out[at] = static_cast<uint8_t>(pairing == Pairing::merged_unsigned ? low + 128 : low);
       out[at + 1] = static_cast<uint8_t>(pairing == Pairing::merged && low < 0 ? high - 1 : high);
     }
   }
+}
+
+int constants_bytes(int channels, bool share_scale) {
+  return share_scale ? 4 * channels + 12 : channels * rescale_bytes;
 }
 
 Constant packed_tiles(const ConvLayer& layer, TileRange range, InputOrder order, Pairing pairing,
@@ -58,17 +92,25 @@ Constant packed_tiles(const ConvLayer& layer, TileRange range, InputOrder order,
   const int64_t weight_bytes = std::ssize(order) / 4 * packed_word_bytes(range.tile_width);
   return piecewise_constant(
       fmt::format("pack({})", layer.weights.description()), range.groups * group_tiles,
-      weight_bytes + int64_t{range.tile_width} * rescale_bytes,
-      [=, weights = layer.weights, order = std::move(order), constants = rescale.channels](
-          int64_t tile, std::span<uint8_t> out) {
+      weight_bytes + constants_bytes(range.tile_width, range.shares_scale),
+      [=, weights = layer.weights, zeros = layer.weight_quantization, order = std::move(order),
+       constants = rescale.channels](int64_t tile, std::span<uint8_t> out) {
         const int64_t within_group = tile % group_tiles * tile_channels;
         const int64_t first = range.first + tile / group_tiles * range.channels + within_group;
         std::vector<std::vector<int8_t>> channels(
             std::min<int64_t>(tile_channels, range.channels - within_group));
-        for (int64_t index = 0; index < std::ssize(channels); ++index)
+        std::array<int, tile_channels> zero_points{};
+        std::vector<uint32_t> words;
+        for (int64_t index = 0; index < std::ssize(channels); ++index) {
           channels[index] = weights.elements<int8_t>((first + index) * depth, depth);
-        pack_tile(channels, order, pairing, out.first(weight_bytes));
-        std::memcpy(&out[weight_bytes], &constants[first], channels.size() * rescale_bytes);
+          zero_points.at(index) = zeros.zero(first + index);
+          const auto [bias, fraction, addend, shifts] = constants[first + index];
+          words.push_back(bias);
+          if (!range.shares_scale || index + 1 == std::ssize(channels))
+            words.insert(words.end(), {fraction, addend, shifts});
+        }
+        pack_tile(channels, order, pairing, out.first(weight_bytes), zero_points);
+        std::memcpy(&out[weight_bytes], words.data(), std::span(words).size_bytes());
       });
 }
 
@@ -85,13 +127,13 @@ void write_multiplies(Routine& routine, std::span<const std::string> inputs, con
 
 void load_pairs(Routine& routine, std::span<const std::string> words, PairWords pairs, Pairing pairing,
                 Place place) {
-  if (pairing == Pairing::merged)
+  if (pairing != Pairing::separate)
     load_words(routine, "weights", words.first(pairs.count), place, pairs.step_words, pairs.first);
 }
 
 void write_products(Routine& routine, std::span<const std::string> inputs, std::span<const std::string> words,
                     PairWords pairs, Pairing pairing, Place place) {
-  const bool is_merged = pairing == Pairing::merged;
+  const bool is_merged = pairing != Pairing::separate;
   for (int pair = 0; pair < pairs.count; ++pair) {
     const std::string &word = words[pair], &odd = words[is_merged ? pair : 1 - pair];
     if (!is_merged) {
@@ -99,17 +141,17 @@ void write_products(Routine& routine, std::span<const std::string> inputs, std::
       routine.op("sxtb16 {}, {}, ror #8", odd, word);
     }
     write_multiplies(routine, inputs, odd, 2 * pair + 1, place.is_fresh);
-    routine.op("sxtb16 {0}, {0}", word);
+    routine.op("{0}xtb16 {1}, {1}", pairing == Pairing::merged_unsigned ? 'u' : 's', word);
     write_multiplies(routine, inputs, word, 2 * pair, place.is_fresh);
   }
 }
 
 int scale_bits(Pairing pairing, int channel) {
-  return pairing == Pairing::merged && channel % 2 == 1 ? 8 : 0;
+  return pairing != Pairing::separate && channel % 2 == 1 ? 8 : 0;
 }
 
 void write_unmerge(Routine& routine, int pixels, int channels, Pairing pairing) {
-  if (pairing != Pairing::merged) return;
+  if (pairing == Pairing::separate) return;
   for (int pixel = 0; pixel < pixels; ++pixel) {
     for (int odd = 1; odd < channels; odd += 2)
       routine.op("sub {0}, {0}, {1}", sum_name(pixel, odd), sum_name(pixel, odd - 1));

@@ -6,8 +6,12 @@
 // Where it is safe, the halfword is the number 256 * odd + even. SMLAD then takes the word as it was
 // loaded, and sums 256 * odd channel + even channel. One SXTB16 gives the even channel alone, and
 // one subtraction at the end parts the two. That halves the work of widening weights.
+//
+// Weights with a zero point take all 256 values, and then fit only if the even one is unsigned. That moves
+// its zero point by 128, which costs nothing: the sum of the inputs corrects for any.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -20,7 +24,7 @@ namespace snugc::dsp {
 
 constexpr int tile_channels = 4;
 
-enum class Pairing { merged, separate };
+enum class Pairing { merged, merged_unsigned, separate };
 
 // Of weights that are read as runs of `depth`, each of which makes one sum.
 struct WeightSurvey {
@@ -28,6 +32,11 @@ struct WeightSurvey {
   Pairing pairing = Pairing::merged;
 };
 WeightSurvey survey_weights(const Constant& weights, int64_t depth);
+// A kernel that reads `slots` inputs for each sum, where the spare ones meet the weights' zero point.
+WeightSurvey survey_weights(const ConvLayer& layer, int64_t slots);
+
+// If the weights have zero points, makes the rescaling correct for them.
+void add_corrections(Rescale& rescale, const ConvLayer& layer, Pairing pairing);
 
 // For each byte of each word that a kernel reads, the index of its weight, or -1 for none.
 using InputOrder = std::vector<int32_t>;
@@ -41,7 +50,7 @@ int64_t packed_word_bytes(int channels);
 
 // Packs the weights of up to four channels. Missing ones are zero, as far as `out` has room for them.
 void pack_tile(std::span<const std::vector<int8_t>> channels, const InputOrder& order, Pairing pairing,
-               std::span<uint8_t> out);
+               std::span<uint8_t> out, std::array<int, tile_channels> zero_points = {});
 
 // The weights and then the rescaling constants of each tile, for `groups` groups of `channels`
 // from the channel `first` on. A ragged tile takes the room of `tile_width` channels.
@@ -50,7 +59,9 @@ struct TileRange {
   int channels = 0;
   int groups = 1;
   int tile_width = tile_channels;
+  bool shares_scale = false;  // the constants are then the biases, and the other three words once
 };
+int constants_bytes(int channels, bool share_scale);
 Constant packed_tiles(const ConvLayer& layer, TileRange range, InputOrder order, Pairing pairing,
                       const Rescale& rescale);
 

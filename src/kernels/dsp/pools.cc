@@ -50,14 +50,14 @@ void write_window(Routine& r, bool averages, LoopCost& cost) {
     r.op("bpl {}b", int{next_tap});
   };
   cost.per_window_row = r.loop(next_row, 0, [&] {
-    r.op("ldr from, [entry], #4");
-    r.op("add from, offset");
-    r.op("add from, channel");
-    r.op("mov tap, last_tap");
-    cost.per_tap = r.loop(next_tap, 0, write_tap).cycles;
-    r.op("cmp entry, table_end");
-    r.op("bne {}b", int{next_row});
-  }).cycles;
+                           r.op("ldr from, [entry], #4");
+                           r.op("add from, offset");
+                           r.op("add from, channel");
+                           r.op("mov tap, last_tap");
+                           cost.per_tap = r.loop(next_tap, 0, write_tap).cycles;
+                           r.op("cmp entry, table_end");
+                           r.op("bne {}b", int{next_row});
+                         }).cycles;
 }
 
 // An average has at most 256 taps.
@@ -88,25 +88,45 @@ InnerLoop pool_loop(const Prices& prices, bool averages) {
     r.op("bpl {}b", int{next_word});
   };
   cost.per_call = r.loop(next_pixel, 0, [&] {
-    r.op("sub channel, channels, #4");
-    cost.per_group = r.loop(next_word, 0, write_word).cycles;
-    r.op("adds channel, #4");
-    r.op("mov channel, #0");
-    r.op("bne {}b", int{next_word});
-    r.op("ldr value, [sp, #8]");
-    r.op("add offset, value");
-    r.op("add output, channels");
-    r.op("subs pixels, #1");
-    r.op("bne {}b", int{next_pixel});
-  }).cycles;
+                     r.op("sub channel, channels, #4");
+                     cost.per_group = r.loop(next_word, 0, write_word).cycles;
+                     r.op("adds channel, #4");
+                     r.op("mov channel, #0");
+                     r.op("bne {}b", int{next_word});
+                     r.op("ldr value, [sp, #8]");
+                     r.op("add offset, value");
+                     r.op("add output, channels");
+                     r.op("subs pixels, #1");
+                     r.op("bne {}b", int{next_pixel});
+                   }).cycles;
   r.leave();
   const SourceRef routine = r.source({"dsp/cpu", "common/pools"});
   return {averages ? "dsp average pool" : "dsp max pool", routine->name, routine, {}, cost};
 }
 
-InnerLoop sum_loop(const Prices& prices) {
+// Adds one word's sums to the results, or takes the larger of each of its bytes and them.
+void write_fold(Routine& r, bool takes_maximum) {
+  for (const int half : {0, 16}) {
+    r.op("ldrd r4, r5, [results]");
+    for (const int odd : {0, 1}) {
+      if (!takes_maximum) {
+        r.op("sxtah r{0}, r{0}, {1}, ror #{2}", 4 + odd, odd == 1 ? "odds" : "evens", half);
+        continue;
+      }
+      r.op("sxtb odds, result, ror #{}", half + 8 * odd);
+      r.op("cmp odds, r{}", 4 + odd);
+      r.op("it gt");
+      r.op("movgt r{}, odds", 4 + odd);
+    }
+    r.op("strd r4, r5, [results], #8");
+  }
+}
+
+InnerLoop fold_loop(const Prices& prices, bool takes_maximum) {
   LoopCost cost = {.group_elements = word_elements};
-  Routine r(prices, "snug_dsp_sum", "snug_fold_loop", "Adds pixels to the sums of channels that come in fours.");
+  Routine r(prices, takes_maximum ? "snug_dsp_maximum" : "snug_dsp_sum", "snug_fold_loop",
+            "Folds pixels into the results of channels that come in fours.");
+  r.name_register("result", 6);
   r.name_registers(0, {"input", "results", "channels", "last_pixel", "pixel", "value", "evens", "odds"});
   r.name_register("input_end", 12);
   r.enter(4, 7);
@@ -115,29 +135,24 @@ InnerLoop sum_loop(const Prices& prices) {
   r.op("add input_end, input, channels");
   const auto write_tap = [&] {
     r.op("ldr value, [input, pixel]");
-    write_sums(r);
+    takes_maximum ? write_select(r, "result", "value", "result", "value") : write_sums(r);
     r.op("subs pixel, channels");
     r.op("bpl {}b", int{next_tap});
   };
   cost.per_group = r.loop(next_word, 0, [&] {
-    r.op("mov pixel, last_pixel");
-    r.op("movs evens, #0");
-    r.op("movs odds, #0");
-    cost.per_tap = r.loop(next_tap, 0, write_tap).cycles;
-    for (const int rotation : {0, 16}) {
-      r.op("ldrd r4, r5, [results]");
-      r.op("sxtah r4, r4, evens, ror #{}", rotation);
-      r.op("sxtah r5, r5, odds, ror #{}", rotation);
-      r.op("strd r4, r5, [results], #8");
-    }
-    r.op("adds input, #4");
-    r.op("cmp input, input_end");
-    r.op("bne {}b", int{next_word});
-  }).cycles;
+                      r.op("mov pixel, last_pixel");
+                      r.op("{}", takes_maximum ? "mov result, #0x80808080" : "movs evens, #0");
+                      if (!takes_maximum) r.op("movs odds, #0");
+                      cost.per_tap = r.loop(next_tap, 0, write_tap).cycles;
+                      write_fold(r, takes_maximum);
+                      r.op("adds input, #4");
+                      r.op("cmp input, input_end");
+                      r.op("bne {}b", int{next_word});
+                    }).cycles;
   r.leave();
   cost.per_call = r.work().cycles;
   const SourceRef routine = r.source({"dsp/cpu", "common/fold"});
-  return {"dsp sum", routine->name, routine, {}, cost};
+  return {takes_maximum ? "dsp maximum" : "dsp sum", routine->name, routine, {}, cost};
 }
 
 }  // namespace
@@ -148,8 +163,8 @@ Kernels kernels_for(const PoolLayer& layer, const KernelLookup& lookup) {
 }
 
 Kernels kernels_for(const FoldLayer& layer, const KernelLookup& lookup) {
-  if (!layer.folds_pixels() || layer.takes_maximum() || layer.width % word_elements != 0) return {};
-  return {fold_kernel(layer, sum_loop(lookup.prices))};
+  if (!layer.folds_pixels() || layer.width % word_elements != 0) return {};
+  return {fold_kernel(layer, fold_loop(lookup.prices, layer.takes_maximum()))};
 }
 
 }  // namespace snugc::dsp

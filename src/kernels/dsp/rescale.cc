@@ -28,7 +28,8 @@ bool stays_in_32_bits(const Line& line, Extremes sums) {
   });
 }
 
-std::optional<Line> plan_channel(const ChannelSums& channel, int32_t zero_point, Clamp clamp) {
+std::optional<Line> plan_channel(const ChannelSums& channel, int32_t zero_point, Clamp clamp,
+                                 int64_t offset) {
   const Multiplier multiplier = channel.multiplier;
   const int64_t bias = channel.bias;
   const Extremes sums = channel.extremes;
@@ -39,7 +40,6 @@ std::optional<Line> plan_channel(const ChannelSums& channel, int32_t zero_point,
   };
   if (multiplier.fraction != 0 && (wraps(sums.least) || wraps(sums.most))) return std::nullopt;
 
-  const int64_t offset = clamp_offset(clamp);
   const auto result = [&](int64_t sum) {
     const int64_t value = int64_t{rescale(static_cast<int32_t>(sum + bias), multiplier)} + zero_point;
     return std::clamp<int64_t>(value, clamp.min, clamp.max) + offset;
@@ -66,19 +66,12 @@ std::optional<Line> plan_channel(const ChannelSums& channel, int32_t zero_point,
   return stays_in_32_bits(sign, sums) ? std::optional(sign) : std::nullopt;
 }
 
-}  // namespace
-
-std::string RescaleForm::name_suffix() const {
-  std::string suffix = fmt::format("{}{}", rounds_negatives ? "_signed" : "", shifts_left ? "_gain" : "");
-  if (clamp != Clamp{}) append(suffix, "_from{}_to{}", name_part(clamp.min), name_part(clamp.max));
-  return suffix;
-}
-
-std::optional<Rescale> plan_rescale(std::span<const ChannelSums> channels, int32_t zero_point, Clamp clamp) {
+std::optional<Rescale> plan_channels(std::span<const ChannelSums> channels, int32_t zero_point, Clamp clamp,
+                                     int64_t offset) {
   Rescale plan = {.form = {.rounds_negatives = clamp.min < zero_point, .clamp = clamp}};
   bool has_shifted = false, has_unshifted = false;
   for (const ChannelSums& channel : channels) {
-    const std::optional<Line> line = plan_channel(channel, zero_point, clamp);
+    const std::optional<Line> line = plan_channel(channel, zero_point, clamp, offset);
     if (!line) return std::nullopt;
     plan.form.shifts_left |= line->left > 0;
     (line->right == 0 ? has_unshifted : has_shifted) = true;
@@ -93,6 +86,25 @@ std::optional<Rescale> plan_rescale(std::span<const ChannelSums> channels, int32
   return plan;
 }
 
+}  // namespace
+
+std::string RescaleForm::name_suffix() const {
+  std::string suffix = fmt::format("{}{}", rounds_negatives ? "_signed" : "", shifts_left ? "_gain" : "");
+  if (clamp != Clamp{}) append(suffix, "_from{}_to{}", name_part(clamp.min), name_part(clamp.max));
+  return suffix + (loads_clamp ? "_clamped" : "") + (corrects ? "_offset" : "");
+}
+
+bool Rescale::has_one_scale() const {
+  return std::ranges::all_of(channels, [first = channels.at(0)](const ChannelRescale& channel) {
+    return channel.fraction == first.fraction && channel.addend == first.addend &&
+           channel.shifts == first.shifts;
+  });
+}
+
+std::optional<Rescale> plan_rescale(std::span<const ChannelSums> channels, int32_t zero_point, Clamp clamp) {
+  return plan_channels(channels, zero_point, clamp, clamp_offset(clamp));
+}
+
 std::optional<Rescale> plan_rescale(const ConvLayer& layer, std::span<const WeightTotals> totals) {
   std::vector<ChannelSums> channels(totals.size());
   for (size_t channel = 0; channel < totals.size(); ++channel) {
@@ -101,7 +113,19 @@ std::optional<Rescale> plan_rescale(const ConvLayer& layer, std::span<const Weig
                          layer.bias[channel] - layer.input_zero_point * (positive + negative),
                          {127 * negative - 128 * positive, 127 * positive - 128 * negative}};
   }
-  return plan_rescale(channels, layer.output_zero_point, layer.clamp);
+  if (!layer.is_updatable) return plan_rescale(channels, layer.output_zero_point, layer.clamp);
+
+  // A ReLU's clamp hides every negative result, whatever its zero point.
+  const bool clamps = layer.activation != Activation::none;
+  const auto [min, max] = layer.clamp;
+  std::optional<Rescale> plan =
+      plan_channels(channels, layer.output_zero_point, layer.clamp, clamps ? -min : 0);
+  if (!plan) return plan;
+  plan->form = {.rounds_negatives = !clamps, .shifts_left = true, .loads_clamp = clamps};
+  for (ChannelRescale& channel : plan->channels) {
+    if (clamps) channel.shifts = (channel.shifts & 0xffff) | (255U - (max - min)) << 16 | (max + 1U) << 24;
+  }
+  return plan;
 }
 
 void name_rescale_registers(Routine& routine, int first) {
@@ -110,23 +134,54 @@ void name_rescale_registers(Routine& routine, int first) {
 }
 
 void write_rescale(Routine& routine, const RescaleForm& form, std::span<const std::string> sums,
-                   int scale_bits, int offset_bytes) {
-  for (const char* name : {"bias", "fraction", "addend", "shifts"})
-    routine.op("ldr {}, [weights, #{}]", name, std::exchange(offset_bytes, offset_bytes + 4));
+                   int scale_bits, int offset_bytes, int totals_at) {
+  const auto load = [&](const char* name, int word) {
+    routine.op("ldr {}, [weights, #{}]", name, offset_bytes + 4 * word);
+  };
+  const auto load_factors = [&] {
+    load("fraction", 1);
+    load("addend", 2);
+  };
+  load("bias", 0);
+  if (!form.corrects) load_factors();
+  load("shifts", 3);
+  for (int pixel = 0; form.corrects && pixel < std::ssize(sums); ++pixel)
+    routine.op("ldr {}, [sp, #{}]", pixel == 0 ? "fraction" : "addend", totals_at + 4 * pixel);
+  write_bias(routine, sums, scale_bits);
+  if (form.corrects) {
+    routine.op("sbfx spare, shifts, #16, #11");
+    for (int pixel = 0; pixel < std::ssize(sums); ++pixel)
+      routine.op("mls {0}, spare, {1}, {0}", sums[pixel], pixel == 0 ? "fraction" : "addend");
+    load_factors();
+  }
+  write_scaling(routine, form, sums);
+}
+
+void write_bias(Routine& routine, std::span<const std::string> sums, int scale_bits) {
   for (const std::string& sum : sums)
     routine.op("add {0}, bias, {0}, {1} #{2}", sum, scale_bits > 0 ? "asr" : "lsl", std::abs(scale_bits - 1));
+}
+
+void write_scaling(Routine& routine, const RescaleForm& form, std::span<const std::string> sums) {
+  if (form.shifts_left) {
+    routine.op("lsr spare, shifts, #8");
+    for (const std::string& sum : sums) routine.op("lsl {0}, {0}, spare", sum);
+  }
   for (const std::string& sum : sums) {
-    if (form.shifts_left) {
-      routine.op("lsr spare, shifts, #8");
-      routine.op("lsl {0}, {0}, spare", sum);
-    }
     routine.op("smmlar {}, {}, fraction, addend", form.rounds_negatives ? "spare" : sum, sum);
     if (form.rounds_negatives) {
       if (form.shifts_left) routine.op("and {0}, {0}, shifts", sum);
       routine.op("add {0}, spare, {0}, asr #31", sum);
     }
     routine.op("asr {0}, {0}, shifts", sum);
-    write_clamp(routine, form.clamp, sum);
+    if (!form.loads_clamp) {
+      write_clamp(routine, form.clamp, sum);
+      continue;
+    }
+    routine.op("usat {0}, #8, {0}", sum);
+    routine.op("uxtab {0}, {0}, shifts, ror #16", sum);
+    routine.op("usat {0}, #8, {0}", sum);
+    routine.op("add {0}, {0}, shifts, lsr #24", sum);
   }
 }
 

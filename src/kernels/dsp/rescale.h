@@ -30,6 +30,8 @@ struct RescaleForm {
   bool rounds_negatives = false;
   bool shifts_left = false;  // some multiplier is 1/2 or more
   Clamp clamp;
+  bool loads_clamp = false;  // from the constants, in place of that one
+  bool corrects = false;     // for the weights' zero points, by the sum of the inputs
 
   std::string name_suffix() const;
 };
@@ -39,13 +41,17 @@ struct ChannelRescale {
   uint32_t doubled_bias = 0;
   uint32_t fraction = 0;
   uint32_t addend = 0;
-  uint32_t shifts = 0;  // byte 0: right; byte 1: left; bit 31: there is a right shift
+  // Byte 0: right. Byte 1: left. Then either the two slides of a clamp, or 11 bits for twice the weights'
+  // zero point and, in bit 31, whether there is a right shift.
+  uint32_t shifts = 0;
 };
 constexpr int rescale_bytes = sizeof(ChannelRescale);
 
 struct Rescale {
   RescaleForm form;
   std::vector<ChannelRescale> channels;
+
+  bool has_one_scale() const;  // only the biases differ
 };
 
 // The sums of one channel's positive and negative weights.
@@ -74,16 +80,22 @@ struct ChannelSums {
 // Fails only if some channel can come within a factor of two of overflowing in the reference.
 std::optional<Rescale> plan_rescale(std::span<const ChannelSums> channels, int32_t zero_point, Clamp clamp);
 
-// For sums of weights times stored inputs, with padding read as the zero point.
+// For sums of weights times stored inputs, with padding read as the zero point. The totals are of weights
+// less their zero point.
 std::optional<Rescale> plan_rescale(const ConvLayer& layer, std::span<const WeightTotals> totals);
 
 // Gives the names bias, fraction, addend and shifts to four registers from `first` on.
 void name_rescale_registers(Routine& routine, int first);
 
 // Loads one channel's constants from an offset of `weights`, and leaves a result in the low byte of each of
-// `sums`. They come in shifted left by `scale_bits`.
+// `sums`. They come in shifted left by `scale_bits`. A form that corrects finds the sum of each pixel's
+// inputs in the frame, from `totals_at` on.
 void write_rescale(Routine& routine, const RescaleForm& form, std::span<const std::string> sums,
-                   int scale_bits = 0, int offset_bytes = 0);
+                   int scale_bits = 0, int offset_bytes = 0, int totals_at = 0);
+
+// The two halves of that, once the registers hold the constants.
+void write_bias(Routine& routine, std::span<const std::string> sums, int scale_bits);
+void write_scaling(Routine& routine, const RescaleForm& form, std::span<const std::string> sums);
 
 // Clamps a value to which clamp_offset() has been added. The result is in the low byte.
 int32_t clamp_offset(Clamp clamp);

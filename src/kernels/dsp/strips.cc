@@ -57,6 +57,7 @@ class StripWriter {
 
  private:
   void write_entry();
+  void write_zero_point(const std::string& to);
   void write_taps_load(int taps);
   void write_input_load(const std::string& to, int64_t position);
   void write_term(const Term& term, const std::string& input, const std::string& sum, bool fresh);
@@ -87,9 +88,9 @@ std::string routine_name(const StripSpec& spec) {
   if (spec.stride > 1) append(name, "_s{}", spec.stride);
   if (spec.dilation > 1) append(name, "_d{}", spec.dilation);
   if (has_side_padding(spec)) append(name, "_in{}to{}", spec.inside.first, spec.inside.end);
-  if (has_side_padding(spec) || spec.kind == StripKind::looped)
-    append(name, "_z{}", name_part(spec.zero_point));
-  return name + spec.form.name_suffix();
+  StripSpec numbers = spec;
+  if (spec.zero_point && !has_side_padding(spec) && spec.kind != StripKind::looped) numbers.zero_point = 0;
+  return name + numbers_suffix(numbers);
 }
 
 StripWriter::StripWriter(const Prices& prices, const StripSpec& spec)
@@ -122,6 +123,10 @@ int StripWriter::frame_bytes() const {
 
 void StripWriter::write_entry() {
   routine_.enter(4, 11);
+  if (!spec_.zero_point) {
+    routine_.op("ldr r4, [weights], #4");
+    routine_.push("r4", 1);
+  }
   routine_.reserve(frame_bytes());
   routine_.add_constant("r4", "r2", int64_t{spec_.input_channels} * spec_.multiplier);
   routine_.op("strd r2, r4, [sp, #{}]", int{output_at});
@@ -149,7 +154,16 @@ void StripWriter::write_entry() {
   }
 }
 
+void StripWriter::write_zero_point(const std::string& to) {
+  spec_.zero_point ? routine_.op("mov {}, #{}", to, *spec_.zero_point)
+                   : routine_.op("ldr {}, [sp, #{}]", to, frame_bytes());
+}
+
 void StripWriter::write_taps_load(int taps) {
+  if (spec_.has_wide_taps) {
+    for (int index = 0; index < (taps + 1) / 2; ++index) routine_.op("ldr taps{}, [weights], #4", index);
+    return;
+  }
   for (int tap = 0; tap < taps; tap += 4) {
     const int low = tap / 2;
     if (taps - tap == 1) {
@@ -172,7 +186,7 @@ void StripWriter::write_input_load(const std::string& to, int64_t position) {
     routine_.add_constant("input", "input", base - std::exchange(advanced_, base));
     routine_.op("ldrsb {}, [input, #{}]", to, offset - base);
   } else {
-    routine_.op("mov {}, #{}", to, spec_.zero_point);
+    write_zero_point(to);
   }
 }
 
@@ -220,7 +234,7 @@ void StripWriter::write_row() {
 
 // Every output gains the same: the zero point times the row's weights.
 void StripWriter::write_padding_row() {
-  routine_.op("mov value0, #{}", spec_.zero_point);
+  write_zero_point("value0");
   routine_.op("pkhbt value0, value0, value0, lsl #16");
   bool fresh = true;
   for (int tap = 0; tap < spec_.taps; tap += pass_taps) {
@@ -267,7 +281,7 @@ void StripWriter::write_row_loop() {
 
 void StripWriter::write_results() {
   const int row_bytes = spec_.taps % 4 == 1 ? spec_.taps : static_cast<int>(round_up(spec_.taps, 4));
-  const int gap_bytes = -(spec_.rows * row_bytes) & 3;
+  const int gap_bytes = spec_.has_wide_taps ? 0 : -(spec_.rows * row_bytes) & 3;
   std::vector<std::string> sums(spec_.outputs);
   for (int output = 0; output < spec_.outputs; ++output) sums[output] = sum_of(output);
   write_rescale(routine_, spec_.form, sums, 0, gap_bytes);
@@ -309,7 +323,8 @@ StripRoutine StripWriter::write() {
     routine_.op("bne {}b", int{next_channel});
   });
   routine_.leave();
-  return {routine_.source({"dsp/cpu", spec_.kind == StripKind::signal ? "dsp/signal_depthwise" : "dsp/depthwise"}),
+  return {routine_.source(
+              {"dsp/cpu", spec_.kind == StripKind::signal ? "dsp/signal_depthwise" : "dsp/depthwise"}),
           routine_.work(), spec_.input_channels * padding_row_saving_};
 }
 
@@ -325,8 +340,25 @@ StripRoutine strip_routine(const Prices& prices, const StripSpec& spec) {
   return routines.of({prices, routine_name(spec)}, [&] { return StripWriter(prices, spec).write(); });
 }
 
-std::vector<int> strip_weight_order(int rows, int taps) {
+std::string numbers_suffix(const StripSpec& spec) {
+  const std::string zero = !spec.zero_point       ? "_z"
+                           : spec.zero_point == 0 ? ""
+                                                  : "_z" + name_part(*spec.zero_point);
+  return zero + (spec.has_wide_taps ? "_wide" : "") + spec.form.name_suffix();
+}
+
+std::vector<int> strip_weight_order(const StripSpec& spec) {
+  const int rows = spec.rows, taps = spec.taps;
   std::vector<int> order;
+  if (spec.has_wide_taps) {
+    for (int row = 0; row < rows; ++row) {
+      for (int half = 0; half < round_up(taps, 2); ++half) {
+        const int tap = taps == 3 ? (half + 1) / 2 : half;
+        order.push_back(tap < taps ? row * taps + tap : -1);
+      }
+    }
+    return order;
+  }
   for (int row = 0; row < rows; ++row) {
     for (int first = 0; first < taps; first += 4) {
       if (taps - first == 1) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -28,7 +29,8 @@ struct StripSpec {
   Range inside;  // positions that are not padding; the first of them is at the routine's offset
   int input_channels = 1;
   int multiplier = 1;
-  int32_t zero_point = 0;
+  std::optional<int32_t> zero_point;  // without one, it is the word before the weights
+  bool has_wide_taps = false;         // of 16 bits, since their zero point has been taken off
   RescaleForm form;
 
   int64_t positions() const { return int64_t{outputs - 1} * stride + int64_t{taps - 1} * dilation + 1; }
@@ -45,8 +47,11 @@ int most_strip_outputs(timing::Core core, StripKind kind, int taps);
 
 StripRoutine strip_routine(const Prices& prices, const StripSpec& spec);
 
-// For each byte of one channel's packed weights, the tap that it holds (row * taps + tap), or -1.
-// The channel's rescaling constants follow them.
-std::vector<int> strip_weight_order(int rows, int taps);
+// For each of one channel's packed weights, the tap that it holds (row * taps + tap), or -1. They fill whole
+// words, and the channel's rescaling constants follow them.
+std::vector<int> strip_weight_order(const StripSpec& spec);
+
+// The part of a name for whatever pads, and for how the weights are stored.
+std::string numbers_suffix(const StripSpec& spec);
 
 }  // namespace snugc::dsp

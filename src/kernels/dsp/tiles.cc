@@ -21,7 +21,12 @@ enum Frame {
   skip_at = 24
 };
 
-enum Label { next_tile = 1, ragged_tile, done };
+enum Label { next_tile = 1, ragged_tile, done, next_word };
+
+bool is_chunk(const TileSpec& spec) { return spec.resumes || !spec.finishes; }
+
+// The sums of both pixels' inputs follow the rest of the frame.
+int totals_at(const TileSpec& spec) { return is_chunk(spec) ? skip_at + 4 : sums_at; }
 
 Rounds rounds_of(timing::Core core, const TileSpec& spec) {
   const int64_t steps = 2 * spec.words;
@@ -35,7 +40,9 @@ std::string routine_name(const TileSpec& spec, const Rounds& rounds) {
   return fmt::format("snug_dsp_tiles_{}x4_by_{}{}{}{}{}", spec.pixels, rounds.name_part(), phase,
                      spec.pairing == Pairing::separate ? "_separate" : "",
                      spec.finishes && spec.is_ragged ? "_ragged" : "",
-                     spec.finishes ? spec.form.name_suffix() : "");
+                     spec.finishes        ? spec.form.name_suffix()
+                     : spec.form.corrects ? "_offset"
+                                          : "");
 }
 
 void name_registers(Routine& routine, const TileSpec& spec) {
@@ -47,7 +54,7 @@ void name_registers(Routine& routine, const TileSpec& spec) {
   }
   routine.name_register("limit", 4);
   routine.name_register("skip", 5);
-  if (spec.resumes || !spec.finishes) routine.name_register("kept", 2);
+  if (is_chunk(spec)) routine.name_register("kept", 2);
   if (!spec.finishes) return;
   routine.name_register("output_a", 0);
   routine.name_register("output_b", spec.is_ragged ? 2 : 6);
@@ -55,11 +62,32 @@ void name_registers(Routine& routine, const TileSpec& spec) {
   name_rescale_registers(routine, 2);
 }
 
+// Chunks hand them on in the two words before their other sums.
+void write_totals(Routine& routine, const TileSpec& spec) {
+  routine.comment("The sum of each pixel's inputs corrects for the weights' zero points.");
+  if (spec.resumes) {
+    routine.op("ldrd r8, r9, [r7, #-8]");
+  } else {
+    routine.op("mov r8, #0");
+    routine.op("mov r9, #0");
+  }
+  routine.op("mov r10, #0x10001");
+  routine.loop(next_word, spec.words, [&] {
+    routine.op("ldm r4!, {{r2, r3, r6, r11}}");
+    for (const auto& [total, inputs] : {std::pair(8, 2), {9, 3}, {8, 6}, {9, 11}})
+      routine.op("smlad r{0}, r{1}, r10, r{0}", total, inputs);
+    routine.op("cmp r4, r5");
+    routine.op("bne {}b", int{next_word});
+  });
+  spec.finishes ? routine.op("strd r8, r9, [sp, #{}]", totals_at(spec))
+                : routine.op("strd r8, r9, [r7, #-8]");
+}
+
 // Fills r2 to r8 in the order of the frame, and pushes them.
 void write_entry(Routine& routine, const TileSpec& spec) {
-  const bool is_chunk = spec.resumes || !spec.finishes;
   routine.enter(4, 11);
-  routine.op("ldm r0, {{r4-r{}}}", is_chunk ? 8 : 6);
+  if (spec.form.corrects && spec.finishes) routine.reserve(8);
+  routine.op("ldm r0, {{r4-r{}}}", is_chunk(spec) ? 8 : 6);
   if (spec.finishes) {
     routine.op("add r3, r3, r2");
     routine.op("subs r3, r3, #4");
@@ -69,7 +97,8 @@ void write_entry(Routine& routine, const TileSpec& spec) {
   }
   routine.op("add r5, r4, r5, lsl #4");
   routine.op("mov panel, r4");
-  is_chunk ? routine.push("r2-r8", 7) : routine.push("r2-r6", 5);
+  is_chunk(spec) ? routine.push("r2-r8", 7) : routine.push("r2-r6", 5);
+  if (spec.form.corrects) write_totals(routine, spec);
 }
 
 // A lone pixel moves its partner's registers too, which is as quick as leaving them out.
@@ -113,7 +142,7 @@ void write_finish(Routine& routine, const TileSpec& spec) {
   for (int channel = 0; channel < tile_channels; ++channel) {
     const std::array sums = {sum_name(0, channel), sum_name(1, channel)};
     write_rescale(routine, spec.form, std::span(sums).first(spec.pixels), scale_bits(spec.pairing, channel),
-                  channel * rescale_bytes);
+                  channel * rescale_bytes, totals_at(spec));
     if (!spec.is_ragged) write_stores(routine, spec, channel);
   }
   routine.op("add weights, weights, #{}", tile_channels * rescale_bytes);

@@ -28,7 +28,7 @@ void write_words(Routine& r, int words) {
   r.op("add panel, panel, #{}", 16 * words);
 }
 
-// Two make a step. Whatever fills the last word meets weights of zero.
+// Two make a step. The last byte is repeated to fill its word, and there meets weights that cancel it.
 void write_bytes(Routine& r, int rows, int row_bytes, InputOrder& order) {
   const size_t first_slot = order.size();
   order.resize(first_slot + round_up(int64_t{rows} * (row_bytes % 4), 4), -1);
@@ -39,8 +39,11 @@ void write_bytes(Routine& r, int rows, int row_bytes, InputOrder& order) {
       order[first_slot + index / 4 * 4 + index / 2 % 2 + index % 2 * 2] = row * row_bytes + at;
       const char* const name = index % 2 == 0 ? "evens" : "odds";
       for (const char pixel : {'a', 'b'}) r.op("ldrsb {0}_{1}, [from_{1}, #{2}]", name, pixel, at);
-      for (const int pixel : {0, 1})
-        r.op("strh {}_{}, [panel, #{}]", name, "ab"[pixel], index / 2 * 8 + 4 * pixel + index % 2 * 2);
+      const bool is_last = row + 1 == rows && at + 1 == row_bytes;
+      for (int place = index; place < (is_last ? round_up(index + 1, 4) : index + 1); ++place) {
+        for (const int pixel : {0, 1})
+          r.op("strh {}_{}, [panel, #{}]", name, "ab"[pixel], place / 2 * 8 + 4 * pixel + place % 2 * 2);
+      }
     }
   }
 }

@@ -1,4 +1,5 @@
-// Winograd's F(2x2, 3x3) in integers: 16 products make a tile of four outputs, where the direct form takes 36.
+// Winograd's F(2x2, 3x3) in integers: 16 products make a tile of four outputs, where the direct form
+// takes 36.
 //
 // Along one axis, with inputs d0 to d3 and weights g0 to g2:
 //
@@ -64,7 +65,9 @@ class FarPointer {
     if (offset - moved_ < -255 || offset - moved_ > 4095) move_to(offset);
     return fmt::format("[{}, #{}]", name_, offset - moved_);
   }
-  void move_to(int64_t offset) { routine_.add_constant(name_, name_, offset - std::exchange(moved_, offset)); }
+  void move_to(int64_t offset) {
+    routine_.add_constant(name_, name_, offset - std::exchange(moved_, offset));
+  }
 
  private:
   Routine& routine_;
@@ -98,9 +101,10 @@ void write_input_pair(Routine& r, int channels, int parity, FarPointer& to) {
     Four d;
     for (int column = 0; column < 4; ++column)
       r.op("ldr {}, [{}, #{}]", d.at(column) = pool.take(), from, column * channels);
-    for (const int column : {2, 1, 0, 3}) r.op("sxtb16 {0}, {0}{1}", d.at(column), parity == 1 ? ", ror #8" : "");
-    Four h = {apply("ssub", d[0], d[2], d[0]), apply("sadd", d[1], d[2], from), apply("ssub", d[2], d[1], d[2]),
-              apply("ssub", d[1], d[3], d[3])};
+    for (const int column : {2, 1, 0, 3})
+      r.op("sxtb16 {0}, {0}{1}", d.at(column), parity == 1 ? ", ror #8" : "");
+    Four h = {apply("ssub", d[0], d[2], d[0]), apply("sadd", d[1], d[2], from),
+              apply("ssub", d[2], d[1], d[2]), apply("ssub", d[1], d[3], d[3])};
     pool.give(d[1]);
     return h;
   };
@@ -157,7 +161,8 @@ void write_filter_pair(Routine& r, int channels, int parity, FarPointer& to) {
     r.op("sadd16 {}, {}, {}", u[1], u[2], g[1]);
     r.op("ssub16 {0}, {0}, {1}", u[2], g[1]);
     for (int x = 0; x < 4; ++x)
-      r.op("str {}, {}", u.at(x), to.at((4 * row + x) * filters_position_bytes(channels) + 4 * int64_t{parity}));
+      r.op("str {}, {}", u.at(x),
+           to.at((4 * row + x) * filters_position_bytes(channels) + 4 * int64_t{parity}));
     pool.give(u[1]);
     pool.give(u[2]);
   };
@@ -195,8 +200,9 @@ Part filter_transform(const Prices& prices, int channels) {
 
 Part products(const Prices& prices, int channels) {
   const Rounds rounds = prices.core == timing::Core::m7 ? Rounds{channels / 2, 16, 32} : Rounds{channels / 2};
-  Routine r(prices, fmt::format("snug_dsp_winograd_products_{}", channels), "snug_dsp_winograd_products",
-            "At each of 16 positions, two tiles by four channels. The sums go after that position's filters.");
+  Routine r(
+      prices, fmt::format("snug_dsp_winograd_products_{}", channels), "snug_dsp_winograd_products",
+      "At each of 16 positions, two tiles by four channels. The sums go after that position's filters.");
   r.name_registers(0, {"filters", "inputs", "input_a", "input_b", "word0", "word1"});
   r.name_register("limit", 4);
   r.name_register("end", 5);
@@ -232,8 +238,10 @@ Part products(const Prices& prices, int channels) {
 }
 
 void write_output_row(Routine& r, int channels, int row, FarPointer& sums) {
-  for (int x = 0; x < 4; ++x) r.op("ldr m{}, {}", x, sums.at((4 * row + x) * filters_position_bytes(channels)));
-  const Name left = row < 2 ? fmt::format("y{}0", row) : "m0", right = row < 2 ? fmt::format("y{}1", row) : "m1";
+  for (int x = 0; x < 4; ++x)
+    r.op("ldr m{}, {}", x, sums.at((4 * row + x) * filters_position_bytes(channels)));
+  const Name left = row < 2 ? fmt::format("y{}0", row) : "m0",
+             right = row < 2 ? fmt::format("y{}1", row) : "m1";
   r.op("add both, m1, m2");
   r.op("sub m1, m1, m2");
   r.op("add {}, both, m0, lsl #1", left);
@@ -246,9 +254,11 @@ void write_output_row(Routine& r, int channels, int row, FarPointer& sums) {
 }
 
 Part output_transform(const Prices& prices, int channels, int outputs, const RescaleForm& form) {
-  Routine r(prices, fmt::format("snug_dsp_winograd_outputs_{}_to_{}{}", channels, outputs, form.name_suffix()),
-            "snug_dsp_winograd_outputs", "From the 4x4 sums of a tile to its 2x2 outputs, for four channels.");
-  r.name_registers(0, {"sums", "weights", "top", "bottom", "m0", "m1", "m2", "m3", "both", "left", "y00", "y01", "y10"});
+  Routine r(
+      prices, fmt::format("snug_dsp_winograd_outputs_{}_to_{}{}", channels, outputs, form.name_suffix()),
+      "snug_dsp_winograd_outputs", "From the 4x4 sums of a tile to its 2x2 outputs, for four channels.");
+  r.name_registers(
+      0, {"sums", "weights", "top", "bottom", "m0", "m1", "m2", "m3", "both", "left", "y00", "y01", "y10"});
   r.name_register("y11", thumb::link_register);
   name_rescale_registers(r, 4);
   r.enter(4, 11);
@@ -271,14 +281,16 @@ Part output_transform(const Prices& prices, int channels, int outputs, const Res
   return part;
 }
 
-// For each four output channels: each step's taps for one pair of them and then the other, and their constants.
+// For each four output channels: each step's taps for one pair of them and then the other, and their
+// constants.
 Constant packed_filters(const ConvLayer& layer, const Rescale& rescale) {
   const int64_t channels = layer.input.channels, depth = taps * channels;
   return piecewise_constant(
-      fmt::format("winograd({})", layer.weights.description()), ceil_div(layer.output.channels, tile_channels),
-      tile_channels * (depth + rescale_bytes),
+      fmt::format("winograd({})", layer.weights.description()),
+      ceil_div(layer.output.channels, tile_channels), tile_channels * (depth + rescale_bytes),
       [=, weights = layer.weights, constants = rescale.channels](int64_t tile, std::span<uint8_t> out) {
-        for (int64_t index = 0; index < tile_channels && tile * tile_channels + index < std::ssize(constants); ++index) {
+        for (int64_t index = 0; index < tile_channels && tile * tile_channels + index < std::ssize(constants);
+             ++index) {
           const int64_t output = tile * tile_channels + index;
           const std::vector<uint8_t> filter = weights.elements<uint8_t>(output * depth, depth);
           for (int64_t at = 0; at < depth; ++at) {
@@ -295,7 +307,8 @@ struct Parts {
 };
 
 Work work_of(const Parts& parts, const Sliding& layer, int64_t most_tiles, int64_t rows) {
-  const int64_t across = ceil_div(layer.output.width, 2), tile_rows = ceil_div(rows, 2), tiles = tile_rows * across;
+  const int64_t across = ceil_div(layer.output.width, 2), tile_rows = ceil_div(rows, 2),
+                tiles = tile_rows * across;
   const int64_t groups = ceil_div(layer.output.channels, tile_channels);
   const int64_t edges = std::min<int64_t>(across, ceil_div(layer.window.x.pad, 2) + 1);
   return Work{60} + tile_rows * (Work{90} + edges * Work{120 + 6 * int64_t{layer.input.channels}}) +
@@ -308,18 +321,21 @@ Work work_of(const Parts& parts, const Sliding& layer, int64_t most_tiles, int64
 
 Kernels winograd_kernels(const Prices& prices, const ConvLayer& layer, const Rescale& rescale) {
   const int channels = layer.input.channels, outputs = layer.output.channels;
-  const auto is_plain = [](const WindowAxis& axis) { return axis.size == 3 && axis.stride == 1 && axis.dilation == 1; };
+  const auto is_plain = [](const WindowAxis& axis) {
+    return axis.size == 3 && axis.stride == 1 && axis.dilation == 1;
+  };
   if (!is_plain(layer.window.y) || !is_plain(layer.window.x) || layer.groups != 1 || channels % 4 != 0 ||
       std::min(channels, outputs) < least_channels || channels > most_channels || outputs > 4095 ||
       std::min(layer.output.height, layer.output.width) < 3)
     return {};
   static Memo<std::tuple<Prices, int, int, std::string>, Parts> all_parts;
   const Parts& parts = all_parts.of({prices, channels, outputs, rescale.form.name_suffix()}, [&] {
-    return Parts{input_transform(prices, channels), filter_transform(prices, channels), products(prices, channels),
-                 output_transform(prices, channels, outputs, rescale.form)};
+    return Parts{input_transform(prices, channels), filter_transform(prices, channels),
+                 products(prices, channels), output_transform(prices, channels, outputs, rescale.form)};
   });
   const Constant weights = packed_filters(layer, rescale);
-  const int64_t across = ceil_div(layer.output.width, 2), all_tiles = across * ceil_div(layer.output.height, 2);
+  const int64_t across = ceil_div(layer.output.width, 2),
+                all_tiles = across * ceil_div(layer.output.height, 2);
   Kernels kernels;
   for (int64_t wanted = 4, tiles = 0; wanted <= 32 && tiles < all_tiles; wanted *= 2) {
     tiles = round_up(ceil_div(all_tiles, ceil_div(all_tiles, wanted)), 2);
@@ -333,16 +349,15 @@ Kernels winograd_kernels(const Prices& prices, const ConvLayer& layer, const Res
                         {"transform_outputs", parts.outputs.source->name},
                         {"input_channels", channels},
                         {"output_channels", outputs},
-                        {"zero_point", layer.input_zero_point},
+                        {"zero_point", learned(layer.input_zero_point)},
                         {"most_tiles", tiles}},
          .source = calling(runtime_source("dsp/winograd"), {parts.inputs.source, parts.filters.source,
                                                             parts.products.source, parts.outputs.source}),
          .weights = weights,
          .scratch_bytes = tiles * (2 * positions * int64_t{channels} + entry_bytes) +
                           positions * filters_position_bytes(channels) + round_up(outputs, 4) + 8,
-         .work = [&parts, sliding = Sliding(layer), tiles](CallShape call) {
-           return work_of(parts, sliding, tiles, call.rows);
-         },
+         .work = [&parts, sliding = Sliding(layer),
+                  tiles](CallShape call) { return work_of(parts, sliding, tiles, call.rows); },
          .best_rows = 2 * ceil_div(tiles, across)});
   }
   return kernels;

@@ -29,7 +29,8 @@ Tiling group_tiling(const ConvLayer& layer) {
           .channels = layer.output.channels / layer.groups,
           .input_step_bytes = step_bytes(layer),
           .output_step_bytes = layer.output.channels,
-          .rescaling = choose_rescaling(layer)};
+          .rescaling = choose_rescaling(layer),
+          .corrects = layer.arithmetic == Arithmetic::int8_offset};
 }
 
 Slices slices_of(const ConvLayer& layer, const Tiling& tiling) {
@@ -208,7 +209,7 @@ Kernel patch_kernel(const ConvLayer& layer, const Tiling& tiling, const Constant
                          {"scan", scan_parameter(layer)},
                          {"patch_bytes", tiling.input_step_bytes},
                          {"capacity", capacity},
-                         {"input_zero_point", layer.input_zero_point}},
+                         {"input_zero_point", learned(layer.input_zero_point)}},
           .source = calling(runtime_source("helium/patches"), {routine.source, copy.source}),
           .weights = weights,
           .scratch_bytes = pointer_bytes(layer) + capacity * tiling.input_step_bytes,

@@ -1,6 +1,7 @@
 #include "kernels/helium/depthwise.h"
 
 #include <cstdlib>
+#include <cstring>
 #include <limits>
 
 #include "base/integers.h"
@@ -36,7 +37,7 @@ bool could_overflow(const ConvLayer& layer, int taps) {
 
 void pack_vector(const ConvLayer& layer, const Depthwise& vectors, int first_byte, std::span<uint8_t> out) {
   const auto weights = layer.weights.elements<int8_t>();
-  const std::span<uint8_t> factors = out.subspan(bias_bytes + int64_t{vectors.taps} * vector_bytes);
+  const std::span<uint8_t> factors = out.subspan(bias_bytes + vectors.taps * vectors.tap_bytes());
   for (int64_t sums = 0; sums < 4; ++sums) {
     Lanes lanes;
     for (int64_t lane = 0; lane < 4; ++lane) {
@@ -44,8 +45,11 @@ void pack_vector(const ConvLayer& layer, const Depthwise& vectors, int first_byt
       const auto channel = static_cast<int>((first_byte + byte) % vectors.channels);
       int64_t weight_sum = 0;
       for (int64_t tap = 0; tap < vectors.taps; ++tap) {
-        const int8_t weight = weights[tap * vectors.channels + channel];
-        out[bias_bytes + tap * vector_bytes + byte] = static_cast<uint8_t>(weight);
+        const int weight =
+            weights[tap * vectors.channels + channel] - layer.weight_quantization.zero(channel);
+        const int64_t at = vectors.has_wide_weights ? byte % 2 * vector_bytes + byte / 2 * 2 : byte;
+        std::memcpy(&out[bias_bytes + tap * vectors.tap_bytes() + at], &weight,
+                    vectors.has_wide_weights ? 2 : 1);
         weight_sum += weight;
       }
       pack_word(out, 4 * sums + lane, folded_bias(layer, channel, weight_sum));
@@ -57,12 +61,13 @@ void pack_vector(const ConvLayer& layer, const Depthwise& vectors, int first_byt
 }
 
 Constant pack_vectors(const ConvLayer& layer, const Depthwise& vectors) {
-  return piecewise_constant(fmt::format("pack({})", layer.weights.description()),
-                            ceil_div(int64_t{vectors.channels} * vectors.fold, vector_bytes),
-                            bias_bytes + vectors.taps * vector_bytes + 4 * vectors.rescaling.factor_bytes(),
-                            [=](int64_t vector, std::span<uint8_t> out) {
-                              pack_vector(layer, vectors, static_cast<int>(vector) * vector_bytes, out);
-                            });
+  return piecewise_constant(
+      fmt::format("pack({})", layer.weights.description()),
+      ceil_div(int64_t{vectors.channels} * vectors.fold, vector_bytes),
+      bias_bytes + vectors.taps * vectors.tap_bytes() + 4 * vectors.rescaling.factor_bytes(),
+      [=](int64_t vector, std::span<uint8_t> out) {
+        pack_vector(layer, vectors, static_cast<int>(vector) * vector_bytes, out);
+      });
 }
 
 // Any depthwise layer is a convolution with a group for each input channel.
@@ -92,8 +97,9 @@ Kernels depthwise_kernels(const ConvLayer& layer, const Prices& prices) {
                     .fold = fold_of(layer),
                     .taps = y.size * x.size,
                     .input_step_bytes = step_bytes(layer),
-                    .rescaling = choose_rescaling(layer)};
-  vectors.is_wide = could_overflow(layer, vectors.taps);
+                    .rescaling = choose_rescaling(layer),
+                    .has_wide_weights = layer.arithmetic == Arithmetic::int8_offset};
+  vectors.is_wide = vectors.has_wide_weights || layer.is_updatable || could_overflow(layer, vectors.taps);
   return {taps_kernel("helium depthwise", layer,
                       {.routine = depthwise_routine(prices, vectors),
                        .weights = pack_vectors(layer, vectors),

@@ -18,7 +18,11 @@ struct Depthwise {
   int64_t input_step_bytes = 1;  // from one pixel to the next
   bool is_wide = false;          // every product is widened, since a sum of two could overflow
   Rescaling rescaling;
+  // Their zero point has been taken off, so a tap has 16 bits for each even channel, and then for each odd
+  // one.
+  bool has_wide_weights = false;
 
+  int64_t tap_bytes() const { return has_wide_weights ? 2 * vector_bytes : vector_bytes; }
   // Each tap has a pointer in a register. A widening load cannot use r8.
   bool holds_taps() const { return taps <= (repeat == 1 ? 9 : 8); }
   // By how much the pointers fall short of the next pixels, once they have passed these.

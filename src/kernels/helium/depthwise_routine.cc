@@ -66,7 +66,7 @@ class Writer {
     r_.push("r2, lr", 2);
     r_.op("mov output, r1");
     r_.op("mov high_half, #0x8000");
-    r_.op("mov zero, #{}", layer_.rescaling.zero_point);
+    if (!layer_.rescaling.is_learned) r_.op("mov zero, #{}", layer_.rescaling.zero_point);
     if (layer_.holds_taps()) {
       for (int tap = layer_.taps - 1; tap >= 0; --tap) r_.op("ldr r{}, [r0, #{}]", tap, 4 * tap);
     } else {
@@ -88,6 +88,13 @@ class Writer {
     r_.op("vadd.i32 q{0}, q{0}, {1}", low, products);
   }
 
+  void write_wide_products(const char* inputs, int low) {
+    r_.op("vmullb.s16 q7, {}, q6", inputs);
+    r_.op("vadd.i32 q{0}, q{0}, q7", low);
+    r_.op("vmullt.s16 {0}, {0}, q6", inputs);
+    r_.op("vadd.i32 q{0}, q{0}, {1}", low + 2, inputs);
+  }
+
   void write_tap(const std::string& from) {
     if (is_ragged_) r_.op("vpst");
     r_.op("vldrb{}.{}{} q5, {}", is_ragged_ ? "t" : "", layer_.repeat > 1 ? "u" : "", 8 * layer_.repeat,
@@ -95,7 +102,13 @@ class Writer {
     if (layer_.repeat > 1) r_.op("vsli.16 q5, q5, #8");
     if (layer_.repeat > 2) r_.op("vsli.32 q5, q5, #16");
     r_.op("vldrb.8 q6, [weights], #16");
-    if (layer_.is_wide || tap_ == 0) {
+    if (layer_.has_wide_weights) {
+      r_.op("vmovlb.s8 q4, q5");
+      write_wide_products("q4", 0);
+      r_.op("vldrb.8 q6, [weights], #16");
+      r_.op("vmovlt.s8 q5, q5");
+      write_wide_products("q5", 1);
+    } else if (layer_.is_wide || tap_ == 0) {
       r_.op("vmullb.s8 q4, q5, q6");
       r_.op("vmullt.s8 q7, q5, q6");
       widen("q7", true);
@@ -152,7 +165,7 @@ class Writer {
     r_.op("vqmovnt.s32 q1, q3");
     r_.op("vqmovnb.s16 q0, q0");
     r_.op("vqmovnt.s16 q0, q1");
-    write_clamp(r_, layer_.rescaling.clamp, "q4", {"q0"});
+    write_clamp(r_, layer_.rescaling, {"weights", "zero", "q4"}, {"q0"});
     if (is_ragged_) {
       r_.op("vpst");
       r_.op("vstrbt.8 q0, [output], #16");

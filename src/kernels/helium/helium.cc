@@ -5,7 +5,7 @@
 namespace snugc::helium {
 
 Kernels kernels_for(const ConvLayer& layer, const KernelLookup& lookup) {
-  if (layer.arithmetic != Arithmetic::int8 || layer.kind == ConvLayer::Kind::transposed) return {};
+  if (!layer.has_int8_values() || layer.kind == ConvLayer::Kind::transposed) return {};
   return layer.kind == ConvLayer::Kind::depthwise ? depthwise_kernels(layer, lookup.prices)
                                                   : conv_kernels(layer, lookup.prices);
 }
@@ -15,7 +15,14 @@ Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup) {
   return sums ? kernels_for(*sums, lookup) : Kernels{};
 }
 
-constinit const Backend backend = {.name = "helium", .kernels = SNUGC_KERNELS_BY(helium::kernels_for)};
+constinit const Backend backend = {
+    .name = "helium", .kernels = SNUGC_KERNELS_BY(helium::kernels_for), .can_update = [](const Layer& layer) {
+      const auto* conv = std::get_if<ConvLayer>(&layer);
+      const auto* pool = std::get_if<PoolLayer>(&layer);
+      const auto* fold = std::get_if<FoldLayer>(&layer);
+      return (conv && conv->has_int8_values()) || (pool && pool->is_quantized_int8) ||
+             (fold && fold->folds_pixels()) || std::holds_alternative<PartialDenseLayer>(layer);
+    }};
 
 constinit const Backend backend_in_c = {
     .name = "helium",

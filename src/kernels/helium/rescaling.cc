@@ -32,6 +32,8 @@ Rescaling choose_rescaling(std::span<const Multiplier> multipliers, int32_t zero
 }
 
 Rescaling choose_rescaling(const ConvLayer& layer) {
+  if (layer.is_updatable)
+    return {true, layer.output_zero_point, layer.clamp, true, layer.activation != Activation::none};
   return choose_rescaling(layer.multipliers, layer.output_zero_point, layer.clamp);
 }
 
@@ -43,7 +45,8 @@ void write_rescale(Routine& r, const Rescaling& rescaling, const RescalingRegist
   };
   if (rescaling.by_shifts) apply_next_factor("vshl.s32");
   apply_next_factor("vqrdmulh.s32");
-  r.op("vldrw.32 {}, [{}], #16", with.factor, with.factors);
+  if (rescaling.is_learned) r.op("ldrsb {}, [{}, #16]", with.zero_point, with.factors);
+  r.op("vldrw.32 {}, [{}], #{}", with.factor, with.factors, rescaling.is_learned ? 20 : 16);
   for (const std::string_view sum : sums) {
     if (rescaling.by_shifts) {
       write_shift_right(r, sum, with.factor, with.spare);
@@ -71,8 +74,23 @@ void write_clamp(Routine& r, Clamp clamp, std::string_view spare, const Vectors&
   if (clamp.max < 127) limit("vmin.s8", clamp.max);
 }
 
+void write_clamp(Routine& r, const Rescaling& rescaling, const RescalingRegisters& with,
+                 const Vectors& bytes) {
+  if (!rescaling.is_learned) return write_clamp(r, rescaling.clamp, with.factor, bytes);
+  if (!rescaling.has_activation) return;
+  for (const auto& [instruction, offset] : {std::pair("vmax.s8", -3), {"vmin.s8", -2}}) {
+    r.op("ldrb {}, [{}, #{}]", with.zero_point, with.factors, offset);
+    r.op("vdup.8 {}, {}", with.factor, with.zero_point);
+    for (const std::string_view vector : bytes) r.op("{0} {1}, {1}, {2}", instruction, vector, with.factor);
+  }
+}
+
 void pack_factors(std::span<const Multiplier> multipliers, const Rescaling& rescaling, const Lanes& lanes,
                   std::span<uint8_t> out) {
+  if (rescaling.is_learned)
+    pack_word(
+        out, 12,
+        (rescaling.zero_point & 255) | (rescaling.clamp.min & 255) << 8 | (rescaling.clamp.max & 255) << 16);
   for (int lane = 0; lane < 4; ++lane) {
     if (lanes[lane] == unused_lane) continue;
     const Multiplier multiplier = multipliers[lanes[lane]];

@@ -20,8 +20,13 @@ struct Rescaling {
   bool by_shifts = false;
   int32_t zero_point = 0;
   Clamp clamp;
+  // The routine then loads that zero point, and any clamp, from a word after the factors.
+  bool is_learned = false;
+  bool has_activation = false;
 
-  int factor_bytes() const { return by_shifts ? 48 : 32; }  // for each vector of sums
+  int factor_bytes() const {
+    return (by_shifts ? 48 : 32) + (is_learned ? 4 : 0);
+  }  // for each vector of sums
 };
 
 Rescaling choose_rescaling(std::span<const Multiplier> multipliers, int32_t zero_point, Clamp clamp);
@@ -43,6 +48,10 @@ void write_shift_right(Routine& r, std::string_view value, std::string_view shif
 
 // Narrowing has already saturated the bytes, which is all that most layers need.
 void write_clamp(Routine& r, Clamp clamp, std::string_view spare, const Vectors& bytes);
+
+// After write_rescale().
+void write_clamp(Routine& r, const Rescaling& rescaling, const RescalingRegisters& with,
+                 const Vectors& bytes);
 
 // Fills the first factor_bytes() of `out`.
 void pack_factors(std::span<const Multiplier> multipliers, const Rescaling& rescaling, const Lanes& lanes,

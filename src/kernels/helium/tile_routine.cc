@@ -21,6 +21,9 @@ constexpr std::array second_sums = {"r8", "r10", "r12", "lr"};
 // The arguments, as they are pushed.
 enum Frame { input_at = 0, table_end_at = 4, weights_at = 8, pixels_at = 12 };
 
+// The sums of both pixels' inputs come before them.
+int offset_of(Frame place, const Tiling& tiling) { return place + (tiling.corrects ? 8 : 0); }
+
 enum Label { next_pair = 1, next_tile, next_taps, next_pass, next_pointers, last_pixel, done };
 
 // The most taps that divide the window and keep the loop short.
@@ -37,9 +40,10 @@ class Pass {
   Pass(Routine& routine, const Tiling& tiling, int pixels) : r_(routine), tiling_(tiling), pixels_(pixels) {}
 
   void write() {
-    r_.op("ldr weights, [sp, #{}]", int{weights_at});
+    r_.op("ldr weights, [sp, #{}]", offset_of(weights_at, tiling_));
     r_.set_constant("left", tiling_.channels);
     if (tiling_.taps == 0) point_at_second();
+    if (tiling_.corrects) write_totals();
     r_.loop(next_tile, ceil_div(tiling_.channels, tile_channels) / tiles_, [&] { write_tile(); });
   }
 
@@ -51,6 +55,27 @@ class Pass {
   }
 
  private:
+  void write_totals() {
+    r_.comment("The sum of each pixel's inputs corrects for the weights' zero points.");
+    if (is_ragged_) set_tail();
+    r_.op("mov r0, #0");
+    r_.op("mov r8, #0");
+    is_totalling_ = true;
+    tiling_.taps > 0 ? write_taps() : write_depth();
+    is_totalling_ = false;
+    r_.op("strd r0, r8, [sp]");
+  }
+
+  void write_corrections() {
+    r_.op("ldrd r0, r2, [sp]");
+    r_.op("vldrw.32 q2, [weights], #16");
+    r_.op("vmla.s32 q0, q2, r0");
+    if (pixels_ == 2) r_.op("vmla.s32 q1, q2, r2");
+    if (tiles_ == 1) return;
+    r_.op("vldrw.32 q3, [next_weights], #16");
+    r_.op("vmla.s32 q1, q3, r0");
+  }
+
   void write_tile() {
     if (is_ragged_) set_tail();
     r_.comment("The sums start as the biases.");
@@ -78,6 +103,12 @@ class Pass {
       r_.op("vldrbt.8 q0, {}", first);
     } else {
       r_.op("vldrb.8 q0, {}", first);
+    }
+    if (is_totalling_) {
+      r_.op("vaddva.s8 r0, q0");
+      if (pixels_ == 2 && bytes == vector_bytes) r_.op("vldrb.8 q1, {}", second);
+      if (pixels_ == 2) r_.op("vaddva.s8 r8, q1");
+      return;
     }
     for (int channel = 0; channel < tile_channels; ++channel) {
       const int vector = 2 + channel % 2;
@@ -137,11 +168,11 @@ class Pass {
     const auto write_unrolled = [&] {
       for (int tap = 0; tap < unrolled; ++tap) write_tap();
     };
-    r_.op("ldr table, [sp, #{}]", int{input_at});
+    r_.op("ldr table, [sp, #{}]", offset_of(input_at, tiling_));
     if (unrolled == tiling_.taps) return write_unrolled();
     r_.loop(next_taps, tiling_.taps / unrolled, [&] {
       write_unrolled();
-      r_.op("ldr first, [sp, #{}]", int{table_end_at});
+      r_.op("ldr first, [sp, #{}]", offset_of(table_end_at, tiling_));
       r_.op("cmp table, first");
       r_.op("bne {}b", int{next_taps});
     });
@@ -162,7 +193,8 @@ class Pass {
       r_.op("vmov {0}[2], {0}[0], {1}, {2}", vectors[index], sums[0], sums[2]);
       r_.op("vmov {0}[3], {0}[1], {1}, {2}", vectors[index], sums[1], sums[3]);
     }
-    r_.op("mov r0, #{}", rescaling.zero_point);
+    if (tiling_.corrects) write_corrections();
+    if (!rescaling.is_learned) r_.op("mov r0, #{}", rescaling.zero_point);
     write_rescale(r_, rescaling, {"weights", "r0", "q2", "q3"}, tiles_ == 2 ? Vectors{"q0"} : vectors);
     if (tiles_ == 2) {
       write_rescale(r_, rescaling, {"next_weights", "r0", "q2", "q3"}, {"q1"});
@@ -172,7 +204,7 @@ class Pass {
       r_.op("vqmovnb.s32 {0}, {0}", vector);
       r_.op("vqmovnb.s16 {0}, {0}", vector);
     }
-    write_clamp(r_, rescaling.clamp, "q2", vectors);
+    write_clamp(r_, rescaling, {"weights", "r0", "q2"}, vectors);
     if (const int second_bytes = tiles_ == 2 ? tile_channels : tiling_.output_step_bytes;
         vectors.size() == 2) {
       if (second_bytes >= longest_offset_bytes) r_.add_constant("r0", "output", second_bytes);
@@ -185,6 +217,7 @@ class Pass {
   Routine& r_;
   const Tiling& tiling_;
   int pixels_;
+  bool is_totalling_ = false;
   int tiles_ = pixels_ == 1 && tiling_.channels % (2 * tile_channels) == 0 ? 2 : 1;
   int tail_bytes_ = tiling_.depth % vector_bytes;
   bool is_ragged_ = tiling_.channels % tile_channels != 0;
@@ -194,7 +227,7 @@ class Pass {
 };
 
 void advance_table(Routine& r, const Tiling& tiling) {
-  r.op("ldr table, [sp, #{}]", int{input_at});
+  r.op("ldr table, [sp, #{}]", offset_of(input_at, tiling));
   r.set_constant("r0", 2 * tiling.input_step_bytes);
   r.set_constant("lr", tiling.taps);
   r.op("dlstp.32 lr, lr");
@@ -221,10 +254,11 @@ PixelRoutine write_routine(const Prices& prices, const Tiling& tiling) {
     r.name_register(name, number);
   Pass pair(r, tiling, 2);
   r.enter(0, 11);
+  if (tiling.corrects) r.reserve(8);
   r.op("mov output, r1");
   if (tiling.taps > 0) {
     r.add_constant("r0", "r0", int64_t{4} * tiling.taps);
-    r.op("str r0, [sp, #{}]", int{table_end_at});
+    r.op("str r0, [sp, #{}]", offset_of(table_end_at, tiling));
   } else {
     r.op("mov first, r0");
   }
@@ -232,13 +266,13 @@ PixelRoutine write_routine(const Prices& prices, const Tiling& tiling) {
   r.op("subs r0, r3, #2");
   r.op("blt {}f", int{last_pixel});
   const Work two = r.loop(next_pair, 0, [&] {
-    r.op("str r0, [sp, #{}]", int{pixels_at});
+    r.op("str r0, [sp, #{}]", offset_of(pixels_at, tiling));
     pair.write();
     r.add_constant("output", "output",
                    int64_t{2} * tiling.output_step_bytes - round_up(tiling.channels, tile_channels));
     tiling.taps > 0 ? advance_table(r, tiling)
                     : r.add_constant("first", "first", 2 * tiling.input_step_bytes);
-    r.op("ldr r0, [sp, #{}]", int{pixels_at});
+    r.op("ldr r0, [sp, #{}]", offset_of(pixels_at, tiling));
     r.op("subs r0, #2");
     r.op("bge {}b", int{next_pair});
   });
@@ -255,9 +289,10 @@ PixelRoutine write_routine(const Prices& prices, const Tiling& tiling) {
 }  // namespace
 
 PixelRoutine tile_routine(const Prices& prices, const Tiling& tiling) {
-  const auto& [by_shifts, zero_point, clamp] = tiling.rescaling;
+  const auto& [by_shifts, zero_point, clamp, is_learned, has_activation] = tiling.rescaling;
   const std::tuple key(prices, tiling.depth, tiling.taps, tiling.channels, tiling.input_step_bytes,
-                       tiling.output_step_bytes, by_shifts, zero_point, clamp.min, clamp.max);
+                       tiling.output_step_bytes, by_shifts, zero_point, clamp.min, clamp.max, is_learned,
+                       has_activation, tiling.corrects);
   static Memo<std::remove_const_t<decltype(key)>, PixelRoutine> routines;
   return routines.of(key, [&] { return write_routine(prices, tiling); });
 }

@@ -14,11 +14,15 @@ constexpr int bias_bytes = 4 * tile_channels;
 void pack_tile(const ConvLayer& layer, const Tiling& tiling, const Lanes& lanes, std::span<uint8_t> out) {
   const int64_t taps = std::max(tiling.taps, 1);
   const int64_t tap_bytes = tile_channels * round_up(tiling.depth, 4);
+  const std::span<uint8_t> trailer = out.subspan(bias_bytes + taps * tap_bytes);
   for (int lane = 0; lane < tile_channels && lanes[lane] != unused_lane; ++lane) {
     const auto weights =
         layer.weights.elements<int8_t>(lanes[lane] * taps * tiling.depth, taps * tiling.depth);
+    const int64_t offset = -layer.weight_quantization.zero(lanes[lane]);
+    if (tiling.corrects) pack_word(trailer, lane, offset);
     pack_word(out, lane,
-              folded_bias(layer, lanes[lane], std::accumulate(weights.begin(), weights.end(), int64_t{0})));
+              folded_bias(layer, lanes[lane],
+                          std::accumulate(weights.begin(), weights.end(), offset * std::ssize(weights))));
     for (int64_t tap = 0; tap < taps; ++tap) {
       for (int64_t at = 0; at < tiling.depth; at += vector_bytes) {
         const int64_t bytes = std::min<int64_t>(vector_bytes, tiling.depth - at);
@@ -27,14 +31,15 @@ void pack_tile(const ConvLayer& layer, const Tiling& tiling, const Lanes& lanes,
       }
     }
   }
-  pack_factors(layer.multipliers, tiling.rescaling, lanes, out.subspan(bias_bytes + taps * tap_bytes));
+  pack_factors(layer.multipliers, tiling.rescaling, lanes,
+               trailer.subspan(tiling.corrects ? vector_bytes : 0));
 }
 
 }  // namespace
 
 int64_t tile_bytes(const Tiling& tiling) {
   return bias_bytes + tile_channels * round_up(tiling.depth, 4) * std::max(tiling.taps, 1) +
-         tiling.rescaling.factor_bytes();
+         (tiling.corrects ? vector_bytes : 0) + tiling.rescaling.factor_bytes();
 }
 
 Constant pack_tiles(const ConvLayer& layer, const Tiling& tiling) {

@@ -22,6 +22,7 @@ struct Tiling {
   int64_t input_step_bytes = 1;
   int output_step_bytes = 1;
   Rescaling rescaling;
+  bool corrects = false;  // for the weights' zero points, which come negated before the factors
 };
 
 // A snug_routine. With no taps, its input is the first pixel's `depth` bytes. Otherwise it is a table with a

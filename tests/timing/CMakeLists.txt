@@ -1,0 +1,1 @@
+snugc_test(timing SOURCES timing_test.cc USES kernels)
