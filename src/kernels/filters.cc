@@ -17,6 +17,13 @@ int32_t bias_for_stored_inputs(const ConvLayer& layer, int64_t channel, std::spa
   return static_cast<int32_t>(layer.bias[channel] - total * layer.input_zero_point);
 }
 
+Constant padding_constant(const Products& products, int64_t bytes) {
+  std::vector<uint8_t> zero_point =
+      owned_constant(std::vector{products.input_zero_point}).elements<uint8_t>();
+  zero_point.resize(products.value_bytes());
+  return filled_constant(bytes, zero_point);
+}
+
 ConvLayer as_ordinary_conv(ConvLayer depthwise) {
   const int64_t taps = window_taps(depthwise);
   const int64_t channels = depthwise.output.channels;

@@ -16,6 +16,9 @@ int64_t filter_depth(const ConvLayer& layer);
 // A channel's bias for sums over stored inputs, with padding read as the zero point. It wraps, as sums do.
 int32_t bias_for_stored_inputs(const ConvLayer& layer, int64_t channel, std::span<const int8_t> filter);
 
+// A run of inputs that stand for zero.
+Constant padding_constant(const Products& products, int64_t bytes);
+
 // A depthwise layer of one input channel is an ordinary convolution, which is faster.
 ConvLayer as_ordinary_conv(ConvLayer depthwise);
 

@@ -131,13 +131,15 @@ void check_scales(Kind kind, const Graph& graph, const Node& node) {
   const Tensor &a = graph.input(node, 0), &b = graph.input(node, 1), &output = graph.output(node);
   if (kind == Kind::div && a.type != DType::int8) ops::refuse_type(a);
   if (kind == Kind::pow || (kind >= Kind::floor_div && kind <= Kind::truncated_mod)) ops::refuse_type(a);
-  ops::expect_quantized(a, "first input");
-  ops::expect_quantized(b, "second input");
+  // An int16 less its zero point has 17 bits, and a product of two would overflow.
+  const bool sums = kind == Kind::add || kind == Kind::sub;
+  const auto expect = sums ? ops::expect_affine : ops::expect_quantized;
+  expect(a, "first input");
+  expect(b, "second input");
   const float larger = std::max(a.quantization.scale(), b.quantization.scale());
   if (is_comparison(kind)) return;
-  ops::expect_quantized(output, "output");
+  expect(output, "output");
   // The first test keeps the derivation finite. TensorFlow Lite Micro aborts on the second.
-  const bool sums = kind == Kind::add || kind == Kind::sub;
   if ((sums || kind == Kind::div) &&
       (larger > 0x1p100F || binary_scaling(graph, node).output.exponent > (sums ? 0 : 22))) {
     fail(Fault::unsupported, "an input's scale, {}, is too large for its output's, {}",

@@ -139,10 +139,14 @@ void refuse_type(const Tensor& input) {
        name_of(input.type));
 }
 
-void expect_quantized(const Tensor& tensor, std::string_view role) {
+void expect_affine(const Tensor& tensor, std::string_view role) {
   if (tensor.type != DType::int8 && tensor.type != DType::int16)
     fail(Fault::unsupported, "its {} is {}, not int8 or int16", role, name_of(tensor.type));
   expect_one_scale(tensor, role);
+}
+
+void expect_quantized(const Tensor& tensor, std::string_view role) {
+  expect_affine(tensor, role);
   if (tensor.type == DType::int16 && tensor.quantization.zero_point != 0)
     fail(Fault::unsupported, "its {} is int16 with the zero point {}, not 0", role,
          tensor.quantization.zero_point);

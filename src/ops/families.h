@@ -103,7 +103,9 @@ void expect_output_shape(const Tensor& output, const Shape& shape);
 void expect_same_type(const Tensor& input, const Tensor& output);
 void expect_axis(int axis, const Shape& shape);
 void expect_one_scale(const Tensor& tensor, std::string_view role);
-// int8 with one scale, or int16 with one scale and the zero point 0.
+// int8 or int16, with one scale.
+void expect_affine(const Tensor& tensor, std::string_view role);
+// The same, where an int16 has the zero point 0.
 void expect_quantized(const Tensor& tensor, std::string_view role);
 // One input, whose type and shape the output has too.
 void expect_like_input(const Graph& graph, const Node& node);

@@ -36,7 +36,7 @@ bool has_zero_points(const Quantization& quantization) {
 void check_values(const Tensor& tensor, DType type, std::string_view role) {
   if (tensor.type != type)
     fail(Fault::unsupported, "its {} is {}, not {}", role, name_of(tensor.type), name_of(type));
-  if (type != DType::float32) ops::expect_quantized(tensor, role);
+  if (type != DType::float32) ops::expect_affine(tensor, role);
 }
 
 void check_weights(const Graph& graph, const Node& node) {
@@ -82,6 +82,10 @@ void check_types(const Graph& graph, const Node& node) {
   check_bias(graph, node);
   const Arithmetic arithmetic = arithmetic_of(graph, node);
   if (arithmetic != Arithmetic::int16_wide && arithmetic != Arithmetic::int16_int16) return;
+  if (arithmetic == Arithmetic::int16_int16) {
+    ops::expect_quantized(graph.input(node), "input");
+    ops::expect_quantized(graph.output(node), "output");
+  }
   const double largest = double{graph.input(node).quantization.scale()} *
                          std::ranges::max(graph.input(node, 1).quantization.scales) /
                          graph.output(node).quantization.scale();

@@ -60,9 +60,10 @@ void check_sum(const std::vector<int>& axes, const Graph& graph, const Node& nod
   expect_same_type(input, output);
   if (input.type == DType::boolean) refuse_type(input);
   if (domain_of(input) != Domain::quantized && domain_of(output) != Domain::quantized) return;
-  expect_quantized(input, "input");
-  expect_quantized(output, "output");
-  const int64_t most_values = input.type == DType::int16 ? max_averaged_int16_count : max_averaged_count;
+  expect_affine(input, "input");
+  expect_affine(output, "output");
+  const int64_t most_int16_values = max_averaged_int16_count / (input.quantization.zero_point != 0 ? 2 : 1);
+  const int64_t most_values = input.type == DType::int16 ? most_int16_values : max_averaged_count;
   if (averaged_count(graph, node) > most_values)
     fail(Fault::unsupported, "it adds up more than {} values", most_values);
 }

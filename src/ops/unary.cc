@@ -218,8 +218,9 @@ void check(const Unary& unary, const Graph& graph, const Node& node) {
   const bool counts = domain == Domain::integer || domain == Domain::boolean;
   if (counts ? !integer_function(unary, input.type, 0) : unary.kind == Kind::logical_not) refuse_type(input);
   if (domain != Domain::quantized && domain_of(output) != Domain::quantized) return;
-  expect_quantized(input, "input");
-  expect_quantized(output, "output");
+  const auto expect = is_ramp(unary.kind) ? expect_affine : expect_quantized;
+  expect(input, "input");
+  expect(output, "output");
   (input.type == DType::int8 ? check_int8 : check_int16)(unary.kind, input, output);
 }
 

@@ -28,7 +28,7 @@ std::optional<int> moved_axis(const Node& node, const Tensor& input, const Shape
 }
 
 std::optional<Tensor> moved_constant(const Graph& graph, const Node& node, const Tensor& input) {
-  Tensor output = int8_like(graph.output(node), input.quantization);
+  Tensor output = integer_like(graph.output(node), input.quantization, input.type);
   const std::optional<int> axis = moved_axis(node, input, output.shape);
   if (!axis) return std::nullopt;
   output.quantization.axis = *axis;
@@ -41,7 +41,8 @@ Originals find_originals(const Graph& graph) {
     if (!graph.output(node).constant || graph.output(node).type != DType::float32) continue;
     if (is_one_of<Convert>(node.op)) {
       Tensor input = as_signed(graph.input(node));
-      if (input.type == DType::int8 && input.constant) originals[node.outputs[0]] = std::move(input);
+      if ((input.type == DType::int8 || input.type == DType::int16) && input.constant)
+        originals[node.outputs[0]] = std::move(input);
     } else if (is_one_of<Reshape, Transpose, Slice>(node.op) && originals.contains(node.inputs[0])) {
       if (const std::optional<Tensor> moved = moved_constant(graph, node, originals[node.inputs[0]]))
         originals[node.outputs[0]] = *moved;
@@ -62,7 +63,9 @@ void shift_signs(Graph& graph) {
 void restore_weights(Graph& graph, const Originals& originals) {
   std::map<TensorId, TensorId> restored;
   for (Node& node : graph.nodes) {
-    if (!is_layer(node) || !originals.contains(node.inputs[1])) continue;
+    if (!is_layer(node) || !originals.contains(node.inputs[1]) ||
+        originals.at(node.inputs[1]).type != DType::int8)
+      continue;
     TensorId& weights = node.inputs[1];
     if (!restored.contains(weights)) restored[weights] = graph.tensors.add(originals.at(weights));
     weights = restored[weights];
@@ -79,31 +82,31 @@ bool settle_weights(Editor& editor, Node node) {
   return true;
 }
 
-bool is_plain_int8(const Tensor& tensor) {
-  return tensor.type == DType::int8 && tensor.quantization.scales.size() == 1;
+bool is_plain(const Tensor& tensor, DType type) {
+  return tensor.type == type && tensor.quantization.scales.size() == 1;
 }
 
 }  // namespace
 
-bool quantizes(const Graph& graph, const Node* node) {
+bool quantizes(const Graph& graph, const Node* node, DType type) {
   const auto* convert = node != nullptr ? std::get_if<Convert>(&node->op) : nullptr;
   return convert != nullptr && convert->ties_to_even && graph.input(*node).type == DType::float32 &&
-         is_plain_int8(graph.output(*node));
+         is_plain(graph.output(*node), type);
 }
 
-std::optional<TensorId> integer_behind(Editor& editor, TensorId id, const Originals& originals) {
-  if (originals.contains(id) && is_plain_int8(originals.at(id))) return editor.add_tensor(originals.at(id));
+std::optional<TensorId> integer_behind(Editor& editor, TensorId id, const Originals& originals, DType type) {
+  if (originals.contains(id) && is_plain(originals.at(id), type)) return editor.add_tensor(originals.at(id));
   const Node* writer = editor.writer(id);
   const Graph& graph = editor.graph();
   if (writer == nullptr || !is_one_of<Convert>(writer->op) || graph.tensors[id].type != DType::float32 ||
-      !is_plain_int8(graph.input(*writer))) {
+      !is_plain(graph.input(*writer), type)) {
     return std::nullopt;
   }
   return writer->inputs[0];
 }
 
-Tensor int8_like(const Tensor& tensor, Quantization quantization) {
-  return {tensor.name, DType::int8, tensor.shape, std::move(quantization)};
+Tensor integer_like(const Tensor& tensor, Quantization quantization, DType type) {
+  return {tensor.name, type, tensor.shape, std::move(quantization)};
 }
 
 }  // namespace quantized
@@ -121,7 +124,7 @@ void make_integer(Graph& graph) {
   shift_signs(graph);
   restore_weights(graph, originals);
   fold_affine(graph);
-  move_integers(graph, originals);
+  for (const DType type : {DType::int8, DType::int16}) move_integers(graph, originals, type);
   make_lookups(graph);
   compute_integers(graph, originals);
   make_lookups(graph);  // of the rescaling that pools and the like leave behind

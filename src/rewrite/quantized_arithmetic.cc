@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/scaling.h"
 #include "rewrite/quantized_passes.h"
 
 namespace snugc::quantized {
@@ -36,9 +37,11 @@ std::optional<Tensor> integer_bias(const Graph& graph, const Node& layer) {
 
 bool add_layer(Editor& editor, Node layer) {
   if (editor.tensor(layer.inputs[1]).type != DType::int8) return false;
-  if (layer.inputs.size() > 2) {
-    const std::optional<Tensor> bias = integer_bias(editor.graph(), layer);
+  const bool is_int16 = editor.tensor(layer.inputs[0]).type == DType::int16;
+  if (layer.inputs.size() > 2 || is_int16) {
+    const std::optional<Tensor> bias = (is_int16 ? int16_bias : integer_bias)(editor.graph(), layer);
     if (!bias) return false;
+    layer.inputs.resize(3);
     layer.inputs[2] = editor.add_tensor(*bias);
   }
   return add_if_supported(editor, layer);
@@ -51,8 +54,10 @@ bool add_and_rescale(Editor& editor, Node node, const Quantization& own) {
   const Tensor output = editor.tensor(result);
   if (output.quantization == own) return add_if_supported(editor, node);
   if (2 * output.quantization.scale() < own.scale()) return false;
-  node.outputs = {editor.add_tensor(int8_like(output, own))};
+  node.outputs = {editor.add_tensor(integer_like(output, own, output.type))};
   if (!add_if_supported(editor, node)) return false;
+  if (output.type == DType::int16)
+    return add_if_supported(editor, {node.name, Convert{}, node.outputs, {result}});
   const TensorId reals =
       editor.add(node.name, Convert{}, node.outputs, {output.name, DType::float32, output.shape});
   editor.add({node.name, Convert{true}, {reals}, {result}});
@@ -85,7 +90,7 @@ bool add_average(Editor& editor, Node node) {
   node.op = DepthwiseConv{pool.window, pool.activation, Rounding::once};
   node.inputs.push_back(
       editor.add_tensor({node.name, DType::int8, shape, {{1 / static_cast<float>(taps * weight)}}, equal}));
-  return add_if_supported(editor, node);
+  return add_layer(editor, node);
 }
 
 bool has_integer_form(const Node& node) {
@@ -97,22 +102,56 @@ bool has_integer_form(const Node& node) {
   return is_layer(node) || is_one_of<MatMul, Mean, Resize>(node.op);
 }
 
+// An int16 less its zero point has 17 bits, and a rescale that enlarges it first shifts it left.
+bool has_room_to_rescale(const Graph& graph, const Node& node) {
+  double largest = graph.input(node).quantization.scale();
+  if (const auto* unary = std::get_if<Unary>(&node.op);
+      unary != nullptr && unary->kind == Unary::Kind::leaky_relu)
+    largest *= std::max(std::abs(unary->alpha), 1.0F);
+  if (const auto* binary = std::get_if<Binary>(&node.op);
+      binary != nullptr && binary->kind == Binary::Kind::mul)
+    largest *= 0x1p15 * graph.input(node, 1).quantization.scale();
+  return largest < 0x1p14 * graph.output(node).quantization.scale();
+}
+
+// From one int16 to another, for which a table would be too long.
+bool add_requantization(Editor& editor, const Node& conversion, const Originals& originals) {
+  const std::optional<TensorId> integer =
+      integer_behind(editor, conversion.inputs[0], originals, DType::int16);
+  if (!integer) return false;
+  if (editor.tensor(*integer).quantization == editor.tensor(conversion.outputs[0]).quantization) {
+    editor.bypass(conversion, *integer);
+    return true;
+  }
+  const Node node{conversion.name, Convert{}, {*integer}, conversion.outputs};
+  return has_room_to_rescale(editor.graph(), node) && add_if_supported(editor, node);
+}
+
+// The int16 forms of a softmax, a bilinear resize and the curves miss by many steps.
+bool has_int16_form(const Node& node) {
+  if (const auto* op = std::get_if<Unary>(&node.op)) return is_ramp(op->kind);
+  return is_one_of<Convert>(node.op) || (has_integer_form(node) && !is_one_of<Softmax, Resize>(node.op));
+}
+
 // Starts from the conversion of the result.
 bool compute(Editor& editor, const Node& conversion, const Originals& originals) {
-  const auto is_quantizer = [&](const Node* node) { return quantizes(editor.graph(), node); };
+  const DType type = editor.tensor(conversion.outputs[0]).type == DType::int16 ? DType::int16 : DType::int8;
+  const auto is_quantizer = [&](const Node* node) { return quantizes(editor.graph(), node, type); };
   if (!is_quantizer(&conversion)) return false;
   const Node* writer = editor.writer(conversion.inputs[0]);
-  if (writer == nullptr || !has_integer_form(*writer) ||
-      !std::ranges::all_of(editor.readers(conversion.inputs[0]), is_quantizer)) {
+  if (writer == nullptr || !(type == DType::int16 ? has_int16_form : has_integer_form)(*writer)) return false;
+  if (is_one_of<Convert>(writer->op)) return add_requantization(editor, conversion, originals);
+  if (!std::ranges::all_of(editor.readers(conversion.inputs[0]), is_quantizer)) {
     return false;
   }
   Node node = *writer;
   node.outputs = conversion.outputs;
   for (TensorId& id : std::span(node.inputs).first(is_layer(node) ? 1 : node.inputs.size())) {
-    const std::optional<TensorId> integer = integer_behind(editor, id, originals);
+    const std::optional<TensorId> integer = integer_behind(editor, id, originals, type);
     if (!integer) return false;
     id = *integer;
   }
+  if (type == DType::int16 && !is_layer(node) && !has_room_to_rescale(editor.graph(), node)) return false;
   if (is_layer(node)) return add_layer(editor, node);
   if (is_one_of<Pool>(node.op)) return add_average(editor, node);
   if (is_one_of<Softmax>(node.op)) return add_and_rescale(editor, node, {{1.0F / 256}, -128});

@@ -1,9 +1,9 @@
-// Two ways to the int8 side, where Q quantises and D dequantises:
+// Two ways to the integer side, where Q quantises and D dequantises:
 //
 //   D, move      becomes  move, D     which carries each D forward to the arithmetic that wants floats
 //   move, ... Q  becomes  Q, move, D  if nothing but that Q ever sees the values
 //
-// A D that meets a Q is left for make_lookups().
+// A D that meets a Q is left for make_lookups(), or if they are of int16 for compute_integers().
 #include <algorithm>
 #include <cstring>
 
@@ -44,14 +44,14 @@ bool moves(const Graph& graph, const Node& node) {
 }
 
 // For each tensor, the one quantisation that all its values end in, if there is one.
-IdVector<TensorId, std::optional<Quantization>> find_destinations(const Graph& graph) {
+IdVector<TensorId, std::optional<Quantization>> find_destinations(const Graph& graph, DType type) {
   IdVector<TensorId, std::optional<Quantization>> destinations(graph.tensors.size());
   IdVector<TensorId, bool> seen(graph.tensors.size());
   for (int index = graph.nodes.size(); index-- > 0;) {
     const Node& node = graph.nodes[NodeId{index}];
     if (is_result(graph, node.outputs[0])) destinations[node.outputs[0]].reset();
     std::optional<Quantization> destination;
-    if (quantizes(graph, &node)) destination = graph.output(node).quantization;
+    if (quantizes(graph, &node, type)) destination = graph.output(node).quantization;
     if (moves(graph, node)) destination = destinations[node.outputs[0]];
     for (const TensorId id : node.inputs) {
       destinations[id] = !seen[id] || destinations[id] == destination ? destination : std::nullopt;
@@ -62,8 +62,8 @@ IdVector<TensorId, std::optional<Quantization>> find_destinations(const Graph& g
 }
 
 // A constant, quantised when it is first read.
-Tensor quantized_constant(const Tensor& floats, const Quantization& quantization) {
-  return fold_tensors(to_nearest_even, {floats}, int8_like(floats, quantization));
+Tensor quantized_constant(const Tensor& floats, const Quantization& quantization, DType type) {
+  return fold_tensors(to_nearest_even, {floats}, integer_like(floats, quantization, type));
 }
 
 float fill_of(const Pad& pad) {
@@ -80,11 +80,11 @@ bool adds_only_zeros(const Node& node) {
 
 class Mover {
  public:
-  Mover(const Graph& graph, const Originals& originals)
-      : originals_(originals), destinations_(find_destinations(graph)) {}
+  Mover(const Graph& graph, const Originals& originals, DType type)
+      : originals_(originals), type_(type), destinations_(find_destinations(graph, type)) {}
 
   bool operator()(Editor& editor, const Node& node) {
-    if (quantizes(editor.graph(), &node)) return merge_repeats(editor, node);
+    if (quantizes(editor.graph(), &node, type_)) return merge_repeats(editor, node);
     if (!moves(editor.graph(), node)) return false;
     const std::optional<Quantization> quantization = choose_quantization(editor, node);
     if (!quantization) return false;
@@ -94,7 +94,7 @@ class Mover {
       if (editor.tensor(id).type == DType::float32) id = quantized(editor, id, *quantization, node.name);
     }
     const Tensor output = editor.tensor(node.outputs[0]);
-    if (clamps(node)) {
+    if (clamps(node) && type_ == DType::int8) {
       // Only a table rounds the limits as the conversion does.
       moved.inputs = {editor.add(node.name, to_nearest_even, moved.inputs, output)};
       moved.inputs = {editor.add(node.name, node.op, moved.inputs, output)};
@@ -102,11 +102,11 @@ class Mover {
     }
     if (auto* pad = std::get_if<Pad>(&moved.op); pad != nullptr && pad->mode == Pad::Mode::constant) {
       const Tensor fill{node.name, DType::float32, {1}, {}, owned_constant(pad->fill)};
-      pad->fill = quantized_constant(fill, *quantization).constant.value().elements<uint8_t>();
+      pad->fill = quantized_constant(fill, *quantization, type_).constant.value().elements<uint8_t>();
     } else if (pad != nullptr && !pad->fill.empty()) {
-      pad->fill.resize(1);
+      pad->fill.resize(element_bytes(type_));
     }
-    moved.outputs = {editor.add_tensor(int8_like(output, *quantization))};
+    moved.outputs = {editor.add_tensor(integer_like(output, *quantization, type_))};
     if (!editor.supports(moved)) return false;
     editor.add(moved);
     editor.add({node.name, to_nearest_even, moved.outputs, node.outputs});
@@ -129,7 +129,7 @@ class Mover {
     std::optional<Quantization> source;
     for (const TensorId id : node.inputs) {
       if (editor.tensor(id).type != DType::float32) continue;
-      const std::optional<TensorId> integer = integer_behind(editor, id, originals_);
+      const std::optional<TensorId> integer = integer_behind(editor, id, originals_, type_);
       if (!integer || (source && source != editor.tensor(*integer).quantization)) return std::nullopt;
       source = editor.tensor(*integer).quantization;
     }
@@ -147,7 +147,7 @@ class Mover {
   }
 
   std::optional<TensorId> find(Editor& editor, TensorId floats, const Quantization& quantization) {
-    const std::optional<TensorId> behind = integer_behind(editor, floats, originals_);
+    const std::optional<TensorId> behind = integer_behind(editor, floats, originals_, type_);
     if (behind && editor.tensor(*behind).quantization == quantization) return behind;
     for (const TensorId id : versions_[floats]) {
       if (editor.tensor(id).quantization == quantization) return id;
@@ -160,19 +160,21 @@ class Mover {
     if (const std::optional<TensorId> known = find(editor, floats, quantization)) return *known;
     const Tensor tensor = editor.tensor(floats);
     return versions_[floats].emplace_back(
-        tensor.constant ? editor.add_tensor(quantized_constant(tensor, quantization))
-                        : editor.add(name, to_nearest_even, {floats}, int8_like(tensor, quantization)));
+        tensor.constant
+            ? editor.add_tensor(quantized_constant(tensor, quantization, type_))
+            : editor.add(name, to_nearest_even, {floats}, integer_like(tensor, quantization, type_)));
   }
 
   const Originals& originals_;
+  DType type_;
   IdVector<TensorId, std::optional<Quantization>> destinations_;
-  std::map<TensorId, std::vector<TensorId>> versions_;  // the int8 tensors made so far from each float one
+  std::map<TensorId, std::vector<TensorId>> versions_;  // the integer tensors made so far from each float one
 };
 
 }  // namespace
 
-void move_integers(Graph& graph, const Originals& originals) {
-  Editor::apply(graph, Mover(graph, originals));
+void move_integers(Graph& graph, const Originals& originals, DType type) {
+  Editor::apply(graph, Mover(graph, originals, type));
 }
 
 }  // namespace snugc::quantized

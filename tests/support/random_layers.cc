@@ -20,6 +20,7 @@ class Chain {
     type_ = arithmetic_ == int8_offset                          ? DType::int8
             : arithmetic_ == int16 || arithmetic_ == int16_wide ? DType::int16
                                                                 : DType::float32;
+    is_asymmetric_ = type_ == DType::int16 && seed % 2 == 0;
   }
 
   Graph build() {
@@ -55,6 +56,7 @@ class Chain {
   Quantization quantization() {
     if (type_ == DType::float32) return {};
     const float scale = random_.real(3, 6) / (type_ == DType::int8 ? 128.0F : 32768.0F);
+    if (is_asymmetric_) return {{scale}, random_.one_in(4) ? INT16_MIN : random_.between(-9000, 9000)};
     return {{scale}, type_ == DType::int8 ? random_.between(-40, 40) : 0};
   }
 
@@ -221,12 +223,13 @@ class Chain {
     second.insert(second.end(),
                   {op.transposes_second ? columns : depth, op.transposes_second ? depth : columns});
     Quantization result = quantization();
-    const bool is_constant = random_.one_in(2);
+    const bool is_constant = random_.one_in(2) || is_asymmetric_;
     for (float& scale : result.scales) scale *= is_constant ? 1 : 2 * std::sqrt(static_cast<float>(depth));
     x_ = builder_.add_node(op, {x_, is_constant ? weights(second, column_axis, depth) : input(second)},
                            output, type_, result);
   }
 
+  bool is_asymmetric_ = false;  // its int16 tensors have zero points
   Random random_;
   GraphBuilder builder_;
   Arithmetic arithmetic_;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/text.h"
+#include "kernels/filters.h"
 #include "kernels/parameters.h"
 #include "kernels/portable/linear/linear.h"
 #include "kernels/portable/portable.h"
@@ -80,7 +81,13 @@ Constant records_of(const Products& products, const Form& form, int64_t count) {
 
 Parameter rule_of(const Products& products) {
   if (products.has_float_sums()) return range_parameter(products.range);
-  if (products.value_bytes() > 1) return range_parameter(products.clamp);
+  if (products.arithmetic == Arithmetic::int16_int16) return range_parameter(products.clamp);
+  if (const int32_t zero_point = products.output_zero_point; products.value_bytes() > 1) {
+    return Fields{
+        {"in_zero_point", learned(products.input_zero_point)},
+        {"out_zero_point", learned(zero_point)},
+        {"range", range_parameter(Clamp{products.clamp.min - zero_point, products.clamp.max - zero_point})}};
+  }
   return Fields{{"in_zero_point", learned(products.input_zero_point)},
                 {"limits", limits_parameter(products.output_zero_point, products.clamp)}};
 }
@@ -212,7 +219,7 @@ Kernel conv_kernel(const ConvLayer& layer, const Form& form) {
        {"pixel_step", pixel_step},
        {"records", zeros_bytes}},
       layer,
-      joined_constant({filled_constant(zeros_bytes, {static_cast<uint8_t>(layer.input_zero_point)}),
+      joined_constant({padding_constant(layer, zeros_bytes),
                        packed(layer, form, panels)}),
       instructions);
 }

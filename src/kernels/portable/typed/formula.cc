@@ -136,9 +136,11 @@ Formula quantized_binary(const Binary& op, const Graph& graph, const Node& node)
   using enum Binary::Kind;
   const BinaryScaling scaling = binary_scaling(graph, node);
   const Tensor& output = graph.output(node);
-  const bool is_byte = graph.input(node).type == DType::int8;
-  const std::string a = is_byte ? "(a - a_zero)" : "a",
-                    b = graph.input(node, 1).type == DType::int8 ? "(b - b_zero)" : "b";
+  // Only the sums of int16 values may have zero points.
+  const auto has_zero = [&](int index) {
+    return graph.input(node, index).type == DType::int8 || op.kind == add || op.kind == sub;
+  };
+  const std::string a = has_zero(0) ? "(a - a_zero)" : "a", b = has_zero(1) ? "(b - b_zero)" : "b";
   const Setting first = setting("first", scaling.first), second = setting("second", scaling.second);
   const Setting multiplier = setting("multiplier", scaling.output);
   const auto of_both = [&](std::string result, std::vector<Setting> settings) {
@@ -174,7 +176,7 @@ Formula quantized_binary(const Binary& op, const Graph& graph, const Node& node)
                         of_both(fmt::format("x {} y", comparison_sign(op.kind)), {first, second}));
   }
   for (const int index : {0, 1}) {
-    if (const Tensor& input = graph.input(node, index); input.type == DType::int8)
+    if (const Tensor& input = graph.input(node, index); has_zero(index))
       formula.settings.push_back(
           learned_setting(index == 0 ? "a_zero" : "b_zero", input.quantization.zero_point));
   }
@@ -256,19 +258,21 @@ Formula int16_ramp(const Unary& op, const RampScaling& scaling) {
   const Setting positive = setting("positive", scaling.positive);
   switch (op.kind) {
     case Unary::Kind::abs:
-      return expression("snug_rescale(a < 0 ? -a : a, positive)", rescale_instructions + 3, {positive});
+      return expression("snug_rescale(x < 0 ? -x : x, positive)", rescale_instructions + 3, {positive});
     case Unary::Kind::leaky_relu:
       return expression(
-          "a >= 0 ? snug_rescale(a, positive) : sign * snug_rescale(a, negative)", rescale_instructions + 3,
+          "x >= 0 ? snug_rescale(x, positive) : sign * snug_rescale(x, negative)", rescale_instructions + 3,
           {positive, setting("negative", scaling.negative), setting("sign", op.alpha < 0 ? -1 : 1)});
-    default: return expression("snug_rescale(a, positive)", rescale_instructions, {positive});
+    default: return expression("snug_rescale(x, positive)", rescale_instructions, {positive});
   }
 }
 
 Formula int16_unary(const Unary& op, const Graph& graph, const Node& node) {
   if (is_ramp(op.kind)) {
     const RampScaling scaling = ramp_scaling(graph, node);
-    return stored(int16_ramp(op, scaling), 0, scaling.clamp);
+    Formula formula = after({"const int32_t x = a - a_zero;"}, int16_ramp(op, scaling));
+    formula.settings.push_back(learned_setting("a_zero", graph.input(node).quantization.zero_point));
+    return stored(formula, graph.output(node).quantization.zero_point, scaling.clamp);
   }
   if (op.kind != Unary::Kind::logistic && op.kind != Unary::Kind::tanh) {
     const ops::Curve curve = unary_curve(graph, node);
