@@ -114,7 +114,7 @@ uint64_t platform_read_watch(void) {
 
 /* Executes exactly 2 * n + 1 instructions, where n >= 1 is the argument's value. */
 __attribute__((naked)) static void spin(void *n __attribute__((unused))) {
-  __asm__("1: subs r0, #1\n bne 1b\n bx lr");
+  __asm__(".syntax unified\n 1: subs r0, #1\n bne 1b\n bx lr");
 }
 
 platform_cost platform_measure(void (*function)(void *), void *argument) {
@@ -140,6 +140,7 @@ platform_cost platform_measure(void (*function)(void *), void *argument) {
 
 /* NOLINTNEXTLINE(performance-no-int-to-ptr): a register is known by its address */
 #define REGISTER(address) (*(volatile uint32_t *)(address))
+#define CCR REGISTER(0xE000ED14)
 #define CFSR REGISTER(0xE000ED28)
 #define CPACR REGISTER(0xE000ED88)
 #define MPU_CTRL REGISTER(0xE000ED94)
@@ -150,7 +151,10 @@ int main(void);
 
 void board_reset(void) {
   CPACR |= 0xFu << 20; /* the FPU, and Helium where present */
-#if __ARM_ARCH == 7
+#if __ARM_ARCH_ISA_THUMB == 1
+  CCR |= 1 << 3; /* trap unaligned accesses, as the CPU for which this board stands always does */
+#endif
+#if __ARM_ARCH < 8
   /* These boards ignore writes below RAM. Have the MPU fault on them, to catch a stack overflow. */
   MPU_RBAR = 0x10000000 | 1 << 4;   /* region 0 starts at 0x10000000, */
   MPU_RASR = 1 << 28 | 27 << 1 | 1; /* spans 256 MiB and allows no access */
@@ -179,9 +183,9 @@ __attribute__((used)) static void report_fault(const uint32_t *frame, uint32_t p
 /* Fetches the faulting PC if the stack is intact, then reports from a fresh stack. */
 __attribute__((naked)) static void fault(void) {
   __asm__(
-      "mov r0, sp\n movs r1, #0\n"
-      "ldr r2, =board_stack_limit\n cmp r0, r2\n it hs\n ldrhs r1, [r0, #24]\n"
-      "ldr r2, =board_stack_top\n mov sp, r2\n b report_fault\n .ltorg");
+      ".syntax unified\n mov r0, sp\n movs r1, #0\n"
+      "ldr r2, =board_stack_limit\n cmp r0, r2\n blo 1f\n ldr r1, [r0, #24]\n"
+      "1: ldr r2, =board_stack_top\n mov sp, r2\n bl report_fault\n .ltorg");
 }
 
 __attribute__((section(".vectors"), used)) static const struct {

@@ -118,6 +118,10 @@ def functions_of(text: str) -> list[str]:
     return re.findall(r"^(?!static)\w[\w *]*?\b(snug_\w+)\([^;]*?\) \{", text, re.MULTILINE)
 
 
+def structs_of(text: str) -> list[str]:
+    return re.findall(r"^\} (snug_\w+);", text, re.MULTILINE)
+
+
 def deepest(name: str, frames: Mapping[str, int], calls: Mapping[str, set[str]]) -> int:
     below = (deepest(callee, frames, calls) for callee in calls.get(name, set()) - {name})
     return frames.get(name, 0) + max(below, default=0)
@@ -132,8 +136,13 @@ def measure_unit(unit: str, files: Mapping[str, str], profile: Profile, compiler
     """Its calls are still names of symbols."""
     text = whole_text(f"{unit}.c", files, set())
     types = [f"{name}_params" for name in functions_of(files[f"{unit}.c"]) if f"{name}_params" in text]
+    # And the structs of its own header that a field points to.
+    header = files.get(f"{unit}.h", "")
+    types += sorted(
+        set(re.findall(r"^  const (snug_\w+) \*", header, re.MULTILINE)) & set(structs_of(header))
+    )
     if unit == SHARED:
-        types = PLAIN_TYPES + re.findall(r"^\} (snug_\w+);", text, re.MULTILINE)
+        types = PLAIN_TYPES + structs_of(text)
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "unit.c").write_text(
             text + "".join(f"char sizeof_{name}[sizeof({name})];\n" for name in types)

@@ -22,8 +22,11 @@ double miss_share(const timing::CacheSpec& cache, CacheLoad load) {
 }  // namespace
 
 int64_t Access::cycles_in(const MemorySpec& spec) const {
-  if (kind == Buffer::Kind::weights && spec.cache)
-    return reads.missed_bytes * spec.cache->miss_cycles / spec.cache->block_bytes + reads.bus_cycles;
+  if (kind == Buffer::Kind::weights && spec.cache) {
+    // With no cache for data, every load waits.
+    const int64_t miss_bytes = spec.cache->data_bytes > 0 ? spec.cache->block_bytes : word_bytes;
+    return reads.missed_bytes * spec.cache->miss_cycles / miss_bytes + reads.bus_cycles;
+  }
   return writes ? spec.write_cycles(bytes) : spec.read_cycles(bytes);
 }
 

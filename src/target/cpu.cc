@@ -7,6 +7,7 @@
 #include "kernels/dsp/dsp.h"
 #include "kernels/helium/helium.h"
 #include "kernels/portable/portable.h"
+#include "kernels/thumb1/thumb1.h"
 
 namespace snugc {
 namespace {
@@ -28,9 +29,19 @@ Board mps_board(const std::string& name, const std::string& cpu, const std::vect
                        {"-M", name, "-display", "none", "-monitor", "none", "-serial", "null", "-icount",
                         "shift=7,align=off,sleep=off", "-semihosting-config", "enable=on,target=native",
                         "-kernel"}},
-          .disassembler = {"arm-none-eabi-objdump", "disassembler", "package binutils-arm-none-eabi", {"-t", "-d", "-marmv8.1-m.main"}},
+          .disassembler = {"arm-none-eabi-objdump",
+                           "disassembler",
+                           "package binutils-arm-none-eabi",
+                           {"-t", "-d", "-marmv8.1-m.main"}},
           .flash_bytes = 16 << 20,
           .free_ram_bytes = (4096 - 64 - 32) << 10};
+}
+
+// For a CPU with no FPU. The board's own CPU runs its code, and traps unaligned accesses if it would.
+Board soft_float_board(const std::string& name, const std::string& board_cpu, const std::string& cpu) {
+  Board board = mps_board(name, board_cpu, {});
+  board.compiler.flags = {"-mthumb", "-mfloat-abi=soft", "-mcpu=" + cpu};
+  return board;
 }
 
 Cpu cortex_m(Cpu cpu) {
@@ -49,6 +60,21 @@ const std::vector<Cpu>& all_cpus() {
        .vectorises_loops = true,
        .has_esp_idf = true},
       {.name = "portable", .backends = {&portable::backend}, .measured_as = "cortex-m4", .has_esp_idf = true},
+      cortex_m({.name = "cortex-m0plus",
+                .backends = {&thumb1::backend, &thumb1::backend_in_software, &portable::backend},
+                .prices = {Core::m0plus, 2.35},
+                .board = soft_float_board("mps2-an385", "cortex-m3", "cortex-m0plus"),
+                .measured_as = "thumb1"}),
+      cortex_m({.name = "cortex-m23",
+                .backends = {&thumb1::backend, &thumb1::backend_in_software, &portable::backend},
+                .prices = {Core::m0plus, 2.35},
+                .board = soft_float_board("mps2-an505", "cortex-m33", "cortex-m23"),
+                .measured_as = "thumb1"}),
+      cortex_m({.name = "cortex-m3",
+                .backends = {&thumb1::backend_with_thumb2, &thumb1::backend_in_software, &portable::backend},
+                .prices = {Core::m3, 1.55},
+                .board = soft_float_board("mps2-an385", "cortex-m3", "cortex-m3"),
+                .measured_as = "thumb1"}),
       cortex_m({.name = "cortex-m4",
                 .backends = {&dsp::backend, &portable::backend},
                 .prices = {Core::m4, 1.45},

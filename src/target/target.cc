@@ -55,7 +55,7 @@ Prices prices_of(const Target& target) {
   const auto miss_cycles = static_cast<double>(cache->miss_cycles);
   if (cache->code_bytes < loop_bytes) {
     prices.jump_wait_cycles = cache->miss_cycles;
-    prices.instruction_cycles += 0.15 * miss_cycles;
+    prices.instruction_cycles += 0.25 * miss_cycles;
   } else {
     prices.step_wait_cycles = kernel_bytes / cache->block_bytes * cache->miss_cycles / 2;
     prices.instruction_cycles += 0.5 * miss_cycles / static_cast<double>(cache->block_bytes);

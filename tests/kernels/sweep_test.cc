@@ -227,6 +227,28 @@ TEST(Alignment, CatchesAMisalignedHeliumAccess) {
               testing::ThrowsMessage<Error>(testing::HasSubstr("CFSR 0x01000000")));
 }
 
+// An LDM would fault on any Cortex-M. This is an LDR, which faults only if the trap is on.
+TEST(Alignment, BoardsTrapWhereTheirCpusWould) {
+  Trial trial = partial_dense_trials("portable").front();
+  Source source = {.name = "unaligned", .needs = {trial.kernel.source}};
+  source.declarations = fmt::format(
+      "typedef {}_params snug_unaligned_params;\n"
+      "void snug_unaligned(const snug_unaligned_params *p, const snug_call *call);\n",
+      trial.kernel.function);
+  source.definitions = fmt::format(
+      "void snug_unaligned(const snug_unaligned_params *p, const snug_call *call) {{\n"
+      "  const char *address = (const char *)call + 1;\n"
+      "  __asm__ volatile(\"ldr %0, [%0]\" : \"+l\"(address));\n  {}(p, call);\n}}\n",
+      trial.kernel.function);
+  trial.kernel.source = std::make_shared<Source>(source);
+  trial.kernel.function = "snug_unaligned";
+  EXPECT_EQ(run_trials({trial}, {"cortex-m3"}).at(0).wrong_bytes, 0);
+  for (const char* target : {"cortex-m0plus", "cortex-m23"}) {
+    EXPECT_THAT([&] { run_trials({trial}, {target}); },
+                testing::ThrowsMessage<Error>(testing::HasSubstr("CFSR 0x01000000")));
+  }
+}
+
 class Tuned : public testing::TestWithParam<std::string> {};
 
 TEST_P(Tuned, BuildsWithBothCompilersAtEachOptimisation) {

@@ -17,10 +17,15 @@ using timing::Core;
 using timing::Kind;
 
 constexpr int first_preserved = 4;
+constexpr int first_high = 8;
 constexpr int platform_register = 9;
 constexpr int register_bytes = 4;
 constexpr int vector_bytes = 16;
 constexpr int64_t landing_pad_bytes = 4;
+
+std::string register_range(int first, int count) {
+  return count == 1 ? fmt::format("r{}", first) : fmt::format("r{}-r{}", first, first + count - 1);
+}
 
 // "r4-r7, lr"
 std::string register_list(int first, int last, std::string_view final) {
@@ -64,8 +69,10 @@ std::string Routine::with_plain_registers(std::string_view arguments) const {
     while (end < arguments.size() && (std::isalnum(arguments[end]) != 0 || arguments[end] == '_')) ++end;
     end = std::max(end, first + 1);
     const std::string_view word = arguments.substr(first, end - first);
-    const auto found = word.size() > 1 || std::isalpha(word[0]) != 0 ? register_numbers_.find(word) : register_numbers_.end();
-    found == register_numbers_.end() ? plain.append(word) : plain.append("r").append(std::to_string(found->second));
+    const auto found = word.size() > 1 || std::isalpha(word[0]) != 0 ? register_numbers_.find(word)
+                                                                     : register_numbers_.end();
+    found == register_numbers_.end() ? plain.append(word)
+                                     : plain.append("r").append(std::to_string(found->second));
   }
   return plain;
 }
@@ -73,9 +80,11 @@ std::string Routine::with_plain_registers(std::string_view arguments) const {
 void Routine::instruction(std::string_view text) {
   const size_t space = std::min(text.find(' '), text.size());
   const std::string_view arguments = text.substr(std::min(space + 1, text.size()));
-  Line line = describe(text.substr(0, space), arguments, with_plain_registers(arguments), conditions_left_ > 0);
+  Line line =
+      describe(text.substr(0, space), arguments, with_plain_registers(arguments), conditions_left_ > 0);
   line.comment = std::exchange(comment_, "");
-  conditions_left_ = line.instruction.kind == Kind::if_then ? line.governs : std::max(conditions_left_ - 1, 0);
+  conditions_left_ =
+      line.instruction.kind == Kind::if_then ? line.governs : std::max(conditions_left_ - 1, 0);
   if ((line.instruction.operands & timing::stack_pointer) != 0 && !line.ends_block()) {
     end_block();
     has_pointer_into_frame_ = true;
@@ -92,7 +101,8 @@ void Routine::keep_words_aligned() {
   const auto is_narrow = [](const Line& line) { return line.instruction.is_narrow(); };
   for (auto line = block_.begin(); line != block_.end(); ++line) {
     if (cares && is_narrow(*line) && code_bytes_ % 4 == 0 && block_.end() - line > 3 &&
-        std::none_of(line + 1, line + 4, is_narrow) && timing::is_among(line->mnemonic, "ldr str add sub mov cmp asr lsl lsr")) {
+        std::none_of(line + 1, line + 4, is_narrow) &&
+        timing::is_among(line->mnemonic, "ldr str add sub mov cmp asr lsl lsr")) {
       line->mnemonic += ".w";
       line->instruction.bytes = 4;
     }
@@ -144,6 +154,22 @@ void Routine::label(int number) {
   end_block();
   append(body_, "{}:\n", number);
   block_label_ = number;
+  label_offsets_bytes_[number] = code_bytes_;
+}
+
+void Routine::jump_back(std::string_view condition, int label) {
+  constexpr int64_t reach_bytes = 248;
+  constexpr int past_label = 99;
+  invariant(condition == "ne" || condition == "eq", "a condition has a known opposite");
+  int64_t distance_bytes = code_bytes_ - label_offsets_bytes_.at(label);
+  for (const Line& line : block_) distance_bytes += line.instruction.bytes;
+  if (distance_bytes <= reach_bytes || core() == Core::m3) {
+    op("b{} {}b", condition, label);
+    return;
+  }
+  op("b{} {}f", condition == "ne" ? "eq" : "ne", past_label);
+  op("b {}b", label);
+  this->label(past_label);
 }
 
 void Routine::comment(std::string_view text) { append(comment_, "    /* {} */\n", text); }
@@ -216,6 +242,18 @@ void Routine::enter(int first, int last) {
   local_bytes_ = (first_preserved - first) * register_bytes;
 }
 
+void Routine::enter_narrow(int high_count) {
+  enter(first_preserved, first_high - 1);
+  if (high_count == 0) return;
+  for (int index = 0; index < high_count; ++index)
+    op("mov r{}, r{}", first_preserved + index, first_high + index);
+  op("push {{{}}}", register_range(first_preserved, high_count));
+  move_stack(high_count * register_bytes);
+  for (int index = 0; index < high_count; ++index)
+    append(body_, "    .cfi_offset r{}, {}\n", first_high + index, index * register_bytes - stack_bytes_);
+  saved_high_ = high_count;
+}
+
 void Routine::save_vectors(int count) {
   invariant(local_bytes_ == 0, "vectors are saved before any local word");
   op("vpush {{d8-d{}}}", 7 + 2 * count);
@@ -248,6 +286,12 @@ void Routine::leave() {
     op("add sp, sp, #{}", local_bytes_);
     move_stack(-local_bytes_);
   }
+  if (saved_high_ > 0) {
+    op("pop {{{}}}", register_range(first_preserved, saved_high_));
+    for (int index = 0; index < saved_high_; ++index)
+      op("mov r{}, r{}", first_high + index, first_preserved + index);
+    move_stack(-saved_high_ * register_bytes);
+  }
   if (saved_vectors_ > 0) {
     op("vpop {{d8-d{}}}", 7 + 2 * saved_vectors_);
     move_stack(-saved_vectors_ * vector_bytes);
@@ -274,7 +318,7 @@ SourceRef Routine::source(std::initializer_list<std::string_view> headers) {
                 .needs = {runtime_source("thumb/routine")},
                 .footprint = {.code_bytes = code_bytes, .stack_bytes = most_stack_bytes_}};
   for (const std::string_view header : headers) source.needs.push_back(runtime_source(header));
-  if (last_saved_ >= platform_register) source.needs.push_back(runtime_source("thumb/r9"));
+  if (last_saved_ + saved_high_ >= platform_register) source.needs.push_back(runtime_source("thumb/r9"));
   return std::make_shared<Source>(std::move(source));
 }
 

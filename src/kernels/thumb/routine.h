@@ -48,6 +48,10 @@ class Routine {
   Work loop(int label, int64_t count, const Writer& write);
   // It is reached in some other way. With a count of 0, work() leaves it out:
   Work times(int64_t count, const Writer& write);
+  // For Armv6-M, whose conditional jumps are short: to a label of any distance above.
+  void jump_back(std::string_view condition, int label);
+  // What a forward jump adds when it is taken, which work() does not expect.
+  Work taken_jump_work() const { return {.cycles = 1 + prices_.jump_wait_cycles}; }
   // For what runs more often than those can say.
   void count(const Work& more) { work_ += more; }
 
@@ -58,6 +62,8 @@ class Routine {
 
   // Saves r`first` to r`last`, and lr. Any below r4 are arguments, and become local words.
   void enter(int first, int last);
+  // With the instructions of Armv6-M: r4 to r7, lr, and then so many from r8 on. It overwrites r4 to r7.
+  void enter_narrow(int high_count);
   void save_vectors(int count);  // from q4 on
   // These two add local words to the frame.
   void push(std::string_view registers, int count);
@@ -89,9 +95,10 @@ class Routine {
   std::string body_;
   std::vector<std::string> register_names_;
   std::map<std::string, int, std::less<>> register_numbers_;
+  std::map<int, int64_t> label_offsets_bytes_;
   std::vector<Line> block_;  // not yet in the body
   Line last_line_;
-  std::string comment_;      // for the next instruction
+  std::string comment_;  // for the next instruction
   int conditions_left_ = 0;
   int block_label_ = 0;  // that the block starts at, if any
   bool has_pointer_into_frame_ = false;
@@ -101,6 +108,7 @@ class Routine {
   int64_t code_bytes_ = 0;
   int64_t far_jump_bytes_ = 0;  // that the assembler may add
   int last_saved_ = 0;
+  int saved_high_ = 0;  // by enter_narrow()
   int saved_vectors_ = 0;
   int local_bytes_ = 0;
   int stack_bytes_ = 0;
