@@ -32,8 +32,8 @@ def test_a_run_gives_what_tflm_gives(flags, scores, tmp_path):
         ("cortex-m4", "mps2-an386"),
         ("cortex-m7", "mps2-an500"),
         ("cortex-m33", "mps2-an505"),
-        ("cortex-m0plus", "mps2-an385"),
-        ("cortex-m23", "mps2-an505"),
+        ("cortex-m0plus", "mps2-an385, a cortex-m3 in place of cortex-m0plus"),
+        ("cortex-m23", "mps2-an505, a cortex-m33 in place of cortex-m23"),
         ("cortex-m3", "mps2-an385"),
         ("cortex-m55", "mps3-an547"),
         ("cortex-m85", "mps3-an547, a cortex-m55 in place of cortex-m85"),
@@ -49,7 +49,9 @@ def test_a_run_on_a_board_counts_instructions(target, board, scores, tmp_path):
     )
     instructions, stack_bytes = (int(number.replace(",", "")) for number in cost.groups())
     # The model has 1.5 million MACs, and no instruction does more than 16.
-    assert 1_500_000 / 16 < instructions < 1_500_000 * 4
+    # Without DSP, the best loop takes over two instructions for each.
+    has_dsp = target not in ("cortex-m0plus", "cortex-m23", "cortex-m3")
+    assert 1_500_000 / 16 < instructions < 1_500_000 * (4 if has_dsp else 6)
     assert 0 < stack_bytes <= 1024
     cycles = int(re.search(r"([\d,]+) cycles modelled .*not measured", printed)[1].replace(",", ""))
     assert instructions / 2 < cycles < instructions * 2
