@@ -14,7 +14,7 @@ void snug_fold(const snug_fold_params *p, const snug_call *call) {
     int32_t pixels = rows * p->row_pixels;
     for (; pixels > SNUG_MOST_FOLDED_PIXELS; pixels -= SNUG_MOST_FOLDED_PIXELS) {
       p->loop(input, results, channels, SNUG_MOST_FOLDED_PIXELS);
-      input += SNUG_MOST_FOLDED_PIXELS * channels;
+      input += SNUG_MOST_FOLDED_PIXELS * p->pixel_bytes;
     }
     p->loop(input, results, channels, pixels);
   }

@@ -9,7 +9,7 @@ typedef void snug_fold_loop(const int8_t *input, int32_t *results, int32_t chann
 
 typedef struct {
   snug_fold_loop *loop;
-  int32_t fold, row_pixels, channels;
+  int32_t fold, row_pixels, channels, pixel_bytes;
   int32_t initial;
 } snug_fold_params;
 

@@ -1,4 +1,4 @@
-/* Makes one byte from each element of an input. */
+/* Makes an output from the elements of an input, one by one. Its counts are of the output's bytes. */
 #pragma once
 
 #include "common/call.h"

@@ -62,23 +62,32 @@ Kernel map_kernel(int64_t row_elements, const InnerLoop& loop) {
       });
 }
 
-Kernel fold_kernel(const FoldLayer& layer, const InnerLoop& loop) {
-  const Fields fields = {{"fold", layer.fold},
-                         {"row_pixels", layer.height},
-                         {"channels", layer.width},
-                         {"initial", layer.takes_maximum() ? -128 : 0}};
-  return driven("fold", loop, fields, [layer, cost = loop.cost](CallShape call) {
-    return Work{20 + 3 * layer.width * call.rows / layer.fold} + over_runs(call, [&](int64_t rows) {
-             const int64_t pixels = rows * layer.height;
-             return Work{45} + cost.of_call(layer.width, pixels) +
-                    (pixels - 1) / most_summed_values * cost.of_call(layer.width);
+Kernel fold_kernel(const PixelFold& fold, const InnerLoop& loop) {
+  const Fields fields = {{"fold", fold.rows},
+                         {"row_pixels", fold.row_pixels},
+                         {"channels", fold.channels},
+                         {"pixel_bytes", fold.channels * fold.value_bytes},
+                         {"initial", fold.takes_maximum ? -(1 << (8 * fold.value_bytes - 1)) : 0}};
+  return driven("fold", loop, fields, [fold, cost = loop.cost](CallShape call) {
+    return Work{20 + 3 * fold.channels * call.rows / fold.rows} + over_runs(call, [&](int64_t rows) {
+             const int64_t pixels = rows * fold.row_pixels;
+             return Work{45} + cost.of_call(fold.channels, pixels) +
+                    (pixels - 1) / most_summed_values * cost.of_call(fold.channels);
            });
   });
 }
 
+Kernel fold_kernel(const FoldLayer& layer, const InnerLoop& loop) {
+  return fold_kernel(PixelFold{layer.fold, layer.height, layer.width, 1, layer.takes_maximum()}, loop);
+}
+
+bool suits_pool_driver(const PoolLayer& layer) {
+  return layer.window.x.dilation == 1 && layer.window.y.size <= most_pool_rows;
+}
+
 bool suits_pooling(const PoolLayer& layer) {
   const auto& [y, x] = layer.window;
-  return layer.is_quantized_int8 && x.dilation == 1 && y.size <= most_pool_rows &&
+  return layer.is_quantized_int8 && suits_pool_driver(layer) &&
          (layer.takes_maximum() || int64_t{y.size} * x.size <= most_summed_values);
 }
 

@@ -15,8 +15,8 @@ struct LoopCost {
   int64_t per_call = 0;
   int64_t group_elements = 1;
   int64_t per_group = 0;
-  int64_t per_single = 0;  // 0 if the last group takes them instead
-  int64_t per_tap = 0;     // for each group, and each pixel or tap that goes into it
+  int64_t per_single = 0;      // 0 if the last group takes them instead
+  int64_t per_tap = 0;         // for each group, and each pixel or tap that goes into it
   int64_t per_window_row = 0;  // likewise
 
   Work of_call(int64_t elements, int64_t taps = 0, int64_t window_rows = 0) const;
@@ -32,9 +32,20 @@ struct InnerLoop {
 
 Kernel pairs_kernel(const BinaryLayer& layer, const InnerLoop& loop);
 Kernel map_kernel(int64_t row_elements, const InnerLoop& loop);
-Kernel fold_kernel(const FoldLayer& layer, const InnerLoop& loop);
 
-// Whether the driver, and sums of 16 bits, can take a pool.
+// `rows` rows of `row_pixels` pixels go into an int32 for each channel.
+struct PixelFold {
+  int64_t rows = 1;
+  int64_t row_pixels = 1;
+  int64_t channels = 1;
+  int value_bytes = 1;
+  bool takes_maximum = false;
+};
+Kernel fold_kernel(const PixelFold& fold, const InnerLoop& loop);
+Kernel fold_kernel(const FoldLayer& layer, const InnerLoop& loop);  // of int8
+
+bool suits_pool_driver(const PoolLayer& layer);
+// Whether the driver, and sums of 16 bits, can take a pool of int8.
 bool suits_pooling(const PoolLayer& layer);
 // For a pool, `loop.cost` is that of one pixel.
 Kernel pooling_kernel(const PoolLayer& layer, const InnerLoop& loop);

@@ -80,6 +80,12 @@ Parameter scan_parameter(const Sliding& sliding) {
       {"step_bytes", step_bytes(sliding)},           {"is_signal", is_signal(sliding)}};
 }
 
+Work scaled(double count, const Work& work) {
+  return work.with({}, [count](int64_t x, int64_t /*none*/) -> int64_t {
+    return std::llround(count * static_cast<double>(x));
+  });
+}
+
 Scan::Scan(const Sliding& sliding) : sliding_(sliding) {
   // Ordered so that rows with all their taps come last.
   std::map<int, double> row_shares;

@@ -25,6 +25,9 @@ struct Stretches {
   int columns = 0;
 };
 
+// Some work, as often as such an average says.
+Work scaled(double count, const Work& work);
+
 // What a driver meets on its way through a layer, for estimates.
 class Scan {
  public:

@@ -5,7 +5,9 @@
 #include "base/text.h"
 #include "kernels/avx2/avx2.h"
 #include "kernels/dsp/dsp.h"
+#include "kernels/dsp/s16.h"
 #include "kernels/helium/helium.h"
+#include "kernels/helium/s16.h"
 #include "kernels/portable/portable.h"
 #include "kernels/thumb1/thumb1.h"
 
@@ -76,23 +78,24 @@ const std::vector<Cpu>& all_cpus() {
                 .board = soft_float_board("mps2-an385", "cortex-m3", "cortex-m3"),
                 .measured_as = "thumb1"}),
       cortex_m({.name = "cortex-m4",
-                .backends = {&dsp::backend, &portable::backend},
+                .backends = {&dsp::backend, &dsp::s16_backend, &portable::backend},
                 .prices = {Core::m4, 1.45},
                 .board = mps_board("mps2-an386", "cortex-m4", {"-mfpu=fpv4-sp-d16"}),
                 .measured_as = "cortex-m4"}),
       cortex_m({.name = "cortex-m7",
-                .backends = {&dsp::backend, &portable::backend},
+                .backends = {&dsp::backend, &dsp::s16_backend, &portable::backend},
                 .prices = {Core::m7, 1.0},
                 .board = mps_board("mps2-an500", "cortex-m7", {"-mfpu=fpv5-d16"}),
                 .measured_as = "cortex-m7",
                 .cache_line_bytes = 32}),
       cortex_m({.name = "cortex-m33",
-                .backends = {&dsp::backend, &portable::backend},
+                .backends = {&dsp::backend, &dsp::s16_backend, &portable::backend},
                 .prices = {Core::m33, 1.35},
                 .board = mps_board("mps2-an505", "cortex-m33", {"-mfpu=fpv5-sp-d16"}),
                 .measured_as = "cortex-m4"}),
       cortex_m({.name = "cortex-m55",
-                .backends = {&helium::backend, &helium::backend_in_c, &dsp::backend, &portable::backend},
+                .backends = {&helium::backend, &helium::backend_in_c, &helium::s16_backend, &dsp::backend,
+                             &dsp::s16_backend, &portable::backend},
                 .prices = {Core::m55, 1.3},
                 .board = mps_board("mps3-an547", "cortex-m55", {}),
                 .measured_as = "cortex-m55",
@@ -100,7 +103,8 @@ const std::vector<Cpu>& all_cpus() {
                 .cache_line_bytes = 32,
                 .needs_fpu = true}),
       cortex_m({.name = "cortex-m85",
-                .backends = {&helium::backend, &helium::backend_in_c, &dsp::backend, &portable::backend},
+                .backends = {&helium::backend, &helium::backend_in_c, &helium::s16_backend, &dsp::backend,
+                             &dsp::s16_backend, &portable::backend},
                 .prices = {Core::m55, 1.3},
                 .board = mps_board("mps3-an547", "cortex-m55", {}),
                 .measured_as = "cortex-m55",

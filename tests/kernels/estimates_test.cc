@@ -20,16 +20,25 @@ RunResult metered(const Compilation& model, bool profile) {
 
 class Estimates : public testing::TestWithParam<std::string> {};
 
-TEST_P(Estimates, OfTypicalLayersAreNearTheirCycles) {
+void expect_near_estimates(const Graph& graph, const std::string& target) {
   const Compilation model = compile(
-      typical_layers(),
-      {.target = find_target(GetParam()), .planning = {.goal = PlanOptions::Goal::speed, .cascades = false}});
+      graph,
+      {.target = find_target(target), .planning = {.goal = PlanOptions::Goal::speed, .cascades = false}});
   for (const TaskCost& cost : metered(model, true).profile) {
     const auto cycles = static_cast<double>(cost.cycles);
     EXPECT_NEAR(static_cast<double>(model.plan.bindings[cost.task].value().cycles), cycles,
                 std::max(0.15 * cycles, 1000.0))
         << model.graph.output(model.graph.nodes[model.program.tasks[cost.task].nodes[0]]).name << " by "
         << kernel_of(model.program, model.plan, cost.task)->name;
+  }
+}
+
+TEST_P(Estimates, OfTypicalLayersAreNearTheirCycles) { expect_near_estimates(typical_layers(), GetParam()); }
+
+TEST(Int16Estimates, OfTypicalLayersAreNearTheirCycles) {
+  for (const std::string& cpu : cpus_with_int16_kernels()) {
+    SCOPED_TRACE(cpu);
+    if (find_cpu(cpu).board) expect_near_estimates(typical_int16_layers(), cpu);
   }
 }
 

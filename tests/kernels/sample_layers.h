@@ -2,6 +2,7 @@
 // To cover a new tile or path, add its sizes to a list in layers.cc: every target then runs them.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "graph/graph.h"
@@ -33,6 +34,13 @@ Graph tie_layers();
 
 // Shapes from the inside of real networks, large enough for estimates to matter.
 Graph typical_layers();
+
+// With zero points and without, and with sums of each width.
+Graph int16_product_layers();
+Graph int16_elementwise_layers();  // and pools
+Graph typical_int16_layers();
+// Of cpus_with_own_kernels(), those that have their own for these.
+std::vector<std::string> cpus_with_int16_kernels();
 
 std::vector<PartialDenseLayer> partial_dense_layers();
 

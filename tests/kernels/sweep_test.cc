@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "bench.h"
 #include "lower/lower.h"
+#include "ops/elements.h"
 #include "ops/interpreter.h"
 #include "sample_layers.h"
 #include "support/cpus.h"
@@ -43,12 +44,12 @@ std::map<TensorId, Bytes> every_tensor(const Graph& graph) {
 }
 
 // What a mean or a pool over one whole image gathers on its way, which the interpreter does not keep.
-Bytes channel_totals(const Bytes& image, int64_t channels, const Operator& op) {
+Bytes channel_totals(const Bytes& image, DType type, int64_t channels, const Operator& op) {
   const auto* pool = std::get_if<Pool>(&op);
   const bool takes_maximum = pool != nullptr && pool->kind == Pool::Kind::max;
-  std::vector<int32_t> totals(channels, takes_maximum ? -128 : 0);
-  for (size_t at = 0; at < image.size(); ++at) {
-    const int32_t value = image[at] - (image[at] & 128) * 2;
+  std::vector<int32_t> totals(channels, takes_maximum ? limits_of(type).min : 0);
+  for (int64_t at = 0; at < std::ssize(image) / element_bytes(type); ++at) {
+    const auto value = static_cast<int32_t>(integer_at(image, type, at));
     int32_t& total = totals[at % channels];
     total = takes_maximum ? std::max(total, value) : total + value;
   }
@@ -65,7 +66,8 @@ std::vector<Trial> trials_of(const Graph& graph, const std::string& target,
     const auto bytes_of = [&](ValueId id) {
       const std::optional<TensorId> tensor = program.values[id].tensor;
       return tensor ? tensors.at(*tensor)
-                    : channel_totals(tensors.at(node.inputs[0]), graph.output(node).shape.back(), node.op);
+                    : channel_totals(tensors.at(node.inputs[0]), graph.input(node).type,
+                                     graph.output(node).shape.back(), node.op);
     };
     Trial trial{.name = graph.output(node).name,
                 .expected = bytes_of(task.output),
@@ -170,6 +172,17 @@ TEST_P(Sweep, CatchesAReadBeyondTheWeights) {
   trial.kernel.weights = owned_constant(std::move(weights));
   EXPECT_THAT([&] { run_trials({trial}, {GetParam()}); },
               testing::ThrowsMessage<Error>(testing::HasSubstr("did not finish")));
+}
+
+class Int16Sweep : public Sweep {};
+
+TEST_P(Int16Sweep, Products) { sweep(int16_product_layers()); }
+TEST_P(Int16Sweep, Elementwise) { sweep(int16_elementwise_layers()); }
+
+// This one CPU has the kernels of both instruction sets.
+TEST(Int16Kernels, BuildWithClang) {
+  for (const Graph& graph : {int16_product_layers(), int16_elementwise_layers()})
+    expect_exact(trials_of(graph, "cortex-m55"), {.target = "cortex-m55", .uses_clang = true});
 }
 
 TEST(PortableSweep, FiltersTooDeepForTiles) {
@@ -280,6 +293,7 @@ std::string target_name(const testing::TestParamInfo<std::string>& info) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Kernels, Sweep, testing::ValuesIn(cpus_with_own_kernels()), target_name);
+INSTANTIATE_TEST_SUITE_P(Kernels, Int16Sweep, testing::ValuesIn(cpus_with_int16_kernels()), target_name);
 INSTANTIATE_TEST_SUITE_P(Kernels, Tuned, testing::ValuesIn(cpus_with_own_kernels(true)), target_name);
 
 }  // namespace

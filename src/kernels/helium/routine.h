@@ -20,9 +20,6 @@ struct PixelRoutine {
   std::function<Work(int64_t pixels)> work;
 };
 
-// For counts that are averages.
-Work scaled(double count, const Work& work);
-
 // Layers whose routines come out alike share one. `header` is the runtime source that declares its C type.
 SourceRef finished(Routine& routine, std::string_view header);
 

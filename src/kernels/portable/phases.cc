@@ -63,8 +63,9 @@ std::optional<ConvLayer> phase_layer(const ConvLayer& layer, int phase) {
 template <typename Rank>
 Kernel phases_kernel(const KernelLookup& lookup, const ConvLayer& layer, const std::vector<Kernels>& phases,
                      Rank rank) {
-  const int64_t made_bytes = round_up(layer.output.width, layer.window.x.stride) * layer.output.channels;
-  const int64_t staging_bytes = made_bytes > layer.output.row_bytes() ? round_up(made_bytes, 4) : 0;
+  const int64_t made_bytes = round_up(layer.output.width, layer.window.x.stride) * layer.output_pixel_bytes();
+  const int64_t row_bytes = layer.output.width * layer.output_pixel_bytes();
+  const int64_t staging_bytes = made_bytes > row_bytes ? round_up(made_bytes, 4) : 0;
   StagedKernel staged("common", "phases");
   std::vector<std::function<Work(CallShape)>> costs;
   for (const Kernels& candidates : phases) {
@@ -75,7 +76,7 @@ Kernel phases_kernel(const KernelLookup& lookup, const ConvLayer& layer, const s
   Kernel kernel = staged.finish(fmt::format("transposed conv in {} phases", phases.size()),
                                 {{"stride", layer.window.y.stride},
                                  {"height", layer.output.height},
-                                 {"row_bytes", layer.output.row_bytes()},
+                                 {"row_bytes", row_bytes},
                                  {"staging_bytes", staging_bytes}},
                                 staging_bytes);
   kernel.work = [costs, per_row = Work{40} + lookup.copy_work(staging_bytes)](CallShape call) {

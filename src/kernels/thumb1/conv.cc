@@ -1,7 +1,6 @@
 // Convolutions and dense layers. Their kernels share one layout of weights, and differ in how many pixels
 // and inputs the panel holds.
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "base/integers.h"
@@ -51,8 +50,6 @@ struct Cut {
 int64_t panel_word_bytes(const Product& product, int pixels) {
   return int64_t{pixels} * (product.is_aligned ? 8 : 12);
 }
-
-Work scaled(double count, const Work& work) { return std::llround(count * 256) * work / 256; }
 
 // To put all the inputs of a tile into the panel once.
 Work fill_work(const Product& product, const Cut& cut, int pixels, CallShape call) {
