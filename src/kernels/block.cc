@@ -10,8 +10,13 @@ bool can_fuse(const ConvLayer& first, const ConvLayer& second) {
   const auto is_modest = [](const ConvLayer& layer) {
     return layer.window.y.span() <= 64 && layer.window.x.span() <= 64 && layer.input.channels <= 1 << 12;
   };
-  return first.groups == 1 && is_modest(first) && is_modest(second) && shared_by(second.window.y) >= 0 &&
-         shared_by(second.window.x) >= 0 && second.output.width >= least_width;
+  // The driver fills padding with one byte.
+  const auto pads_by_bytes = [](const ConvLayer& layer) {
+    return layer.value_bytes() == 1 || layer.input_zero_point == 0;
+  };
+  return pads_by_bytes(first) && pads_by_bytes(second) && first.groups == 1 && is_modest(first) &&
+         is_modest(second) && shared_by(second.window.y) >= 0 && shared_by(second.window.x) >= 0 &&
+         second.output.width >= least_width;
 }
 
 bool can_tile(const Sliding& second, Tiling tiling) {

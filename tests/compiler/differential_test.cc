@@ -157,7 +157,9 @@ TEST_P(OnEveryTarget, RandomPlansOfRandomGraphsAreExact) {
 TEST_P(OnEveryTarget, LayersOfEveryTypeAreExact) {
   Batch batch(GetParam());
   int fused_tasks = 0;
-  for (uint64_t seed = first_seed() + 400; seed < first_seed() + 442; ++seed) {
+  // Few of these plans fuse, and which do depends on how many kernels a target offers. It draws until one
+  // does.
+  for (uint64_t seed = first_seed() + 400; seed < first_seed() + (fused_tasks > 0 ? 442 : 520); ++seed) {
     CompileOptions options = interface_for(seed / 7);
     options.planning.random_seed = seed;
     const Compilation& compilation = batch.add(random_layers(seed), seed, options, "random plan");
