@@ -272,9 +272,16 @@ Kernels kernels_for(const RecurrentLayer& layer, const KernelLookup& lookup) {
                                              {"batch", size.batch},
                                              {"hidden_bytes", layer.hidden_bytes},
                                              {"cell_bytes", layer.cell_bytes}}};
-  if (operation.input().type == DType::float32)
-    return {float_kernel(operation, operation.op<Recurrent>(), size, sequence)};
-  return integer_lstm_kernels(operation, lookup, size, sequence);
+  Kernels kernels = operation.input().type == DType::float32
+                        ? Kernels{float_kernel(operation, operation.op<Recurrent>(), size, sequence)}
+                        : integer_lstm_kernels(operation, lookup, size, sequence);
+  // The rows after the last step hold cell states, and take no work.
+  for (Kernel& kernel : kernels) {
+    kernel.work = [of_steps = kernel.work, step_rows = int64_t{size.steps} * size.batch](CallShape call) {
+      return of_steps({std::min(call.rows, step_rows), call.adjacent_input_rows});
+    };
+  }
+  return kernels;
 }
 
 }  // namespace snugc::portable
