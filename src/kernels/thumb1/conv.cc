@@ -15,6 +15,7 @@ namespace snugc::thumb1 {
 namespace {
 
 constexpr int64_t most_sums = 48;      // SNUG_THUMB1_CONV_SUMS
+constexpr int64_t stacked_sums = 16;   // if the panel takes the room of the others
 constexpr int64_t partial_words = 24;  // SNUG_THUMB1_PARTIAL_WORDS
 constexpr int64_t middling_scratch_bytes = 3 * lean_scratch_bytes;
 
@@ -41,7 +42,7 @@ struct Cut {
   bool is_on_stack = false;
 
   bool operator==(const Cut&) const = default;
-  int64_t sums() const { return is_on_stack ? most_sums / 2 : most_sums; }
+  int64_t sums() const { return is_on_stack ? stacked_sums : most_sums; }
   int64_t block_channels(const Product& product) const {
     return sums() / pixels - int64_t{product.has_offsets};
   }
@@ -224,7 +225,8 @@ Kernels conv_kernels(const ConvLayer& layer, const Machine& machine, bool is_sta
   std::vector<Cut> cuts;
   // A stage is called for all its rows, and would be chosen for its scratch alone.
   if (layer.output.width == 1 && !is_stage)
-    cuts.push_back({1, std::min(product.words, 2 * most_sums / panel_word_bytes(product, 1)), true});
+    cuts.push_back(
+        {1, std::min(product.words, 4 * (most_sums - stacked_sums) / panel_word_bytes(product, 1)), true});
   const int64_t whole_bytes = product.words * panel_word_bytes(product, most_pixels);
   for (const int64_t rows : {is_stage ? layer.output.height : 1, layer.output.height}) {
     for (const int64_t bytes : {lean_scratch_bytes, middling_scratch_bytes, whole_bytes}) {

@@ -17,10 +17,11 @@ struct Slowness {
   double rescales = 1;
   double wide_recurrence = 1;
   double svdf = 1;
+  double int8_products = 1;
 };
 
-constexpr Slowness of_armv6 = {92, 46, 9.5, 21.5, 2, 6, 2.5};
-constexpr Slowness of_armv7 = {56, 2, 7, 12.5, 1, 1.2, 1.2};
+constexpr Slowness of_armv6 = {92, 46, 9.5, 21.5, 1.4, 6, 4, 1.35};
+constexpr Slowness of_armv7 = {56, 2, 7, 12.5, 1, 1.2, 1.2, 1.16};
 
 struct Surcharge {
   double factor = 1;
@@ -38,6 +39,7 @@ Surcharge of_products(const Products& layer, int64_t row_products, const Slownes
 }
 
 Surcharge surcharge(const ConvLayer& layer, const Slowness& slow) {
+  if (layer.has_int8_values() && layer.kind != ConvLayer::Kind::transposed) return {slow.int8_products};
   const int64_t depth = layer.kind == ConvLayer::Kind::depthwise ? window_taps(layer) : filter_depth(layer);
   const int64_t phases =
       layer.kind == ConvLayer::Kind::transposed ? int64_t{layer.window.y.stride} * layer.window.x.stride : 1;

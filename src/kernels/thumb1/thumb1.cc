@@ -1,5 +1,8 @@
 #include "kernels/thumb1/thumb1.h"
 
+#include <algorithm>
+#include <iterator>
+
 #include "kernels/filters.h"
 
 namespace snugc::thumb1 {
@@ -9,7 +12,14 @@ template <bool HasThumb2>
 Kernels kernels_on(const ConvLayer& layer, const KernelLookup& lookup) {
   if (!layer.has_int8_values() || layer.kind == ConvLayer::Kind::transposed) return {};
   const Machine machine = {lookup.prices, HasThumb2};
-  if (layer.kind == ConvLayer::Kind::ordinary) return conv_kernels(layer, machine, lookup.is_for_stages);
+  if (layer.kind == ConvLayer::Kind::ordinary) {
+    Kernels kernels = conv_kernels(layer, machine, lookup.is_for_stages);
+    // One pixel shares no weight, and in Thumb-2 plain C then comes close with no scratch.
+    if (HasThumb2 && !lookup.is_for_stages && layer.arithmetic == Arithmetic::int8 && is_pointwise(layer) &&
+        layer.output.width == 1)
+      std::ranges::move(backend_in_software.kernels(layer, lookup), std::back_inserter(kernels));
+    return kernels;
+  }
   return layer.input.channels == 1 ? conv_kernels(as_ordinary_conv(layer), machine, lookup.is_for_stages)
                                    : depthwise_kernels(layer, machine);
 }

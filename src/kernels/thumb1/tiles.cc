@@ -91,7 +91,11 @@ class TileWriter {
         routine_.op("b 6f");
       });
       tile.per_round = routine_.loop(5, 0, [&] {
-        routine_.repeat(round_words_, [&] { write_step(); });
+        if (has_thumb2_ && pixels_ == 1) {
+          routine_.repeat(round_words_ / 2, [&] { write_two_steps(); });
+        } else {
+          routine_.repeat(round_words_, [&] { write_step(); });
+        }
         write_test(panel_end_at);
         routine_.jump_back("ne", 5);
       });
@@ -109,18 +113,21 @@ class TileWriter {
 
  private:
   bool has_offsets() const { return !has_thumb2_ || pixels_ < most_pixels; }
+  bool has_mask() const { return !has_thumb2_ || pixels_ <= 4; }
   bool has_start() const { return !has_thumb2_ && pixels_ > 1; }
 
   void write_entry() {
     routine_.name_registers(0, {"panel", "weights", "even", "odd", "first", "second"});
     if (has_thumb2_) {
       routine_.name_registers(6, {"third", "fourth"});
+      if (pixels_ == 1) routine_.name_registers(9, {"word_0", "word_1"});
+      if (has_mask()) routine_.name_register("mask", 12);
     } else {
       routine_.name_register("mask", 6);
     }
     if (has_offsets()) routine_.name_register("offsets", thumb::link_register);
     name_sums(routine_, pixels_, has_thumb2_ ? 8 : 7);
-    routine_.enter_narrow(std::min(has_thumb2_ ? pixels_ : pixels_ - 1, 4));
+    routine_.enter_narrow(std::min(!has_thumb2_ ? pixels_ - 1 : pixels_ == 1 ? 3 : pixels_, 4));
     routine_.comment(
         "The frame: sums, their end, the panel, its end, the end of its odd words, skip, resumes.");
     routine_.op("ldm r0!, {{r1-r7}}");
@@ -139,7 +146,9 @@ class TileWriter {
     }
     routine_.push("r2-r6", 5);
     if (has_offsets()) write_offsets(routine_, weight_offsets);
-    if (!has_thumb2_) write_lanes(routine_, "mask", lanes_mask);
+    if (has_mask())
+      has_thumb2_ ? routine_.op("mov mask, #{:#010x}", lanes_mask)
+                  : write_lanes(routine_, "mask", lanes_mask);
     if (!has_start()) return;
     routine_.comment(
         "No register is free to hold 0, so high sums gain `mask` for each word, and start that low.");
@@ -182,7 +191,12 @@ class TileWriter {
   // Four inputs of each pixel.
   void write_step() {
     has_thumb2_ ? routine_.op("ldr even, [weights], #4") : routine_.op("ldm weights!, {{even}}");
-    write_split(routine_, has_thumb2_ ? fmt::format("#{:#010x}", lanes_mask) : "mask");
+    if (has_thumb2_ && has_mask()) {
+      routine_.op("and odd, mask, even, lsr #8");
+      routine_.op("and even, even, mask");
+    } else {
+      write_split(routine_, has_mask() ? "mask" : fmt::format("#{:#010x}", lanes_mask));
+    }
     for (const char* pair : {"even", "odd"}) {
       if (has_offsets()) {
         routine_.op("add {}, offsets", pair);
@@ -203,6 +217,22 @@ class TileWriter {
       write_product(second, "odd");
       routine_.op("{0} {1}, {1}, {2}", carry_add, is_direct ? sum : first, second);
       if (!is_direct) routine_.op("add {}, first", sum);
+    }
+  }
+
+  // Of one pixel, in Thumb-2. Loads cost less together.
+  void write_two_steps() {
+    routine_.op("ldm weights!, {{word_0, word_1}}");
+    routine_.op("ldm panel!, {{first, second, third, fourth}}");
+    for (const auto& [word, even_input, odd_input] :
+         {std::array{"word_0", "first", "second"}, std::array{"word_1", "third", "fourth"}}) {
+      routine_.op("and even, mask, {}", word);
+      routine_.op("and odd, mask, {}, lsr #8", word);
+      for (const auto& [input, pair] : {std::pair{even_input, "even"}, {odd_input, "odd"}}) {
+        routine_.op("add {}, offsets", pair);
+        write_product(input, pair);
+        routine_.op("adc sum_0, sum_0, {}", input);
+      }
     }
   }
 
