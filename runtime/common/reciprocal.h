@@ -4,9 +4,13 @@
 
 /* Of a value that is not 0. */
 static inline int32_t snug_leading_zeros(uint32_t value) {
+#if defined(__ARM_FEATURE_CLZ) && defined(__GNUC__)
+  return __builtin_clz(value);
+#else
   int32_t count = 0;
   for (; value < 0x80000000u; value <<= 1) count++;
   return count;
+#endif
 }
 
 /* 1 / (1 + x) in Q0.31, for x in [0, 1): three Newton steps in Q2.29, from 48/17 - 32/17 d. */

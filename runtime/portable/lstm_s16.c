@@ -23,7 +23,9 @@ static void snug_lstm_s16_step(const void *params, const snug_call *call, const 
       gates[gate] =
           snug_add_s16(snug_rescale_wide(first, &biased), snug_rescale_wide(second, &p->of_hidden[gate]));
     }
-    const int32_t hidden = snug_clamp_s16(snug_lstm_unit(&p->cell, call, step, unit, gates));
+    const int32_t hidden =
+        snug_clamp_s16(snug_lstm_unit(&p->cell, call->weights, (const snug_int16 *)step->cell + unit,
+                                      (snug_int16 *)step->next_cell + unit, gates));
     snug_write_int16((snug_int16 *)step->next_hidden + unit, (int16_t)hidden);
   }
 }

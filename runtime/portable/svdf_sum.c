@@ -2,27 +2,8 @@
 
 #include "typed/int16.h"
 
-#ifdef __ARM_FEATURE_SIMD32
-#include <arm_acle.h>
-
-static inline uint32_t snug_add_pair_products(uint32_t sum, const snug_int16 *a, const snug_int16 *b) {
-  int32_t first, second;
-  memcpy(&first, a, sizeof first);
-  memcpy(&second, b, sizeof second);
-  return (uint32_t)__smlad(first, second, (int32_t)sum);
-}
-#endif
-
 static uint32_t snug_svdf_dot_s16(const snug_int16 *a, const snug_int16 *b, int32_t count) {
   uint32_t sum = 0;
-#ifdef __ARM_FEATURE_SIMD32
-  for (; count >= 8; count -= 8, a += 8, b += 8) {
-    sum = snug_add_pair_products(sum, a, b);
-    sum = snug_add_pair_products(sum, a + 2, b + 2);
-    sum = snug_add_pair_products(sum, a + 4, b + 4);
-    sum = snug_add_pair_products(sum, a + 6, b + 6);
-  }
-#endif
   for (int32_t i = 0; i < count; i++) sum += (uint32_t)(snug_read_int16(a + i) * snug_read_int16(b + i));
   return sum;
 }

@@ -5,18 +5,20 @@
 
 #include "common/stage.h"
 
-/* The stage's scratch follows the sums. */
-static inline void snug_tile_product(const snug_stage *stage, const snug_call *call, int32_t tile,
-                                     const void *vector, uint32_t *sums, int32_t count) {
+enum { SNUG_SUMS_ON_STACK = 32 };
+
+static inline void snug_tile_product(const snug_stage *stage, const snug_call *call, void *scratch,
+                                     int32_t tile, const void *vector, uint32_t *sums, int32_t count) {
   static const snug_rows every_row = {.row_bytes = 0};
   const uint8_t *memory = vector;
   const snug_call inner = {.memories = &memory,
                            .inputs = &every_row,
                            .output = sums,
-                           .scratch = sums + count,
+                           .scratch = scratch,
                            .weights = call->weights + stage->weights,
                            .first_row = tile,
                            .row_count = 1};
-  if (tile > 0) memset(sums, 0, (size_t)count * sizeof *sums);
+  /* The sums have room for a multiple of four. A call of memset would take longer. */
+  for (int32_t i = 0; tile > 0 && i < count; i += 4) sums[i] = sums[i + 1] = sums[i + 2] = sums[i + 3] = 0;
   stage->run(stage->params, &inner);
 }

@@ -12,12 +12,13 @@
 
 namespace snugc {
 
-using Layer = std::variant<ConvLayer, BlockLayer, DenseRowsLayer, PartialDenseLayer, MatMulLayer,
-                           RecurrentLayer, SvdfLayer, BinaryLayer, BroadcastLayer, MapLayer, LookupLayer,
-                           QuantizeLayer, DequantizeLayer, QuantizePlanesLayer, PoolLayer, GlobalPoolLayer,
-                           FoldLayer, TotalsLayer, SumsLayer, QuotientLayer, VectorLayer, AxisLayer,
-                           ResizeLayer, CustomLayer, ControlLayer, CopyLayer, StridedLayer, ConcatRowsLayer,
-                           ConcatRunsLayer, PadLayer, BorderLayer, PickLayer, ScatterLayer, UpdateSliceLayer>;
+using Layer =
+    std::variant<ConvLayer, BlockLayer, DenseRowsLayer, PartialDenseLayer, MatMulLayer, RecurrentLayer,
+                 SvdfLayer, BinaryLayer, BroadcastLayer, MapLayer, LookupLayer, QuantizeLayer,
+                 DequantizeLayer, QuantizePlanesLayer, PoolLayer, GlobalPoolLayer, FoldLayer, TotalsLayer,
+                 SumsLayer, QuotientLayer, VectorLayer, AxisLayer, ResizeLayer, CustomLayer, ControlLayer,
+                 CopyLayer, StridedLayer, ConcatRowsLayer, ConcatRunsLayer, PadLayer, BorderLayer, PickLayer,
+                 ScatterLayer, UpdateSliceLayer, SlideLayer, HistoryFilterLayer>;
 
 using Kernels = std::vector<Kernel>;
 

@@ -110,6 +110,20 @@ bool is_pointwise(const ConvLayer& layer);
 // Floats are summed in blocks, so that a long sum does not drift.
 bool sums_in_blocks(const ConvLayer& layer);
 
+// An int8 depthwise convolution that makes one pixel, with as many channels as each tap has. Its first taps
+// lie in one input and the others in a second. Each of the two is one row. It may get no kernel.
+struct HistoryFilterLayer {
+  struct Taps {
+    int64_t count = 0;
+    int64_t start_bytes = 0;
+    int64_t step_bytes = 0;
+  };
+  static constexpr int most_taps = 64;  // SNUG_MOST_HISTORY_TAPS
+
+  ConvLayer filter;
+  std::array<Taps, 2> parts;
+};
+
 // A dense layer whose one input vector arrives in rows.
 struct DenseRowsLayer {
   ConvLayer dense;
@@ -168,7 +182,7 @@ struct AddLayer {
 
 // The same or a multiply, which uses scaling.output alone. The second input may be broadcast: each of its
 // rows is then a vector that repeats along `vector_rows` rows of the first, as in squeeze-and-excite.
-// It is the one layer that may get no kernel. Lowering then asks for a BroadcastLayer.
+// It may get no kernel. Lowering then asks for a BroadcastLayer.
 struct BinaryLayer : AddLayer {
   bool multiplies = false;
   int64_t vector_bytes = 0;  // 0 if the shapes are the same
@@ -181,6 +195,7 @@ struct BroadcastLayer {
   Loops rows;
   Loops runs;  // within a row
   Loop run;
+  std::optional<BinaryLayer> pairs;  // its arithmetic, if that layer has it
 };
 
 // A Binary, Unary, Lookup, Select, Convert, Cast or Broadcast of any types. An output row is runs of

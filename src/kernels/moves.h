@@ -40,6 +40,13 @@ struct ConcatRunsLayer {
   int64_t row_bytes = 0;
 };
 
+// One row: the first input without its first `fresh_bytes`, and then as many of the second's.
+struct SlideLayer {
+  int64_t kept_bytes = 0;
+  int64_t fresh_bytes = 0;
+  int64_t skipped_bytes = 0;  // of the second input
+};
+
 struct PaddedAxis {
   int64_t input = 1;
   int64_t output = 1;

@@ -120,6 +120,9 @@ std::vector<int64_t> record_offsets(const Graph& graph, const Node& node);
 Reach per_image(int64_t input_height, int64_t output_height, Reach within_image);
 Reach window_reach(const Sliding& sliding);
 
+ConvLayer convolution_layer(const Builder& builder, ConvLayer::Kind kind, const Window& window,
+                            Activation activation);
+
 // One for each operator, in a file for each family.
 void lower_op(Builder& builder, const Conv& op);
 void lower_op(Builder& builder, const DepthwiseConv& op);

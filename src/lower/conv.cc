@@ -55,8 +55,7 @@ Reach transposed_reach(const Sliding& sliding) {
 }
 
 void write_convolution(Builder& builder, ConvLayer::Kind kind, const Window& window, Activation activation) {
-  ConvLayer layer = conv_layer(builder, sliding_of(builder.input().shape, builder.output().shape, window),
-                               kind, activation);
+  ConvLayer layer = convolution_layer(builder, kind, window, activation);
   const bool transposed = kind == ConvLayer::Kind::transposed;
   const int64_t images = builder.input().shape[0];
   const TaskId task =
@@ -102,6 +101,12 @@ void write_matmul(Builder& builder, const MatMul& op, const Shape& first, const 
 }
 
 }  // namespace
+
+ConvLayer convolution_layer(const Builder& builder, ConvLayer::Kind kind, const Window& window,
+                            Activation activation) {
+  return conv_layer(builder, sliding_of(builder.input().shape, builder.output().shape, window), kind,
+                    activation);
+}
 
 void lower_op(Builder& builder, const Conv& op) {
   write_convolution(builder, ConvLayer::Kind::ordinary, op.window, op.activation);

@@ -106,16 +106,6 @@ void write_map(Builder& builder) {
                 in_place_only_if(in_place, builder.kernels_for(layer)));
 }
 
-void write_broadcast(Builder& builder, const Shapes& shapes) {
-  BroadcastLayer layer{builder.operation(), loops_over(shapes, 0, shapes.row_axes),
-                       loops_over(shapes, shapes.row_axes, static_cast<int>(shapes.output.size()))};
-  layer.run = take_innermost(layer.runs, 2);
-  builder.write(
-      iterations(layer.rows),
-      {read_broadcast(builder, shapes, layer.rows, 0), read_broadcast(builder, shapes, layer.rows, 1)},
-      builder.kernels_for(layer));
-}
-
 bool has_tuned_kind(const Binary& op) {
   return op.kind == Binary::Kind::add || op.kind == Binary::Kind::sub || op.kind == Binary::Kind::mul;
 }
@@ -134,11 +124,22 @@ BinaryLayer binary_layer(const Builder& builder, const Binary& op, int64_t rows,
           op.kind == Binary::Kind::mul};
 }
 
+void write_broadcast(Builder& builder, const Binary& op, const Shapes& shapes) {
+  BroadcastLayer layer{builder.operation(), loops_over(shapes, 0, shapes.row_axes),
+                       loops_over(shapes, shapes.row_axes, static_cast<int>(shapes.output.size()))};
+  layer.run = take_innermost(layer.runs, 2);
+  if (has_tuned_kind(op)) layer.pairs = binary_layer(builder, op, iterations(layer.rows), 0);
+  builder.write(
+      iterations(layer.rows),
+      {read_broadcast(builder, shapes, layer.rows, 0), read_broadcast(builder, shapes, layer.rows, 1)},
+      builder.kernels_for(layer));
+}
+
 void write_same_shape(Builder& builder, const Binary& op) {
   const int64_t rows = builder.flexible_rows(builder.source(0).rows > 1 ? 0 : 1);
   const Shape shape = {rows, element_count(builder.output().shape) / rows};
   Kernels kernels = has_tuned_kind(op) ? builder.kernels_for(binary_layer(builder, op, rows, 0)) : Kernels{};
-  if (kernels.empty()) return write_broadcast(builder, {shape, {shape, shape}, 1});
+  if (kernels.empty()) return write_broadcast(builder, op, {shape, {shape, shape}, 1});
   builder.write(rows, {builder.read_same_rows(0, rows), builder.read_same_rows(1, rows)}, std::move(kernels));
 }
 
@@ -188,11 +189,11 @@ void lower_op(Builder& builder, const Binary& op) {
   const auto is_int8 = [](const Tensor& tensor) {
     return tensor.type == DType::int8 && domain_of(tensor) == Domain::quantized;
   };
-  if (op.kind > Binary::Kind::prelu || !is_int8(builder.input(0)) || !is_int8(builder.input(1)) ||
-      !is_int8(builder.output()))
+  if ((op.kind > Binary::Kind::prelu && op.kind != Binary::Kind::squared_difference) ||
+      !is_int8(builder.input(0)) || !is_int8(builder.input(1)) || !is_int8(builder.output()))
     return write_map(builder);
   if (broadcast.inputs[0] == broadcast.inputs[1]) return write_same_shape(builder, op);
-  if (!write_with_vector(builder, op, broadcast)) write_broadcast(builder, broadcast);
+  if (!write_with_vector(builder, op, broadcast)) write_broadcast(builder, op, broadcast);
 }
 
 void lower_op(Builder& builder, const Unary& /*op*/) {

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "lower/alternatives.h"
 #include "lower/builder.h"
+#include "lower/history.h"
 #include "lower/movement.h"
 #include "lower/rows.h"
 #include "lower/slices.h"
@@ -106,9 +107,13 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
     program.inputs.push_back(lower_input(shared, tensor, readers[tensor], options.stream_inputs));
   }
   open_states(shared);
-  for (const NodeId id : graph.nodes.ids()) lower_node(shared, id);
+  const Histories histories(graph);
+  for (const NodeId id : histories.order()) {
+    if (!histories.lower(shared, id)) lower_node(shared, id);
+  }
   for (const TensorId tensor : graph.outputs)
     program.outputs.push_back(lower_output(shared, tensor, options.separate_outputs));
+  histories.settle(shared);
 
   if (options.fuse) offer_fusions(shared, options.recompute);
   if (options.recompute) offer_remakes(shared);

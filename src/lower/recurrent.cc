@@ -2,6 +2,8 @@
 // two tasks, so that its history can be updated in place.
 #include "ops/recurrent.h"
 
+#include <algorithm>
+
 #include "lower/builder.h"
 
 namespace snugc {
@@ -35,6 +37,12 @@ void lower_op(Builder& builder, const Recurrent& op) {
   if (size.steps > 1) task.state_bytes = size.batch * (cell_bytes + hidden_bytes);
   if (size.steps == 1 && has_cells) task.granule_rows = step_rows + cell_rows;
   task.kernels = builder.kernels_for(RecurrentLayer{builder.operation(), hidden_bytes, cell_bytes});
+  // The rows after the last step hold cell states, and take no work.
+  for (Kernel& kernel : task.kernels) {
+    kernel.work = [of_steps = kernel.work, step_rows](CallShape call) {
+      return of_steps({std::min(call.rows, step_rows), call.adjacent_input_rows});
+    };
+  }
 
   if (cell_rows == 0) {
     builder.write(step_rows, std::move(task));

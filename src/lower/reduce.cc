@@ -76,7 +76,9 @@ void write_vectors(Builder& builder) {
   const Shape& shape = builder.input().shape;
   const int64_t depth = shape.back(), rows = builder.flexible_rows(0, depth);
   std::vector<Operand> operands{builder.read_same_rows(0, rows)};
-  for (int index = 1; index < std::ssize(builder.node.inputs); ++index)
+  // An integer kernel has the scale and the bias among its weights.
+  const bool is_float = builder.input().type == DType::float32;
+  for (int index = 1; is_float && index < std::ssize(builder.node.inputs); ++index)
     operands.push_back(builder.read_whole(index));
   builder.write(
       rows, std::move(operands),

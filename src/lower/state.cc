@@ -93,16 +93,6 @@ void drop_copy(Program& program, const ProgramState& state, ValueId copy) {
   }
 }
 
-// Kernels never look at an operand past those that they know.
-void wait_for(Program& program, ValueId waiting, ValueId awaited) {
-  const Value& value = program.values[awaited];
-  const Reach last_row_at_first = [rows = value.rows](Range own) {
-    return own.first == 0 ? Range{rows - 1, rows} : Range{};
-  };
-  for (const TaskId maker : program.values[waiting].makers)
-    program.tasks[maker].inputs.push_back({awaited, value.row_bytes, last_row_at_first});
-}
-
 // A value that has another role cannot lie where the state does, so a copy of it lies there.
 void choose_after(Builder::Shared& shared, int index, bool separate_outputs) {
   Program& program = shared.program;
@@ -140,6 +130,16 @@ void order_state(Builder::Shared& shared, int index) {
 }
 
 }  // namespace
+
+// Kernels never look at an operand past those that they know.
+void wait_for(Program& program, ValueId waiting, ValueId awaited) {
+  const Value& value = program.values[awaited];
+  const Reach last_row_at_first = [rows = value.rows](Range own) {
+    return own.first == 0 ? Range{rows - 1, rows} : Range{};
+  };
+  for (const TaskId maker : program.values[waiting].makers)
+    program.tasks[maker].inputs.push_back({awaited, value.row_bytes, last_row_at_first});
+}
 
 void open_states(Builder::Shared& shared) {
   for (const State& state : shared.graph.states) {

@@ -5,6 +5,7 @@
 #include "ops/block_sum.h"
 #include "ops/elements.h"
 #include "ops/families.h"
+#include "ops/layer_norm.h"
 #include "ops/parameters.h"
 #include "ops/scaling.h"
 
@@ -208,7 +209,7 @@ void check(const Normalize& normalize, const Graph& graph, const Node& node) {
     expect_one_scale(input, "input");
     return expect_quantization(output, 128, 0, 1e-3F);
   }
-  for (const TensorId id : node.inputs) {
+  for (const TensorId id : std::span(node.inputs).subspan(input.type == DType::int8 ? 1 : 0)) {
     const Tensor& tensor = graph.tensors[id];
     if (tensor.type != DType::float32) refuse_type(tensor);
   }
@@ -216,10 +217,19 @@ void check(const Normalize& normalize, const Graph& graph, const Node& node) {
     if (const Shape& shape = graph.tensors[id].shape; element_count(shape) != input.shape.back())
       fail(Fault::invalid, "a scale or bias of {} does not suit {}", to_text(shape), to_text(input.shape));
   }
+  if (input.type != DType::int8) return;
+  expect_one_scale(input, "input");
+  expect_one_scale(output, "output");
+  norm_scaling(graph, node);
 }
 
 Bytes compute(const Normalize& normalize, const Graph& graph, const Node& node, Inputs inputs) {
   const Tensor& input = graph.input(node);
+  if (input.type == DType::int8 && normalize.kind != Normalize::Kind::l2) {
+    const NormScaling scaling = norm_scaling(graph, node);
+    return change_vectors<int32_t>(graph, node, *inputs[0],
+                                   [&](std::span<int32_t> vector) { normalize_steps(scaling, vector); });
+  }
   if (input.type == DType::int8) {
     return change_vectors<int32_t>(graph, node, *inputs[0], [&](std::span<int32_t> vector) {
       normalize_int8(vector, input.quantization.zero_point);

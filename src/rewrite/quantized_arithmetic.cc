@@ -99,6 +99,7 @@ bool has_integer_form(const Node& node) {
     return op->kind == add || op->kind == sub || op->kind == mul || op->kind == prelu;
   if (const auto* op = std::get_if<Pool>(&node.op)) return op->kind == Pool::Kind::average;
   if (const auto* op = std::get_if<Softmax>(&node.op)) return !op->logarithm;
+  if (const auto* op = std::get_if<Normalize>(&node.op)) return op->kind != Normalize::Kind::l2;
   return is_layer(node) || is_one_of<MatMul, Mean, Resize>(node.op);
 }
 
@@ -146,7 +147,8 @@ bool compute(Editor& editor, const Node& conversion, const Originals& originals)
   }
   Node node = *writer;
   node.outputs = conversion.outputs;
-  for (TensorId& id : std::span(node.inputs).first(is_layer(node) ? 1 : node.inputs.size())) {
+  const bool has_parameters = is_layer(node) || is_one_of<Normalize>(node.op);
+  for (TensorId& id : std::span(node.inputs).first(has_parameters ? 1 : node.inputs.size())) {
     const std::optional<TensorId> integer = integer_behind(editor, id, originals, type);
     if (!integer) return false;
     id = *integer;

@@ -20,6 +20,11 @@ Graph pool_layers();        // and means
 Graph conversion_layers();  // between types, and by tables
 Graph upsampling_layers();  // transposed convolutions and resizes
 
+// These three are in attention_layers.cc.
+Graph matmul_layers();
+Graph vector_layers();  // softmaxes and layer norms
+Graph spread_layers();  // any other broadcast
+
 // A layer for each kernel that extreme_layers() does not reach.
 Graph one_of_every_other_kind();
 

@@ -156,6 +156,9 @@ TEST_P(Sweep, MultiplyAndBroadcast) { sweep(broadcast_layers()); }
 TEST_P(Sweep, Pools) { sweep(pool_layers()); }
 TEST_P(Sweep, Conversions) { sweep(conversion_layers()); }
 TEST_P(Sweep, Upsampling) { sweep(upsampling_layers()); }
+TEST_P(Sweep, MatMul) { sweep(matmul_layers()); }
+TEST_P(Sweep, Vectors) { sweep(vector_layers()); }
+TEST_P(Sweep, Spread) { sweep(spread_layers()); }
 TEST_P(Sweep, Extremes) { sweep(extreme_layers()); }
 TEST_P(Sweep, Ties) { sweep(tie_layers()); }
 TEST_P(Sweep, WeightsWithZeroPoints) { sweep(offset_layers()); }
@@ -276,6 +279,17 @@ TEST_P(Tuned, BuildsWithBothCompilersAtEachOptimisation) {
       SCOPED_TRACE(fmt::format("{} {}", uses_clang ? "clang" : "GCC", optimization));
       expect_exact(trials, {GetParam(), uses_clang, optimization});
     }
+  }
+}
+
+TEST(Attention, BuildsWithClang) {
+  for (const char* target : {"cortex-m4", "cortex-m55"}) {
+    std::vector<Trial> trials;
+    for (const Graph& graph : {matmul_layers(), vector_layers(), spread_layers()}) {
+      for (Trial& trial : trials_of(graph, target)) trials.push_back(std::move(trial));
+    }
+    for (Trial& trial : trials) trial.callings.resize(1);
+    expect_exact(trials, {.target = target, .uses_clang = true});
   }
 }
 

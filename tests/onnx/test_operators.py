@@ -236,6 +236,17 @@ def test_quantised_layers_become_integer_ones(tmp_path):
     assert (types.count("quantize"), types.count("dequantize")) == (1, 1)
 
 
+@pytest.mark.parametrize("is_constant", [True, False])
+def test_a_quantised_layer_norm_stays_in_integers_if_its_scale_is_constant(is_constant, tmp_path):
+    m = Model()
+    x = m.DequantizeLinear(*quantized(m, (2, 5, 24), "int8"))
+    y = m.LayerNormalization(x, m.values(24) if is_constant else m.input(24), m.values(24))
+    y = m.QuantizeLinear(y, F(0.03), np.int8(4))
+    model = check(m, y, tmp_path, dtype="int8", slack=1, compiles=True)
+    types = [operator["type"] for operator in report_of(model, tmp_path)["operators"]]
+    assert ("dequantize" not in types) == is_constant
+
+
 def test_an_integer_input_tells_its_scale(tmp_path):
     m = Model()
     model = check(m, m.Relu(m.DequantizeLinear(*quantized(m, (1, 9), "uint8", scale=0.5))), tmp_path)

@@ -249,6 +249,155 @@ TEST(State, ASlidingWindowIsNeverCopiedWhole) {
   for (const TaskId id : running_tasks(c.plan)) EXPECT_FALSE(c.program.tasks[id].nodes.empty());
 }
 
+// The layers of a streaming model, each with a state whose first value is random.
+class Streaming {
+ public:
+  explicit Streaming(uint64_t seed) : random_(seed), b_(seed), seed_(seed) {}
+
+  // A window of kept rows and fresh ones, as either kind of exporter writes it, and what reads it.
+  TensorId add_window(TensorId fresh) {
+    const int64_t rows = b_.shape(fresh)[1], channels = b_.shape(fresh)[3];
+    const int64_t kept = random_.pick({1, 2, 5, 12, 22}), all = kept + rows;
+    const bool keeps_window = random_.one_in(3);
+    const TensorId state =
+        b_.input({1, keeps_window ? all : kept, 1, channels}, DType::int8, b_.tensor(fresh).quantization);
+    const auto last_rows = [&](TensorId x, int64_t count, Range part) {
+      return b_.slice(x, {0, b_.shape(x)[1] - count, 0, part.first}, {1, count, 1, part.size()});
+    };
+    const TensorId window =
+        b_.concat({keeps_window ? last_rows(state, kept, {0, channels}) : state, fresh}, 1);
+    const TensorId next = keeps_window ? window : last_rows(window, kept, {0, channels});
+    states_.emplace_back(state, next);
+    const auto filter = [&](TensorId x) {
+      const int span = static_cast<int>(b_.shape(x)[1]),
+                dilation = span % 2 == 1 && random_.one_in(3) ? 2 : 1;
+      return b_.depthwise(x, {.size = {(span - 1) / dilation + 1, 1},
+                              .dilation = {dilation, 1},
+                              .pads = no_pads,
+                              .activation = random_.pick({Activation::none, Activation::relu})});
+    };
+    switch (random_.below(5)) {
+      case 0:
+        return b_.conv(window, random_.pick({5, 16}),
+                       {.size = {static_cast<int>(kept + 1), 1}, .pads = no_pads});
+      case 1: return b_.add(filter(window), filter(next));
+      case 2:
+        return b_.concat({filter(last_rows(window, random_.between(1, all), {0, channels / 2})),
+                          filter(last_rows(window, all, {channels / 2, channels}))},
+                         3);
+      default: return filter(window);
+    }
+  }
+
+  Graph windows() {
+    TensorId x = b_.input({1, random_.pick({1, 1, 2, 3}), 1, random_.pick({2, 7, 20, 32})});
+    for (int layer = 0; layer < 3; ++layer) x = add_window(x);
+    std::vector outputs = {x};
+    if (random_.one_in(4)) outputs.push_back(random_.one_in(2) ? states_[1].first : states_[1].second);
+    return with_own_states(b_.finish(outputs));
+  }
+
+  Graph lstm() {
+    const int64_t steps = random_.pick({1, 1, 3}), batch = random_.pick({1, 1, 2});
+    const int64_t depth = random_.pick({3, 16, 28, 67, 100}), units = random_.pick({1, 4, 7, 10, 20, 37, 64});
+    const TensorId x = b_.input({steps, batch, depth}),
+                   hidden =
+                       b_.input({batch, units}, DType::int8, Quantization{{0.007F}, random_.pick({0, -9})});
+    const TensorId cell = b_.input({batch, units}, DType::int16,
+                                   Quantization{{random_.pick({0x1p-15F, 0x1p-12F, 0x1p-9F, 0.0007F})}});
+    const auto weights = [&](int64_t count) {
+      return b_.constant({4 * units, count}, DType::int8,
+                         Quantization{{random_.pick({0.002F, 0.002F, 0.009F, 0.05F})}});
+    };
+    const std::vector inputs = {x, weights(depth), weights(units), biases(4 * units), hidden, cell};
+    const std::vector outputs = {like(hidden, {steps, batch, units}), like(cell, {batch, units})};
+    Graph graph = b_.finish(outputs);
+    add_node(graph, Recurrent{.cell_clip = random_.pick({0.0F, 0.6F})}, inputs, outputs);
+    return graph;
+  }
+
+  Graph svdf() {
+    const int rank = random_.pick({1, 1, 2, 3});
+    const int64_t batch = random_.pick({1, 1, 2}), depth = random_.pick({3, 16, 29, 96});
+    const int64_t units = random_.pick({1, 4, 7, 18, 35}), memory = random_.pick({1, 5, 8, 32, 45}),
+                  filters = rank * units;
+    const DType type = random_.pick({DType::int8, DType::int16, DType::int16});
+    const float unit = type == DType::int8 ? 1 : 0x1p-8F;
+    const TensorId x = b_.input({batch, depth});
+    const TensorId history =
+        b_.input({batch, filters * memory}, type, Quantization{{0.2F * unit}, type == DType::int8 ? 5 : 0});
+    const std::vector inputs = {x, b_.constant({filters, depth}, DType::int8, Quantization{{0.01F}}),
+                                b_.constant({filters, memory}, type, Quantization{{0.004F * unit}}), history,
+                                biases(units)};
+    const std::vector outputs = {
+        b_.add_tensor({"", DType::int8, {batch, units}, {{random_.pick({0.05F, 0.5F})}, -3}}),
+        like(history, b_.shape(history))};
+    Graph graph = b_.finish({outputs[0]});
+    add_node(graph, Svdf{rank, random_.pick({Activation::none, Activation::relu, Activation::relu6})}, inputs,
+             outputs);
+    states_.emplace_back(history, outputs[1]);
+    return with_own_states(graph);
+  }
+
+ private:
+  TensorId like(TensorId other, Shape shape) {
+    return b_.add_tensor({"", b_.tensor(other).type, std::move(shape), b_.tensor(other).quantization});
+  }
+
+  TensorId biases(int64_t count) {
+    std::vector<int32_t> values(count);
+    for (int32_t& value : values) value = random_.between(-9000, 9000);
+    return b_.add_tensor({"", DType::int32, {count}, {}, owned_constant(values)});
+  }
+
+  // The first input stays one, and all the others are the states.
+  Graph with_own_states(Graph graph) const {
+    std::ranges::rotate(graph.inputs, graph.inputs.begin() + 1);
+    std::vector<TensorId> next_values(states_.size());
+    std::ranges::transform(states_, next_values.begin(), [](const auto& state) { return state.second; });
+    return with_states(std::move(graph), next_values, 2 * seed_ + 1);
+  }
+
+  Random random_;
+  GraphBuilder b_;
+  uint64_t seed_;
+  std::vector<std::pair<TensorId, TensorId>> states_;
+};
+
+class IntegerState : public testing::TestWithParam<std::string> {
+ protected:
+  static void expect_exact(Graph (Streaming::*make)(), uint64_t count) {
+    Batch batch;
+    for (uint64_t seed = first_seed(); seed < first_seed() + count; ++seed)
+      batch.add((Streaming(seed).*make)(), random_plan(seed, GetParam().c_str()));
+    batch.expect_exact();
+  }
+};
+
+TEST_P(IntegerState, WindowsEqualTheInterpreter) { expect_exact(&Streaming::windows, 6); }
+TEST_P(IntegerState, LstmsEqualTheInterpreter) { expect_exact(&Streaming::lstm, 8); }
+TEST_P(IntegerState, SvdfsEqualTheInterpreter) { expect_exact(&Streaming::svdf, 8); }
+
+INSTANTIATE_TEST_SUITE_P(Kernels, IntegerState, testing::Values("portable", "cortex-m4", "cortex-m55"),
+                         [](const auto& test) { return replace_all(test.param, "-", "_"); });
+
+TEST(State, NoScheduleSlidesOneTooEarly) {
+  for (uint64_t seed = first_seed(); seed < first_seed() + 150; ++seed) {
+    CompileOptions options = random_plan(seed, seed % 2 == 0 ? "cortex-m55" : "portable");
+    if (seed % 4 == 0) options.lowering.recompute = true;
+    const Graph graph = Streaming(seed).windows();
+    EXPECT_NO_THROW(compile(graph, options)) << seed << "\n" << to_text(graph);
+  }
+}
+
+TEST(State, AFilterReadsItsHistoryWhereItLies) {
+  for (const char* target : {"cortex-m4", "cortex-m55"}) {
+    const Compilation c = compile(sliding_window(), {.target = find_target(target)});
+    EXPECT_EQ(running_tasks(c.plan).size(), 2U);
+    EXPECT_EQ(arena_bytes(c), 15 * 8 + 8 + 8);
+  }
+}
+
 TEST(State, ARunningSumIsUpdatedInPlace) {
   GraphBuilder b;
   const TensorId sum = b.input({1, 1000});
@@ -300,7 +449,8 @@ TEST_F(CorruptedState, IsOverwrittenByAnOutput) {
 TEST_F(CorruptedState, IsNeverFinished) {
   for (Cascade& cascade : c.plan.cascades) {
     std::erase_if(cascade.steps, [&](const Step& step) {
-      return c.program.tasks[step.task].output == state.after && step.rows.end == 15;
+      const Task& task = c.program.tasks[step.task];
+      return task.output == state.after && step.rows.end == c.program.rows_of(task);
     });
   }
   EXPECT_TRUE(is_rejected("not intact"));

@@ -16,17 +16,6 @@ constexpr int most_row_taps = 64;     // each has its own instructions
 constexpr int most_multiplier = 255;  // the reach of a store's increment
 constexpr int most_unrolled_taps = 9;
 
-std::vector<WeightTotals> channel_totals(const ConvLayer& layer) {
-  const int channels = layer.output.channels;
-  std::vector<WeightTotals> totals(channels);
-  for (int64_t first = 0; first < layer.weights.size_bytes(); first += channels) {
-    const std::vector<int8_t> weights = layer.weights.elements<int8_t>(first, channels);
-    for (int channel = 0; channel < channels; ++channel)
-      totals[channel].add(weights[channel] - layer.weight_quantization.zero(channel));
-  }
-  return totals;
-}
-
 // The first output of every input channel, then the second of each, and so on.
 Constant packed_channels(const ConvLayer& layer, const StripSpec& spec, const Rescale& rescale) {
   const std::vector<int> order = strip_weight_order(spec);
@@ -173,6 +162,17 @@ Kernel signal_kernel(const Prices& prices, const ConvLayer& layer, StripSpec spe
 }
 
 }  // namespace
+
+std::vector<WeightTotals> channel_totals(const ConvLayer& layer) {
+  const int channels = layer.output.channels;
+  std::vector<WeightTotals> totals(channels);
+  for (int64_t first = 0; first < layer.weights.size_bytes(); first += channels) {
+    const std::vector<int8_t> weights = layer.weights.elements<int8_t>(first, channels);
+    for (int channel = 0; channel < channels; ++channel)
+      totals[channel].add(weights[channel] - layer.weight_quantization.zero(channel));
+  }
+  return totals;
+}
 
 Kernels depthwise_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
   const auto& [y, x] = layer.window;

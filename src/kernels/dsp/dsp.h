@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/backend.h"
+#include "kernels/broadcast.h"
 #include "kernels/dsp/packing.h"
 
 namespace snugc::dsp {
@@ -11,6 +12,12 @@ extern const Backend backend;
 Kernels kernels_for(const ConvLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const PartialDenseLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const BroadcastLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const MatMulLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const VectorLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const RecurrentLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const SvdfLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const HistoryFilterLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const PoolLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const FoldLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const SumsLayer& layer, const KernelLookup& lookup);
@@ -21,6 +28,11 @@ Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& lookup);
 // For int8.
 Kernels conv_kernels(const ConvLayer& layer, const KernelLookup& lookup);
 Kernels depthwise_kernels(const ConvLayer& layer, const KernelLookup& lookup);
+
+// Of a depthwise convolution.
+std::vector<WeightTotals> channel_totals(const ConvLayer& layer);
+
+InnerLoop squares_loop(const Prices& prices, const SquaredDifference& layer);
 
 // One of the candidates for a 1x1 convolution with one pixel to a row, and four or more inputs.
 Kernel dense_kernel(const Prices& prices, const ConvLayer& layer, Pairing pairing, const Rescale& rescale);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <functional>
 
+#include "kernels/broadcast.h"
 #include "kernels/drivers.h"
 #include "kernels/dsp/dsp.h"
 #include "kernels/linear_add.h"
@@ -70,7 +71,9 @@ class ElementLoop : public Routine {
 
 // Nearly every add is one plane, rounded once.
 InnerLoop linear_add(const Prices& prices, const AddLayer& layer, const LinearAdd& form) {
-  ElementLoop loop(prices, fmt::format("snug_dsp_add_shift{}{}", form.shift, RescaleForm{.clamp = layer.clamp}.name_suffix()),
+  ElementLoop loop(
+      prices,
+      fmt::format("snug_dsp_add_shift{}{}", form.shift, RescaleForm{.clamp = layer.clamp}.name_suffix()),
       true);
   int number = 7;
   for (const char* name : {"first", "second", "offset", "slide"}) loop.name_register(name, number++);
@@ -223,6 +226,13 @@ Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& lookup) {
   return loop ? std::vector{pairs_kernel(layer, *loop)} : Kernels{};
 }
 
+Kernels kernels_for(const BroadcastLayer& layer, const KernelLookup& lookup) {
+  if (const std::optional<SquaredDifference> squares = squared_difference_of(layer))
+    return {broadcast_kernel(layer, squares_loop(lookup.prices, *squares), lookup)};
+  const std::optional<InnerLoop> loop = layer.pairs ? binary_loop(lookup.prices, *layer.pairs) : std::nullopt;
+  return loop ? std::vector{broadcast_kernel(layer, *loop, lookup)} : Kernels{};
+}
+
 Kernels kernels_for(const SumsLayer& layer, const KernelLookup& lookup) {
   const ChannelSums sums = {layer.multiplier, layer.bias, {-128 * layer.terms, 127 * layer.terms}};
   const std::optional<Rescale> output = plan_rescale(std::array{sums}, layer.zero_point, layer.clamp);
@@ -236,7 +246,8 @@ Kernels kernels_for(const SumsLayer& layer, const KernelLookup& lookup) {
 }
 
 Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup) {
-  return {map_kernel(layer.row_bytes, flips_signs(layer) ? flip_signs(lookup.prices) : table_loop(lookup.prices, layer.table))};
+  return {map_kernel(layer.row_bytes, flips_signs(layer) ? flip_signs(lookup.prices)
+                                                         : table_loop(lookup.prices, layer.table))};
 }
 
 Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& /*lookup*/) {

@@ -9,6 +9,7 @@
 #include "kernels/helium/helium.h"
 #include "kernels/helium/rescaling.h"
 #include "kernels/helium/taps.h"
+#include "kernels/runtime.h"
 #include "kernels/scan.h"
 
 namespace snugc::helium {
@@ -105,6 +106,26 @@ Kernels depthwise_kernels(const ConvLayer& layer, const Prices& prices) {
                        .weights = pack_vectors(layer, vectors),
                        .pixels_at_once = vectors.fold},
                       prices)};
+}
+
+Kernels kernels_for(const HistoryFilterLayer& layer, const KernelLookup& lookup) {
+  const int channels = layer.filter.output.channels;
+  Depthwise vectors{.channels = channels,
+                    .taps = layer.filter.window.y.size * layer.filter.window.x.size,
+                    .input_step_bytes = channels,
+                    .rescaling = choose_rescaling(layer.filter)};
+  vectors.is_wide = could_overflow(layer.filter, vectors.taps);
+  const PixelRoutine routine = depthwise_routine(lookup.prices, vectors);
+  Parameter::List parts;
+  for (const auto& [count, start_bytes, step_bytes] : layer.parts)
+    parts.emplace_back(Fields{{"count", count}, {"start_bytes", start_bytes}, {"step_bytes", step_bytes}});
+  return {
+      {.name = "helium history filter",
+       .function = "snug_helium_history_filter",
+       .parameters = {{"routine", routine.source->name}, {"parts", parts}},
+       .source = calling(runtime_source("helium/history_filter"), {routine.source}),
+       .weights = pack_vectors(layer.filter, vectors),
+       .work = [work = Work{65 + 3 * int64_t{vectors.taps}} + routine.work(1)](CallShape) { return work; }}};
 }
 
 }  // namespace snugc::helium

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/backend.h"
+#include "kernels/broadcast.h"
 
 namespace snugc::helium {
 
@@ -11,11 +12,19 @@ extern const Backend backend_in_c;  // floats and copies, by intrinsics
 Kernels kernels_for(const ConvLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const PartialDenseLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const BroadcastLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const MatMulLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const VectorLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const RecurrentLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const SvdfLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const HistoryFilterLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const PoolLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const FoldLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const SumsLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup);
+
+InnerLoop squares_loop(const Prices& prices, const SquaredDifference& layer);
 
 // For int8.
 Kernels conv_kernels(const ConvLayer& layer, const Prices& prices);

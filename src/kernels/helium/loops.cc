@@ -1,6 +1,7 @@
 // The layers that work element by element.
 #include <algorithm>
 
+#include "kernels/broadcast.h"
 #include "kernels/drivers.h"
 #include "kernels/helium/helium.h"
 #include "kernels/helium/rescaling.h"
@@ -137,13 +138,25 @@ Routine map_routine(const Prices& prices, const char* name, const char* purpose)
   return r;
 }
 
+std::optional<InnerLoop> binary_loop(const Prices& prices, const BinaryLayer& layer) {
+  if (layer.multiplies) return multiply(prices, layer);
+  const auto& [first, second, output] = layer.scaling;
+  if (std::max({first.exponent, second.exponent, output.exponent}) > 0) return std::nullopt;
+  return add(prices, layer);
+}
+
 }  // namespace
 
 Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& lookup) {
-  if (layer.multiplies) return {pairs_kernel(layer, multiply(lookup.prices, layer))};
-  const auto& [first, second, output] = layer.scaling;
-  if (std::max({first.exponent, second.exponent, output.exponent}) > 0) return {};
-  return {pairs_kernel(layer, add(lookup.prices, layer))};
+  const std::optional<InnerLoop> loop = binary_loop(lookup.prices, layer);
+  return loop ? std::vector{pairs_kernel(layer, *loop)} : Kernels{};
+}
+
+Kernels kernels_for(const BroadcastLayer& layer, const KernelLookup& lookup) {
+  if (const std::optional<SquaredDifference> squares = squared_difference_of(layer))
+    return {broadcast_kernel(layer, squares_loop(lookup.prices, *squares), lookup)};
+  const std::optional<InnerLoop> loop = layer.pairs ? binary_loop(lookup.prices, *layer.pairs) : std::nullopt;
+  return loop ? std::vector{broadcast_kernel(layer, *loop, lookup)} : Kernels{};
 }
 
 Kernels kernels_for(const SumsLayer& layer, const KernelLookup& lookup) {

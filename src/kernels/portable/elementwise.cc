@@ -1,6 +1,7 @@
 // Functions of single bytes, and conversions between bytes and floats.
 #include "base/error.h"
 #include "base/text.h"
+#include "kernels/broadcast.h"
 #include "kernels/linear_add.h"
 #include "kernels/parameters.h"
 #include "kernels/portable/portable.h"
@@ -18,13 +19,44 @@ Combiner combiner_of(Binary::Kind kind) {
   switch (kind) {
     case Binary::Kind::add: return {"add", 75};
     case Binary::Kind::sub: return {"sub", 75};
-    case Binary::Kind::mul: return {"mul", 52};
     case Binary::Kind::minimum: return {"minimum", 14};
     case Binary::Kind::maximum: return {"maximum", 14};
     case Binary::Kind::prelu: return {"prelu", 42};
     default: break;
   }
   fail_invariant("a binary operator is known");
+}
+
+std::vector<int32_t> words_of(const Narrowing& narrowing) {
+  const auto& [multiplier, zero_point, clamp] = narrowing;
+  return {multiplier.fraction, multiplier.exponent, zero_point, clamp.min, clamp.max};
+}
+
+// A snug_pair_loop in C, whose constants are all weights.
+std::optional<InnerLoop> pair_loop(const BroadcastLayer& layer, const KernelLookup& lookup) {
+  const auto loop = [&](const std::string& name, const std::string& file, Constant weights,
+                        int64_t instructions) {
+    return InnerLoop{"portable " + name,
+                     "snug_" + file,
+                     runtime_source("portable/" + file),
+                     std::move(weights),
+                     {lookup.prices.cycles_of({25}), 1, lookup.prices.cycles_of({instructions})}};
+  };
+  if (const std::optional<SquaredDifference> squares = squared_difference_of(layer))
+    return loop("squared difference", "square_pairs",
+                joined_constant({squares->tables, owned_constant(words_of(squares->result))}), 36);
+  if (!layer.pairs) return std::nullopt;
+  const BinaryLayer& pairs = *layer.pairs;
+  if (pairs.multiplies) {
+    std::vector<int32_t> words = words_of({pairs.scaling.output, pairs.output_zero_point, pairs.clamp});
+    words.insert(words.begin(), {pairs.first_zero_point, pairs.second_zero_point});
+    return loop("mul", "multiply_pairs", owned_constant(words), 32);
+  }
+  const std::optional<LinearAdd> form = find_plain_add(pairs, lookup.is_updatable);
+  if (!form) return std::nullopt;
+  const std::vector words = {form->first, form->second,    form->offset,
+                             form->shift, pairs.clamp.min, pairs.clamp.max};
+  return loop("linear add", "add_pairs", owned_constant(words), 14);
 }
 
 }  // namespace
@@ -37,7 +69,9 @@ Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& lookup) {
   return {kernel};
 }
 
-Kernels kernels_for(const BroadcastLayer& layer, const KernelLookup& /*lookup*/) {
+Kernels kernels_for(const BroadcastLayer& layer, const KernelLookup& lookup) {
+  if (const std::optional<InnerLoop> loop = pair_loop(layer, lookup))
+    return {broadcast_kernel(layer, *loop, lookup)};
   const Operation& operation = layer.operation;
   const auto& op = operation.op<Binary>();
   const BinaryScaling scaling = binary_scaling(*operation.graph, *operation.node);

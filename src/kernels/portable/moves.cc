@@ -46,6 +46,17 @@ Kernels kernels_for(const CopyLayer& layer, const KernelLookup& /*lookup*/) {
   return {kernel};
 }
 
+Kernels kernels_for(const SlideLayer& layer, const KernelLookup& lookup) {
+  Kernel kernel =
+      file_kernel("slide",
+                  {{"kept_bytes", layer.kept_bytes},
+                   {"fresh_bytes", layer.fresh_bytes},
+                   {"skipped_bytes", layer.skipped_bytes}},
+                  lookup.copy_work(layer.kept_bytes) + lookup.copy_work(layer.fresh_bytes) - Work{20});
+  kernel.in_place = true;
+  return {kernel};
+}
+
 Kernels kernels_for(const StridedLayer& layer, const KernelLookup& lookup) {
   const Work unit = layer.unit_bytes == 1 ? Work{5} : Work{4} + lookup.copy_work(layer.unit_bytes);
   return {file_kernel("gather",

@@ -37,6 +37,8 @@ Kernels kernels_for(const ResizeLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const CustomLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const ControlLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const CopyLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const SlideLayer& layer, const KernelLookup& lookup);
+inline Kernels kernels_for(const HistoryFilterLayer& /*layer*/, const KernelLookup& /*lookup*/) { return {}; }
 Kernels kernels_for(const StridedLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const ConcatRowsLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const ConcatRunsLayer& layer, const KernelLookup& lookup);

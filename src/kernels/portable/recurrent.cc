@@ -1,12 +1,12 @@
 // Recurrent layers and SVDFs. The int8 ones run their products on the CPU's own kernels.
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 #include "base/text.h"
+#include "kernels/int8_recurrent.h"
 #include "kernels/parameters.h"
 #include "kernels/portable/portable.h"
-#include "kernels/stages.h"
+#include "kernels/runtime.h"
 #include "ops/recurrent.h"
 #include "ops/transcendental.h"
 
@@ -16,7 +16,6 @@ namespace {
 constexpr int64_t float_tile_units = 8;
 constexpr int64_t float_bytes = sizeof(float);
 
-constexpr Work tile_product_work{70};
 constexpr int64_t lstm_unit_instructions = 400;
 
 Constant constant_of(const Operation& operation, int index) {
@@ -73,51 +72,6 @@ Kernel float_kernel(const Operation& operation, const Recurrent& op, const Recur
   return kernel;
 }
 
-// Larger tiles take more scratch and fewer calls. All divide the units, so that no weight is padding.
-std::vector<int64_t> tile_sizes(int64_t units, int64_t gates) {
-  std::vector<int64_t> sizes;
-  for (const int64_t most_sums : {8, 16, 32, 128}) {
-    int64_t size = std::min(units, most_sums / gates);
-    while (units % size != 0) --size;
-    if (sizes.empty() || size > sizes.back()) sizes.push_back(size);
-  }
-  return sizes;
-}
-
-// The stage for snug_tile_product(), given int8 weights [gates, units, depth]. A tile's sums are [units,
-// gates].
-Kernel tile_product(const KernelLookup& lookup, const Tensor& weights, int64_t gates, int64_t tile_units) {
-  const int64_t units = weights.shape[0] / gates, depth = weights.shape[1], tiles = units / tile_units;
-  const Constant source = weights.constant.value();
-  const Constant tiled = piecewise_constant(fmt::format("tile({})", source.description()), gates * units,
-                                            depth, [=](int64_t piece, std::span<uint8_t> out) {
-                                              const int64_t sum = piece / tiles,
-                                                            unit = piece % tiles * tile_units + sum / gates;
-                                              source.read((sum % gates * units + unit) * depth, out);
-                                            });
-  const PartialDenseLayer layer{static_cast<int>(tiles), static_cast<int>(depth),
-                                static_cast<int>(gates * tile_units), tiled};
-  return std::ranges::min(lookup.find_stages(layer), {},
-                          [&](const Kernel& kernel) { return lookup.cycles_of(kernel); });
-}
-
-// For each of `count` runs of weights: its bias if there is one, less what the zero point adds to its sum.
-std::vector<int32_t> folded_biases(const Tensor& weights, int64_t count, int32_t zero_point,
-                                   const Constant& biases = {}) {
-  std::vector<int32_t> folded = biases.empty() ? std::vector<int32_t>(count) : biases.elements<int32_t>();
-  const int64_t length = element_count(weights.shape) / count;
-  const auto sum_of = [](const auto& values) {
-    return std::accumulate(values.begin(), values.end(), int64_t{0});
-  };
-  for (int64_t run = 0; run < count && zero_point != 0; ++run) {
-    const Constant& source = weights.constant.value();
-    const int64_t sum = weights.type == DType::int8 ? sum_of(source.elements<int8_t>(run * length, length))
-                                                    : sum_of(source.elements<int16_t>(run * length, length));
-    folded[run] = static_cast<int32_t>(folded[run] - sum * zero_point);
-  }
-  return folded;
-}
-
 Parameter gates_parameter(const std::array<Multiplier, 4>& multipliers, bool is_wide) {
   Parameter::List entries;
   for (const Multiplier multiplier : multipliers) {
@@ -128,50 +82,14 @@ Parameter gates_parameter(const std::array<Multiplier, 4>& multipliers, bool is_
   return learned(entries);
 }
 
-Kernels int8_lstm_kernels(const Operation& operation, const KernelLookup& lookup, const RecurrentSize& size,
-                          const Fields& shared, const Constant& table) {
-  const int64_t rows = size.gates * size.units;
-  const int32_t hidden_zero_point = operation.input(4).quantization.zero_point;
-  const std::vector<int32_t> of_input = folded_biases(
-      operation.input(1), rows, operation.input().quantization.zero_point, constant_of(operation, 3));
-  const std::vector<int32_t> of_hidden = folded_biases(operation.input(2), rows, hidden_zero_point);
-  std::vector<int32_t> biases;
-  for (int64_t unit = 0; unit < size.units; ++unit) {
-    for (int64_t row = unit; row < rows; row += size.units)
-      biases.insert(biases.end(), {of_input[row], of_hidden[row]});
-  }
-  const Constant own_weights = joined_constant({table, owned_constant(biases)});
-
-  Kernels kernels;
-  for (const int64_t tile_units : tile_sizes(size.units, size.gates)) {
-    const Kernel first = tile_product(lookup, operation.input(1), size.gates, tile_units);
-    const Kernel second = tile_product(lookup, operation.input(2), size.gates, tile_units);
-    StagedKernel staged("portable", "lstm_s8", own_weights);
-    staged.add("input_product", &first);
-    staged.add("hidden_product", &second);
-    const int64_t tiles = size.units / tile_units;
-    Fields fields = shared;
-    fields.insert(
-        fields.end(),
-        {{"tiles", tiles}, {"tile_units", tile_units}, {"limits", limits_parameter(hidden_zero_point, {})}});
-    Kernel& kernel =
-        kernels.emplace_back(staged.finish("lstm on " + first.name, std::move(fields),
-                                           2 * size.gates * tile_units * element_bytes(DType::int32)));
-    const Work step = tiles * (2 * tile_product_work + first.work({}) + second.work({})) +
-                      Work{size.units * lstm_unit_instructions};
-    kernel.work = [step](CallShape call) { return Work{60} + call.rows * step; };
-  }
-  return kernels;
-}
-
-Kernels integer_lstm_kernels(const Operation& operation, const KernelLookup& lookup,
-                             const RecurrentSize& size, Field sequence) {
+Kernels integer_lstm_kernels(const RecurrentLayer& layer, const KernelLookup& lookup,
+                             const RecurrentSize& size) {
+  const Operation& operation = layer.operation;
   const LstmScaling scaling = lstm_scaling(*operation.graph, *operation.node);
   const bool is_wide = operation.input().type == DType::int16;
   const Constant table =
       owned_constant(std::vector(ops::sigmoid_table().begin(), ops::sigmoid_table().end()));
-  Fields fields = {std::move(sequence),
-                   {"cell", learned(Fields{{"update", multiplier_parameter(scaling.update)},
+  Fields fields = {{"cell", learned(Fields{{"update", multiplier_parameter(scaling.update)},
                                            {"output", multiplier_parameter(scaling.output)},
                                            {"min", scaling.cell.min},
                                            {"max", scaling.cell.max},
@@ -179,8 +97,17 @@ Kernels integer_lstm_kernels(const Operation& operation, const KernelLookup& loo
                                            {"shift", scaling.cell_shift}})},
                    {"of_input", gates_parameter(scaling.of_input, is_wide)},
                    {"of_hidden", gates_parameter(scaling.of_hidden, is_wide)}};
-  if (!is_wide) return int8_lstm_kernels(operation, lookup, size, fields, table);
-  fields.insert(fields.end(), {{"inputs", size.inputs}, {"units", size.units}});
+  if (!is_wide) {
+    fields.push_back({"limits", limits_parameter(operation.input(4).quantization.zero_point, {})});
+    return staged_lstm_kernels(layer, lookup, table, [&](int64_t /*tile_units*/) {
+      return TileLoop{"snug_plain_lstm_gates",
+                      runtime_source("portable/lstm_gates"),
+                      fields,
+                      {30},
+                      {lstm_unit_instructions}};
+    });
+  }
+  fields.insert(fields.end(), {sequence_field(layer), {"inputs", size.inputs}, {"units", size.units}});
   return {
       file_kernel("lstm_s16", std::move(fields),
                   {size.units * (2 * lstm_unit_instructions + 5 * size.gates * (size.inputs + size.units))},
@@ -203,45 +130,25 @@ Kernel float_svdf_kernel(const Operation& operation, Phase phase, const SvdfSize
                 size.memory, joined_constant({constant_of(operation, 2), biases}));
 }
 
-Kernels svdf_push_kernels(const Operation& operation, const KernelLookup& lookup, const SvdfSize& size,
-                          const Field& sizes) {
-  const Multiplier multiplier = svdf_scaling(*operation.graph, *operation.node).feature;
-  const Tensor& history = operation.input(3);
-  const Constant feature_biases = owned_constant(
-      folded_biases(operation.input(1), size.filters, operation.input().quantization.zero_point));
-  Kernels kernels;
-  for (const int64_t tile_filters : tile_sizes(size.filters, 1)) {
-    const Kernel product = tile_product(lookup, operation.input(1), 1, tile_filters);
-    StagedKernel staged("portable", "svdf_push", feature_biases);
-    staged.add("product", &product);
-    Kernel& kernel =
-        kernels.emplace_back(staged.finish("svdf on " + product.name,
-                                           {sizes,
-                                            {"tile_filters", tile_filters},
-                                            {"multiplier", multiplier_parameter(multiplier)},
-                                            {"zero_point", learned(history.quantization.zero_point)}},
-                                           tile_filters * element_bytes(DType::int32)));
-    const Work item =
-        size.filters / tile_filters * (tile_product_work + product.work({})) + Work{40 * size.filters};
-    kernel.work = [all = Work{80 + history.size_bytes()} + size.batch * item](CallShape) { return all; };
-  }
-  return kernels;
+Kernel svdf_push_kernel(const Operation& operation, const KernelLookup& lookup) {
+  const Fields rule = {
+      {"multiplier", multiplier_parameter(svdf_scaling(*operation.graph, *operation.node).feature)},
+      {"zero_point", learned(operation.input(3).quantization.zero_point)}};
+  return staged_svdf_kernel(
+      operation, lookup,
+      {"snug_plain_svdf_append", runtime_source("portable/svdf_append"), rule, {35}, {30}});
 }
 
 Kernel svdf_sum_kernel(const Operation& operation, const SvdfSize& size, const Field& sizes) {
-  const Tensor &history = operation.input(3), &output = operation.output();
-  const Constant biases =
-      owned_constant(folded_biases(operation.input(2), size.units, history.quantization.zero_point,
-                                   operation.inputs() > 4 ? constant_of(operation, 4) : Constant()));
-  const int64_t product_instructions = history.type == DType::int16 ? 2 : 5;
+  const Tensor& output = operation.output();
   return file_kernel(
       "svdf_sum",
       {sizes,
        {"multiplier", multiplier_parameter(svdf_scaling(*operation.graph, *operation.node).output)},
        {"limits", limits_parameter(output.quantization.zero_point,
                                    activation_clamp(operation.op<Svdf>().activation, output))}},
-      {size.batch * (55 * size.units + product_instructions * size.filters * size.memory)},
-      joined_constant({biases, constant_of(operation, 2)}));
+      {size.batch * (55 * size.units + 5 * size.filters * size.memory)},
+      joined_constant({owned_constant(svdf_time_biases(operation)), constant_of(operation, 2)}));
 }
 
 }  // namespace
@@ -250,16 +157,11 @@ Kernels kernels_for(const SvdfLayer& layer, const KernelLookup& lookup) {
   const Operation& operation = layer.operation;
   const SvdfSize size = svdf_size(*operation.graph, *operation.node);
   const DType history_type = operation.input(3).type;
-  const Field sizes = {"size", Fields{{"batch", size.batch},
-                                      {"inputs", size.inputs},
-                                      {"filters", size.filters},
-                                      {"memory", size.memory},
-                                      {"rank", operation.op<Svdf>().rank},
-                                      {"value_bytes", element_bytes(history_type)}}};
+  const Field sizes = svdf_size_field(operation);
   const bool pushes = layer.phase == Phase::accumulate;
   Kernels kernels = history_type == DType::float32
                         ? Kernels{float_svdf_kernel(operation, layer.phase, size, sizes)}
-                    : pushes ? svdf_push_kernels(operation, lookup, size, sizes)
+                    : pushes ? Kernels{svdf_push_kernel(operation, lookup)}
                              : Kernels{svdf_sum_kernel(operation, size, sizes)};
   for (Kernel& kernel : kernels) kernel.in_place = pushes;
   return kernels;
@@ -268,20 +170,9 @@ Kernels kernels_for(const SvdfLayer& layer, const KernelLookup& lookup) {
 Kernels kernels_for(const RecurrentLayer& layer, const KernelLookup& lookup) {
   const Operation& operation = layer.operation;
   const RecurrentSize size = recurrent_size(*operation.graph, *operation.node);
-  const Field sequence = {"sequence", Fields{{"steps", size.steps},
-                                             {"batch", size.batch},
-                                             {"hidden_bytes", layer.hidden_bytes},
-                                             {"cell_bytes", layer.cell_bytes}}};
-  Kernels kernels = operation.input().type == DType::float32
-                        ? Kernels{float_kernel(operation, operation.op<Recurrent>(), size, sequence)}
-                        : integer_lstm_kernels(operation, lookup, size, sequence);
-  // The rows after the last step hold cell states, and take no work.
-  for (Kernel& kernel : kernels) {
-    kernel.work = [of_steps = kernel.work, step_rows = int64_t{size.steps} * size.batch](CallShape call) {
-      return of_steps({std::min(call.rows, step_rows), call.adjacent_input_rows});
-    };
-  }
-  return kernels;
+  if (operation.input().type == DType::float32)
+    return {float_kernel(operation, operation.op<Recurrent>(), size, sequence_field(layer))};
+  return integer_lstm_kernels(layer, lookup, size);
 }
 
 }  // namespace snugc::portable

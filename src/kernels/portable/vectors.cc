@@ -1,4 +1,5 @@
 // Functions of each vector along the last axis.
+#include "kernels/int8_vectors.h"
 #include "kernels/parameters.h"
 #include "kernels/portable/portable.h"
 #include "kernels/portable/typed/loops.h"
@@ -67,6 +68,7 @@ VectorKernel norm_kernel(const Operation& operation, const Normalize& op) {
 }  // namespace
 
 Kernels kernels_for(const VectorLayer& layer, const KernelLookup& lookup) {
+  if (is_int8_layer_norm(layer)) return {plain_layer_norm_kernel(layer)};
   const Operation& operation = layer.operation;
   const auto* softmax = std::get_if<Softmax>(&operation.node->op);
   VectorKernel vector = softmax ? softmax_kernel(operation, *softmax, lookup.is_updatable)

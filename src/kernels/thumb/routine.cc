@@ -223,6 +223,8 @@ void Routine::add_constant(std::string_view to, std::string_view from, int64_t v
 
 void Routine::set_constant(std::string_view to, int64_t value) {
   const auto word = static_cast<uint32_t>(value);
+  if (~word < 256) return op("mvn {}, #{}", to, ~word);
+  if (word > 0xffff && std::has_single_bit(word)) return op("mov {}, #{}", to, word);
   op("movw {}, #{}", to, word & 0xffff);
   if (word >> 16 != 0) op("movt {}, #{}", to, word >> 16);
 }

@@ -6,6 +6,7 @@
 #include "base/integers.h"
 #include "base/text.h"
 #include "kernels/filters.h"
+#include "kernels/matmul.h"
 #include "kernels/parameters.h"
 #include "kernels/portable/linear/linear.h"
 #include "kernels/portable/portable.h"
@@ -282,6 +283,7 @@ Kernels float_vector_kernels(const Layer& layer, int float_lanes) {
 }
 
 Kernels kernels_for(const MatMulLayer& layer, const KernelLookup& /*lookup*/) {
+  if (is_plain_int8(layer)) return {plain_matmul_kernel(layer)};
   const Form form = form_of(layer.arithmetic);
   const int64_t columns = layer.columns;
   const bool alike = !layer.bias_name && layer.weight_quantization.scales.size() <= 1;
