@@ -4,9 +4,8 @@
 #pragma once
 
 #include "common/fixed_point.h"
+#include "common/moments.h"
 
-/* Gives the sum of the values, and that of their squares. */
-typedef void snug_moments_loop(const int8_t *input, int32_t count, int32_t *sums);
 typedef void snug_normalize_loop(const int8_t *input, int8_t *output, int32_t count, const uint8_t *weights,
                                  uint32_t slope, uint32_t offset);
 

@@ -8,6 +8,7 @@ namespace {
 
 constexpr int64_t least_tuned_softmax_elements = 64;
 constexpr int64_t most_unsaturated_depth = 4095;
+constexpr int64_t least_summed_depth = 8;
 constexpr int64_t norm_group_channels = 4;
 
 Constant norm_weights(const NormScaling& scaling) {
@@ -96,6 +97,22 @@ Kernel plain_layer_norm_kernel(const VectorLayer& layer) {
   kernel.work = [driver = kernel.work, row = layer.row_vectors * Work{30 + 24 * layer.depth}](
                     CallShape call) { return driver(call) + call.rows * row; };
   return kernel;
+}
+
+bool sums_vectors(const FoldLayer& layer) {
+  return layer.kind == FoldLayer::Kind::int8_sum && layer.fold == 1 && layer.width == 1 &&
+         layer.height >= least_summed_depth && iterations(layer.targets) == layer.row_totals;
+}
+
+Kernel vector_sums_kernel(std::string name, const FoldLayer& layer, const InnerLoop& moments) {
+  const Work row = Work{22} + layer.row_totals * (Work{13} + moments.cost.of_call(layer.height));
+  return {.name = std::move(name),
+          .function = "snug_vector_sums",
+          .parameters = {{"moments", moments.function},
+                         {"row_vectors", layer.row_totals},
+                         {"depth", layer.height}},
+          .source = calling(runtime_source("common/vector_sums"), {moments.source}),
+          .work = [row](CallShape call) { return Work{12} + call.rows * row; }};
 }
 
 }  // namespace snugc

@@ -1,4 +1,4 @@
-// What the back ends share of the int8 softmax and layer normalisation.
+// What the back ends share of the int8 softmax, layer normalisation and mean along the last axis.
 #pragma once
 
 #include <string>
@@ -24,5 +24,9 @@ bool is_int8_layer_norm(const VectorLayer& layer);
 // Given a snug_moments_loop and a snug_normalize_loop.
 Kernel layer_norm_kernel(const VectorLayer& layer, const InnerLoop& moments, const InnerLoop& normalize);
 Kernel plain_layer_norm_kernel(const VectorLayer& layer);
+
+// Whether each total is the sum of one vector that is long enough to pay for a call.
+bool sums_vectors(const FoldLayer& layer);
+Kernel vector_sums_kernel(std::string name, const FoldLayer& layer, const InnerLoop& moments);
 
 }  // namespace snugc

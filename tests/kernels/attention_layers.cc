@@ -37,6 +37,11 @@ class Layers {
          "norm of " + to_text(shape));
   }
 
+  void mean(const Shape& shape) {
+    keep(builder_.mean(input(shape), {static_cast<int>(shape.size()) - 1}),
+         "mean along the last axis of " + to_text(shape));
+  }
+
   void binary(Binary::Kind kind, const Shape& first, const Shape& second) {
     const TensorId a = input(first, random.real(0.01F, 0.05F)), b = input(second);
     const bool clamps = kind != Binary::Kind::squared_difference && random.one_in(2);
@@ -94,6 +99,7 @@ Graph vector_layers() {
   Random& random = layers.random;
   for (const int depth : {1, 2, 3, 4, 7, 8, 13, 16, 32, 50, 64, 201}) {
     layers.softmax({64 / depth + 2, depth}, random.pick({0.004F, 0.05F, 0.9F}));
+    layers.mean({1, random.between(1, 5), random.between(1, 3), depth});
     layers.norm({1, 5, random.between(1, 2), depth},
                 {random.pick({Normalize::Kind::layer, Normalize::Kind::layer, Normalize::Kind::rms}),
                  random.pick({0.0F, 1e-5F, 2.0F})},

@@ -22,7 +22,7 @@ Graph upsampling_layers();  // transposed convolutions and resizes
 
 // These three are in attention_layers.cc.
 Graph matmul_layers();
-Graph vector_layers();  // softmaxes and layer norms
+Graph vector_layers();  // softmaxes, layer norms, and means along the last axis
 Graph spread_layers();  // any other broadcast
 
 // A layer for each kernel that extreme_layers() does not reach.

@@ -43,14 +43,17 @@ std::map<TensorId, Bytes> every_tensor(const Graph& graph) {
   return tensors;
 }
 
-// What a mean or a pool over one whole image gathers on its way, which the interpreter does not keep.
-Bytes channel_totals(const Bytes& image, DType type, int64_t channels, const Operator& op) {
-  const auto* pool = std::get_if<Pool>(&op);
+// What a mean or a pool over one whole image or the last axis gathers, which the interpreter does not keep.
+Bytes channel_totals(const Bytes& image, const Graph& graph, const Node& node) {
+  const DType type = graph.input(node).type;
+  const int64_t channels = element_count(graph.output(node).shape), depth = graph.input(node).shape.back();
+  const int64_t neighbours = depth / graph.output(node).shape.back();  // that go into one total
+  const auto* pool = std::get_if<Pool>(&node.op);
   const bool takes_maximum = pool != nullptr && pool->kind == Pool::Kind::max;
   std::vector<int32_t> totals(channels, takes_maximum ? limits_of(type).min : 0);
   for (int64_t at = 0; at < std::ssize(image) / element_bytes(type); ++at) {
     const auto value = static_cast<int32_t>(integer_at(image, type, at));
-    int32_t& total = totals[at % channels];
+    int32_t& total = totals[at / neighbours % channels];
     total = takes_maximum ? std::max(total, value) : total + value;
   }
   return owned_constant(totals).elements<uint8_t>();
@@ -65,9 +68,7 @@ std::vector<Trial> trials_of(const Graph& graph, const std::string& target,
     const Node& node = graph.nodes[task.nodes.front()];
     const auto bytes_of = [&](ValueId id) {
       const std::optional<TensorId> tensor = program.values[id].tensor;
-      return tensor ? tensors.at(*tensor)
-                    : channel_totals(tensors.at(node.inputs[0]), graph.input(node).type,
-                                     graph.output(node).shape.back(), node.op);
+      return tensor ? tensors.at(*tensor) : channel_totals(tensors.at(node.inputs[0]), graph, node);
     };
     Trial trial{.name = graph.output(node).name,
                 .expected = bytes_of(task.output),

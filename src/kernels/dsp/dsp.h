@@ -32,6 +32,7 @@ Kernels depthwise_kernels(const ConvLayer& layer, const KernelLookup& lookup);
 // Of a depthwise convolution.
 std::vector<WeightTotals> channel_totals(const ConvLayer& layer);
 
+Kernels vector_sums_kernels(const Prices& prices, const FoldLayer& layer);
 InnerLoop squares_loop(const Prices& prices, const SquaredDifference& layer);
 
 // One of the candidates for a 1x1 convolution with one pixel to a row, and four or more inputs.

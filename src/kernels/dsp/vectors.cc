@@ -1,4 +1,4 @@
-// The int8 softmax and layer normalisation.
+// The int8 softmax, layer normalisation and mean along the last axis.
 #include "kernels/dsp/built_in.h"
 #include "kernels/dsp/dsp.h"
 #include "kernels/int8_vectors.h"
@@ -95,9 +95,9 @@ Kernel softmax(const Prices& prices, const VectorLayer& layer) {
   return softmax_kernel("dsp softmax", layer, finished(r, "common/map"), r.work(), vector);
 }
 
-InnerLoop norm_loop(Routine& r) {
+InnerLoop norm_loop(Routine& r, std::string_view header) {
   r.leave();
-  const SourceRef routine = finished(r, "common/layer_norm");
+  const SourceRef routine = finished(r, header);
   return {"dsp layer norm", routine->name, routine, {}, {.per_call = r.work().cycles}};
 }
 
@@ -128,7 +128,7 @@ InnerLoop moments(const Prices& prices, int64_t depth) {
     r.op("mla squares, x0, x0, squares");
   }
   r.op("strd sum, squares, [sums]");
-  return norm_loop(r);
+  return norm_loop(r, "common/moments");
 }
 
 InnerLoop normalize(const Prices& prices, int64_t depth) {
@@ -154,10 +154,15 @@ InnerLoop normalize(const Prices& prices, int64_t depth) {
   write_steps(r, depth / 4, 1, next_values, "left",
               [&](int /*steps*/, bool /*are_first*/) { write_group(4); });
   if (depth % 4 != 0) write_group(static_cast<int>(depth % 4));
-  return norm_loop(r);
+  return norm_loop(r, "common/layer_norm");
 }
 
 }  // namespace
+
+Kernels vector_sums_kernels(const Prices& prices, const FoldLayer& layer) {
+  if (!sums_vectors(layer)) return {};
+  return {vector_sums_kernel("dsp vector sums", layer, moments(prices, layer.height))};
+}
 
 Kernels kernels_for(const VectorLayer& layer, const KernelLookup& lookup) {
   if (suits_tuned_softmax(layer)) return {softmax(lookup.prices, layer)};

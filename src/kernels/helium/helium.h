@@ -24,6 +24,7 @@ Kernels kernels_for(const SumsLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup);
 
+Kernels vector_sums_kernels(const Prices& prices, const FoldLayer& layer);
 InnerLoop squares_loop(const Prices& prices, const SquaredDifference& layer);
 
 // For int8.

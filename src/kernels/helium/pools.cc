@@ -114,6 +114,7 @@ Kernels kernels_for(const PoolLayer& layer, const KernelLookup& lookup) {
 }
 
 Kernels kernels_for(const FoldLayer& layer, const KernelLookup& lookup) {
+  if (Kernels kernels = vector_sums_kernels(lookup.prices, layer); !kernels.empty()) return kernels;
   if (!layer.folds_pixels()) return {};
   return {fold_kernel(layer, fold_loop(lookup.prices, layer.takes_maximum()))};
 }

@@ -1,4 +1,4 @@
-// The int8 softmax and layer normalisation.
+// The int8 softmax, layer normalisation and mean along the last axis.
 #include "kernels/helium/built_in.h"
 #include "kernels/helium/helium.h"
 #include "kernels/int8_vectors.h"
@@ -64,9 +64,9 @@ Kernel softmax(const Prices& prices, const VectorLayer& layer) {
   return softmax_kernel("helium softmax", layer, finished(r, "common/map"), r.work(), vector);
 }
 
-InnerLoop norm_loop(Routine& r) {
+InnerLoop norm_loop(Routine& r, std::string_view header) {
   r.leave();
-  const SourceRef routine = finished(r, "common/layer_norm");
+  const SourceRef routine = finished(r, header);
   return {"helium layer norm", routine->name, routine, {}, {.per_call = r.work().cycles}};
 }
 
@@ -85,7 +85,7 @@ InnerLoop moments(const Prices& prices, int64_t depth) {
     r.op("vmladava.s8 squares, q0, q0");
   });
   r.op("strd sum, squares, [sums]");
-  return norm_loop(r);
+  return norm_loop(r, "common/moments");
 }
 
 InnerLoop normalize(const Prices& prices, int64_t depth) {
@@ -108,10 +108,15 @@ InnerLoop normalize(const Prices& prices, int64_t depth) {
     r.op("vqmovnb.s16 q2, q2");
     r.op("vstrb.32 q2, [output], #4");
   });
-  return norm_loop(r);
+  return norm_loop(r, "common/layer_norm");
 }
 
 }  // namespace
+
+Kernels vector_sums_kernels(const Prices& prices, const FoldLayer& layer) {
+  if (!sums_vectors(layer)) return {};
+  return {vector_sums_kernel("helium vector sums", layer, moments(prices, layer.height))};
+}
 
 Kernels kernels_for(const VectorLayer& layer, const KernelLookup& lookup) {
   if (suits_tuned_softmax(layer)) return {softmax(lookup.prices, layer)};
