@@ -44,6 +44,17 @@ class Layers {
     layer(Dense{activation()}, {vectors, depth}, {channels, depth}, 0, {vectors, channels});
   }
 
+  // Its input arrives in rows, from a layer before it.
+  void dense_of_rows(int64_t rows, int64_t row_depth, int64_t channels) {
+    const Shape image = {1, rows, 1, row_depth};
+    const TensorId x = input(image, true);
+    const Quantization same = builder_.tensor(x).quantization;
+    const TensorId pooled =
+        builder_.add_node(Pool{Pool::Kind::max, {{2}, {1}}}, {x}, image, DType::int16, same);
+    layer_of(builder_.reshape(pooled, {1, rows * row_depth}), Dense{activation()},
+             {channels, rows * row_depth}, 0, {1, channels});
+  }
+
   // Positive inputs by the most negative weights, whose sums pass 32 bits.
   void long_sums(int64_t vectors) {
     const Shape shape = {vectors, 2100}, filter = {5, 2100};
@@ -125,6 +136,10 @@ class Layers {
   }
 
   void layer(Operator op, const Shape& shape, const Shape& filter, int axis, const Shape& output) {
+    layer_of(input(shape, true), std::move(op), filter, axis, output);
+  }
+
+  void layer_of(TensorId x, Operator op, const Shape& filter, int axis, const Shape& output) {
     const auto sums = static_cast<Sums>(turn_++ % 5);
     const int64_t channels = filter[axis], depth = element_count(filter) / channels;
     Quantization weights{std::vector<float>(channels), 0, axis};
@@ -138,7 +153,7 @@ class Layers {
     if (sums == Sums::huge_bias) weights.scales[odd] *= 0x1p-19F, biases[odd] <<= 19;
     if (sums == Sums::large_multiplier) weights.scales[odd] = 3;
     if (sums < Sums::no_bias && channels > 2 && random_.one_in(2)) weights.scales[odd] = 1e-20F;
-    std::vector<TensorId> inputs = {input(shape, true), builder_.constant(filter, DType::int8, weights)};
+    std::vector<TensorId> inputs = {x, builder_.constant(filter, DType::int8, weights)};
     if (sums == Sums::bias_of_32_bits) {
       inputs.push_back(
           builder_.add_tensor({"bias",
@@ -223,6 +238,15 @@ Graph int16_elementwise_layers() {
   }
   layers.pools({1, 14, 14, 8}, {{13}, {13}});
   layers.over_image({1, 2, 150, 4});
+  return layers.finish();
+}
+
+Graph int16_dense_rows_layers() {
+  Layers layers;
+  for (const int64_t channels : {1, 6, 7, 8}) {
+    for (const int64_t row_depth : {3, 16, 61})
+      layers.dense_of_rows(row_depth == 61 ? 4 : 35, row_depth, channels);
+  }
   return layers.finish();
 }
 

@@ -43,6 +43,7 @@ Graph typical_layers();
 // With zero points and without, and with sums of each width.
 Graph int16_product_layers();
 Graph int16_elementwise_layers();  // and pools
+Graph int16_dense_rows_layers();   // each after a pool, so only for a whole model
 Graph typical_int16_layers();
 // Of cpus_with_own_kernels(), those that have their own for these.
 std::vector<std::string> cpus_with_int16_kernels();

@@ -11,6 +11,7 @@
 #include "lower/lower.h"
 #include "ops/elements.h"
 #include "ops/interpreter.h"
+#include "run/executable.h"
 #include "sample_layers.h"
 #include "support/cpus.h"
 #include "support/graph_builder.h"
@@ -182,6 +183,15 @@ class Int16Sweep : public Sweep {};
 
 TEST_P(Int16Sweep, Products) { sweep(int16_product_layers()); }
 TEST_P(Int16Sweep, Elementwise) { sweep(int16_elementwise_layers()); }
+
+TEST_P(Int16Sweep, DenseRows) {
+  const Compilation model =
+      compile(int16_dense_rows_layers(),
+              {.target = find_target(GetParam()), .planning = {.goal = PlanOptions::Goal::speed}});
+  EXPECT_EQ(std::ranges::count_if(model.program.tasks, [](const Task& task) { return task.fold > 1; }), 12);
+  const std::vector<Bytes> inputs = random_inputs(model.imported, 1);
+  EXPECT_EQ(Executable(model, {}).run(inputs).outputs, interpret(model.imported, inputs));
+}
 
 // This one CPU has the kernels of both instruction sets.
 TEST(Int16Kernels, BuildWithClang) {

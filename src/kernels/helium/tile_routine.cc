@@ -222,8 +222,8 @@ class Pass {
   int tail_bytes_ = tiling_.depth % vector_bytes;
   bool is_ragged_ = tiling_.channels % tile_channels != 0;
   // One pointer reaches both pixels.
-  bool is_near_ =
-      tiling_.input_step_bytes + (tiling_.depth - 1) / vector_bytes * vector_bytes < longest_offset_bytes;
+  bool is_near_ = tiling_.input_step_bytes + int64_t{tiling_.depth - 1} / vector_bytes * vector_bytes <
+                  longest_offset_bytes;
 };
 
 void advance_table(Routine& r, const Tiling& tiling) {

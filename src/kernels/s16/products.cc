@@ -194,7 +194,8 @@ std::function<Work(CallShape)> Planner::work_of(const Runs& inner, const Runs& e
     const Runs& runs = kind.columns < width ? edge : inner;
     if (!runs.routine.source || (runs.rows > 1 && kind.rows < height)) return kind.pixels * patched;
     const int64_t all = height / runs.rows * (width / runs.columns);
-    const int64_t listed = padded_pixels > 0 ? all : kind.rows / runs.rows * (kind.columns / runs.columns);
+    const int64_t listed =
+        padded_pixels > 0 ? all : int64_t{kind.rows} / runs.rows * (kind.columns / runs.columns);
     const int64_t longest =
         padded_pixels > 0 && (kind.rows < height || kind.columns < width) ? padded_pixels : kind.pixels;
     const auto part = [&](int64_t pixels) {
