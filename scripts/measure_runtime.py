@@ -24,7 +24,7 @@ FLAGS = ["-std=c99", "-O2", "-ffunction-sections", "-fdata-sections", "-fcallgra
 
 # The kernels of runtime/linear are written once, and renamed for each of these.
 INSTANCES = {
-    "f32x4": ["f32x8", "f32x16", "hybrid", "s8_offset", "s16x8", "s16x8_wide", "s16x16"],
+    "f32x4": ["hybrid", "s8_offset", "s16x8", "s16x8_wide", "s16x16"],
     "f32": ["s8", "u8", "s16"],
 }
 # What generated C may name: the inline functions and types of these headers, and some of the library.
@@ -93,8 +93,7 @@ def runtime_files() -> dict[str, str]:
     for path, text in list(files.items()):
         model = Path(path).name.partition("_")[0]
         for name in INSTANCES.get(model, []) if path.startswith("linear/") else []:
-            # Integers need no blocks, and a product of matrices has no vectors.
-            if not ("_long_" in path if name.startswith("s") else "_matmul" in path and name.startswith("f")):
+            if "_matmul" in path or name != "hybrid":
                 files[path.replace(model, name)] = text.replace(model, name).replace(
                     model.upper(), name.upper()
                 )

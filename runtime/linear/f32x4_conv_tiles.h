@@ -13,10 +13,10 @@ typedef struct {
   snug_f32x4_rule rule;
 } snug_f32x4_conv_params;
 
-/* Every output channel of a tile. `pixels` and `in_blocks` are constants, and the tile's first pixel stands
+/* Every output channel of a tile. `pixels` is a constant, and the tile's first pixel stands
  * in for any that it lacks. */
 SNUG_TILE_FUNCTION void snug_f32x4_conv_tile(const snug_f32x4_conv_params *p, const snug_call *call,
-                                             snug_tile *tile, int pixels, int in_blocks) {
+                                             snug_tile *tile, int pixels) {
   const int32_t taps = p->tiling.window.y.size * p->tiling.window.x.size;
   const int32_t depth = p->group_inputs, width = p->panel_width, channels = p->groups * p->group_outputs;
   const snug_f32x4_record *records = (const void *)(call->weights + p->records);
@@ -27,10 +27,7 @@ SNUG_TILE_FUNCTION void snug_f32x4_conv_tile(const snug_f32x4_conv_params *p, co
   tile->first_tap = -1;
   for (int32_t group = 0; group < p->groups; group++) {
     for (int32_t left = p->group_outputs; left > 0; left -= width, panel += taps * depth * width) {
-      snug_f32x4_sums sums[SNUG_F32X4_PIXELS][SNUG_F32X4_VECTORS],
-          earlier[SNUG_F32X4_PIXELS][SNUG_F32X4_VECTORS];
-      int32_t block = 0;
-      if (in_blocks) memset(earlier, 0, sizeof earlier);
+      snug_f32x4_sums sums[SNUG_F32X4_PIXELS][SNUG_F32X4_VECTORS];
       SNUG_TILE_LOOP
       for (int i = 0; i < pixels; i++) {
         SNUG_TILE_LOOP
@@ -45,16 +42,10 @@ SNUG_TILE_FUNCTION void snug_f32x4_conv_tile(const snug_f32x4_conv_params *p, co
             inputs[i] =
                 (const snug_f32x4_value *)(const void *)s->inputs[i < tile->pixels ? i : 0] + group * depth;
           }
-          if (in_blocks) {
-            snug_f32x4_dot_in_blocks(sums, earlier, &block, pixels, inputs, panel, s->tap * depth,
-                                     s->taps * depth, width, records, p->rule);
-          } else {
-            snug_f32x4_dot(sums, pixels, inputs, panel + s->tap * depth * width, s->taps * depth, width,
-                           records, p->rule);
-          }
+          snug_f32x4_dot(sums, pixels, inputs, panel + s->tap * depth * width, s->taps * depth, width,
+                         records, p->rule);
         }
       }
-      if (in_blocks) snug_f32x4_move_sums(sums, earlier, pixels);
       const int32_t count = left < width ? left : width;
       const snug_f32x4_rule rule = p->rule;
       SNUG_TILE_LOOP
@@ -68,8 +59,7 @@ SNUG_TILE_FUNCTION void snug_f32x4_conv_tile(const snug_f32x4_conv_params *p, co
   }
 }
 
-SNUG_TILE_FUNCTION void snug_f32x4_conv_tiles(const snug_f32x4_conv_params *p, const snug_call *call,
-                                              int in_blocks) {
+SNUG_TILE_FUNCTION void snug_f32x4_conv_tiles(const snug_f32x4_conv_params *p, const snug_call *call) {
   const int32_t end = call->row_count * p->tiling.window.x.out, step = p->pixel_step;
   snug_tile tile;
   tile.pixel_step = step;
@@ -78,10 +68,10 @@ SNUG_TILE_FUNCTION void snug_f32x4_conv_tiles(const snug_f32x4_conv_params *p, c
     for (int32_t left = (end - 1 - phase) / step + 1; left > 0; left -= tile.pixels) {
       if (2 * left > SNUG_F32X4_PIXELS && left > 1) {
         tile.pixels = left < SNUG_F32X4_PIXELS ? left : SNUG_F32X4_PIXELS;
-        snug_f32x4_conv_tile(p, call, &tile, SNUG_F32X4_PIXELS, in_blocks);
+        snug_f32x4_conv_tile(p, call, &tile, SNUG_F32X4_PIXELS);
       } else {
         tile.pixels = 1;
-        snug_f32x4_conv_tile(p, call, &tile, 1, in_blocks);
+        snug_f32x4_conv_tile(p, call, &tile, 1);
       }
       tile.first_pixel += tile.pixels * step;
     }

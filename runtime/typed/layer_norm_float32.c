@@ -1,6 +1,6 @@
 #include "typed/layer_norm_float32.h"
 
-#include "common/block_sum.h"
+#include "typed/totals.h"
 
 void snug_layer_norm_float32(const snug_layer_norm_float32_params *p, const snug_call *call) {
   const int32_t depth = p->depth;
@@ -11,17 +11,15 @@ void snug_layer_norm_float32(const snug_layer_norm_float32_params *p, const snug
     const float *in = (const void *)snug_row(call, 0, row);
     for (int32_t vector = 0; vector < p->row_vectors; vector++, in += depth, out += depth) {
       float sum = 0.0f, squares = 0.0f;
-      if (p->centres) SNUG_SUM(sum, i, depth, in[i]);
+      if (p->centres) SNUG_SUM(sum, i, n, depth, snug_load_floats(in + i, n));
       const float mean = sum / (float)depth;
-      SNUG_SUM(squares, i, depth, (in[i] - mean) * (in[i] - mean));
+      SNUG_SUM(squares, i, n, depth, snug_squared(snug_load_floats(in + i, n) - mean));
       const float factor = 1.0f / sqrtf(squares / (float)depth + p->epsilon);
-      if (!scale) {
-        SNUG_FOR_EACH(i, depth, { out[i] = (in[i] - mean) * factor; });
-      } else if (!bias) {
-        SNUG_FOR_EACH(i, depth, { out[i] = (in[i] - mean) * factor * scale[i]; });
-      } else {
-        SNUG_FOR_EACH(i, depth, { out[i] = (in[i] - mean) * factor * scale[i] + bias[i]; });
-      }
+      SNUG_FOR_LANES(i, n, depth, {
+        snug_lanes x = (snug_load_floats(in + i, n) - mean) * factor;
+        if (scale) x *= snug_load_floats(scale + i, n);
+        snug_store_floats(out + i, bias ? x + snug_load_floats(bias + i, n) : x, n);
+      });
     }
   }
 }

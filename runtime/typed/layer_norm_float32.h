@@ -1,7 +1,6 @@
 #pragma once
 
-#include "typed/each.h"
-#include "typed/real.h"
+#include "common/call.h"
 
 /* Inputs: the values, then perhaps a scale, then perhaps a bias. */
 typedef struct {

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "typed/each.h"
-#include "typed/real.h"
+#include "common/call.h"
 
 typedef struct {
   int32_t row_vectors, depth;

@@ -1,6 +1,7 @@
 #include "typed/softmax_float32.h"
 
-#include "common/block_sum.h"
+#include "typed/exp.h"
+#include "typed/totals.h"
 
 void snug_softmax_float32(const snug_softmax_float32_params *p, const snug_call *call) {
   const int32_t depth = p->depth;
@@ -8,10 +9,13 @@ void snug_softmax_float32(const snug_softmax_float32_params *p, const snug_call 
   for (int32_t row = call->first_row; row < call->first_row + call->row_count; row++) {
     const float *in = (const void *)snug_row(call, 0, row);
     for (int32_t vector = 0; vector < p->row_vectors; vector++, in += depth, out += depth) {
-      float maximum = -INFINITY, sum = 0.0f;
-      for (int32_t i = 0; i < depth; i++) maximum = in[i] > maximum ? in[i] : maximum;
-      SNUG_SUM(sum, i, depth, out[i] = expf((in[i] - maximum) * p->beta));
-      SNUG_FOR_EACH(i, depth, { out[i] /= sum; });
+      const float largest = snug_largest(in, depth), beta = p->beta;
+      float sum = 0.0f;
+      SNUG_SUM(sum, i, n, depth,
+               snug_stored(out + i, snug_exp_of_negative((snug_load_floats(in + i, n) - largest) * beta), n));
+      SNUG_FOR_LANES(i, n, depth, {
+        snug_store_floats(out + i, snug_divide_lanes(snug_load_floats(out + i, n), sum), n);
+      });
     }
   }
 }

@@ -36,6 +36,13 @@ Work KernelLookup::copy_work(int64_t bytes) const {
   return bytes == 0 ? Work{} : (*copier)->copy_work(bytes);
 }
 
+FloatUnit KernelLookup::float_unit() const {
+  for (const Backend* backend : backends) {
+    if (backend->float_unit != FloatUnit::none) return backend->float_unit;
+  }
+  return FloatUnit::none;
+}
+
 bool KernelLookup::publishes_weights(const Graph& graph, const Node& node) const {
   return std::ranges::any_of(backends, [&](const Backend* backend) {
     return backend->publishes_weights && backend->publishes_weights(graph, node);

@@ -24,6 +24,9 @@ using Kernels = std::vector<Kernel>;
 
 struct KernelLookup;
 
+// What the tile functions of runtime/floats are written for.
+enum class FloatUnit : uint8_t { none, fpu, helium, avx };
+
 struct Backend {
   std::string_view name;  // of its folders, in src/kernels and in runtime
   // None, for a layer that it leaves to the next.
@@ -36,6 +39,7 @@ struct Backend {
   Work (*copy_work)(int64_t bytes) = nullptr;
   // Whether it lays out a node's weights for others to read. They are then stored once, and whole.
   bool (*publishes_weights)(const Graph&, const Node&) = nullptr;
+  FloatUnit float_unit = FloatUnit::none;
 };
 
 // Makes a Backend::kernels of overloads, each of which takes a layer of one kind and the lookup.
@@ -68,6 +72,7 @@ struct KernelLookup {
     return prices.cycles_of(kernel.work(call));
   }
   Work copy_work(int64_t bytes) const;
+  FloatUnit float_unit() const;
   bool publishes_weights(const Graph& graph, const Node& node) const;
 };
 

@@ -58,7 +58,10 @@ class Batch {
   // On random inputs, unless some are given.
   void expect_exact(std::optional<float> float_tolerance = {}, const std::vector<Bytes>& given = {}) const {
     const bool sanitizes = std::getenv("SNUGC_NO_SANITIZERS") == nullptr;
-    const Executable executable(compilations_, {.strict = true, .sanitize = sanitizes, .flags = {"-O0"}});
+    // Where there is no tolerance, floats too must have the interpreter's bits.
+    std::vector<std::string> flags = {"-O0"};
+    if (float_tolerance.value_or(0) == 0) flags.emplace_back("-DSNUGC_EXACT_FLOATS");
+    const Executable executable(compilations_, {.strict = true, .sanitize = sanitizes, .flags = flags});
     testing::Test::RecordProperty("graphs", static_cast<int>(std::set(seeds_.begin(), seeds_.end()).size()));
     for (int index = 0; index < std::ssize(compilations_); ++index) {
       const Graph& graph = compilations_[index].imported;

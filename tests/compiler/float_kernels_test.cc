@@ -74,11 +74,13 @@ TEST_P(FloatKernels, MatchTheInterpreterAroundEveryTile) {
 // Fusing skips 27 roundings of products up to 16, and moves those of sums up to 128: under 3e-4 in all.
 INSTANTIATE_TEST_SUITE_P(
     OnEveryTarget, FloatKernels,
-    testing::Values(Variant{"host", "host", {"-march=native"}}, Variant{"host_in_plain_c", "host"},
-                    Variant{"host_fused", "host", {"-march=native", "-DSNUGC_FUSED_FLOATS"}, 3e-4F},
-                    Variant{"cortex_m4", "cortex-m4"}, Variant{"cortex_m55", "cortex-m55"},
-                    Variant{"cortex_m55_in_plain_c", "cortex-m55", {"-U__ARM_FEATURE_MVE"}},
-                    Variant{"cortex_m55_fused", "cortex-m55", {"-DSNUGC_FUSED_FLOATS"}, 3e-4F}),
+    testing::Values(Variant{"host_exact", "host", {"-march=native", "-DSNUGC_EXACT_FLOATS"}},
+                    Variant{"host_unfused", "host"}, Variant{"host", "host", {"-march=native"}, 3e-4F},
+                    Variant{"cortex_m4", "cortex-m4"},
+                    Variant{"cortex_m4_without_fpu", "cortex-m4", {"-U__ARM_FP"}},
+                    Variant{"cortex_m7", "cortex-m7", {}, 3e-4F},
+                    Variant{"cortex_m55", "cortex-m55", {}, 3e-4F},
+                    Variant{"cortex_m55_in_plain_c", "cortex-m55", {"-U__ARM_FEATURE_MVE"}}),
     [](const auto& test) { return test.param.name; });
 
 TEST(FloatLayers, PackTheSameWeightsInAnyPieces) {
@@ -102,6 +104,7 @@ TEST(FloatLayers, ArePlannedWithoutReadingAConstant) {
   }
   CompileOptions options;
   options.target = find_target("host");
+  options.weights.updatable = true;  // else constants of one size are compared, in order to share them
   const Compilation compilation = compile(graph, options);
   EXPECT_EQ(reads, 0);
   compilation.plan.constants.at(0).content.elements<uint8_t>();

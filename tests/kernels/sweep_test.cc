@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "bench.h"
+#include "float_layers.h"
 #include "lower/lower.h"
 #include "ops/elements.h"
 #include "ops/interpreter.h"
@@ -28,15 +29,15 @@ std::vector<Calling> usual_callings(int64_t rows) {
           {.call_rows = 8, .band_rows = 12}};
 }
 
-std::map<TensorId, Bytes> every_tensor(const Graph& graph) {
+std::map<TensorId, Bytes> every_tensor(const Graph& graph, const std::vector<Bytes>& given) {
   std::map<TensorId, Bytes> tensors;
-  std::vector<Bytes> inputs = random_inputs(graph, 1);
+  std::vector<Bytes> inputs = given.empty() ? random_inputs(graph, 1) : given;
   // Floats that no integer can hold, and ties for a scale of 1/32.
   const Bytes awkward = owned_constant(std::vector{NAN, INFINITY, -INFINITY, -1e30F, 0x1p-6F, -0x1p-6F,
                                                    -0x3p-6F, 0x1.fffffep-7F})
                             .elements<uint8_t>();
   for (size_t index = 0; index < inputs.size(); ++index) {
-    if (graph.tensors[graph.inputs[index]].type == DType::float32)
+    if (given.empty() && graph.tensors[graph.inputs[index]].type == DType::float32)
       std::copy_n(awkward.begin(), std::min(awkward.size(), inputs[index].size()), inputs[index].begin());
     tensors[graph.inputs[index]] = inputs[index];
   }
@@ -60,9 +61,9 @@ Bytes channel_totals(const Bytes& image, const Graph& graph, const Node& node) {
   return owned_constant(totals).elements<uint8_t>();
 }
 
-std::vector<Trial> trials_of(const Graph& graph, const std::string& target,
-                             const LowerOptions& options = {}) {
-  const std::map<TensorId, Bytes> tensors = every_tensor(graph);
+std::vector<Trial> trials_of(const Graph& graph, const std::string& target, const LowerOptions& options = {},
+                             const std::vector<Bytes>& inputs = {}) {
+  const std::map<TensorId, Bytes> tensors = every_tensor(graph, inputs);
   const Program program = lower(graph, find_target(target), options);
   std::vector<Trial> trials;
   for (const Task& task : program.tasks) {
@@ -128,6 +129,9 @@ constexpr int64_t most_clang_stack_bytes = 576;
 // An updatable kernel's wrapper copies its parameters and its call.
 constexpr int64_t most_wrapper_stack_bytes = 224;
 
+// Long sums of floats have a function between their driver and its tiles.
+constexpr int64_t most_blocks_stack_bytes = 160;
+
 void expect_exact(const std::vector<Trial>& trials, const Toolchain& toolchain,
                   int64_t wrapper_stack_bytes = 0) {
   const std::vector<Outcome> outcomes = run_trials(trials, toolchain);
@@ -169,6 +173,11 @@ TEST_P(Sweep, Updatable) {
                most_wrapper_stack_bytes);
 }
 TEST_P(Sweep, PartialDense) { expect_exact(partial_dense_trials(GetParam()), {GetParam()}); }
+
+TEST_P(Sweep, Floats) {
+  const Graph graph = float_layers();
+  expect_exact(trials_of(graph, GetParam(), {}, coarse_inputs(graph)), {GetParam()}, most_blocks_stack_bytes);
+}
 
 TEST_P(Sweep, CatchesAReadBeyondTheWeights) {
   Trial trial = partial_dense_trials(GetParam()).back();

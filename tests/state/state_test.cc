@@ -28,7 +28,8 @@ class Batch {
   }
 
   void expect_exact() const {
-    const Executable executable(compilations_, {.strict = true, .sanitize = true, .flags = {"-O0"}});
+    const Executable executable(compilations_,
+                                {.strict = true, .sanitize = true, .flags = {"-O0", "-DSNUGC_EXACT_FLOATS"}});
     for (int index = 0; index < std::ssize(compilations_); ++index) {
       const Graph& graph = compilations_[index].imported;
       SCOPED_TRACE(fmt::format("model {}\n{}", index, to_text(graph)));

@@ -10,7 +10,6 @@
 #include "kernels/filters.h"
 #include "kernels/linear_add.h"
 #include "kernels/parameters.h"
-#include "kernels/portable/linear/linear.h"
 #include "kernels/runtime.h"
 
 namespace snugc::avx2 {
@@ -232,13 +231,11 @@ Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& lookup) {
   return {kernel};
 }
 
-Kernels any_kernels(const Layer& asked, const KernelLookup& asking) {
-  Kernels floats = portable::float_vector_kernels(asked, 8);
-  return floats.empty() ? SNUGC_KERNELS_BY(avx2::kernels_for)(asked, asking) : floats;
-}
-
 }  // namespace
 
-constinit const Backend backend = {.name = "avx2", .kernels = any_kernels, .is_updatable = true};
+constinit const Backend backend = {.name = "avx2",
+                                   .kernels = SNUGC_KERNELS_BY(avx2::kernels_for),
+                                   .is_updatable = true,
+                                   .float_unit = FloatUnit::avx};
 
 }  // namespace snugc::avx2

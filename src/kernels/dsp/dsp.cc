@@ -14,14 +14,18 @@ Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup) {
 }
 
 constinit const Backend backend = {
-    .name = "dsp", .kernels = SNUGC_KERNELS_BY(dsp::kernels_for), .can_update = [](const Layer& layer) {
-      const auto* conv = std::get_if<ConvLayer>(&layer);
-      const auto* pool = std::get_if<PoolLayer>(&layer);
-      const auto* fold = std::get_if<FoldLayer>(&layer);
-      // The constants of a channel have room for a clamp, or else for what these need.
-      return conv ? conv->arithmetic == Arithmetic::int8 && conv->activation != Activation::relu_n1_to_1
-                  : (pool && pool->is_quantized_int8) || (fold && fold->folds_pixels()) ||
-                        std::holds_alternative<QuantizeLayer>(layer);
-    }};
+    .name = "dsp",
+    .kernels = SNUGC_KERNELS_BY(dsp::kernels_for),
+    .can_update =
+        [](const Layer& layer) {
+          const auto* conv = std::get_if<ConvLayer>(&layer);
+          const auto* pool = std::get_if<PoolLayer>(&layer);
+          const auto* fold = std::get_if<FoldLayer>(&layer);
+          // The constants of a channel have room for a clamp, or else for what these need.
+          return conv ? conv->arithmetic == Arithmetic::int8 && conv->activation != Activation::relu_n1_to_1
+                      : (pool && pool->is_quantized_int8) || (fold && fold->folds_pixels()) ||
+                            std::holds_alternative<QuantizeLayer>(layer);
+        },
+    .float_unit = FloatUnit::fpu};
 
 }  // namespace snugc::dsp

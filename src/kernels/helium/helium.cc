@@ -1,7 +1,5 @@
 #include "kernels/helium/helium.h"
 
-#include "kernels/portable/linear/linear.h"
-
 namespace snugc::helium {
 
 Kernels kernels_for(const ConvLayer& layer, const KernelLookup& lookup) {
@@ -16,19 +14,17 @@ Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup) {
 }
 
 constinit const Backend backend = {
-    .name = "helium", .kernels = SNUGC_KERNELS_BY(helium::kernels_for), .can_update = [](const Layer& layer) {
-      const auto* conv = std::get_if<ConvLayer>(&layer);
-      const auto* pool = std::get_if<PoolLayer>(&layer);
-      const auto* fold = std::get_if<FoldLayer>(&layer);
-      return (conv && conv->has_int8_values()) || (pool && pool->is_quantized_int8) ||
-             (fold && fold->folds_pixels()) || std::holds_alternative<PartialDenseLayer>(layer);
-    }};
-
-constinit const Backend backend_in_c = {
     .name = "helium",
-    .kernels = [](const Layer& layer,
-                  const KernelLookup&) { return portable::float_vector_kernels(layer, 4); },
-    .is_updatable = true,
-    .copy_work = [](int64_t bytes) { return Work{4 + ceil_div(bytes, 16) * 3}; }};
+    .kernels = SNUGC_KERNELS_BY(helium::kernels_for),
+    .can_update =
+        [](const Layer& layer) {
+          const auto* conv = std::get_if<ConvLayer>(&layer);
+          const auto* pool = std::get_if<PoolLayer>(&layer);
+          const auto* fold = std::get_if<FoldLayer>(&layer);
+          return (conv && conv->has_int8_values()) || (pool && pool->is_quantized_int8) ||
+                 (fold && fold->folds_pixels()) || std::holds_alternative<PartialDenseLayer>(layer);
+        },
+    .copy_work = [](int64_t bytes) { return Work{4 + ceil_div(bytes, 16) * 3}; },
+    .float_unit = FloatUnit::helium};
 
 }  // namespace snugc::helium

@@ -7,7 +7,6 @@
 namespace snugc::helium {
 
 extern const Backend backend;       // int8, in assembly
-extern const Backend backend_in_c;  // floats and copies, by intrinsics
 
 Kernels kernels_for(const ConvLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const PartialDenseLayer& layer, const KernelLookup& lookup);

@@ -1,10 +1,11 @@
-// Convolutions and dense layers of int8. Other types go to the kernels of linear/.
+// Convolutions and dense layers of int8. Other types go to the kernels of floats/ and linear/.
 #include <algorithm>
 #include <limits>
 
 #include "base/integers.h"
 #include "kernels/filters.h"
 #include "kernels/parameters.h"
+#include "kernels/portable/floats/floats.h"
 #include "kernels/portable/linear/linear.h"
 #include "kernels/portable/portable.h"
 
@@ -128,6 +129,7 @@ std::vector<int64_t> biases_for_stored_inputs(const ConvLayer& layer) {
 }  // namespace
 
 Kernels kernels_for(const ConvLayer& layer, const KernelLookup& lookup) {
+  if (layer.has_float_sums()) return {float_kernel(layer, lookup)};
   if (layer.arithmetic != Arithmetic::int8) return {linear_kernel(layer)};
   if (layer.kind == ConvLayer::Kind::ordinary) return conv(layer);
   if (layer.kind == ConvLayer::Kind::depthwise) return depthwise(layer);
@@ -138,6 +140,7 @@ Kernels kernels_for(const ConvLayer& layer, const KernelLookup& lookup) {
 
 Kernels kernels_for(const DenseRowsLayer& layer, const KernelLookup& lookup) {
   const ConvLayer& dense = layer.dense;
+  if (dense.has_float_sums()) return {float_kernel(layer, lookup)};
   if (dense.arithmetic != Arithmetic::int8) return {linear_kernel(layer)};
   const int outputs = dense.output.channels;
   if (layer.phase == Phase::accumulate)

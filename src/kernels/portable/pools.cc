@@ -3,6 +3,7 @@
 
 #include "kernels/filters.h"
 #include "kernels/parameters.h"
+#include "kernels/portable/floats/floats.h"
 #include "kernels/portable/linear/linear.h"
 #include "kernels/portable/portable.h"
 #include "kernels/portable/typed/loops.h"
@@ -46,8 +47,9 @@ Constant tap_table(const ResizeLayer& layer) {
 
 }  // namespace
 
-Kernels kernels_for(const PoolLayer& layer, const KernelLookup& /*lookup*/) {
+Kernels kernels_for(const PoolLayer& layer, const KernelLookup& lookup) {
   if (layer.is_quantized_int8) return {int8_pool(layer)};
+  if (layer.type == DType::float32 && layer.kind != Pool::Kind::l2) return {float_kernel(layer, lookup)};
   const int64_t taps = window_taps(layer), channels = layer.input.channels;
   return {typed_kernel(
       layer.type, "pool", "pool",

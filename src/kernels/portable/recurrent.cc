@@ -1,10 +1,10 @@
 // Recurrent layers and SVDFs. The int8 ones run their products on the CPU's own kernels.
 #include <algorithm>
-#include <cstring>
 
 #include "base/text.h"
 #include "kernels/int8_recurrent.h"
 #include "kernels/parameters.h"
+#include "kernels/portable/floats/floats.h"
 #include "kernels/portable/portable.h"
 #include "kernels/runtime.h"
 #include "ops/recurrent.h"
@@ -13,63 +13,10 @@
 namespace snugc::portable {
 namespace {
 
-constexpr int64_t float_tile_units = 8;
-constexpr int64_t float_bytes = sizeof(float);
-
 constexpr int64_t lstm_unit_instructions = 400;
 
 Constant constant_of(const Operation& operation, int index) {
   return operation.input(index).constant.value();
-}
-
-Constant packed_floats(const Operation& operation, const RecurrentSize& size, bool has_hidden_biases) {
-  // Each has a run of floats for each unit of each gate.
-  std::vector<Constant> parts;
-  for (const int index : {1, 3, 2}) parts.push_back(constant_of(operation, index));
-  if (has_hidden_biases) parts.push_back(constant_of(operation, 5));
-  return piecewise_constant(
-      fmt::format("pack({}, {})", parts[0].description(), parts[2].description()),
-      ceil_div(size.units, float_tile_units) * size.gates,
-      (size.inputs + size.units + 2) * float_tile_units * float_bytes,
-      [=](int64_t piece, std::span<uint8_t> out) {
-        const int64_t first_unit = piece / size.gates * float_tile_units;
-        for (int64_t lane = 0; lane < std::min(float_tile_units, size.units - first_unit); ++lane) {
-          const int64_t row = piece % size.gates * size.units + first_unit + lane;
-          int64_t at = lane;
-          for (const Constant& part : parts) {
-            const int64_t count = part.size_bytes() / float_bytes / (size.gates * size.units);
-            for (const float weight : part.elements<float>(row * count, count)) {
-              std::memcpy(&out[at * float_bytes], &weight, sizeof weight);
-              at += float_tile_units;
-            }
-          }
-        }
-      });
-}
-
-Kernel float_kernel(const Operation& operation, const Recurrent& op, const RecurrentSize& size,
-                    Field sequence) {
-  const bool is_gru = op.kind == Recurrent::Kind::gru;
-  const char* squash = op.activation == Unary::Kind::tanh       ? "SNUG_SQUASH_TANH"
-                       : op.activation == Unary::Kind::logistic ? "SNUG_SQUASH_LOGISTIC"
-                                                                : "SNUG_SQUASH_RELU";
-  const int64_t tile_instructions = size.gates * (200 + 21 * (size.inputs + size.units));
-  Kernel kernel = file_kernel(
-      "recurrent_f32",
-      {std::move(sequence),
-       {"inputs", size.inputs},
-       {"units", size.units},
-       {"gates", size.gates},
-       {"kind", is_gru                             ? "SNUG_GRU"
-                : op.kind == Recurrent::Kind::lstm ? "SNUG_LSTM"
-                                                   : "SNUG_RNN"},
-       {"squash", squash},
-       {"resets_after_product", op.resets_after_product},
-       {"cell_clip", op.cell_clip}},
-      {ceil_div(size.units, float_tile_units) * tile_instructions + size.units * size.gates * 130},
-      packed_floats(operation, size, is_gru));
-  if (is_gru && !op.resets_after_product) kernel.scratch_bytes = size.units * float_bytes;
-  return kernel;
 }
 
 Parameter gates_parameter(const std::array<Multiplier, 4>& multipliers, bool is_wide) {
@@ -170,8 +117,7 @@ Kernels kernels_for(const SvdfLayer& layer, const KernelLookup& lookup) {
 Kernels kernels_for(const RecurrentLayer& layer, const KernelLookup& lookup) {
   const Operation& operation = layer.operation;
   const RecurrentSize size = recurrent_size(*operation.graph, *operation.node);
-  if (operation.input().type == DType::float32)
-    return {float_kernel(operation, operation.op<Recurrent>(), size, sequence_field(layer))};
+  if (operation.input().type == DType::float32) return float_kernels(layer, lookup);
   return integer_lstm_kernels(layer, lookup, size);
 }
 

@@ -1,6 +1,7 @@
 // Functions of each vector along the last axis.
 #include "kernels/int8_vectors.h"
 #include "kernels/parameters.h"
+#include "kernels/portable/floats/floats.h"
 #include "kernels/portable/portable.h"
 #include "kernels/portable/typed/loops.h"
 
@@ -31,8 +32,8 @@ VectorKernel softmax_kernel(const Operation& operation, const Softmax& op, bool 
     return {typed_file_kernel,
             op.logarithm ? "log_softmax_float32" : "softmax_float32",
             {{"beta", op.beta}},
-            40,
-            105};
+            90,
+            exp_instructions + 20};
   const SoftmaxScaling scaling = softmax_scaling(*operation.graph, *operation.node);
   const Field multiplier{"multiplier", multiplier_parameter(scaling.multiplier)};
   if (operation.input().type == DType::int16)
@@ -57,11 +58,11 @@ VectorKernel norm_kernel(const Operation& operation, const Normalize& op) {
             200,
             32};
   const Field epsilon{"epsilon", op.epsilon};
-  if (op.kind == Normalize::Kind::l2) return {typed_file_kernel, "l2_norm_float32", {epsilon}, 25, 10};
+  if (op.kind == Normalize::Kind::l2) return {typed_file_kernel, "l2_norm_float32", {epsilon}, 60, 11};
   return {typed_file_kernel,
           "layer_norm_float32",
           {epsilon, {"centres", op.kind == Normalize::Kind::layer}, {"inputs", operation.inputs()}},
-          40,
+          110,
           20};
 }
 
@@ -74,10 +75,13 @@ Kernels kernels_for(const VectorLayer& layer, const KernelLookup& lookup) {
   VectorKernel vector = softmax ? softmax_kernel(operation, *softmax, lookup.is_updatable)
                                 : norm_kernel(operation, operation.op<Normalize>());
   vector.fields.insert(vector.fields.begin(), {{"row_vectors", layer.row_vectors}, {"depth", layer.depth}});
-  Kernel kernel = vector.make(
-      vector.name, vector.fields,
-      {layer.row_vectors * (vector.vector_instructions + layer.depth * vector.element_instructions)},
-      vector.weights);
+  const Work elements =
+      operation.input().type == DType::float32
+          ? ceil_div(layer.depth, float_lanes(lookup)) * lane_work(lookup, vector.element_instructions)
+          : Work{layer.depth * vector.element_instructions};
+  Kernel kernel =
+      vector.make(vector.name, vector.fields,
+                  layer.row_vectors * (Work{vector.vector_instructions} + elements), vector.weights);
   kernel.in_place = true;
   return {kernel};
 }

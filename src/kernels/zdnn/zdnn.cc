@@ -8,6 +8,7 @@
 #include "base/integers.h"
 #include "base/text.h"
 #include "kernels/parameters.h"
+#include "kernels/portable/floats/floats.h"
 #include "kernels/portable/portable.h"
 #include "kernels/runtime.h"
 #include "kernels/zdnn/stick.h"
@@ -111,18 +112,19 @@ Kernels kernels_for(const MatMulLayer& layer, const KernelLookup& /*lookup*/) {
   return {kernel};
 }
 
-Kernels kernels_for(const RecurrentLayer& layer, const KernelLookup& lookup) {
+Kernels kernels_for(const RecurrentLayer& layer, const KernelLookup& /*lookup*/) {
   const Operation& operation = layer.operation;
   const std::vector<int> stickified = stickified_inputs(*operation.graph, *operation.node);
   if (stickified.empty()) return {};
   const Recurrent::Kind kind = operation.op<Recurrent>().kind;
   const bool is_lstm = kind == Recurrent::Kind::lstm, is_gru = kind == Recurrent::Kind::gru;
   const int64_t units = operation.input(2).shape[1], gates = operation.input(2).shape[0] / units;
-  Kernel kernel = portable::kernels_for(layer, lookup).at(0);
+  Kernel kernel = portable::bare_recurrent_kernel(layer, 8);
   kernel.name = "zdnn recurrent";
   kernel.source = runtime_source("zdnn/recurrent");
-  kernel.parameters.push_back({"find_gate", "snug_zdnn_find_gate"});
-  kernel.weights = {};
+  kernel.parameters.push_back({"find_gates", "snug_zdnn_find_gates"});
+  kernel.work = portable::work_by_rows(
+      {gates * units * (80 + (operation.input(1).shape[1] + units) * product_instructions)});
   for (const int index : stickified) {
     const Tensor& tensor = operation.input(index);
     const Constant gate_floats = refusing_nan(tensor.name, tensor.constant.value());

@@ -8,12 +8,16 @@
 
 namespace snugc::portable {
 
-// `float_lanes` is the width of a vector register.
-Kernel linear_kernel(const ConvLayer& layer, int float_lanes = 1);
-Kernel linear_kernel(const DenseRowsLayer& layer, int float_lanes = 1);
+// Of integers.
+Kernel linear_kernel(const ConvLayer& layer);
+Kernel linear_kernel(const DenseRowsLayer& layer);
 
-// For a CPU whose vectors runtime/linear knows. None for a layer that would not use them.
-Kernels float_vector_kernels(const Layer& layer, int float_lanes);
+// Each group's output channels, in panels that are [depth, width].
+struct PanelLayout {
+  int64_t group_outputs, width, weight_bytes;
+  bool pads_last;  // else the last panel of a group may be narrower
+};
+Constant packed_panels(const ConvLayer& layer, const PanelLayout& layout);
 
 // The function snug_TYPE_FUNCTION of runtime/linear/f32_FILE.c. It is given `range` after `parameters`.
 Kernel typed_kernel(DType type, const std::string& file, const std::string& function, Fields parameters,

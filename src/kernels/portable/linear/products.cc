@@ -47,14 +47,6 @@ Form form_of(Arithmetic arithmetic) {
   fail_invariant("an arithmetic is known");
 }
 
-Form form_of(Arithmetic arithmetic, int float_lanes) {
-  if (arithmetic == Arithmetic::float32) {
-    if (float_lanes == 8) return {"f32x16", 4, 2, 8, 4, 4, 4, 1, 1, 8};
-    if (float_lanes == 4) return {"f32x8", 2, 2, 4, 4, 4, 4, 2, 1, 16};
-  }
-  return form_of(arithmetic);
-}
-
 void write_record(const Products& products, int64_t channel, std::span<uint8_t> out) {
   const auto write = [&](const auto& record) { std::memcpy(out.data(), &record, out.size()); };
   if (products.arithmetic == Arithmetic::hybrid) {
@@ -117,13 +109,10 @@ Panels panels_of(const ConvLayer& layer, const Form& form) {
           int64_t{layer.window.y.size} * layer.window.x.size * (layer.input.channels / layer.groups)};
 }
 
-// Some steps along the depth of one panel.
-std::vector<uint8_t> panel_steps(const ConvLayer& layer, const Panels& panels, int64_t weight_bytes,
-                                 int64_t panel, Range steps) {
-  const int64_t within = panel % panels.per_group * panels.width;
-  const int64_t first = panel / panels.per_group * panels.group_outputs + within;
-  const int64_t lanes = std::min(panels.width, panels.group_outputs - within),
-                step_bytes = panels.width * weight_bytes;
+// Some steps along the depth of a panel, which has `lanes` channels from `first` on.
+std::vector<uint8_t> panel_steps(const ConvLayer& layer, int64_t weight_bytes, int64_t first, int64_t lanes,
+                                 int64_t width, Range steps) {
+  const int64_t step_bytes = width * weight_bytes;
   std::vector<uint8_t> bytes(steps.size() * step_bytes);
   if (layer.kind == ConvLayer::Kind::depthwise) {
     for (int64_t step = 0; step < steps.size(); ++step) {
@@ -134,45 +123,17 @@ std::vector<uint8_t> panel_steps(const ConvLayer& layer, const Panels& panels, i
   }
   std::vector<uint8_t> filter(steps.size() * weight_bytes);
   for (int64_t lane = 0; lane < lanes; ++lane) {
-    layer.weights.read(((first + lane) * panels.depth + steps.first) * weight_bytes, filter);
-    copy_strided(weight_bytes, steps.size(), {filter.data(), 1}, {&bytes[lane * weight_bytes], panels.width});
+    layer.weights.read(((first + lane) * filter_depth(layer) + steps.first) * weight_bytes, filter);
+    copy_strided(weight_bytes, steps.size(), {filter.data(), 1}, {&bytes[lane * weight_bytes], width});
   }
   return bytes;
-}
-
-// One panel of a dense layer can take many megabytes, so a read packs only the steps that it asks for.
-Constant packed_panels(const ConvLayer& layer, const Form& form, const Panels& panels) {
-  const int64_t step_bytes = panels.width * form.weight_bytes, panel_bytes = panels.depth * step_bytes;
-  const auto read = [=](int64_t offset, std::span<uint8_t> out) {
-    while (!out.empty()) {
-      const int64_t start = offset % panel_bytes,
-                    taken = std::min<int64_t>({panel_bytes - start, std::ssize(out), cached_bytes});
-      const std::vector<uint8_t> bytes =
-          panel_steps(layer, panels, form.weight_bytes, offset / panel_bytes,
-                      {start / step_bytes, ceil_div(start + taken, step_bytes)});
-      std::copy_n(&bytes[start % step_bytes], taken, out.begin());
-      out = out.subspan(taken);
-      offset += taken;
-    }
-  };
-  Constant all(fmt::format("panels({})", layer.weights.description()),
-               layer.groups * panels.per_group * panel_bytes, read);
-  if (layer.groups > 1 || layer.kind == ConvLayer::Kind::depthwise) return all;
-
-  // A matrix that the importer transposed has the lanes of its full panels side by side in the file.
-  const StridedView full{{panels.group_outputs / panels.width, panels.depth, panels.width},
-                         {panels.width * panels.depth, 1, panels.depth}};
-  const std::optional<Constant> direct =
-      regathered(all.description(), layer.weights, full, form.weight_bytes);
-  if (!direct) return all;
-  return joined_constant(
-      {*direct, part_of(all, direct->size_bytes(), all.size_bytes() - direct->size_bytes())});
 }
 
 // The records, the panels, and room for the loads of spare lanes.
 Constant packed(const ConvLayer& layer, const Form& form, const Panels& panels) {
   const bool has_spare_lanes = panels.group_outputs % form.panel() != 0;
-  return joined_constant({records_of(layer, form, layer.output.channels), packed_panels(layer, form, panels),
+  return joined_constant({records_of(layer, form, layer.output.channels),
+                          packed_panels(layer, {panels.group_outputs, panels.width, form.weight_bytes, true}),
                           filled_constant(has_spare_lanes ? int64_t{form.panel()} * form.record_bytes : 0)});
 }
 
@@ -206,23 +167,20 @@ Kernel conv_kernel(const ConvLayer& layer, const Form& form) {
     const int64_t pixels = ceil_div(call.rows * width, phases), rest = pixels % tile;
     return 40 + phases * (pixels / tile * whole + (2 * rest > tile ? whole : rest * single));
   };
-  const std::string name = sums_in_blocks(layer) ? "long_conv" : "conv";
-  return kernel_of(
-      form, name, name,
-      {{"tiling", Fields{{"window", window_parameter(layer)},
-                         {"transposed", transposed},
-                         {"pixel_bytes", pixel_bytes},
-                         {"joins", joins}}},
-       {"groups", layer.groups},
-       {"group_inputs", layer.input.channels / layer.groups},
-       {"group_outputs", panels.group_outputs},
-       {"panel_width", panels.width},
-       {"pixel_step", pixel_step},
-       {"records", zeros_bytes}},
-      layer,
-      joined_constant({padding_constant(layer, zeros_bytes),
-                       packed(layer, form, panels)}),
-      instructions);
+  return kernel_of(form, "conv", "conv",
+                   {{"tiling", Fields{{"window", window_parameter(layer)},
+                                      {"transposed", transposed},
+                                      {"pixel_bytes", pixel_bytes},
+                                      {"joins", joins}}},
+                    {"groups", layer.groups},
+                    {"group_inputs", layer.input.channels / layer.groups},
+                    {"group_outputs", panels.group_outputs},
+                    {"panel_width", panels.width},
+                    {"pixel_step", pixel_step},
+                    {"records", zeros_bytes}},
+                   layer,
+                   joined_constant({padding_constant(layer, zeros_bytes), packed(layer, form, panels)}),
+                   instructions);
 }
 
 Kernel depthwise_kernel(const ConvLayer& layer, const Form& form) {
@@ -245,15 +203,49 @@ Kernel depthwise_kernel(const ConvLayer& layer, const Form& form) {
 
 }  // namespace
 
-Kernel linear_kernel(const ConvLayer& layer, int float_lanes) {
-  const Form form = form_of(layer.arithmetic, float_lanes);
+// One panel of a dense layer can take many megabytes, so a read packs only the steps that it asks for.
+Constant packed_panels(const ConvLayer& layer, const PanelLayout& layout) {
+  const int64_t outputs = layout.group_outputs, groups = layer.output.channels / outputs,
+                depth = filter_depth(layer);
+  const int64_t lane_bytes = depth * layout.weight_bytes, panel_bytes = layout.width * lane_bytes;
+  const int64_t group_bytes = (layout.pads_last ? round_up(outputs, layout.width) : outputs) * lane_bytes;
+  const auto read = [=](int64_t offset, std::span<uint8_t> out) {
+    while (!out.empty()) {
+      const int64_t within = offset % group_bytes / panel_bytes * layout.width,
+                    start = offset % group_bytes % panel_bytes;
+      const int64_t lanes = std::min(layout.width, outputs - within),
+                    width = layout.pads_last ? layout.width : lanes;
+      const int64_t step_bytes = width * layout.weight_bytes;
+      const int64_t taken = std::min<int64_t>({width * lane_bytes - start, std::ssize(out), cached_bytes});
+      const std::vector<uint8_t> bytes =
+          panel_steps(layer, layout.weight_bytes, offset / group_bytes * outputs + within, lanes, width,
+                      {start / step_bytes, ceil_div(start + taken, step_bytes)});
+      std::copy_n(&bytes[start % step_bytes], taken, out.begin());
+      out = out.subspan(taken);
+      offset += taken;
+    }
+  };
+  Constant all(fmt::format("panels({})", layer.weights.description()), groups * group_bytes, read);
+  if (groups > 1 || layer.kind == ConvLayer::Kind::depthwise) return all;
+
+  // A matrix that the importer transposed has the lanes of its full panels side by side in the file.
+  const StridedView full{{outputs / layout.width, depth, layout.width}, {layout.width * depth, 1, depth}};
+  const std::optional<Constant> direct =
+      regathered(all.description(), layer.weights, full, layout.weight_bytes);
+  if (!direct) return all;
+  return joined_constant(
+      {*direct, part_of(all, direct->size_bytes(), all.size_bytes() - direct->size_bytes())});
+}
+
+Kernel linear_kernel(const ConvLayer& layer) {
+  const Form form = form_of(layer.arithmetic);
   const bool one_to_one = layer.kind == ConvLayer::Kind::depthwise && layer.groups == layer.output.channels;
   return one_to_one ? depthwise_kernel(layer, form) : conv_kernel(layer, form);
 }
 
-Kernel linear_kernel(const DenseRowsLayer& layer, int float_lanes) {
+Kernel linear_kernel(const DenseRowsLayer& layer) {
   const ConvLayer& dense = layer.dense;
-  const Form form = form_of(dense.arithmetic, float_lanes);
+  const Form form = form_of(dense.arithmetic);
   const Panels panels = panels_of(dense, form);
   const Fields fields = {{"rows", layer.rows},
                          {"row_depth", panels.depth / layer.rows},
@@ -267,19 +259,9 @@ Kernel linear_kernel(const DenseRowsLayer& layer, int float_lanes) {
           return all;
         });
   }
-  const std::string name = sums_in_blocks(dense) ? "long_dense_rows" : "dense_rows";
-  return kernel_of(form, name, name, fields, dense, packed(dense, form, panels),
+  return kernel_of(form, "dense_rows", "dense_rows", fields, dense, packed(dense, form, panels),
                    [panels, row = 30 + panels.depth / layer.rows * form.step_instructions(1)](
                        CallShape call) { return 30 + panels.per_group * (90 + call.rows * row); });
-}
-
-Kernels float_vector_kernels(const Layer& layer, int float_lanes) {
-  if (const auto* conv = std::get_if<ConvLayer>(&layer); conv && conv->arithmetic == Arithmetic::float32)
-    return {linear_kernel(*conv, float_lanes)};
-  if (const auto* rows = std::get_if<DenseRowsLayer>(&layer);
-      rows && rows->dense.arithmetic == Arithmetic::float32)
-    return {linear_kernel(*rows, float_lanes)};
-  return {};
 }
 
 Kernels kernels_for(const MatMulLayer& layer, const KernelLookup& /*lookup*/) {

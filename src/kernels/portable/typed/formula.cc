@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "kernels/parameters.h"
+#include "kernels/portable/floats/floats.h"
 #include "ops/elements.h"
 #include "ops/parameters.h"
 #include "ops/scaling.h"
@@ -33,6 +34,19 @@ Formula expression(std::string result, int64_t instructions = 1, std::vector<Set
 
 Formula needing(std::string source, Formula formula) {
   formula.needs.push_back(std::move(source));
+  return formula;
+}
+
+Formula in_lanes(std::string result, int64_t instructions = 1, std::vector<Setting> settings = {}) {
+  Formula formula = needing("typed/lanes", expression(std::move(result), instructions, std::move(settings)));
+  formula.is_in_lanes = true;
+  return formula;
+}
+
+Formula exponential(std::string result, int64_t instructions, int64_t divisions,
+                    std::vector<Setting> settings = {}) {
+  Formula formula = needing("typed/exp", in_lanes(std::move(result), instructions, std::move(settings)));
+  formula.divisions = divisions;
   return formula;
 }
 
@@ -86,15 +100,15 @@ const char* comparison_sign(Binary::Kind kind) {
 Formula real_binary(Binary::Kind kind) {
   using enum Binary::Kind;
   switch (kind) {
-    case add: return expression("a + b");
-    case sub: return expression("a - b");
-    case mul: return expression("a * b");
+    case add: return in_lanes("a + b");
+    case sub: return in_lanes("a - b");
+    case mul: return in_lanes("a * b");
     case div: return expression("a / b");
     case minimum: return expression("a < b || isnan(a) ? a : b", 7);
     case maximum: return expression("a > b || isnan(a) ? a : b", 7);
-    case prelu: return needing("typed/leak", expression("snug_leak(a, b)", 7));
+    case prelu: return in_lanes("snug_if_greater(snug_splat(0.0f), a, a * b, a)", 4);
     case pow: return expression("powf(a, b)", 200);
-    case squared_difference: return expression("(a - b) * (a - b)", 2);
+    case squared_difference: return in_lanes("(a - b) * (a - b)", 2);
     case floor_div: return expression("floor((double)a / (double)b)", 700);
     case floor_mod:
       return after({"const float rest = fmodf(a, b);"},
@@ -196,7 +210,8 @@ Formula formula_for(const Binary& op, const Graph& graph, const Node& node) {
   const RealClamp limits = real_clamp(op.activation);
   formula.name = "_clamped";
   if (type != DType::float32) return clamped_integer(formula, limits, type);
-  formula.result = fmt::format("snug_clip({}, min, max)", formula.result);
+  formula.result =
+      fmt::format("snug_clip{}({}, min, max)", formula.is_in_lanes ? "_lanes" : "", formula.result);
   formula.settings = {setting("min", limits.min), setting("max", limits.max)};
   formula.instructions += 8;
   return formula;
@@ -206,26 +221,30 @@ Formula real_unary(const Unary& op) {
   using enum Unary::Kind;
   const Setting alpha = setting("alpha", op.alpha), beta = setting("beta", op.beta);
   switch (op.kind) {
-    case relu: return expression("a < 0.0f ? 0.0f : a", 4);
-    case relu6: return expression("snug_clip(a, 0.0f, 6.0f)", 8);
-    case leaky_relu: return needing("typed/leak", expression("snug_leak(a, alpha)", 7, {alpha}));
-    case logistic: return expression("1.0f / (1.0f + expf(-a))", 90);
-    case tanh: return expression("tanhf(a)", 110);
-    case hard_swish: return expression("a * snug_clip(a + 3.0f, 0.0f, 6.0f) / 6.0f", 11);
-    case clip: return expression("snug_clip(a, alpha, beta)", 8, {alpha, beta});
-    case hard_sigmoid: return expression("snug_clip(alpha * a + beta, 0.0f, 1.0f)", 10, {alpha, beta});
-    case elu: return expression("a < 0.0f ? alpha * expm1f(a) : a", 50, {alpha});
-    case gelu: return expression("0.5f * a * erfcf(a * -0.70710678f)", 110);
+    case relu: return in_lanes("snug_at_least(a, snug_splat(0.0f))", 3);
+    case relu6: return in_lanes("snug_clip_lanes(a, 0.0f, 6.0f)", 7);
+    case leaky_relu: return in_lanes("snug_if_greater(snug_splat(0.0f), a, alpha * a, a)", 4, {alpha});
+    case logistic: return exponential("snug_logistic(a)", squash_instructions, 1);
+    case tanh: return exponential("snug_tanh(a)", squash_instructions, 1);
+    case hard_swish:
+      return in_lanes("snug_divide_lanes(a * snug_clip_lanes(a + 3.0f, 0.0f, 6.0f), 6.0f)", 10);
+    case clip: return in_lanes("snug_clip_lanes(a, alpha, beta)", 7, {alpha, beta});
+    case hard_sigmoid: return in_lanes("snug_clip_lanes(alpha * a + beta, 0.0f, 1.0f)", 9, {alpha, beta});
+    case elu:
+      return exponential("snug_if_greater(snug_splat(0.0f), a, alpha * snug_expm1_of_negative(a), a)",
+                         exp_instructions + 5, 0, {alpha});
+    case gelu: return exponential("0.5f * a * snug_erfc(a * -0.70710678f)", exp_instructions + 22, 1);
     case gelu_tanh:
-      return expression("0.5f * a * (1.0f + tanhf(0.79788456f * (a + 0.044715f * a * a * a)))", 120);
+      return exponential("0.5f * a * (1.0f + snug_tanh(0.79788456f * (a + 0.044715f * a * a * a)))",
+                         squash_instructions + 8, 1);
     case softplus: return expression("(a > 0.0f ? a : 0.0f) + log1pf(expf(-fabsf(a)))", 170);
     case erf: return expression("erff(a)", 100);
-    case exp: return expression("expf(a)", 85);
+    case exp: return exponential("snug_exp(a)", exp_instructions + 10, 0);
     case log: return expression("logf(a)", 80);
     case sqrt: return expression("sqrtf(a)", 4);
     case rsqrt: return expression("1.0f / sqrtf(a)", 5);
     case reciprocal: return expression("1.0f / a");
-    case square: return expression("a * a");
+    case square: return in_lanes("a * a");
     case sin: return expression("sinf(a)", 90);
     case cos: return expression("cosf(a)", 90);
     case abs: return expression("fabsf(a)");

@@ -27,6 +27,8 @@ struct Formula {
   std::vector<std::string> needs;  // runtime sources
   Constant table;                  // which the text calls `table`
   DType table_type = DType::int16;
+  bool is_in_lanes = false;  // its operands and its result are snug_lanes
+  int64_t divisions = 0;     // among its instructions
 };
 
 // For a Binary, Unary, Lookup, Select, Convert, Cast or Broadcast. A formula that needs an element's

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "kernels/parameters.h"
+#include "kernels/portable/floats/floats.h"
 #include "kernels/portable/portable.h"
 #include "kernels/portable/typed/formula.h"
 #include "kernels/runtime.h"
@@ -138,13 +139,48 @@ Parameter own_walk(const Loops& loops, int array) {
   return walk_parameter(merged(own), 0);
 }
 
-Kernel map_kernel(const Formula& formula, const MapLayer& layer) {
+// The loop over one run.
+void write_elements(Writer& c, const Formula& formula, const MapLayer& layer, const char* length) {
+  c.line("{}, {}, {{", formula.is_in_lanes ? "SNUG_FOR_LANES(i, n" : "SNUG_FOR_EACH(i", length);
+  each_input(layer, [&](size_t, char name, const MapLayer::Input& input) {
+    if (input.form != Form::whole && input.form != Form::vector) return;
+    formula.is_in_lanes ? c.line("const snug_lanes {0} = snug_load_floats({0}_run + i, n);", name)
+                        : c.operand(name, input.type, fmt::format("{}_run[i]", name));
+  });
+  for (const std::string& step : formula.steps) c.line("{}", step);
+  formula.is_in_lanes ? c.line("snug_store_floats(out + i, {}, n);", formula.result)
+                      : c.line("{}", store(layer.output, "out[i]", formula.result));
+  c.line("}});");
+}
+
+// Of a kernel whose formula is in lanes. Where it joins rows, those that are adjacent are one run.
+std::function<Work(CallShape)> work_in_lanes(const Formula& formula, const MapLayer& layer,
+                                             const KernelLookup& lookup, bool joins_rows) {
+  const int64_t inputs = std::ssize(layer.inputs), lanes = float_lanes(lookup), length = layer.length;
+  const Work vector = lane_work(lookup, 3 + inputs + formula.instructions, formula.divisions);
+  if (!joins_rows) {
+    const Work run =
+        Work{12 + 20 * std::ranges::count_if(layer.inputs, is_spread)} + ceil_div(length, lanes) * vector;
+    return work_by_rows(Work{15 * inputs} + iterations(layer.runs) * run);
+  }
+  return [=, start = Work{25 + formula.instructions / 2}](CallShape call) {
+    const int64_t runs = ceil_div(call.rows, std::max<int64_t>(call.adjacent_input_rows, 1));
+    return start + runs * Work{15 + 22 * inputs} + ceil_div(call.rows * length, lanes) * vector;
+  };
+}
+
+Kernel map_kernel(const Formula& formula, const MapLayer& layer, const KernelLookup& lookup) {
   std::vector<DType> types;
   types.reserve(layer.inputs.size());
   for (const MapLayer::Input& input : layer.inputs) types.push_back(input.type);
   types.push_back(layer.output);
   Writer c(formula.name, types);
   const bool has_runs = std::ranges::any_of(layer.inputs, is_spread);
+  const bool joins_rows = formula.is_in_lanes && !has_runs;
+  const auto hold = [&](char name, DType type, const std::string& element) {
+    formula.is_in_lanes ? c.line("const snug_lanes {} = snug_splat({});", name, element)
+                        : c.operand(name, type, element);
+  };
   c.local("int32_t", {"length", layer.length});
   if (has_runs) c.parameter("int32_t", {"runs", iterations(layer.runs)});
   c.use(formula);
@@ -155,7 +191,7 @@ Kernel map_kernel(const Formula& formula, const MapLayer& layer) {
                               : input.form == Form::vector ? "vector"
                                                            : "scalar"));
     if (input.form == Form::single)
-      return c.operand(
+      return hold(
           name, input.type,
           fmt::format("*(const {} *)(const void *)snug_row(call, {}, 0)", stored_type(input.type), index));
     c.need("typed/spread");
@@ -165,8 +201,16 @@ Kernel map_kernel(const Formula& formula, const MapLayer& layer) {
   });
 
   c.line("{} *out = call->output;", stored_type(layer.output));
-  c.line("{} {{", each_row);
+  if (joins_rows) {
+    c.line(
+        "for (int32_t row = call->first_row, end = row + call->row_count, rows; row < end; row += rows) {{");
+    c.line("rows = end - row;");
+  } else {
+    c.line("{} {{", each_row);
+  }
   each_input(layer, [&](size_t index, char name, const MapLayer::Input& input) {
+    if (joins_rows && input.form == Form::whole)
+      c.line("rows = snug_adjacent_rows(call, {}, row, rows);", index);
     if (input.form == Form::whole)
       c.line("const {} *{}_run = (const void *)snug_row(call, {}, row);", stored_type(input.type), name,
              index);
@@ -178,23 +222,19 @@ Kernel map_kernel(const Formula& formula, const MapLayer& layer) {
   each_input(layer, [&](size_t, char name, const MapLayer::Input& input) {
     const std::string start = fmt::format("{0}_row[snug_walk_at(&p->{0}.runs, run)]", name);
     if (input.form == Form::vector) c.line("const {} *{}_run = &{};", stored_type(input.type), name, start);
-    if (input.form == Form::scalar) c.operand(name, input.type, start);
+    if (input.form == Form::scalar) hold(name, input.type, start);
   });
-  c.line("SNUG_FOR_EACH(i, length, {{");
-  each_input(layer, [&](size_t, char name, const MapLayer::Input& input) {
-    if (input.form == Form::whole || input.form == Form::vector)
-      c.operand(name, input.type, fmt::format("{}_run[i]", name));
-  });
-  for (const std::string& step : formula.steps) c.line("{}", step);
-  c.line("{}", store(layer.output, "out[i]", formula.result));
-  c.line("}});");
+  const char* const length = joins_rows ? "rows * length" : "length";
+  write_elements(c, formula, layer, length);
   each_input(layer, [&](size_t, char name, const MapLayer::Input& input) {
     if (has_runs && input.form == Form::whole) c.line("{}_run += length;", name);
   });
-  c.line("out += length;");
+  c.line("out += {};", length);
   const int64_t element_instructions = 3 + std::ssize(layer.inputs) + formula.instructions;
-  return std::move(c).finish(iterations(layer.runs) *
-                             ((has_runs ? 20 : 0) + layer.length * element_instructions));
+  Kernel kernel = std::move(c).finish(iterations(layer.runs) *
+                                      ((has_runs ? 20 : 0) + layer.length * element_instructions));
+  if (formula.is_in_lanes) kernel.work = work_in_lanes(formula, layer, lookup, joins_rows);
+  return kernel;
 }
 
 Kernel extreme_kernel(const ArgExtreme& op, DType input, DType output, AroundAxis row) {
@@ -296,17 +336,19 @@ Kernel typed_fold_kernel(const FoldLayer& layer) {
   return std::move(c).finish(iterations(layer.targets) * (20 + layer.height * line_instructions));
 }
 
-Kernels kernels_for(const MapLayer& layer, const KernelLookup& /*lookup*/) {
-  Kernel kernel = map_kernel(formula_of(*layer.operation.graph, *layer.operation.node), layer);
+Kernels kernels_for(const MapLayer& layer, const KernelLookup& lookup) {
+  Kernel kernel = map_kernel(formula_of(*layer.operation.graph, *layer.operation.node), layer, lookup);
   kernel.in_place = true;
   return {kernel};
 }
 
-Kernels kernels_for(const TotalsLayer& layer, const KernelLookup& /*lookup*/) {
+Kernels kernels_for(const TotalsLayer& layer, const KernelLookup& lookup) {
   const FoldFormulas formulas = fold_formulas_of(layer.operation);
-  Kernel kernel = map_kernel(formulas.finish, {.inputs = {{formulas.total_type}},
-                                               .output = layer.operation.output().type,
-                                               .length = layer.row_totals});
+  Kernel kernel = map_kernel(formulas.finish,
+                             {.inputs = {{formulas.total_type}},
+                              .output = layer.operation.output().type,
+                              .length = layer.row_totals},
+                             lookup);
   kernel.in_place = true;
   return {kernel};
 }

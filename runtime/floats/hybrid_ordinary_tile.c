@@ -1,0 +1,5 @@
+#include "floats/plain_tile.h"
+
+void snug_hybrid_ordinary_tile(const snug_float_tile *tile, const snug_panels *p) {
+  snug_plain_tile(tile, p, SNUG_ORDINARY_TILE, 1);
+}

@@ -1,5 +1,0 @@
-#include "linear/f32x4_long_conv.h"
-
-void snug_f32x4_long_conv(const snug_f32x4_long_conv_params *p, const snug_call *call) {
-  snug_f32x4_conv_tiles(p, call, 1);
-}
