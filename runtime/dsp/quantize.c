@@ -17,7 +17,7 @@ static inline int32_t snug_dsp_halves(float x) {
 void snug_dsp_quantize(const void *input, int8_t *output, int32_t count, const uint8_t *weights) {
   struct {
     float scale;
-    int32_t zero_point;
+    int32_t zero_point, flip; /* 128 makes the result a uint8 */
   } constants;
   memcpy(&constants, weights, sizeof constants);
   const uint8_t *in = __builtin_assume_aligned(input, sizeof(float));
@@ -27,6 +27,6 @@ void snug_dsp_quantize(const void *input, int8_t *output, int32_t count, const u
     int32_t value = snug_dsp_halves(x / constants.scale);
     value += (value >> 31) + 2 * constants.zero_point + 1;
     __asm__("ssat %0, #8, %0, asr #1" : "+r"(value));
-    *output++ = (int8_t)value;
+    *output++ = (int8_t)(value ^ constants.flip);
   }
 }

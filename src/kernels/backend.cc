@@ -8,6 +8,29 @@
 #include "kernels/zdnn/zdnn.h"
 
 namespace snugc {
+namespace {
+
+template <typename... Kinds>
+bool is(const Layer& layer) {
+  return (std::holds_alternative<Kinds>(layer) || ...);
+}
+
+// For a layer that no tuned back end took. Some are made of other kernels, or are about as fast in plain C.
+std::string_view fallback_advice(const Layer& layer, const Kernel& kernel, bool is_updatable) {
+  if (is<BlockLayer, DenseRowsLayer, ControlLayer, CustomLayer, SlopesLayer>(layer) ||
+      (is<ConvLayer>(layer) && !kernel.source->callees.empty()))
+    return kernel.advice;
+  if (is<StridedLayer>(layer))
+    return "It only moves data; a model that keeps its channels last needs less of that";
+  if (is<CopyLayer, ConcatRowsLayer, ConcatRunsLayer, PadLayer, BorderLayer>(layer))
+    return "It only copies data; padding with zeros just before a convolution would cost nothing";
+  if (is<QuantizeLayer, QuantizePlanesLayer, DequantizeLayer>(layer))
+    return "Export the model with int8 inputs and outputs";
+  if (is_updatable) return "Without --updatable it may have a tuned one";
+  return "The usual operators are tuned in int8, so quantise it or replace it with one of those";
+}
+
+}  // namespace
 
 Kernels KernelLookup::find(const Layer& layer) const {
   for (const Backend* backend : backends) {
@@ -19,6 +42,10 @@ Kernels KernelLookup::find(const Layer& layer) const {
              (is_for_stages && (kernel.tile_rows > 1 || kernel.state_bytes > 0));
     });
     if (is_updatable) std::ranges::for_each(kernels, move_learned_parameters);
+    for (Kernel& kernel : kernels) {
+      if (backend == backends.back() && backends.size() > 1)
+        kernel.advice = fallback_advice(layer, kernel, is_updatable);
+    }
     if (!kernels.empty()) return kernels;
   }
   return {};

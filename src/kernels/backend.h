@@ -14,7 +14,7 @@ namespace snugc {
 
 using Layer =
     std::variant<ConvLayer, BlockLayer, DenseRowsLayer, PartialDenseLayer, MatMulLayer, RecurrentLayer,
-                 SvdfLayer, BinaryLayer, BroadcastLayer, MapLayer, LookupLayer, QuantizeLayer,
+                 SvdfLayer, BinaryLayer, BroadcastLayer, SlopesLayer, MapLayer, LookupLayer, QuantizeLayer,
                  DequantizeLayer, QuantizePlanesLayer, PoolLayer, GlobalPoolLayer, FoldLayer, TotalsLayer,
                  SumsLayer, QuotientLayer, VectorLayer, AxisLayer, ResizeLayer, CustomLayer, ControlLayer,
                  CopyLayer, StridedLayer, ConcatRowsLayer, ConcatRunsLayer, PadLayer, BorderLayer, PickLayer,

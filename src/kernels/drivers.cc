@@ -1,5 +1,6 @@
 #include "kernels/drivers.h"
 
+#include <bit>
 #include <cmath>
 
 #include "base/integers.h"
@@ -105,6 +106,39 @@ Kernel pooling_kernel(const PoolLayer& layer, const InnerLoop& loop) {
                   }
                   return Work{std::llround(instructions), std::llround(cycles)};
                 });
+}
+
+Constant tap_table(const ResizeLayer& layer) {
+  std::vector<int32_t> words;
+  for (const std::vector<ResizeTap>* taps : {&layer.rows, &layer.columns}) {
+    for (const ResizeTap& tap : *taps) {
+      words.push_back(tap.low);
+      if (layer.kind == Resize::Kind::nearest) continue;
+      words.push_back(tap.high);
+      words.push_back(layer.type == DType::float32 ? std::bit_cast<int32_t>(tap.share)
+                                                   : static_cast<int32_t>(tap.share * resize_shares));
+    }
+  }
+  return owned_constant(words);
+}
+
+bool blends_int8(const ResizeLayer& layer) {
+  return layer.kind == Resize::Kind::bilinear && layer.type == DType::int8;
+}
+
+Kernel bilinear_kernel(const ResizeLayer& layer, const InnerLoop& loop, Work per_pixel) {
+  const ImageSize& out = layer.output;
+  const Work pixel = per_pixel + loop.cost.of_call(out.channels) - loop.cost.of_call(0);
+  Kernel kernel = driven("bilinear", loop,
+                         {{"in_height", layer.input.height},
+                          {"out_height", out.height},
+                          {"out_width", out.width},
+                          {"channels", out.channels}},
+                         [row = Work{60} + loop.cost.of_call(0) + out.width * pixel](CallShape call) {
+                           return Work{15} + call.rows * row;
+                         });
+  kernel.weights = tap_table(layer);
+  return kernel;
 }
 
 bool flips_signs(const LookupLayer& layer) {

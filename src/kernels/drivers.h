@@ -50,6 +50,12 @@ bool suits_pooling(const PoolLayer& layer);
 // For a pool, `loop.cost` is that of one pixel.
 Kernel pooling_kernel(const PoolLayer& layer, const InnerLoop& loop);
 
+// For each output row and then each column: the input's index, and for bilinear the next one and its share.
+Constant tap_table(const ResizeLayer& layer);
+bool blends_int8(const ResizeLayer& layer);
+// `loop.cost` is that of a row, but for each pixel's own.
+Kernel bilinear_kernel(const ResizeLayer& layer, const InnerLoop& loop, Work per_pixel);
+
 // Whether the table only turns int8 into uint8, or back.
 bool flips_signs(const LookupLayer& layer);
 

@@ -219,6 +219,12 @@ struct MapLayer {
   Loops runs;
 };
 
+// An int8 PRELU with a constant slope for each index of the last axis. It may get no kernel.
+struct SlopesLayer {
+  Operation operation;
+  int64_t row_bytes = 1;
+};
+
 // Any function of one byte.
 struct LookupLayer {
   int64_t row_bytes = 1;

@@ -175,6 +175,20 @@ bool write_with_vector(Builder& builder, const Binary& op, const Shapes& broadca
   return true;
 }
 
+// Returns whether it did.
+bool write_slopes(Builder& builder, const Binary& op) {
+  const Tensor &slopes = builder.input(1), &output = builder.output();
+  if (op.kind != Binary::Kind::prelu || !slopes.constant || builder.input().shape != output.shape ||
+      slopes.shape.empty() || slopes.size_bytes() != slopes.shape.back())
+    return false;
+  const int64_t rows = builder.flexible_rows(0, slopes.size_bytes());
+  Kernels kernels = builder.kernels_for(SlopesLayer{builder.operation(), output.size_bytes() / rows});
+  if (kernels.empty()) return false;
+  for (Kernel& kernel : kernels) kernel.in_place = true;
+  builder.write(rows, {builder.read_same_rows(0, rows)}, std::move(kernels));
+  return true;
+}
+
 }  // namespace
 
 void lower_op(Builder& builder, const Binary& op) {
@@ -192,6 +206,7 @@ void lower_op(Builder& builder, const Binary& op) {
   if ((op.kind > Binary::Kind::prelu && op.kind != Binary::Kind::squared_difference) ||
       !is_int8(builder.input(0)) || !is_int8(builder.input(1)) || !is_int8(builder.output()))
     return write_map(builder);
+  if (write_slopes(builder, op)) return;
   if (broadcast.inputs[0] == broadcast.inputs[1]) return write_same_shape(builder, op);
   if (!write_with_vector(builder, op, broadcast)) write_broadcast(builder, op, broadcast);
 }

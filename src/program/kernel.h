@@ -90,6 +90,7 @@ struct Kernel {
   int64_t state_bytes = 0;  // kept from its first call to its last
   int64_t best_rows = 1;    // shorter calls waste so much that another kernel is faster
   Alignment alignment;
+  std::string_view advice;  // if it is a general fallback: what the user could change
 };
 
 }  // namespace snugc

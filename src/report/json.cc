@@ -130,6 +130,7 @@ std::string to_json(const Report& report) {
       {"executed_macs", report.executed_macs},
       {"estimated_cycles", report.estimated_cycles},
       {"clock_hz", or_null(report.clock_hz)},
+      {"cycles_by_type", report.cycles_by_type()},
       {"notes", report.notes},
       {"peak", peak_json(report.peak)},
       {"operators", array_of(report.operators, operator_json)},

@@ -1,6 +1,8 @@
 #include "report/report.h"
 
 #include <algorithm>
+#include <map>
+#include <numeric>
 #include <set>
 
 #include "base/text.h"
@@ -9,6 +11,7 @@
 #include "ops/turns.h"
 #include "plan/traffic.h"
 #include "report/explain.h"
+#include "report/table.h"
 
 namespace snugc {
 namespace {
@@ -71,7 +74,13 @@ void add_task(const Module& module, TaskId id, int cascade, std::vector<Operator
   OperatorReport& report = operators[principal];
   report.scratch_bytes = std::max(report.scratch_bytes, kernel->scratch_bytes + task.state_bytes);
   report.constants_bytes += kernel->weights.size_bytes();
-  report.cycles += module.plan.bindings[id].value().cycles;
+  const int64_t cycles = module.plan.bindings[id].value().cycles;
+  report.cycles += cycles;
+  // A portable driver may have a tuned loop.
+  const auto is_c = [](const Source* source) { return source->assembly.empty(); };
+  if (kernel->advice.empty() || !std::ranges::all_of(with_all_needs({kernel->source}), is_c)) return;
+  report.fallback_cycles += cycles;
+  report.advice = kernel->advice;
 }
 
 std::vector<OperatorReport> operator_reports(const Module& module, const Graph& imported) {
@@ -164,7 +173,37 @@ std::optional<std::string> idle_memory_note(const Report& report) {
       100 * share, constants.name, with_commas(idle_bytes), nearest.name);
 }
 
+// Operators of one type count together, since a model repeats its blocks.
+void add_fallback_notes(Report& report) {
+  std::map<std::pair<std::string, std::string_view>, std::vector<int>> kinds;
+  for (int index = 0; index < std::ssize(report.operators); ++index) {
+    const OperatorReport& op = report.operators[index];
+    if (op.fallback_cycles > 0) kinds[{op.type, op.advice}].push_back(index);
+  }
+  for (auto& [kind, numbers] : kinds) {
+    const auto cycles_of = [&](int number) { return report.operators[number].fallback_cycles; };
+    const int64_t cycles =
+        std::transform_reduce(numbers.begin(), numbers.end(), int64_t{0}, std::plus(), cycles_of);
+    if (10 * cycles <= report.estimated_cycles) continue;
+    const int worst = std::ranges::max(numbers, {}, cycles_of);
+    report.notes.push_back(fmt::format(
+        "{}% of the time goes in {} on a general kernel (operator {}, '{}'{}). {}.",
+        100 * cycles / report.estimated_cycles, kind.first, worst, shortened(report.operators[worst].name),
+        numbers.size() > 1 ? fmt::format(", and {} more", numbers.size() - 1) : "", kind.second));
+  }
+}
+
 }  // namespace
+
+std::vector<std::pair<std::string, int64_t>> Report::cycles_by_type() const {
+  std::map<std::string, int64_t> totals;
+  for (const OperatorReport& op : operators) {
+    if (op.cycles > 0) totals[op.type] += op.cycles;
+  }
+  std::vector<std::pair<std::string, int64_t>> ranked(totals.begin(), totals.end());
+  std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return -entry.second; });
+  return ranked;
+}
 
 int64_t Report::ram_bytes() const {
   int64_t bytes = 0;
@@ -191,6 +230,7 @@ Report make_report(const Module& module, const Graph& imported, int64_t layerwis
   if (has_uncounted_loop(imported))
     report.notes.emplace_back(
         "How often a loop turns is not known in advance. Work and time count one turn of it.");
+  add_fallback_notes(report);
   if (const std::optional<std::string> note = idle_memory_note(report)) report.notes.push_back(*note);
   for (const Copy& copy : module.plan.copies)
     report.copied_bytes += kernel_of(module.program, module.plan, copy.task)->weights.size_bytes();

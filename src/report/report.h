@@ -41,7 +41,9 @@ struct OperatorReport {
   int64_t cycles = 0;
   int64_t scratch_bytes = 0;
   int64_t constants_bytes = 0;
-  int64_t io_bytes = 0;  // of its inputs and outputs, were they whole
+  int64_t io_bytes = 0;         // of its inputs and outputs, were they whole
+  int64_t fallback_cycles = 0;  // of those, on general kernels
+  std::string_view advice;      // about them
 };
 
 struct CascadeReport {
@@ -110,7 +112,8 @@ struct Report {
   std::vector<std::string> notes;       // what the figures assume, and what would improve them
   std::vector<FrontierPoint> frontier;  // only if asked for
 
-  int64_t ram_bytes() const;  // of all the writable memories
+  std::vector<std::pair<std::string, int64_t>> cycles_by_type() const;  // the most first
+  int64_t ram_bytes() const;                                            // of all the writable memories
 };
 
 // `module.graph` is the simplified graph that came from `imported`.

@@ -115,6 +115,17 @@ std::string time_text(const Report& report) {
                      *report.clock_hz / 1e6, method);
 }
 
+std::string shares_text(const Report& report) {
+  constexpr size_t most_types = 4;
+  std::vector<std::string> shares;
+  for (const auto& [type, cycles] : report.cycles_by_type()) {
+    const double percent = 100 * ratio(cycles, report.estimated_cycles);
+    if (shares.size() < most_types && percent >= 1)
+      shares.push_back(fmt::format("{} {:.0f}%", type, percent));
+  }
+  return shares.empty() ? "" : fmt::format("  The time goes in {}\n", join(shares, ", "));
+}
+
 std::string part_text(const PeakPart& part) {
   if (part.role == "scratch" || part.role == "state" || part.role == "weights") return part.role;
   const std::string amount =
@@ -170,7 +181,7 @@ std::string summary_text(const Report& report) {
                        "this and the code are upper estimates, for GCC 12 at -O2"},
                       {"Work", with_commas(report.macs), "MACs", executed_text(report)},
                       {"Time", with_commas(report.estimated_cycles), "cycles", time_text(report)}}) +
-         io_cost_text(report) + notes + memories_text(report);
+         shares_text(report) + io_cost_text(report) + notes + memories_text(report);
 }
 
 std::string peak_text(const Report& report) {

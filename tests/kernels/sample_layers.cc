@@ -47,6 +47,26 @@ class Layers {
          options);
   }
 
+  void prelu(const Shape& input) {
+    const TensorId x = builder_.input(input);
+    const Quantization slopes = {{random.real(0.002F, 0.02F)}, random.between(-128, 127)};
+    keep(builder_.binary(Binary::Kind::prelu, x, builder_.constant({input.back()}, DType::int8, slopes)),
+         "prelu", input, {});
+  }
+
+  void extremes(const Shape& input) {
+    const Quantization same = {{0.1F}, 3};
+    for (const Binary::Kind kind : {Binary::Kind::minimum, Binary::Kind::maximum}) {
+      const std::vector both = {builder_.input(input, DType::int8, same),
+                                builder_.input(input, DType::int8, same)};
+      keep(builder_.add_node(Binary{kind}, both, input, DType::int8, same), "extreme", input, {});
+    }
+  }
+
+  void transpose(const Shape& input, DType type, std::vector<int> order) {
+    keep(builder_.transpose(builder_.input(input, type), std::move(order)), "transpose", input, {});
+  }
+
   // Both pools, and a mean.
   void over_image(const Shape& input) {
     pools(input, {.size = {static_cast<int>(input[1]), static_cast<int>(input[2])}, .pads = no_pads});
@@ -61,6 +81,7 @@ class Layers {
     };
     convert(DType::float32, DType::int8, {},
             Quantization{{random.pick({0x1p-5F, random.real(0.001F, 0.05F)})}, random.between(-128, 127)});
+    convert(DType::float32, DType::uint8, {}, Quantization{{0.03F}, random.between(0, 255)});
     convert(DType::int8, DType::float32, {}, {});
     convert(DType::uint8, DType::float32, {}, {});
     convert(DType::int8, DType::int8, {}, {});
@@ -479,6 +500,18 @@ Graph tie_layers() {
     });
   }
   return graph;
+}
+
+Graph slope_and_move_layers() {
+  Layers layers;
+  for (const int channels : {2, 3, 4, 7, 16, 33}) {
+    layers.prelu({1, 5, layers.random.between(1, 9), channels});
+    layers.extremes({1, 3, 3, channels});
+    layers.transpose({1, 3, 5, channels}, DType::int8, {0, 2, 1, 3});
+    for (const DType type : {DType::int8, DType::int16, DType::float32})
+      layers.transpose({2, 3, 5, channels}, type, {0, 1, 3, 2});
+  }
+  return layers.finish();
 }
 
 Graph offset_layers() {

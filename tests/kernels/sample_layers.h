@@ -31,6 +31,9 @@ Graph one_of_every_other_kind();
 // Weights of -128, and biases, multipliers and clamps far from the usual ones.
 Graph extreme_layers();
 
+// PRELU, the extremes of two tensors, and transposes.
+Graph slope_and_move_layers();
+
 // Weights of all 256 values, with one zero point or one for each channel.
 Graph offset_layers();
 

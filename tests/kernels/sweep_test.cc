@@ -167,6 +167,7 @@ TEST_P(Sweep, Vectors) { sweep(vector_layers()); }
 TEST_P(Sweep, Spread) { sweep(spread_layers()); }
 TEST_P(Sweep, Extremes) { sweep(extreme_layers()); }
 TEST_P(Sweep, Ties) { sweep(tie_layers()); }
+TEST_P(Sweep, SlopesAndMoves) { sweep(slope_and_move_layers()); }
 TEST_P(Sweep, WeightsWithZeroPoints) { sweep(offset_layers()); }
 TEST_P(Sweep, Updatable) {
   expect_exact(trials_of(extreme_layers(), GetParam(), {.updatable = true}), {GetParam()},

@@ -213,10 +213,34 @@ InnerLoop flip_signs(const Prices& prices) {
 
 InnerLoop table_loop(const Prices& prices, const Constant& table) {
   ElementLoop loop(prices, "snug_dsp_lookup", false);
-  return loop.finish("dsp lookup", table, [&] {
+  loop.name_registers(6, {"byte0", "byte1", "byte2", "byte3"});
+  const auto write_one = [&] {
     loop.op("ldrb value, [input], #1");
     loop.op("ldrb value, [weights, value]");
+  };
+  return loop.finish("dsp lookup", table, write_one, [&] {
+    for (const int byte : {1, 2, 3}) loop.op("ldrb byte{0}, [input, #{0}]", byte);
+    loop.op("ldrb byte0, [input], #4");
+    for (const int byte : {1, 2, 3, 0}) loop.op("ldrb byte{0}, [weights, byte{0}]", byte);
+    for (const int byte : {1, 2, 3}) loop.op("strb byte{0}, [output, #{0}]", byte);
+    loop.op("strb byte0, [output], #4");
   });
+}
+
+InnerLoop extreme_loop(const Prices& prices, bool takes_maximum) {
+  ElementLoop loop(prices, takes_maximum ? "snug_dsp_larger" : "snug_dsp_smaller", true);
+  const auto write_choice = [&](const char* load, int bytes) {
+    loop.op("{} value, [input_a], #{}", load, bytes);
+    loop.op("{} other, [input_b], #{}", load, bytes);
+    loop.op("ssub8 r7, {}", takes_maximum ? "value, other" : "other, value");
+    loop.op("sel value, value, other");
+  };
+  const auto write_word = [&] {
+    write_choice("ldr", word_elements);
+    loop.op("str value, [output], #{}", word_elements);
+  };
+  return loop.finish(
+      takes_maximum ? "dsp maximum" : "dsp minimum", {}, [&] { write_choice("ldrb", 1); }, write_word);
 }
 
 }  // namespace
@@ -246,14 +270,15 @@ Kernels kernels_for(const SumsLayer& layer, const KernelLookup& lookup) {
 }
 
 Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup) {
-  return {map_kernel(layer.row_bytes, flips_signs(layer) ? flip_signs(lookup.prices)
-                                                         : table_loop(lookup.prices, layer.table))};
+  return {map_kernel(layer.row_bytes, !lookup.is_updatable && flips_signs(layer)
+                                          ? flip_signs(lookup.prices)
+                                          : table_loop(lookup.prices, layer.table))};
 }
 
 Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& /*lookup*/) {
-  if (layer.is_unsigned) return {};
+  const int32_t flip = layer.is_unsigned ? 128 : 0;
   const Constant constants =
-      owned_constant(std::vector{std::bit_cast<int32_t>(layer.scale), layer.zero_point});
+      owned_constant(std::vector{std::bit_cast<int32_t>(layer.scale), layer.zero_point - flip, flip});
   return {map_kernel(layer.row_elements, {"dsp quantize",
                                           "snug_dsp_quantize",
                                           runtime_source("dsp/quantize"),

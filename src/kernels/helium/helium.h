@@ -21,6 +21,8 @@ Kernels kernels_for(const PoolLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const FoldLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const SumsLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const SlopesLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const ResizeLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup);
 
 Kernels vector_sums_kernels(const Prices& prices, const FoldLayer& layer);
@@ -29,5 +31,7 @@ InnerLoop squares_loop(const Prices& prices, const SquaredDifference& layer);
 // For int8.
 Kernels conv_kernels(const ConvLayer& layer, const Prices& prices);
 Kernels depthwise_kernels(const ConvLayer& layer, const Prices& prices);
+InnerLoop table_loop(const Prices& prices, const Constant& table);
+InnerLoop extreme_loop(const Prices& prices, bool takes_maximum);
 
 }  // namespace snugc::helium

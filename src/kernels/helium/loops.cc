@@ -182,9 +182,9 @@ Kernels kernels_for(const SumsLayer& layer, const KernelLookup& lookup) {
                                                 factors_for(layer.multiplier, rescaling), 4, write_round))};
 }
 
-// A gather would count as one instruction, yet load byte by byte all the same.
 Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup) {
-  if (!flips_signs(layer)) return {};
+  if (lookup.is_updatable || !flips_signs(layer))
+    return {map_kernel(layer.row_bytes, table_loop(lookup.prices, layer.table))};
   Routine r = map_routine(lookup.prices, "snug_flip_signs", "Between int8 and uint8.");
   r.enter(4, 3);
   r.op("movs r3, #128");

@@ -32,8 +32,7 @@ Rescaling choose_rescaling(std::span<const Multiplier> multipliers, int32_t zero
 }
 
 Rescaling choose_rescaling(const ConvLayer& layer) {
-  if (layer.is_updatable)
-    return {true, layer.output_zero_point, layer.clamp, true, layer.activation != Activation::none};
+  if (layer.is_updatable) return {true, layer.output_zero_point, layer.clamp, true, layer.activation};
   return choose_rescaling(layer.multipliers, layer.output_zero_point, layer.clamp);
 }
 
@@ -49,7 +48,8 @@ void write_rescale(Routine& r, const Rescaling& rescaling, const RescalingRegist
   r.op("vldrw.32 {}, [{}], #{}", with.factor, with.factors, rescaling.is_learned ? 20 : 16);
   for (const std::string_view sum : sums) {
     if (rescaling.by_shifts) {
-      write_shift_right(r, sum, with.factor, with.spare);
+      rescaling.hides_negatives() ? r.op("vrshl.s32 {0}, {0}, {1}", sum, with.factor)
+                                  : write_shift_right(r, sum, with.factor, with.spare);
       r.op("vqadd.s32 {0}, {0}, {1}", sum, with.zero_point);
     } else {
       r.op("vqrdmlash.s32 {}, {}, {}", sum, with.factor, with.zero_point);
@@ -77,7 +77,7 @@ void write_clamp(Routine& r, Clamp clamp, std::string_view spare, const Vectors&
 void write_clamp(Routine& r, const Rescaling& rescaling, const RescalingRegisters& with,
                  const Vectors& bytes) {
   if (!rescaling.is_learned) return write_clamp(r, rescaling.clamp, with.factor, bytes);
-  if (!rescaling.has_activation) return;
+  if (rescaling.activation == Activation::none) return;
   for (const auto& [instruction, offset] : {std::pair("vmax.s8", -3), {"vmin.s8", -2}}) {
     r.op("ldrb {}, [{}, #{}]", with.zero_point, with.factors, offset);
     r.op("vdup.8 {}, {}", with.factor, with.zero_point);

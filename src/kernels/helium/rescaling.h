@@ -22,8 +22,13 @@ struct Rescaling {
   Clamp clamp;
   // The routine then loads that zero point, and any clamp, from a word after the factors.
   bool is_learned = false;
-  bool has_activation = false;
+  Activation activation = Activation::none;
 
+  // Then it does not matter which way their ties go.
+  bool hides_negatives() const {
+    return is_learned ? activation == Activation::relu || activation == Activation::relu6
+                      : clamp.min >= zero_point;
+  }
   int factor_bytes() const {
     return (by_shifts ? 48 : 32) + (is_learned ? 4 : 0);
   }  // for each vector of sums

@@ -289,10 +289,10 @@ PixelRoutine write_routine(const Prices& prices, const Tiling& tiling) {
 }  // namespace
 
 PixelRoutine tile_routine(const Prices& prices, const Tiling& tiling) {
-  const auto& [by_shifts, zero_point, clamp, is_learned, has_activation] = tiling.rescaling;
+  const auto& [by_shifts, zero_point, clamp, is_learned, activation] = tiling.rescaling;
   const std::tuple key(prices, tiling.depth, tiling.taps, tiling.channels, tiling.input_step_bytes,
                        tiling.output_step_bytes, by_shifts, zero_point, clamp.min, clamp.max, is_learned,
-                       has_activation, tiling.corrects);
+                       activation, tiling.corrects);
   static Memo<std::remove_const_t<decltype(key)>, PixelRoutine> routines;
   return routines.of(key, [&] { return write_routine(prices, tiling); });
 }

@@ -6,6 +6,7 @@
 #include "kernels/parameters.h"
 #include "kernels/portable/portable.h"
 #include "kernels/runtime.h"
+#include "kernels/slopes.h"
 
 namespace snugc::portable {
 namespace {
@@ -100,6 +101,14 @@ Kernels kernels_for(const BroadcastLayer& layer, const KernelLookup& lookup) {
   return {kernel};
 }
 
+Kernels kernels_for(const SlopesLayer& layer, const KernelLookup& lookup) {
+  const std::optional<Lines> lines = find_lines(layer);
+  if (!lines) return {};
+  const LoopCost cost = {lookup.prices.cycles_of({25}), 4, lookup.prices.cycles_of({48})};
+  return {map_kernel(layer.row_bytes, {"portable slopes", "snug_slopes", runtime_source("portable/slopes"),
+                                       lines->words, cost})};
+}
+
 Kernels kernels_for(const LookupLayer& layer, const KernelLookup& /*lookup*/) {
   return {file_kernel("lookup", {{"row_bytes", layer.row_bytes}}, {5 * layer.row_bytes}, layer.table)};
 }
@@ -114,13 +123,14 @@ Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& /*lookup*/) 
                       {35 * layer.row_elements})};
 }
 
-Kernels kernels_for(const DequantizeLayer& layer, const KernelLookup& /*lookup*/) {
+Kernels kernels_for(const DequantizeLayer& layer, const KernelLookup& lookup) {
+  const bool has_vectors = lookup.prices.core == timing::Core::m55;
   return {file_kernel("dequantize",
                       {{"row_elements", layer.row_elements},
                        {"scale", learned(layer.scale)},
                        {"zero_point", learned(layer.zero_point)},
                        {"is_unsigned", layer.is_unsigned}},
-                      {10 * layer.row_elements})};
+                      {has_vectors ? 10 + layer.row_elements * 3 / 2 : 10 * layer.row_elements})};
 }
 
 Kernels kernels_for(const QuantizePlanesLayer& layer, const KernelLookup& /*lookup*/) {

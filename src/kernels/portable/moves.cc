@@ -58,7 +58,10 @@ Kernels kernels_for(const SlideLayer& layer, const KernelLookup& lookup) {
 }
 
 Kernels kernels_for(const StridedLayer& layer, const KernelLookup& lookup) {
-  const Work unit = layer.unit_bytes == 1 ? Work{5} : Work{4} + lookup.copy_work(layer.unit_bytes);
+  const bool has_lanes = lookup.prices.core == timing::Core::m55 && layer.run.strides[1] == layer.unit_bytes;
+  const Work unit = layer.unit_bytes > 4    ? Work{4} + lookup.copy_work(layer.unit_bytes)
+                    : layer.unit_bytes == 3 ? Work{10}
+                                            : Work{has_lanes ? 1 : 4};
   return {file_kernel("gather",
                       {{"rows", walk_parameter(layer.rows, 0, layer.start_bytes)},
                        {"row_bytes", layer.row_bytes},

@@ -1,12 +1,12 @@
 // Pools, folds and resizes.
-#include <bit>
-
+#include "kernels/drivers.h"
 #include "kernels/filters.h"
 #include "kernels/parameters.h"
 #include "kernels/portable/floats/floats.h"
 #include "kernels/portable/linear/linear.h"
 #include "kernels/portable/portable.h"
 #include "kernels/portable/typed/loops.h"
+#include "kernels/runtime.h"
 
 namespace snugc::portable {
 namespace {
@@ -28,21 +28,6 @@ Kernel int8_pool(const PoolLayer& layer) {
                       {"takes_maximum", layer.takes_maximum()},
                       {"limits", limits_parameter(0, layer.clamp)}},
                      {static_cast<int64_t>(layer.output.width * pixel_instructions)});
-}
-
-// For each output row and then each column: the input's index, and for bilinear the next one and its share.
-Constant tap_table(const ResizeLayer& layer) {
-  std::vector<int32_t> words;
-  for (const std::vector<ResizeTap>* taps : {&layer.rows, &layer.columns}) {
-    for (const ResizeTap& tap : *taps) {
-      words.push_back(tap.low);
-      if (layer.kind == Resize::Kind::nearest) continue;
-      words.push_back(tap.high);
-      words.push_back(layer.type == DType::float32 ? std::bit_cast<int32_t>(tap.share)
-                                                   : static_cast<int32_t>(tap.share * resize_shares));
-    }
-  }
-  return owned_constant(words);
 }
 
 }  // namespace
@@ -97,6 +82,11 @@ Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& /*lookup*/) 
 }
 
 Kernels kernels_for(const ResizeLayer& layer, const KernelLookup& lookup) {
+  if (blends_int8(layer)) {
+    const LoopCost cost = {lookup.prices.cycles_of({15}), 1, lookup.prices.cycles_of({14})};
+    return {bilinear_kernel(
+        layer, {"portable bilinear", "snug_blend_pixels", runtime_source("portable/blend"), {}, cost}, {30})};
+  }
   const ImageSize &in = layer.input, &out = layer.output;
   Fields fields = {{"in_height", in.height}, {"out_height", out.height}, {"out_width", out.width}};
   if (layer.kind != Resize::Kind::nearest) {

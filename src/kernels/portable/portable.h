@@ -20,6 +20,7 @@ Kernels kernels_for(const RecurrentLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const SvdfLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const BroadcastLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const SlopesLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const MapLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& lookup);

@@ -24,12 +24,18 @@ function flashCard() {
 function timeCard() {
   const cycles = `${count(report.estimated_cycles)} cycles`;
   const work = meters([["MACs executed", report.executed_macs], ["MACs in the model", report.macs]], count);
-  if (!report.clock_hz) return card("Time", cycles, "estimated, at one instruction a cycle", work);
+  if (!report.clock_hz) return card("Time", cycles, "estimated", work);
   return card("Time", scaled((1e6 * report.estimated_cycles) / report.clock_hz, 1000, ["\u00b5s", "ms", "s"]),
     `estimated: ${cycles} at ${report.clock_hz / 1e6} MHz`, work);
 }
 
+function sharesCard() {
+  const types = report.cycles_by_type.slice(0, 4);
+  const share = (cycles) => `${Math.round((100 * cycles) / report.estimated_cycles)}%`;
+  return types.length ? card("Where the time goes", share(types[0][1]), `in ${types[0][0]}`, meters(types, share)) : [];
+}
+
 const verdict = () => [
-  html("div", { class: "cards", id: "verdict" }, memoryCards(), flashCard(), timeCard()),
+  html("div", { class: "cards", id: "verdict" }, memoryCards(), flashCard(), timeCard(), sharesCard()),
   report.notes.map((note) => html("p", {}, note)),
 ];
