@@ -68,7 +68,8 @@ __attribute__((noinline)) static void snug_thumb1_fill(snug_thumb1_patches *patc
     bytes = snug_thumb1_min(p->copy ? snug_thumb1_min(left, 32) : left, p->run_bytes - patches->at);
     snug_thumb1_move_run(patches, to, bytes);
     to += bytes * patches->spread;
-    if ((patches->at += bytes) < p->run_bytes) continue;
+    patches->at += bytes;
+    if (patches->at < p->run_bytes) continue;
     patches->at = 0;
     if (++patches->run == p->runs) patches->run = 0, ++patches->line;
   }
@@ -143,7 +144,8 @@ void snug_thumb1_conv(const snug_thumb1_conv_params *p, const snug_call *call) {
       if (p->ones_offset) snug_thumb1_correct(sums, sums + p->block_channels * patches.pixels, &results);
       p->finish(sums, output + channel, &results);
       channel += channels;
-      if ((in_group += channels) == p->group_outputs) in_group = 0, patches.first_input += p->group_inputs;
+      in_group += channels;
+      if (in_group == p->group_outputs) in_group = 0, patches.first_input += p->group_inputs;
     }
 
     output += patches.pixels * p->output_channels;

@@ -12,7 +12,7 @@ namespace snugc {
 namespace {
 
 constexpr int64_t unit = int64_t{1} << line_shift;
-constexpr int64_t least_period = 32;  // so that the loop around a period takes little time
+constexpr int64_t least_period = 64;  // so that the loop around a period takes little time
 
 struct Line {
   int32_t gain = 0;

@@ -22,6 +22,7 @@ Kernels kernels_for(const PoolLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const FoldLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const SumsLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const SlopesLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& lookup);
 

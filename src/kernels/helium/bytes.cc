@@ -79,8 +79,8 @@ Kernels kernels_for(const SlopesLayer& layer, const KernelLookup& lookup) {
       r.op("vmult.i32 q1, q0, gain");
       r.op("vdupt.32 q2, offset");
       r.op("vadd.i32 q1, q1, q2");
-      r.op("vqshrnb.s32 q1, q1, #16");
-      r.op("vqshrnb.s16 q1, q1, #{}", line_shift - 16);
+      r.op("vshr.s32 q1, q1, #{}", line_shift);
+      r.op("vqmovnb.s16 q1, q1");
       r.op("vstrb.32 q1, [output], #4");
     });
     r.op("subs count, count, period");
