@@ -28,7 +28,7 @@ void snug_layer_norm(const snug_layer_norm_params *p, const snug_call *call) {
       const int32_t centre = p->centres ? sums[0] / depth : p->zero_point;
       const int32_t rest = p->centres ? sums[0] - centre * depth : 0;
       const int32_t squares = sums[1] - centre * (2 * sums[0] - centre * depth);
-      const uint64_t spread = (uint64_t)((int64_t)squares * depth - rest * rest);
+      const uint64_t spread = (uint64_t)((int64_t)squares * depth - (int64_t)rest * rest);
       const uint32_t slope = spread ? snug_norm_slope(p, spread) : 0;
       const uint32_t shifted =
           slope * (uint32_t)centre + (uint32_t)snug_high_product((int32_t)slope, rest * (INT32_MAX / depth));

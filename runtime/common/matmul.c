@@ -15,6 +15,7 @@ void snug_matmul(const snug_matmul_params *p, const snug_call *call) {
       }
       p->make_row(vector, matrix, out, p->depth, p->columns, &p->rule);
       out += p->columns;
-    } while (++row < end && row % p->sharing_rows != 0);
+      ++row;
+    } while (row < end && row % p->sharing_rows != 0);
   }
 }

@@ -12,8 +12,9 @@ typedef struct {
   int8_t *spare; /* for a tile that is not wanted whole */
 } snug_dsp_winograd_batch;
 
-static void snug_dsp_winograd_ragged(const snug_dsp_winograd_params *params, const snug_dsp_winograd_tile *tile,
-                                     const int8_t *spare, int32_t channel) {
+static void snug_dsp_winograd_ragged(const snug_dsp_winograd_params *params,
+                                     const snug_dsp_winograd_tile *tile, const int8_t *spare,
+                                     int32_t channel) {
   const int32_t channels = snug_dsp_min(params->output_channels - channel, 4);
   for (int32_t x = 0; x < (tile->columns ? tile->columns : 2); ++x) {
     for (int32_t at = x * params->output_channels, end = at + channels; at < end; ++at) {
@@ -46,7 +47,8 @@ static void snug_dsp_winograd_finish(const snug_dsp_winograd_params *params,
   }
 }
 
-/* Points at four pixels of each row from `x` on. Any that reach into the padding are put together in `patch`. */
+/* Points at four pixels of each row from `x` on. Any that reach into the padding are put together in `patch`.
+ */
 static inline void snug_dsp_winograd_gather(const snug_dsp_winograd_params *params, const int8_t *const *rows,
                                             int32_t x, int8_t *patch, const int8_t **starts) {
   const int32_t depth = params->input_channels;

@@ -45,15 +45,16 @@ int execute(const Arguments& arguments) {
 
 Command run_command() {
   const auto arguments = std::make_shared<Arguments>();
-  const Flags own = {inputs_flag(arguments->inputs),
-                     output_folder_flag(arguments->directory, "The folder for output0.npy, ..."),
-                     {"--executor",
-                      "NAME",
-                      "aot: the generated C (default); interpreter: the reference, which needs no plan",
-                      [arguments](const std::string& name) { arguments->interpret = name == "interpreter"; },
-                      {"aot", "interpreter"}},
-                     {"--profile", "", "Print each operator's instructions and modelled cycles, or its time here",
-                      set(arguments->profile)}};
+  const Flags own = {
+      inputs_flag(arguments->inputs),
+      output_folder_flag(arguments->directory, "The folder for output0.npy, ..."),
+      {"--executor",
+       "NAME",
+       "aot: the generated C (default); interpreter: the reference, which needs no plan",
+       [arguments](const std::string& name) { arguments->interpret = name == "interpreter"; },
+       {"aot", "interpreter"}},
+      {"--profile", "", "Print each operator's instructions and modelled cycles, or its time here",
+       set(arguments->profile)}};
   return {"run",
           "Run a model on .npy files, here or under QEMU",
           model_flags(arguments->model) + own,

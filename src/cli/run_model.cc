@@ -41,7 +41,8 @@ ModelRun run_model(const Graph& graph, TensorRuns inputs, const ModelArguments& 
   const std::optional<Board>& board = cpu.board;
   const size_t given_runs = inputs.runs.size();
   while (profiles && !board && inputs.runs.size() < timed_runs) inputs.runs.push_back(inputs.runs.back());
-  const std::vector<RunResult> runs = Executable(compilation, {.profile = profiles, .meter = true}).run_each(inputs.runs);
+  const std::vector<RunResult> runs =
+      Executable(compilation, {.profile = profiles, .meter = true}).run_each(inputs.runs);
   for (size_t run = 0; run < given_runs; ++run) result.outputs.runs.push_back(runs[run].outputs);
   if (profiles) {
     result.measurements = fmt::format(
@@ -51,7 +52,8 @@ ModelRun run_model(const Graph& graph, TensorRuns inputs, const ModelArguments& 
   } else if (const std::optional<RunCost>& cost = runs.front().cost; board && cost) {
     result.measurements =
         fmt::format("{} instructions on {}, {} bytes of stack\n{} {}\n", with_commas(cost->instructions),
-                    where_counted(*board, cpu), with_commas(cost->stack_bytes), cycles_text(target, cost->cycles), how_modelled(target));
+                    where_counted(*board, cpu), with_commas(cost->stack_bytes),
+                    cycles_text(target, cost->cycles), how_modelled(target));
   }
   return result;
 }

@@ -16,9 +16,14 @@ bool is(const Layer& layer) {
 }
 
 // For a layer that no tuned back end took. Some are made of other kernels, or are about as fast in plain C.
-std::string_view fallback_advice(const Layer& layer, const Kernel& kernel, bool is_updatable) {
+std::string_view fallback_advice(const Layer& layer, const Kernel& kernel, const KernelLookup& lookup) {
+  const auto* conv = std::get_if<ConvLayer>(&layer);
+  const auto* product = std::get_if<MatMulLayer>(&layer);
+  const bool multiplies_floats =
+      (conv && conv->has_float_sums()) || (product && product->has_float_sums()) || is<RecurrentLayer>(layer);
+  if (multiplies_floats && lookup.float_unit() != FloatUnit::none) return "";
   if (is<BlockLayer, DenseRowsLayer, ControlLayer, CustomLayer, SlopesLayer>(layer) ||
-      (is<ConvLayer>(layer) && !kernel.source->callees.empty()))
+      (conv && !kernel.source->callees.empty()))
     return kernel.advice;
   if (is<StridedLayer>(layer))
     return "It only moves data; a model that keeps its channels last needs less of that";
@@ -26,7 +31,7 @@ std::string_view fallback_advice(const Layer& layer, const Kernel& kernel, bool 
     return "It only copies data; padding with zeros just before a convolution would cost nothing";
   if (is<QuantizeLayer, QuantizePlanesLayer, DequantizeLayer>(layer))
     return "Export the model with int8 inputs and outputs";
-  if (is_updatable) return "Without --updatable it may have a tuned one";
+  if (lookup.is_updatable) return "Without --updatable it may have a tuned one";
   return "The usual operators are tuned in int8, so quantise it or replace it with one of those";
 }
 
@@ -44,7 +49,7 @@ Kernels KernelLookup::find(const Layer& layer) const {
     if (is_updatable) std::ranges::for_each(kernels, move_learned_parameters);
     for (Kernel& kernel : kernels) {
       if (backend == backends.back() && backends.size() > 1)
-        kernel.advice = fallback_advice(layer, kernel, is_updatable);
+        kernel.advice = fallback_advice(layer, kernel, *this);
     }
     if (!kernels.empty()) return kernels;
   }

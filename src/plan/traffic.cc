@@ -14,7 +14,8 @@ constexpr int64_t kernel_code_bytes = 1200;
 
 // Of reads that go round and round. Each set that has a line too many loses every line before its next use.
 double miss_share(const timing::CacheSpec& cache, CacheLoad load) {
-  const auto bytes = static_cast<double>(load.weights_bytes + (cache.is_shared ? load.tasks * kernel_code_bytes : 0));
+  const auto bytes =
+      static_cast<double>(load.weights_bytes + (cache.is_shared ? load.tasks * kernel_code_bytes : 0));
   const double excess = 1 - static_cast<double>(cache.data_bytes) / std::max(bytes, 1.0);
   return std::clamp(excess * static_cast<double>(cache.ways + 1), 0.0, 1.0);
 }
@@ -30,10 +31,11 @@ int64_t Access::cycles_in(const MemorySpec& spec) const {
   return writes ? spec.write_cycles(bytes) : spec.read_cycles(bytes);
 }
 
-CachedReads cached_reads(const MemorySpec& constants, const Kernel& kernel, const Work& work, CacheLoad cascade,
-                         bool is_first_call) {
+CachedReads cached_reads(const MemorySpec& constants, const Kernel& kernel, const Work& work,
+                         CacheLoad cascade, bool is_first_call) {
   if (!constants.cache) return {};
-  const int64_t all_bytes = kernel.weights.size_bytes(), read_bytes = work.weight_bytes > 0 ? work.weight_bytes : all_bytes;
+  const int64_t all_bytes = kernel.weights.size_bytes(),
+                read_bytes = work.weight_bytes > 0 ? work.weight_bytes : all_bytes;
   const int64_t first_bytes = std::min(all_bytes, read_bytes);
   const double missed_bytes =
       static_cast<double>(first_bytes) * (is_first_call ? 1 : miss_share(*constants.cache, cascade)) +
@@ -42,7 +44,10 @@ CachedReads cached_reads(const MemorySpec& constants, const Kernel& kernel, cons
 }
 
 Access weights_access(const Task& task, const Kernel& kernel, CachedReads reads) {
-  return {.kind = Buffer::Kind::weights, .value = task.output, .bytes = kernel.weights.size_bytes(), .reads = reads};
+  return {.kind = Buffer::Kind::weights,
+          .value = task.output,
+          .bytes = kernel.weights.size_bytes(),
+          .reads = reads};
 }
 
 std::vector<Access> accesses_of(const Program& program, const Task& task, const Kernel* kernel, Range rows,
@@ -71,7 +76,8 @@ std::vector<Access> accesses_of(const Program& program, const Task& task, const 
 }
 
 std::vector<Access> accesses_of(const Program& program, const Plan& plan, const Step& step) {
-  return accesses_of(program, program.tasks[step.task], kernel_of(program, plan, step.task), step.rows, step.weights);
+  return accesses_of(program, program.tasks[step.task], kernel_of(program, plan, step.task), step.rows,
+                     step.weights);
 }
 
 MemoryId memory_of(const Plan& plan, const Step& step, const Access& access) {
@@ -97,8 +103,8 @@ int64_t saved_cycles(const MemorySpec& from, const MemorySpec& to, const Access&
   return weights.cycles_in(from) - weights.cycles_in(to);
 }
 
-int64_t buffering_gain_cycles(const MemorySpec& from, const MemorySpec& to, int64_t bytes, int64_t saved_cycles,
-                              bool has_dma) {
+int64_t buffering_gain_cycles(const MemorySpec& from, const MemorySpec& to, int64_t bytes,
+                              int64_t saved_cycles, bool has_dma) {
   return saved_cycles - copy_cycles(from, to, bytes, has_dma) - hook_cycles;
 }
 

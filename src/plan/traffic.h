@@ -1,8 +1,9 @@
 // The bytes that a plan moves, and the time that they take.
 //
 // A step waits once for each stretch that it touches: the rows of each input, its output, its scratch, its
-// state and its weights. Where the target describes the cache in front of the weights, it waits instead for each
-// miss, however often the kernel reads them. A copy engine works beside the CPU, except while the CPU itself reads the constants.
+// state and its weights. Where the target describes the cache in front of the weights, it waits instead for
+// each miss, however often the kernel reads them. A copy engine works beside the CPU, except while the CPU
+// itself reads the constants.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +19,7 @@ struct Access {
   int64_t bytes = 0;
   bool writes = false;
   std::optional<int> input;  // which of the task's it reads
-  CachedReads reads;  // of weights
+  CachedReads reads;         // of weights
 
   // The one place where a wait gets its price.
   int64_t cycles_in(const MemorySpec& spec) const;
@@ -29,8 +30,8 @@ struct CacheLoad {
   int64_t weights_bytes = 0;
   int64_t tasks = 0;
 };
-CachedReads cached_reads(const MemorySpec& constants, const Kernel& kernel, const Work& work, CacheLoad cascade,
-                         bool is_first_call);
+CachedReads cached_reads(const MemorySpec& constants, const Kernel& kernel, const Work& work,
+                         CacheLoad cascade, bool is_first_call);
 
 // Of one call. `kernel` is null for a task that receives an input.
 std::vector<Access> accesses_of(const Program& program, const Task& task, const Kernel* kernel, Range rows,
@@ -48,8 +49,8 @@ int64_t copy_cycles(const MemorySpec& from, const MemorySpec& to, int64_t bytes,
 // What one step saves if its weights have been copied.
 int64_t saved_cycles(const MemorySpec& from, const MemorySpec& to, const Access& weights);
 // What a task gains by copying its weights just before its first step, if all its steps save so much.
-int64_t buffering_gain_cycles(const MemorySpec& from, const MemorySpec& to, int64_t bytes, int64_t saved_cycles,
-                              bool has_dma);
+int64_t buffering_gain_cycles(const MemorySpec& from, const MemorySpec& to, int64_t bytes,
+                              int64_t saved_cycles, bool has_dma);
 
 struct MemoryTraffic {
   int64_t read_bytes = 0;

@@ -242,7 +242,8 @@ std::vector<CallCost> call_costs(const Problem& problem, const Design& design, c
   std::vector<MemberCost> costs = member_costs(problem, design, run, members);
   std::vector<CallCost> calls;
   calls.reserve(run.calls.size());
-  for (const CascadeRun::Call& call : run.calls) calls.push_back(costs[call.member].next_call(problem, call.rows.size()));
+  for (const CascadeRun::Call& call : run.calls)
+    calls.push_back(costs[call.member].next_call(problem, call.rows.size()));
   return calls;
 }
 

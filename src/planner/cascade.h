@@ -48,7 +48,8 @@ struct CallCost {
   int64_t cycles = 0;  // with no wait for data
   CachedReads weights;
 };
-std::vector<CallCost> call_costs(const Problem& problem, const Design& design, const CascadeRun& run, int members);
+std::vector<CallCost> call_costs(const Problem& problem, const Design& design, const CascadeRun& run,
+                                 int members);
 
 // Adds how one track changes the bytes alive at each call, and after the last.
 void add_live_changes(const Problem& problem, const CascadeRun& run, int index, int members,

@@ -28,7 +28,8 @@ std::vector<Move> moves_from(const Problem& problem, const Design& design, bool 
            ++kernel) {
         moves.push_back({slot, maker, kernel, band_rows});
         const int64_t best_rows = allowed_band_rows(problem, slot, maker, other.kernels[kernel].best_rows);
-        if (best_rows > band_rows && !kernels_only && !described.shared) moves.push_back({slot, maker, kernel, best_rows});
+        if (best_rows > band_rows && !kernels_only && !described.shared)
+          moves.push_back({slot, maker, kernel, best_rows});
       }
     }
     if (kernels_only || described.shared) continue;

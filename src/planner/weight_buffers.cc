@@ -21,7 +21,8 @@ WeightBuffers::WeightBuffers(const Program& program, const Plan& plan) : program
   for (const Step* step : all_steps(plan)) {
     if (times[step->task].empty()) order.push_back(step->task);
     if (const Kernel* kernel = kernel_of(program, plan, step->task))
-      saved[step->task] += saved_cycles(slow, near, weights_access(program.tasks[step->task], *kernel, step->weights));
+      saved[step->task] +=
+          saved_cycles(slow, near, weights_access(program.tasks[step->task], *kernel, step->weights));
     times[step->task] = hull(times[step->task], {now, now + 1});
     work_until_.push_back(work_until_.back() + (plan.has_dma ? step->cycles : 0));
     ++now;

@@ -244,7 +244,8 @@ void add_cycles(RunResult& result, const MeteredCycles& cycles, const Plan& plan
   invariant(cycles.steps.size() > steps.size(), "the meter saw every step");
   const int64_t idle_cycles = std::ranges::min(std::span(cycles.steps).subspan(steps.size()));
   for (size_t index = 0; index < steps.size(); ++index)
-    std::ranges::find(result.profile, steps[index]->task, &TaskCost::task)->cycles += cycles.steps[index] - idle_cycles;
+    std::ranges::find(result.profile, steps[index]->task, &TaskCost::task)->cycles +=
+        cycles.steps[index] - idle_cycles;
 }
 
 }  // namespace
@@ -263,7 +264,8 @@ Executable::Executable(std::span<const Compilation> models, BuildOptions options
     command_.push_back(fs::absolute(directory_.path() / image_name).string());
   }
   build(models, options_, board_, directory_.path());
-  if (board_ && options_.meter) std::ranges::move(install_meter(machine, directory_.path() / image_name), std::back_inserter(command_));
+  if (board_ && options_.meter)
+    std::ranges::move(install_meter(machine, directory_.path() / image_name), std::back_inserter(command_));
 }
 
 Executable::Executable(const Compilation& model, BuildOptions options)
@@ -290,7 +292,8 @@ std::vector<RunResult> Executable::run_each(const std::vector<std::vector<Bytes>
   std::vector<RunResult> results(runs.size());
   for (RunResult& result : results) {
     result = read_result(reader, models_[model], options_.profile);
-    if (board_ && options_.meter && &result == results.data()) add_cycles(result, read_meter(directory_.path()), models_[model].plan);
+    if (board_ && options_.meter && &result == results.data())
+      add_cycles(result, read_meter(directory_.path()), models_[model].plan);
     if (!board_ || options_.trace || options_.profile) result.cost.reset();
   }
   return results;

@@ -26,7 +26,7 @@ struct BuildOptions {
       false;           // copies that end late; AddressSanitizer and UBSan, or on a board checks of alignment
   bool trace = false;  // fills RunResult::trace
   bool profile = false;  // fills RunResult::profile
-  bool meter = false;  // on a board, models the cycles of the first run
+  bool meter = false;    // on a board, models the cycles of the first run
   // They come last, so "-O0" makes a quicker build.
   std::vector<std::string> flags;
   // Runs where this target does, rather than where the first model's does.
@@ -51,7 +51,7 @@ struct TracedRows {
 struct TaskCost {
   TaskId task{};
   int64_t steps = 0;
-  int64_t time = 0;  // instructions on a board, and nanoseconds on this machine
+  int64_t time = 0;    // instructions on a board, and nanoseconds on this machine
   int64_t cycles = 0;  // modelled
 };
 

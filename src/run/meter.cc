@@ -35,13 +35,16 @@ Listing read_listing(const std::string& text) {
     std::string place, encoding, mnemonic, arguments;
     for (std::string* field : {&place, &encoding, &mnemonic, &arguments}) std::getline(fields, *field, '\t');
     uint32_t address = 0;
-    std::from_chars(place.data() + std::min(place.find_first_not_of(' '), place.size()), place.data() + place.size(), address, 16);
+    std::from_chars(place.data() + std::min(place.find_first_not_of(' '), place.size()),
+                    place.data() + place.size(), address, 16);
     if (!place.ends_with(':')) listing.symbols[line.substr(line.rfind(' ') + 1)] = address;
     if (!place.ends_with(':') || mnemonic.empty() || mnemonic[0] == '.') continue;
-    timing::Instruction it = timing::decode(mnemonic, arguments.substr(0, arguments.find_first_of("@;<")), conditions_left > 0);
+    timing::Instruction it =
+        timing::decode(mnemonic, arguments.substr(0, arguments.find_first_of("@;<")), conditions_left > 0);
     it.address = address;
     it.bytes = encoding.find_last_not_of(' ') > 4 ? 4 : 2;
-    conditions_left = it.kind == timing::Kind::if_then ? mnemonic.size() - 1 : std::max<size_t>(conditions_left, 1) - 1;
+    conditions_left =
+        it.kind == timing::Kind::if_then ? mnemonic.size() - 1 : std::max<size_t>(conditions_left, 1) - 1;
     listing.instructions.push_back(it);
   }
   return listing;
@@ -59,14 +62,16 @@ std::vector<std::string> install_meter(const Target& target, const std::filesyst
   std::vector<std::string> command = command_of(target.cpu->board.value().disassembler);
   command.push_back(image.filename().string());
   const os::ProcessResult result = os::run_process(command, directory);
-  if (!result.failure.empty()) fail(Fault::internal, "{} could not read the image ({})", command[0], result.failure);
+  if (!result.failure.empty())
+    fail(Fault::internal, "{} could not read the image ({})", command[0], result.failure);
   const Listing listing = read_listing(result.output);
   const std::optional<timing::CacheSpec> cache = flash_cache(target);
-  const plugin::Job job = {.core = target.cpu->prices.core,
-                           .cache = cache.value_or(timing::CacheSpec{}),
-                           .flash_start = listing.symbols.at("board_flash_start"),
-                           .flash_bytes = cache ? static_cast<uint32_t>(target.cpu->board.value().flash_bytes) : 0,
-                           .marks_address = listing.symbols.at("board_marks")};
+  const plugin::Job job = {
+      .core = target.cpu->prices.core,
+      .cache = cache.value_or(timing::CacheSpec{}),
+      .flash_start = listing.symbols.at("board_flash_start"),
+      .flash_bytes = cache ? static_cast<uint32_t>(target.cpu->board.value().flash_bytes) : 0,
+      .marks_address = listing.symbols.at("board_marks")};
   write_file(directory / plugin::job_name, [&](std::ostream& out) {
     write_items(out, std::span(&job, 1));
     write_items(out, std::span(listing.instructions));

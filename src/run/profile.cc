@@ -50,11 +50,15 @@ double percent(int64_t part, int64_t whole) {
 // This machine's estimates are in no unit of time, so only their shares compare.
 std::vector<std::string> figures(const Tally& tally, const Tally& total, bool on_board) {
   if (on_board) {
-    return {with_commas(tally.steps), with_commas(tally.time), with_commas(tally.cycles),
-            fmt::format("{:.1f}%", percent(tally.cycles, total.cycles)), with_commas(tally.estimate),
+    return {with_commas(tally.steps),
+            with_commas(tally.time),
+            with_commas(tally.cycles),
+            fmt::format("{:.1f}%", percent(tally.cycles, total.cycles)),
+            with_commas(tally.estimate),
             fmt::format("{:+.1f}%", percent(tally.estimate - tally.cycles, tally.cycles))};
   }
-  return {with_commas(tally.steps), fmt::format("{:.1f}", static_cast<double>(tally.time) / 1000), fmt::format("{:.1f}%", percent(tally.time, total.time)),
+  return {with_commas(tally.steps), fmt::format("{:.1f}", static_cast<double>(tally.time) / 1000),
+          fmt::format("{:.1f}%", percent(tally.time, total.time)),
           fmt::format("{:.1f}%", percent(tally.estimate, total.estimate))};
 }
 

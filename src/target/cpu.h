@@ -27,7 +27,7 @@ struct Board {
   std::string cpu;  // which may be a near relative of the one that it stands for
   Tool compiler;
   std::string library_package;
-  Tool emulator;  // the image follows its flags
+  Tool emulator;      // the image follows its flags
   Tool disassembler;  // likewise; it lists symbols too
   int64_t flash_bytes = 0;
   int64_t free_ram_bytes = 0;  // beside the stack and the harness's own data

@@ -71,7 +71,8 @@ timing::CacheSpec read_cache(const Yaml& entry) {
   timing::CacheSpec cache = {.miss_cycles = entry.at("miss_cycles").integer(1, most_latency_cycles),
                              .block_bytes = power_of_two_bytes(entry.at("block"), 4, 256)};
   const Yaml *line = entry.find("line"), *ways = entry.find("ways");
-  cache.line_bytes = line ? power_of_two_bytes(*line, cache.block_bytes, most_blocks * cache.block_bytes) : cache.block_bytes;
+  cache.line_bytes = line ? power_of_two_bytes(*line, cache.block_bytes, most_blocks * cache.block_bytes)
+                          : cache.block_bytes;
   cache.ways = ways ? ways->integer(1, 256) : 4;
   const auto size_of = [&](const char* key) {
     return entry.find(key) ? power_of_two_bytes(entry.at(key), cache.line_bytes, most_bytes) : 0;
@@ -95,7 +96,8 @@ MemorySpec read_memory(const Yaml& entry) {
   if (const Yaml* value = entry.find("cache")) {
     if (!memory.read_only) value->refuse("only a memory with 'read_only: true' can have one");
     memory.cache = read_cache(*value);
-    memory.bytes_per_cycle = static_cast<double>(memory.cache->block_bytes) / static_cast<double>(memory.cache->miss_cycles);
+    memory.bytes_per_cycle =
+        static_cast<double>(memory.cache->block_bytes) / static_cast<double>(memory.cache->miss_cycles);
   }
   if (const Yaml* value = entry.find("bytes_per_cycle")) memory.bytes_per_cycle = value->number(0.001, 1e6);
   if (const Yaml* value = entry.find("latency_cycles"))

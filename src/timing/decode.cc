@@ -139,7 +139,8 @@ void describe_arithmetic(Instruction& it, Text name, Text arguments) {
     if (name == "vmov" && named.size() == 4 && !is_pair) it.implied |= named[1];
     const bool is_short = std::ranges::count(arguments, ',') == 1 &&
                           is_among(name, "add sub and orr eor bic adc sbc lsl lsr asr ror mul");
-    if (!is_short && !is_among(name, "movt bfi bfc")) sources.erase(sources.begin(), sources.begin() + outputs);
+    if (!is_short && !is_among(name, "movt bfi bfc"))
+      sources.erase(sources.begin(), sources.begin() + outputs);
     const bool reduces = has(name, "dav") || has(name, "addv") || has(name, "addlv");
     if (is_among(name, "smlal umlal smlsld umaal") ||
         (reduces ? has(name.substr(1), "va") : is_among(name, "vml vnml vfm vfnm vqdmla vqrdmla"))) {

@@ -60,7 +60,9 @@ struct Instruction {
   bool accesses_memory() const { return kind >= Kind::load && kind <= Kind::vector_gather; }
   bool stores() const { return accesses_memory() && addend != 0; }
   bool multiplies() const { return kind == Kind::multiply || kind == Kind::long_multiply; }
-  bool jumps() const { return (kind >= Kind::branch && kind <= Kind::loop_end) || (results & program_counter); }
+  bool jumps() const {
+    return (kind >= Kind::branch && kind <= Kind::loop_end) || (results & program_counter);
+  }
   // Of a jump.
   bool is_indirect() const { return (results & program_counter) || (operands & core_registers); }
   // Of a wide instruction that takes two fetches.

@@ -259,3 +259,14 @@ def test_shape_fixes_a_free_batch(scores, tmp_path):
         *INTERPRET,
     )
     np.testing.assert_array_equal(np.load(tmp_path / "output0.npy"), np.concatenate([scores] * 2))
+
+
+def test_the_summary_names_what_takes_long_on_a_general_kernel():
+    def summary(*flags):
+        return snugc("analyze", DIGITS, "--target", "cortex-m0plus", *flags)
+
+    assert re.search(r"The time goes in \w*conv2d \d+%", summary())
+    assert "general kernel" not in summary()
+    assert re.search(
+        r"\d+% of the time goes in conv2d on a general kernel .*--updatable", summary("--updatable")
+    )

@@ -24,7 +24,8 @@ constinit const Backend backend = {
           // The constants of a channel have room for a clamp, or else for what these need.
           return conv ? conv->arithmetic == Arithmetic::int8 && conv->activation != Activation::relu_n1_to_1
                       : (pool && pool->is_quantized_int8) || (fold && fold->folds_pixels()) ||
-                            std::holds_alternative<QuantizeLayer>(layer) || std::holds_alternative<LookupLayer>(layer);
+                            std::holds_alternative<QuantizeLayer>(layer) ||
+                            std::holds_alternative<LookupLayer>(layer);
         },
     .float_unit = FloatUnit::fpu};
 

@@ -13,7 +13,8 @@ constexpr int most_advanced_steps = 8;
 void write_straight(int64_t steps, bool starts_fresh, const std::function<void(Place)>& write_step) {
   for (int64_t first = 0; first < steps; first += most_advanced_steps) {
     const auto count = static_cast<int>(std::min<int64_t>(most_advanced_steps, steps - first));
-    for (int index = 0; index < count; ++index) write_step({index, count, starts_fresh && first + index == 0});
+    for (int index = 0; index < count; ++index)
+      write_step({index, count, starts_fresh && first + index == 0});
   }
 }
 

@@ -22,7 +22,8 @@ constinit const Backend backend = {
           const auto* pool = std::get_if<PoolLayer>(&layer);
           const auto* fold = std::get_if<FoldLayer>(&layer);
           return (conv && conv->has_int8_values()) || (pool && pool->is_quantized_int8) ||
-                 (fold && fold->folds_pixels()) || std::holds_alternative<PartialDenseLayer>(layer) || std::holds_alternative<LookupLayer>(layer);
+                 (fold && fold->folds_pixels()) || std::holds_alternative<PartialDenseLayer>(layer) ||
+                 std::holds_alternative<LookupLayer>(layer);
         },
     .copy_work = [](int64_t bytes) { return Work{4 + ceil_div(bytes, 16) * 3}; },
     .float_unit = FloatUnit::helium};

@@ -6,7 +6,7 @@
 
 namespace snugc::helium {
 
-extern const Backend backend;       // int8, in assembly
+extern const Backend backend;  // int8, in assembly
 
 Kernels kernels_for(const ConvLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const PartialDenseLayer& layer, const KernelLookup& lookup);

@@ -117,14 +117,15 @@ Kernels kernels_for(const BorderLayer& layer, const KernelLookup& /*lookup*/) {
 Kernels kernels_for(const PickLayer& layer, const KernelLookup& /*lookup*/) {
   const int64_t bytes = layer.parts.part_bytes, parts = layer.row_slabs * layer.count;
   const int64_t lookups = layer.sharing_slabs % layer.row_slabs == 0 ? layer.count : parts;
-  return {typed_file_kernel("pick",
-                            {{"parts", parts_parameter(layer.parts)},
-                             {"row_slabs", layer.row_slabs},
-                             {"slab_bytes", layer.slab_bytes},
-                             {"count", layer.count},
-                             {"sharing_slabs", layer.sharing_slabs},
-                             {"row_step", layer.streams}},
-                            lookups * part_work + parts * Work{bytes == 1 || bytes == 4 ? 6 : 20 + bytes * 2 / 3})};
+  return {typed_file_kernel(
+      "pick",
+      {{"parts", parts_parameter(layer.parts)},
+       {"row_slabs", layer.row_slabs},
+       {"slab_bytes", layer.slab_bytes},
+       {"count", layer.count},
+       {"sharing_slabs", layer.sharing_slabs},
+       {"row_step", layer.streams}},
+      lookups * part_work + parts * Work{bytes == 1 || bytes == 4 ? 6 : 20 + bytes * 2 / 3})};
 }
 
 Kernels kernels_for(const ScatterLayer& layer, const KernelLookup& /*lookup*/) {

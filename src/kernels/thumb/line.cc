@@ -39,7 +39,8 @@ int lanes_of(Text mnemonic) { return mnemonic.ends_with("8") ? 16 : mnemonic.end
 
 bool is_narrow_access(const timing::Instruction& it, Text name, Text arguments) {
   const Registers data = it.results | it.addend;
-  if (is_among(name, "push pop")) return (data & high_registers & ~link_register & ~timing::program_counter) == 0;
+  if (is_among(name, "push pop"))
+    return (data & high_registers & ~link_register & ~timing::program_counter) == 0;
   if (name[0] == 'v' || is_among(name, "ldrd strd") || (data & high_registers) != 0) return false;
   const bool is_low = (it.pointers & high_registers) == 0;
   if (is_among(name, "ldm stm")) return is_low && (it.advanced != 0 || (it.results & it.pointers) != 0);
@@ -56,7 +57,8 @@ bool is_narrow(const timing::Instruction& it, Text name, Text arguments, bool is
   if (it.accesses_memory()) return is_narrow_access(it, name, arguments);
   if (it.kind == Kind::branch || it.kind == Kind::if_then || is_among(name, "nop blx")) return true;
   if (name[0] == 'v' || it.shifted != 0) return is_among(name, "rev");
-  const Registers results = it.results & timing::core_registers, sources = it.operands & timing::core_registers;
+  const Registers results = it.results & timing::core_registers,
+                  sources = it.operands & timing::core_registers;
   const std::optional<int64_t> value = immediate_in(arguments);
   const bool is_low = ((results | sources) & high_registers) == 0, updates = (results & sources) != 0;
   const auto is_below = [&](int64_t end) { return value.value_or(0) >= 0 && value.value_or(0) < end; };
@@ -70,7 +72,8 @@ bool is_narrow(const timing::Instruction& it, Text name, Text arguments, bool is
   if (name.ends_with('s') == is_conditional) return false;
   if (is_among(name, "add sub mov")) return is_below(updates || sources == 0 ? 256 : 8);
   if (is_among(name, "lsl lsr asr")) return value || updates;
-  return is_among(name, "mvn neg rsb") || (!value && updates && is_among(name, "and orr eor bic adc sbc mul ror"));
+  return is_among(name, "mvn neg rsb") ||
+         (!value && updates && is_among(name, "and orr eor bic adc sbc mul ror"));
 }
 
 }  // namespace
@@ -95,7 +98,8 @@ Line describe(Text mnemonic, Text arguments, Text plain, bool is_conditional) {
   const bool is_vector = it.kind >= Kind::vector_load;
   line.event.access_bytes = static_cast<uint8_t>(element_bytes(name));
   line.event.accesses = is_vector ? lanes_of(mnemonic) : it.words;
-  line.event.first_address = static_cast<uint32_t>(immediate_in(plain.substr(0, plain.find(']'))).value_or(0));
+  line.event.first_address =
+      static_cast<uint32_t>(immediate_in(plain.substr(0, plain.find(']'))).value_or(0));
   line.moved_bytes = int64_t{line.event.accesses} * line.event.access_bytes;
   const Text address = has(arguments, "[") ? arguments.substr(arguments.find('[')) : arguments;
   if ((it.pointers & timing::stack_pointer) != 0) {

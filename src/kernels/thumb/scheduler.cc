@@ -35,7 +35,8 @@ Registers reads(const Line& line) {
 }
 
 bool may_share_bytes(const Line& a, const Line& b) {
-  if (!a.instruction.accesses_memory() || !b.instruction.accesses_memory() || a.region != b.region) return false;
+  if (!a.instruction.accesses_memory() || !b.instruction.accesses_memory() || a.region != b.region)
+    return false;
   if (a.region != Region::frame || a.instruction.is_indexed() || b.instruction.is_indexed()) return true;
   return a.event.first_address < b.event.first_address + b.moved_bytes &&
          b.event.first_address < a.event.first_address + a.moved_bytes;
@@ -53,7 +54,8 @@ std::vector<Group> groups_of(Core core, std::span<const Line> block) {
     Group group = {block.first(std::min<size_t>(1 + block[0].governs, block.size()))};
     block = block.subspan(group.lines.size());
     for (const Line& line : group.lines) {
-      std::ranges::transform(group.demand, demand_of(core, line.instruction), group.demand.begin(), std::plus());
+      std::ranges::transform(group.demand, demand_of(core, line.instruction), group.demand.begin(),
+                             std::plus());
       for (int distance = 1; distance <= std::min<int64_t>(window, std::ssize(groups)); ++distance) {
         if (std::ranges::any_of(groups[groups.size() - distance].lines,
                                 [&](const Line& earlier) { return must_follow(line, earlier); }))
@@ -134,13 +136,15 @@ std::vector<Partial> best_of(const std::vector<Partial>& all) {
 
 std::vector<Order> search(const Pipeline& start, const std::vector<Group>& groups) {
   std::vector<Partial> beam = {{start}}, all;
-  for (const Group& group : groups) std::ranges::transform(beam[0].left, group.demand, beam[0].left.begin(), std::plus());
+  for (const Group& group : groups)
+    std::ranges::transform(beam[0].left, group.demand, beam[0].left.begin(), std::plus());
   std::vector<std::array<std::pair<int, int>, beam_width>> links(groups.size());
   for (auto& link : links) {
     all.clear();
     for (int index = 0; index < std::ssize(beam); ++index) add_continuations(beam[index], index, groups, all);
     beam = best_of(all);
-    std::ranges::transform(beam, link.begin(), [](const Partial& kept) { return std::pair(kept.last, kept.parent); });
+    std::ranges::transform(beam, link.begin(),
+                           [](const Partial& kept) { return std::pair(kept.last, kept.parent); });
   }
   std::vector<Order> orders(beam.size(), Order(groups.size()));
   for (int index = 0; index < std::ssize(orders); ++index) {
@@ -182,12 +186,13 @@ std::vector<uint64_t> shape_of(Core core, const std::vector<Line>& block, bool r
   for (const Line& line : block) {
     const timing::Instruction& it = line.instruction;
     uint64_t rest = line.event.first_address & (line.region == Region::frame ? 0xffffU : 7U);
-    for (const int64_t part : std::initializer_list<int64_t>{
-             static_cast<int>(it.kind), it.bytes, static_cast<int>(line.region), line.moved_bytes,
-             2 * line.governs + int{line.ends_block()}, 2 * line.event.access_bytes + int{line.event.is_taken}})
+    for (const int64_t part :
+         std::initializer_list<int64_t>{static_cast<int>(it.kind), it.bytes, static_cast<int>(line.region),
+                                        line.moved_bytes, 2 * line.governs + int{line.ends_block()},
+                                        2 * line.event.access_bytes + int{line.event.is_taken}})
       rest = rest << 8 | static_cast<uint8_t>(part);
-    shape.insert(shape.end(),
-                 {rest, it.results, it.advanced, it.pointers, it.shifted, it.operands, it.addend, it.implied});
+    shape.insert(shape.end(), {rest, it.results, it.advanced, it.pointers, it.shifted, it.operands, it.addend,
+                               it.implied});
   }
   return shape;
 }
@@ -199,7 +204,8 @@ void schedule(Core core, std::vector<Line>& block, bool repeats) {
   static Memo<std::vector<uint64_t>, Order> orders;
   std::vector<Line> ordered;
   ordered.reserve(block.size());
-  for (const int index : orders.of(shape_of(core, block, repeats), [&] { return best_order(core, block, repeats); }))
+  for (const int index :
+       orders.of(shape_of(core, block, repeats), [&] { return best_order(core, block, repeats); }))
     ordered.push_back(std::move(block[index]));
   block = std::move(ordered);
 }

@@ -16,8 +16,8 @@ struct QemuInstruction;
 void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*)(uint64_t, QemuBlock*));
 void qemu_plugin_register_atexit_cb(uint64_t id, void (*)(uint64_t, void*), void* user);
 void qemu_plugin_register_vcpu_tb_exec_cb(QemuBlock*, void (*)(unsigned, void*), int flags, void* user);
-void qemu_plugin_register_vcpu_mem_cb(QemuInstruction*, void (*)(unsigned, uint32_t, uint64_t, void*), int flags,
-                                      int directions, void* user);
+void qemu_plugin_register_vcpu_mem_cb(QemuInstruction*, void (*)(unsigned, uint32_t, uint64_t, void*),
+                                      int flags, int directions, void* user);
 size_t qemu_plugin_tb_n_insns(const QemuBlock*);
 QemuInstruction* qemu_plugin_tb_get_insn(const QemuBlock*, size_t index);
 uint64_t qemu_plugin_insn_vaddr(const QemuInstruction*);
@@ -85,7 +85,8 @@ class Meter {
       readings_.push_back({static_cast<Mark>(access.address - job_.marks_address), now_});
     if (!is_in_flash(access.address)) return;
     now_ += flash_.load(access.address, now_ + earlier + 1);
-    if (access.address % access.bytes != 0) now_ += flash_.load(access.address + access.bytes - 1, now_ + earlier + 2);
+    if (access.address % access.bytes != 0)
+      now_ += flash_.load(access.address + access.bytes - 1, now_ + earlier + 2);
   }
 
   void charge(const Instruction& it, bool is_taken, std::vector<Access>::const_iterator& access) {
@@ -133,7 +134,8 @@ void on_translation(uint64_t /*id*/, QemuBlock* translated) {
       qemu_plugin_register_vcpu_mem_cb(it, on_access, reads_no_registers, loads_and_stores, &block[index]);
   }
   qemu_plugin_register_vcpu_tb_exec_cb(
-      translated, [](unsigned, void* next) { meter->enter(*static_cast<Block*>(next)); }, reads_no_registers, &block);
+      translated, [](unsigned, void* next) { meter->enter(*static_cast<Block*>(next)); }, reads_no_registers,
+      &block);
 }
 
 void on_exit(uint64_t /*id*/, void* /*user*/) {
