@@ -68,7 +68,9 @@ def compare(model: Path, options: argparse.Namespace, work: Path) -> str:
     peer = Interpreter(str(model), num_threads=1)
     peer.allocate_tensors()
     (port,) = peer.get_input_details()
-    data = np.random.default_rng(0).integers(-128, 128, port["shape"]).astype(port["dtype"])
+    # Floats that are far from a model's usual inputs would saturate its activations.
+    reach = 1 if port["dtype"] == np.float32 else 128
+    data = np.random.default_rng(0).uniform(-reach, reach, port["shape"]).astype(port["dtype"])
     peer.set_tensor(port["index"], data)
     address = ctypes.c_void_p(data.ctypes.data)
 

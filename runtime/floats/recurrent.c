@@ -82,8 +82,7 @@ static void snug_float_recurrent_step(const void *params, const snug_call *call,
   const snug_float_recurrent_params *p = params;
   const int32_t chunk = p->chunk_units;
   const float *hidden = step->hidden;
-  float stacked[2 * 4 * SNUG_STACKED_UNITS], *reset = call->scratch;
-  float *terms = chunk <= SNUG_STACKED_UNITS ? stacked : reset + (p->resets_first ? p->units : 0);
+  float *reset = call->scratch, *terms = reset + (p->resets_first ? p->units : 0);
   snug_gates g = {0, 1, 1, step->in, hidden, terms, terms + p->gates * chunk};
 
   for (int32_t unit = 0; p->resets_first && unit < p->units; unit += chunk) {

@@ -3,7 +3,6 @@
 #include "common/sequence.h"
 #include "floats/tile.h"
 
-enum { SNUG_STACKED_UNITS = 8 };
 enum { SNUG_LSTM, SNUG_GRU, SNUG_RNN };
 enum { SNUG_SQUASH_TANH, SNUG_SQUASH_LOGISTIC, SNUG_SQUASH_RELU };
 
@@ -18,8 +17,8 @@ typedef struct snug_float_recurrent_params snug_float_recurrent_params;
 typedef void snug_gate_finder(const snug_float_recurrent_params *p, const snug_call *call,
                               const snug_gates *g);
 
-/* A GRU that resets before its product has `units` floats of scratch, and finds one gate at a time. Terms
- * follow in the scratch if a chunk is too large for the stack.
+/* Scratch: the two terms of a chunk. A GRU that resets before its product has `units` floats before them, and
+ * finds one gate at a time.
  * Weights: for each chunk, and each find in it: biases and panels on the input, and on the hidden state. */
 struct snug_float_recurrent_params {
   snug_sequence sequence;

@@ -110,7 +110,7 @@ SNUG_LANE_FUNCTION snug_lanes snug_tanh(snug_lanes x) {
   return snug_from_bits((snug_bits_of(quotient) & 0x7fffffff) | (snug_bits_of(x) & 0x80000000));
 }
 
-/* Formula 7.1.26 of Abramowitz and Stegun. Its error is not relative: it is within 5 in 10 million. */
+/* Formula 7.1.26 of Abramowitz and Stegun. Its error is not relative: it is within 0.0000006. */
 SNUG_LANE_FUNCTION snug_lanes snug_erfc(snug_lanes x) {
   const snug_lanes t = 1.0f / snug_product_plus(snug_splat(-0.3275911f), snug_minus_magnitude(x), 1.0f);
   snug_lanes series = snug_product_plus(snug_splat(1.061405429f), t, -1.453152027f);

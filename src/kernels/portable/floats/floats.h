@@ -9,7 +9,8 @@ namespace snugc::portable {
 
 Kernel float_kernel(const ConvLayer& layer, const KernelLookup& lookup);
 Kernel float_kernel(const DenseRowsLayer& layer, const KernelLookup& lookup);
-Kernel float_kernel(const PoolLayer& layer, const KernelLookup& lookup);  // a maximum or an average
+Kernel float_kernel(const PoolLayer& layer, const KernelLookup& lookup);      // a maximum or an average
+Kernels float_kernels(const MatMulLayer& layer, const KernelLookup& lookup);  // none, for a few rare ones
 Kernels float_kernels(const RecurrentLayer& layer, const KernelLookup& lookup);
 
 // Without weights, and without a way to find its gates.

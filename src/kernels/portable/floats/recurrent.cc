@@ -12,7 +12,7 @@ namespace snugc::portable {
 namespace {
 
 constexpr int64_t float_bytes = sizeof(float);
-constexpr int64_t stacked_units = 8;  // SNUG_STACKED_UNITS
+constexpr int64_t lean_chunk_units = 8;
 
 bool resets_first(const Recurrent& op) { return op.kind == Recurrent::Kind::gru && !op.resets_after_product; }
 
@@ -102,7 +102,7 @@ Kernel bare_recurrent_kernel(const RecurrentLayer& layer, int64_t chunk_units) {
   const Operation& operation = layer.operation;
   const auto& op = operation.op<Recurrent>();
   const RecurrentSize size = recurrent_size(*operation.graph, *operation.node);
-  const int64_t terms = chunk_units > stacked_units ? 2 * size.gates * chunk_units : 0;
+  const int64_t terms = 2 * size.gates * chunk_units;
   return {.function = "snug_float_recurrent",
           .parameters = {sequence_field(layer),
                          {"inputs", size.inputs},
@@ -121,14 +121,14 @@ Kernel bare_recurrent_kernel(const RecurrentLayer& layer, int64_t chunk_units) {
           .scratch_bytes = ((resets_first(op) ? size.units : 0) + terms) * float_bytes};
 }
 
-// A larger chunk takes scratch, and saves calls. Chunks are as even as whole vectors allow.
+// A larger chunk takes more scratch, and saves calls. Chunks are as even as whole vectors allow.
 Kernels float_kernels(const RecurrentLayer& layer, const KernelLookup& lookup) {
   const int64_t units = recurrent_size(*layer.operation.graph, *layer.operation.node).units;
   const auto chunk_of = [&](int64_t most) {
     return std::min({units, most, round_up(ceil_div(units, ceil_div(units, most)), float_lanes(lookup))});
   };
-  Kernels kernels = {recurrent_kernel(layer, lookup, chunk_of(stacked_units))};
-  if (units > stacked_units && float_lanes(lookup) > 1)
+  Kernels kernels = {recurrent_kernel(layer, lookup, chunk_of(lean_chunk_units))};
+  if (units > lean_chunk_units && float_lanes(lookup) > 1)
     kernels.push_back(recurrent_kernel(layer, lookup, chunk_of(32)));
   return kernels;
 }

@@ -8,6 +8,7 @@
 #include "kernels/filters.h"
 #include "kernels/matmul.h"
 #include "kernels/parameters.h"
+#include "kernels/portable/floats/floats.h"
 #include "kernels/portable/linear/linear.h"
 #include "kernels/portable/portable.h"
 #include "ops/gather.h"
@@ -264,7 +265,8 @@ Kernel linear_kernel(const DenseRowsLayer& layer) {
                        CallShape call) { return 30 + panels.per_group * (90 + call.rows * row); });
 }
 
-Kernels kernels_for(const MatMulLayer& layer, const KernelLookup& /*lookup*/) {
+Kernels kernels_for(const MatMulLayer& layer, const KernelLookup& lookup) {
+  if (Kernels floats = float_kernels(layer, lookup); !floats.empty()) return floats;
   if (is_plain_int8(layer)) return {plain_matmul_kernel(layer)};
   const Form form = form_of(layer.arithmetic);
   const int64_t columns = layer.columns;
