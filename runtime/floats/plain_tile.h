@@ -86,9 +86,11 @@ SNUG_TILE_FUNCTION void snug_sum_panels(const snug_float_tile *tile, const snug_
     for (int32_t done = 0, count; done < width; done += count) {
       const snug_channels c = {panel + done * weight_bytes, width * weight_bytes, first + done, form,
                                is_hybrid};
-      if (pixels == 1 && width - done >= (count = SNUG_WIDE_VECTORS * SNUG_LANES)) {
+      if (pixels == 1 && width - done >= SNUG_WIDE_VECTORS * SNUG_LANES) {
+        count = SNUG_WIDE_VECTORS * SNUG_LANES;
         snug_sum_channels(tile, p, c, pixels, SNUG_WIDE_VECTORS, SNUG_LANES);
-      } else if (width - done >= (count = SNUG_TILE_VECTORS * SNUG_LANES)) {
+      } else if (width - done >= SNUG_TILE_VECTORS * SNUG_LANES) {
+        count = SNUG_TILE_VECTORS * SNUG_LANES;
         snug_sum_channels(tile, p, c, pixels, SNUG_TILE_VECTORS, SNUG_LANES);
       } else {
         count = SNUG_LANES;

@@ -20,20 +20,20 @@ static inline void snug_move_units(const snug_gather_params *p, int8_t *to, cons
 
 #if defined(__ARM_FEATURE_MVE) && defined(__GNUC__)
 /* Four units at a time, where they land side by side. */
-#define SNUG_GATHER_LANES(size, bytes)                         \
-  __asm__ volatile(                                            \
-      "vidup.u32 q0, %[zero], #1\n"                            \
-      "vmul.i32 q0, q0, %[step]\n"                             \
-      "dlstp.32 lr, %[length]\n"                               \
-      "1: vldr" size                                           \
-      ".u32 q1, [%[from], q0]\n"                               \
-      "add %[from], %[from], %[step], lsl #2\n"                \
-      "vstr" size ".32 q1, [%[to]], #4 * " bytes               \
-      "\n"                                                     \
-      "letp lr, 1b"                                            \
-      : [to] "+&l"(to), [from] "+&r"(from), [zero] "+&r"(zero) \
-      : [step] "r"(p->from_step), [length] "r"(p->run_length)  \
+/* clang-format off */
+#define SNUG_GATHER_LANES(load, store, bytes)                      \
+  __asm__ volatile(                                                \
+      "vidup.u32 q0, %[zero], #1\n"                                \
+      "vmul.i32 q0, q0, %[step]\n"                                 \
+      "dlstp.32 lr, %[length]\n"                                   \
+      "1: " load " q1, [%[from], q0]\n"                            \
+      "add %[from], %[from], %[step], lsl #2\n"                    \
+      store " q1, [%[to]], #" bytes "\n"                           \
+      "letp lr, 1b"                                                \
+      : [to] "+&l"(to), [from] "+&r"(from), [zero] "+&r"(zero)     \
+      : [step] "r"(p->from_step), [length] "r"(p->run_length)      \
       : "lr", "d0", "d1", "d2", "d3", "memory")
+/* clang-format on */
 
 static inline int snug_gather_lanes(const snug_gather_params *p, int8_t *to, const int8_t *from) {
   if (p->to_step != p->unit_bytes || p->unit_bytes > 4 || p->unit_bytes == 3 ||
@@ -41,13 +41,9 @@ static inline int snug_gather_lanes(const snug_gather_params *p, int8_t *to, con
     return 0;
   }
   register uint32_t zero __asm__("r12") = 0; /* VIDUP takes an even register */
-  if (p->unit_bytes == 1) {
-    SNUG_GATHER_LANES("b", "1");
-  } else if (p->unit_bytes == 2) {
-    SNUG_GATHER_LANES("h", "2");
-  } else {
-    SNUG_GATHER_LANES("w", "4");
-  }
+  if (p->unit_bytes == 1) SNUG_GATHER_LANES("vldrb.u32", "vstrb.32", "4");
+  if (p->unit_bytes == 2) SNUG_GATHER_LANES("vldrh.u32", "vstrh.32", "8");
+  if (p->unit_bytes == 4) SNUG_GATHER_LANES("vldrw.u32", "vstrw.32", "16");
   return 1;
 }
 #endif

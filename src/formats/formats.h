@@ -47,7 +47,7 @@ struct OfflinePlan {
 
 // Writes NAME.tflite: the same model, with an OfflineMemoryAllocation that is never worse than TFLM's own
 // plan, or than a sound one that it had.
-OfflinePlan write_planned_tflite(const std::filesystem::path& model, const std::string& name,
+OfflinePlan write_planned_tflite(const std::filesystem::path& path, const std::string& name,
                                  const std::filesystem::path& directory);
 
 }  // namespace snugc

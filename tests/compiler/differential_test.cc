@@ -146,8 +146,10 @@ TEST(GeneratedC, QuantisesPlanesInOneKernelAtEveryTieAndExtreme) {
 }
 
 class OnEveryTarget : public testing::TestWithParam<std::string> {};
+// Cores that share back ends differ only in their assembly, which the kernels' own tests sweep.
+class OnEveryCore : public OnEveryTarget {};
 
-TEST_P(OnEveryTarget, RandomPlansOfRandomGraphsAreExact) {
+TEST_P(OnEveryCore, RandomPlansOfRandomGraphsAreExact) {
   Batch batch(GetParam());
   for (uint64_t seed = first_seed() + 200; seed < first_seed() + 240; ++seed) {
     CompileOptions options = interface_for(seed);
@@ -316,7 +318,17 @@ TEST(GeneratedC, ReadsStickifiedWeights) {
   batch.expect_exact(1e-4F);
 }
 
-INSTANTIATE_TEST_SUITE_P(GeneratedC, OnEveryTarget, testing::ValuesIn(cpus_with_own_kernels()),
+std::vector<std::string> cpus_with_own_backends() {
+  std::vector<std::string> names = cpus_with_own_kernels();
+  const auto repeats =
+      std::ranges::unique(names, {}, [](const std::string& name) { return find_cpu(name).backends; });
+  names.erase(repeats.begin(), repeats.end());
+  return names;
+}
+
+INSTANTIATE_TEST_SUITE_P(GeneratedC, OnEveryCore, testing::ValuesIn(cpus_with_own_kernels()),
+                         [](const auto& test) { return replace_all(test.param, "-", "_"); });
+INSTANTIATE_TEST_SUITE_P(GeneratedC, OnEveryTarget, testing::ValuesIn(cpus_with_own_backends()),
                          [](const auto& test) { return replace_all(test.param, "-", "_"); });
 
 }  // namespace
