@@ -355,7 +355,7 @@ class PanelWriter {
  public:
   // Of q4 to q7.
   static int saved_vectors(const FloatTile& tile) {
-    if (!tile.has_vectors) return static_cast<int>(ceil_div(tile.pixels * tile.width, lanes));
+    if (!tile.has_vectors) return static_cast<int>(ceil_div(int64_t{tile.pixels} * tile.width, lanes));
     return first_vector_sum(tile) + tile.pixels * static_cast<int>(ceil_div(tile.width, lanes)) - 4;
   }
 

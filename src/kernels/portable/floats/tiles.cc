@@ -39,7 +39,7 @@ int64_t widest_panel(FloatUnit unit, TileForm form, int64_t outputs, TileUse use
   if (unit == FloatUnit::fpu) return is_single || use.has_few_pixels ? 8 : 4;
   const int64_t vectors = ceil_div(outputs, helium_lanes);
   if (form == TileForm::depthwise) return int64_t{helium_lanes} * (is_single ? 4 : 2);
-  if (is_single) return helium_lanes * (vectors <= 6 || vectors % 6 == 0 ? 6 : 4);
+  if (is_single) return int64_t{helium_lanes} * (vectors <= 6 || vectors % 6 == 0 ? 6 : 4);
   return int64_t{helium_lanes} * (vectors % 6 == 3 ? 3 : 2);
 }
 
@@ -180,8 +180,7 @@ Work FloatTiles::work(int pixels, int64_t stretches, int64_t steps_each) const {
 
 Constant FloatTiles::records() const {
   const int64_t channels = layer_.output.channels;
-  const Constant biases =
-      layer_.float_bias.empty() ? filled_constant(channels * float_bytes) : layer_.float_bias;
+  Constant biases = layer_.float_bias.empty() ? filled_constant(channels * float_bytes) : layer_.float_bias;
   if (!is_hybrid(layer_)) return biases;
   std::vector<float> scales(channels);
   for (int64_t channel = 0; channel < channels; ++channel)
