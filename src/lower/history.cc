@@ -96,7 +96,8 @@ Histories::Piece Histories::first_piece(const Node& move, Range elements) const 
       const int64_t share = extent_of(graph_.tensors[input].shape, concat->axis, rank);
       piece.tensor = input;
       move_to(elements.first / period * share + place, share - place);
-      if ((place -= share) < 0) break;
+      if (place < share) break;
+      place -= share;
     }
   }
   return moves_.contains(piece.tensor) ? first_piece(graph_.nodes[moves_.at(piece.tensor)], piece.elements)

@@ -257,22 +257,23 @@ class Streaming {
 
   // A window of kept rows and fresh ones, as either kind of exporter writes it, and what reads it.
   TensorId add_window(TensorId fresh) {
-    const int64_t rows = b_.shape(fresh)[1], channels = b_.shape(fresh)[3];
+    const int64_t rows = b_.shape(fresh)[1], columns = b_.shape(fresh)[2], channels = b_.shape(fresh)[3];
     const int64_t kept = random_.pick({1, 2, 5, 12, 22}), all = kept + rows;
     const bool keeps_window = random_.one_in(3);
-    const TensorId state =
-        b_.input({1, keeps_window ? all : kept, 1, channels}, DType::int8, b_.tensor(fresh).quantization);
+    const TensorId state = b_.input({1, keeps_window ? all : kept, columns, channels}, DType::int8,
+                                    b_.tensor(fresh).quantization);
     const auto last_rows = [&](TensorId x, int64_t count, Range part) {
-      return b_.slice(x, {0, b_.shape(x)[1] - count, 0, part.first}, {1, count, 1, part.size()});
+      return b_.slice(x, {0, b_.shape(x)[1] - count, 0, part.first}, {1, count, columns, part.size()});
     };
     const TensorId window =
         b_.concat({keeps_window ? last_rows(state, kept, {0, channels}) : state, fresh}, 1);
     const TensorId next = keeps_window ? window : last_rows(window, kept, {0, channels});
     states_.emplace_back(state, next);
+    const int width = random_.one_in(2) ? static_cast<int>(columns) : 1;
     const auto filter = [&](TensorId x) {
       const int span = static_cast<int>(b_.shape(x)[1]),
                 dilation = span % 2 == 1 && random_.one_in(3) ? 2 : 1;
-      return b_.depthwise(x, {.size = {(span - 1) / dilation + 1, 1},
+      return b_.depthwise(x, {.size = {(span - 1) / dilation + 1, width},
                               .dilation = {dilation, 1},
                               .pads = no_pads,
                               .activation = random_.pick({Activation::none, Activation::relu})});
@@ -291,7 +292,8 @@ class Streaming {
   }
 
   Graph windows() {
-    TensorId x = b_.input({1, random_.pick({1, 1, 2, 3}), 1, random_.pick({2, 7, 20, 32})});
+    TensorId x =
+        b_.input({1, random_.pick({1, 1, 2, 3}), random_.pick({1, 1, 3}), random_.pick({2, 7, 20, 32})});
     for (int layer = 0; layer < 3; ++layer) x = add_window(x);
     std::vector outputs = {x};
     if (random_.one_in(4)) outputs.push_back(random_.one_in(2) ? states_[1].first : states_[1].second);
