@@ -150,7 +150,9 @@ int Pipeline::m4_work(const Instruction& in, const Event& event) const {
     case Kind::divide: return divide_cycles;
     case Kind::if_then: return last_.is_narrow() && !last_event_.is_taken ? 0 : 1;
     case Kind::nop: return follows(Kind::load) ? 0 : 1;
-    case Kind::fpu: return last_.kind == Kind::fpu && (in.operands & last_.results) != 0 ? 2 : 1;
+    case Kind::fpu:
+      if (std::popcount((in.operands | in.results) & core_registers) == 2) return 2;  // a VMOV of two
+      return last_.kind == Kind::fpu && (in.operands & last_.results) != 0 ? 2 : 1;
     case Kind::fpu_accumulate: return 3;
     case Kind::fpu_divide: return fpu_divide_cycles;
     default: return 1;

@@ -36,7 +36,8 @@ void write_bytes(Routine& r, int rows, int row_bytes, InputOrder& order) {
   for (int row = 0; row < rows; ++row) {
     write_row_addresses(r, fmt::format("[rows, #{}]", 4 * (row_bytes < 4 ? row : row - rows)));
     for (int at = row_bytes / 4 * 4; at < row_bytes; ++at, ++index) {
-      order[first_slot + index / 4 * 4 + index / 2 % 2 + index % 2 * 2] = row * row_bytes + at;
+      const int slot = index / 4 * 4 + index / 2 % 2 + index % 2 * 2;
+      order[first_slot + slot] = row * row_bytes + at;
       const char* const name = index % 2 == 0 ? "evens" : "odds";
       for (const char pixel : {'a', 'b'}) r.op("ldrsb {0}_{1}, [from_{1}, #{2}]", name, pixel, at);
       const bool is_last = row + 1 == rows && at + 1 == row_bytes;

@@ -109,7 +109,7 @@ void write_input_pair(Routine& r, int channels, int parity, FarPointer& to) {
     return h;
   };
   const auto store = [&](const Name& value, int row, int column) {
-    r.op("str {}, {}", value, to.at((4 * row + column) * 4 * int64_t{channels} + 8 * int64_t{parity}));
+    r.op("str {}, {}", value, to.at(int64_t{channels} * 4 * (4 * row + column) + 8 * int64_t{parity}));
     pool.give(value);
   };
   const Four second = transformed_row(1), third = transformed_row(2);

@@ -65,7 +65,7 @@ Constant pack_vectors(const ConvLayer& layer, const Depthwise& vectors) {
   return piecewise_constant(
       fmt::format("pack({})", layer.weights.description()),
       ceil_div(int64_t{vectors.channels} * vectors.fold, vector_bytes),
-      bias_bytes + vectors.taps * vectors.tap_bytes() + 4 * vectors.rescaling.factor_bytes(),
+      bias_bytes + vectors.taps * vectors.tap_bytes() + int64_t{4} * vectors.rescaling.factor_bytes(),
       [=](int64_t vector, std::span<uint8_t> out) {
         pack_vector(layer, vectors, static_cast<int>(vector) * vector_bytes, out);
       });

@@ -128,6 +128,7 @@ void Routine::end_block(bool repeats) {
   if (block_.empty()) return;
   // Comments keep their places, since they speak of what follows rather than of one instruction.
   std::vector<std::string> comments;
+  comments.reserve(block_.size());
   for (Line& line : block_) comments.push_back(std::move(line.comment));
   schedule(core(), block_, repeats);
   keep_words_aligned();
@@ -202,9 +203,9 @@ Work Routine::repeat(int64_t count, const Writer& write) {
   return once;
 }
 
-Work Routine::loop(int number, int64_t count, const Writer& write) {
+Work Routine::loop(int label, int64_t count, const Writer& write) {
   if (core() != Core::m0plus && core() != Core::m7) align_to_word();
-  label(number);
+  this->label(label);
   const Work once = times(count, write);
   work_.cycles += loop_exit_cycles(prices_, last_line_);
   return once;

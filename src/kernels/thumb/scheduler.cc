@@ -121,6 +121,7 @@ void add_continuations(const Partial& from, int parent, const std::vector<Group>
 // Of partials with the same groups and the same last one, only the best goes on.
 std::vector<Partial> best_of(const std::vector<Partial>& all) {
   std::vector<std::pair<std::array<int, 3>, size_t>> ranked;
+  ranked.reserve(all.size());
   for (size_t index = 0; index < all.size(); ++index) ranked.emplace_back(all[index].rank(), index);
   std::ranges::sort(ranked);
   std::vector<Partial> beam;
