@@ -14,8 +14,8 @@ typedef struct {
   const void *params;
   const snug_call *call;
   snug_dsp_place a, b;
-  int32_t paired; /* if not, b repeats a */
-  int32_t group;
+  unsigned paired : 1; /* if not, b repeats a */
+  signed group : 31;
 } snug_dsp_places;
 
 /* `sums` has room for the totals, and two pixels of a block. */

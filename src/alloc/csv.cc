@@ -309,8 +309,9 @@ Solution place(const std::vector<Buffer>& buffers, std::optional<int64_t> capaci
   Solution solution = solve_and_check(to_groups(buffers), options);
   if (!capacity_bytes || solution.height_bytes <= *capacity_bytes) return solution;
   if (solution.lower_bound_bytes > *capacity_bytes) {
-    fail(Fault::does_not_fit, "the buffers cannot fit {} bytes; the least height found is {}",
-         with_commas(*capacity_bytes), height_text(solution));
+    fail(Fault::does_not_fit,
+         "the buffers cannot fit {} bytes, since at least {} are needed; the least height found is {}",
+         with_commas(*capacity_bytes), with_commas(solution.lower_bound_bytes), height_text(solution));
   }
   fail(Fault::does_not_fit,
        "found no placement within {} bytes, but a longer search may; the least height found is {}",

@@ -48,7 +48,8 @@ Kernels KernelLookup::find(const Layer& layer) const {
     });
     if (is_updatable) std::ranges::for_each(kernels, move_learned_parameters);
     for (Kernel& kernel : kernels) {
-      if (backend == backends.back() && backends.size() > 1)
+      // A back end may hand on a portable kernel, with a price of its own.
+      if ((backend == backends.back() || kernel.name.starts_with("portable ")) && backends.size() > 1)
         kernel.advice = fallback_advice(layer, kernel, *this);
     }
     if (!kernels.empty()) return kernels;

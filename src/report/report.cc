@@ -175,6 +175,7 @@ std::optional<std::string> idle_memory_note(const Report& report) {
 
 // Operators of one type count together, since a model repeats its blocks.
 void add_fallback_notes(Report& report) {
+  constexpr int64_t least_noted_cycles = 1000;  // below that, the time is mostly the call's
   std::map<std::pair<std::string, std::string_view>, std::vector<int>> kinds;
   for (int index = 0; index < std::ssize(report.operators); ++index) {
     const OperatorReport& op = report.operators[index];
@@ -184,7 +185,7 @@ void add_fallback_notes(Report& report) {
     const auto cycles_of = [&](int number) { return report.operators[number].fallback_cycles; };
     const int64_t cycles =
         std::transform_reduce(numbers.begin(), numbers.end(), int64_t{0}, std::plus(), cycles_of);
-    if (10 * cycles <= report.estimated_cycles) continue;
+    if (10 * cycles <= report.estimated_cycles || cycles < least_noted_cycles) continue;
     const int worst = std::ranges::max(numbers, {}, cycles_of);
     report.notes.push_back(fmt::format(
         "{}% of the time goes in {} on a general kernel (operator {}, '{}'{}). {}.",

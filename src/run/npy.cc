@@ -166,8 +166,8 @@ Array parse_npy(std::span<const uint8_t> file) {
 
   int64_t size_bytes = type.bytes;
   for (const int64_t length : shape) {
-    if ((size_bytes = saturating_product(size_bytes, length)) == INT64_MAX)
-      fail(Fault::invalid, "its shape is too large");
+    size_bytes = saturating_product(size_bytes, length);
+    if (size_bytes == INT64_MAX) fail(Fault::invalid, "its shape is too large");
   }
   if (size_bytes != std::ssize(rest)) {
     fail(Fault::invalid, "it is {}: {} {} takes {} bytes, and {} follow the header",

@@ -149,7 +149,9 @@ def test_the_frontier_holds_the_default_and_the_least_plan(target, flags):
     assert sizes[0] <= int(re.search(r"--ram (\d+)", snugc("analyze", *plan, "--ram=1", status=4))[1])
 
 
-def test_idle_ram_that_would_save_time_is_pointed_out():
-    plan = [DIGITS, "--target", ROOT / "targets/rp2350-psram.yaml"]
+def test_idle_ram_that_would_save_time_is_pointed_out(tmp_path):
+    uncached = re.sub(r" *cache: .*", "", (ROOT / "targets/rp2350-psram.yaml").read_text())
+    (tmp_path / "chip.yaml").write_text(uncached)
+    plan = [DIGITS, "--target", tmp_path / "chip.yaml"]
     assert "of sram are idle" in snugc("analyze", *plan)
     assert "idle" not in snugc("analyze", *plan, "--optimize=speed")

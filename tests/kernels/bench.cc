@@ -112,7 +112,7 @@ Outcome expected_outcome(const Trial& trial, const Calling& calling) {
                               calling.overwritten_input ? ", in place" : "")};
   for (int64_t row = 0; row < trial.rows; row += calling.call_rows) {
     outcome.estimated_instructions +=
-        trial.kernel.work({std::min(calling.call_rows, trial.rows - row), adjacent_rows}).instructions;
+        Prices{}.cycles_of(trial.kernel.work({std::min(calling.call_rows, trial.rows - row), adjacent_rows}));
   }
   return outcome;
 }

@@ -131,6 +131,8 @@ constexpr int64_t most_wrapper_stack_bytes = 224;
 
 // Long sums of floats have a function between their driver and its tiles.
 constexpr int64_t most_blocks_stack_bytes = 160;
+// With no FPU, a tile's sums are on the stack too, below the frames of the library's arithmetic.
+constexpr int64_t most_soft_float_stack_bytes = 128;
 
 void expect_exact(const std::vector<Trial>& trials, const Toolchain& toolchain,
                   int64_t wrapper_stack_bytes = 0) {
@@ -176,8 +178,11 @@ TEST_P(Sweep, Updatable) {
 TEST_P(Sweep, PartialDense) { expect_exact(partial_dense_trials(GetParam()), {GetParam()}); }
 
 TEST_P(Sweep, Floats) {
+  const Cpu& cpu = find_cpu(GetParam());
+  const bool has_no_fpu = cpu.board && KernelLookup{cpu.backends}.float_unit() == FloatUnit::none;
   const Graph graph = float_layers();
-  expect_exact(trials_of(graph, GetParam(), {}, coarse_inputs(graph)), {GetParam()}, most_blocks_stack_bytes);
+  expect_exact(trials_of(graph, GetParam(), {}, coarse_inputs(graph)), {GetParam()},
+               most_blocks_stack_bytes + (has_no_fpu ? most_soft_float_stack_bytes : 0));
 }
 
 TEST_P(Sweep, CatchesAReadBeyondTheWeights) {

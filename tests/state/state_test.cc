@@ -120,7 +120,8 @@ TEST(Recurrent, EightCarriedStepsEqualOneRunOfEight) {
   for (auto row = inputs[0].begin(); row != inputs[0].end(); row += std::ssize(inputs[0]) / 8)
     runs.push_back({Bytes(row, row + std::ssize(inputs[0]) / 8)});
   Bytes sequence;
-  for (const RunResult& result : Executable(compilation, {.flags = {"-O0"}}).run_each(runs))
+  for (const RunResult& result :
+       Executable(compilation, {.flags = {"-O0", "-DSNUGC_EXACT_FLOATS"}}).run_each(runs))
     sequence.insert(sequence.end(), result.outputs[0].begin(), result.outputs[0].end());
   EXPECT_EQ(sequence, interpret(whole, inputs)[0]);
 }

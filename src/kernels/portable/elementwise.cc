@@ -51,7 +51,7 @@ std::optional<InnerLoop> pair_loop(const BroadcastLayer& layer, const KernelLook
   if (pairs.multiplies) {
     std::vector<int32_t> words = words_of({pairs.scaling.output, pairs.output_zero_point, pairs.clamp});
     words.insert(words.begin(), {pairs.first_zero_point, pairs.second_zero_point});
-    return loop("mul", "multiply_pairs", owned_constant(words), 32);
+    return loop("mul", "multiply_pairs", owned_constant(words), 42);
   }
   const std::optional<LinearAdd> form = find_plain_add(pairs, lookup.is_updatable);
   if (!form) return std::nullopt;
