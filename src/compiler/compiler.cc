@@ -76,7 +76,7 @@ bool fits(const Compilation& result) {
 // A fused block's kernels run on top of its own frames, which within a branch or around a large kernel may be
 // more stack than the CPU should have to give. Then the model does without, if it still fits.
 void keep_stack_small(Compilation& result) {
-  constexpr int64_t overestimate_bytes = 152;  // of a fused block
+  constexpr int64_t overestimate_bytes = 136;  // of a fused block, at least
   const auto stack_bytes = [](const Compilation& each) { return footprint_of(each.module()).stack_bytes; };
   const std::optional<int64_t> most_bytes = result.options.target.cpu->most_stack_bytes;
   if (!most_bytes || !result.options.lowering.fuse || stack_bytes(result) <= *most_bytes + overestimate_bytes)

@@ -46,12 +46,12 @@ Kernels KernelLookup::find(const Layer& layer) const {
       return (is_word_aligned && kernel.alignment != Alignment{}) ||
              (is_for_stages && (kernel.tile_rows > 1 || kernel.state_bytes > 0));
     });
-    if (is_updatable) std::ranges::for_each(kernels, move_learned_parameters);
     for (Kernel& kernel : kernels) {
       // A back end may hand on a portable kernel, with a price of its own.
       if ((backend == backends.back() || kernel.name.starts_with("portable ")) && backends.size() > 1)
         kernel.advice = fallback_advice(layer, kernel, *this);
     }
+    if (is_updatable) std::ranges::for_each(kernels, move_learned_parameters);
     if (!kernels.empty()) return kernels;
   }
   return {};

@@ -166,7 +166,7 @@ std::optional<std::string> idle_memory_note(const Report& report) {
   const double share = static_cast<double>(constants.wait_cycles) /
                        static_cast<double>(report.estimated_cycles) *
                        (1 - static_cast<double>(constants.bytes) / static_cast<double>(constants.read_bytes));
-  if (share < 0.15) return std::nullopt;
+  if (share < 0.08) return std::nullopt;
   return fmt::format(
       "{:.0f}% of the time goes in reading {} again, while {} bytes of {} are idle. --optimize speed uses "
       "them.",

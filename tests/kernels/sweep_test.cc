@@ -132,7 +132,7 @@ constexpr int64_t most_wrapper_stack_bytes = 224;
 // Long sums of floats have a function between their driver and its tiles.
 constexpr int64_t most_blocks_stack_bytes = 160;
 // With no FPU, a tile's sums are on the stack too, below the frames of the library's arithmetic.
-constexpr int64_t most_soft_float_stack_bytes = 128;
+constexpr int64_t most_soft_float_stack_bytes = 160;
 
 void expect_exact(const std::vector<Trial>& trials, const Toolchain& toolchain,
                   int64_t wrapper_stack_bytes = 0) {

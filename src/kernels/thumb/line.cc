@@ -90,6 +90,12 @@ Line describe(Text mnemonic, Text arguments, Text plain, bool is_conditional) {
   timing::Instruction& it = line.instruction;
   const Text name = mnemonic.substr(0, mnemonic.find('.'));
   it.bytes = !mnemonic.ends_with(".w") && is_narrow(it, name, plain, is_conditional) ? 2 : 4;
+  // A wide shift by a constant is a move of a shifted operand.
+  if (!it.is_narrow() && it.kind == Kind::move && is_among(name, "lsl lsr asr ror") && has(plain, "#")) {
+    it.kind = Kind::logic;
+    it.shifted = it.operands & timing::core_registers;
+    it.operands &= ~it.shifted;
+  }
   if (it.kind == Kind::if_then) line.governs = static_cast<int>(name.size()) - 1;
   if (is_among(name, "vpst vpt")) line.governs = static_cast<int>(name.size() - name.find('t'));
   line.event.is_taken = it.jumps() && (it.operands != timing::flags || arguments.ends_with('b'));
