@@ -57,7 +57,7 @@ Prices prices_of(const Target& target) {
     prices.jump_wait_cycles = cache->miss_cycles;
     prices.instruction_cycles += 0.25 * miss_cycles;
   } else {
-    prices.step_wait_cycles = kernel_bytes / cache->block_bytes * cache->miss_cycles / 2;
+    prices.step_wait_cycles = kernel_bytes / cache->block_bytes * cache->miss_cycles * 5 / 8;
     prices.instruction_cycles += 0.5 * miss_cycles / static_cast<double>(cache->block_bytes);
   }
   return prices;
