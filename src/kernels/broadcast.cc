@@ -104,4 +104,15 @@ Kernel broadcast_kernel(const BroadcastLayer& layer, const InnerLoop& loop, cons
                 Work{45 + 18 * std::ssize(layer.rows)} + iterations(blocks) * block);
 }
 
+Kernels broadcast_kernels(const BroadcastLayer& layer, const PairLoops& loops, const KernelLookup& lookup) {
+  if (const Binary::Kind kind = layer.operation.op<Binary>().kind;
+      kind == Binary::Kind::minimum || kind == Binary::Kind::maximum)
+    return {broadcast_kernel(layer, loops.extreme(lookup.prices, kind == Binary::Kind::maximum), lookup)};
+  if (const std::optional<SquaredDifference> squares = squared_difference_of(layer))
+    return {broadcast_kernel(layer, loops.squares(lookup.prices, *squares), lookup)};
+  const std::optional<InnerLoop> loop =
+      layer.pairs ? loops.binary(lookup.prices, *layer.pairs) : std::nullopt;
+  return loop ? std::vector{broadcast_kernel(layer, *loop, lookup)} : Kernels{};
+}
+
 }  // namespace snugc

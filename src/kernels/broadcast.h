@@ -18,4 +18,13 @@ struct SquaredDifference {
 };
 std::optional<SquaredDifference> squared_difference_of(const BroadcastLayer& layer);
 
+// A back end's snug_pair_loop for each kind of operator.
+struct PairLoops {
+  InnerLoop (*extreme)(const Prices& prices, bool takes_maximum);
+  InnerLoop (*squares)(const Prices& prices, const SquaredDifference& layer);
+  std::optional<InnerLoop> (*binary)(const Prices& prices, const BinaryLayer& layer);
+};
+// On the loop that suits the layer, if one does.
+Kernels broadcast_kernels(const BroadcastLayer& layer, const PairLoops& loops, const KernelLookup& lookup);
+
 }  // namespace snugc

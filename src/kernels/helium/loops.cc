@@ -153,13 +153,8 @@ Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& lookup) {
 }
 
 Kernels kernels_for(const BroadcastLayer& layer, const KernelLookup& lookup) {
-  if (const Binary::Kind kind = layer.operation.op<Binary>().kind;
-      kind == Binary::Kind::minimum || kind == Binary::Kind::maximum)
-    return {broadcast_kernel(layer, extreme_loop(lookup.prices, kind == Binary::Kind::maximum), lookup)};
-  if (const std::optional<SquaredDifference> squares = squared_difference_of(layer))
-    return {broadcast_kernel(layer, squares_loop(lookup.prices, *squares), lookup)};
-  const std::optional<InnerLoop> loop = layer.pairs ? binary_loop(lookup.prices, *layer.pairs) : std::nullopt;
-  return loop ? std::vector{broadcast_kernel(layer, *loop, lookup)} : Kernels{};
+  return broadcast_kernels(layer, {.extreme = extreme_loop, .squares = squares_loop, .binary = binary_loop},
+                           lookup);
 }
 
 Kernels kernels_for(const SumsLayer& layer, const KernelLookup& lookup) {
