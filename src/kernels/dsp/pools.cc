@@ -1,6 +1,7 @@
 // Pools and sums of pixels, four channels to a word.
 #include "kernels/drivers.h"
 #include "kernels/dsp/dsp.h"
+#include "kernels/thumb/pool_window.h"
 #include "kernels/thumb/routine.h"
 
 namespace snugc::dsp {
@@ -10,7 +11,7 @@ using thumb::Routine;
 
 constexpr int word_elements = 4;
 
-enum Label { next_pixel = 1, next_word, next_row, next_tap };
+enum Label { next_pixel = 1, next_word, next_tap = 4 };
 
 // In each byte, result = a >= b ? if_so : if_not.
 void write_select(Routine& r, const char* a, const char* b, const char* if_so, const char* if_not) {
@@ -43,21 +44,11 @@ void write_window(Routine& r, bool averages, LoopCost& cost) {
   } else {
     r.op("ldr result, [sp]");
   }
-  const auto write_tap = [&] {
+  const auto take_tap = [&] {
     r.op("ldr value, [from, tap]");
     averages ? write_sums(r) : write_select(r, "result", "value", "result", "value");
-    r.op("subs tap, channels");
-    r.op("bpl {}b", int{next_tap});
   };
-  cost.per_window_row = r.loop(next_row, 0, [&] {
-                           r.op("ldr from, [entry], #4");
-                           r.op("add from, offset");
-                           r.op("add from, channel");
-                           r.op("mov tap, last_tap");
-                           cost.per_tap = r.loop(next_tap, 0, write_tap).cycles;
-                           r.op("cmp entry, table_end");
-                           r.op("bne {}b", int{next_row});
-                         }).cycles;
+  thumb::write_pool_window(r, "channels", take_tap, cost);
 }
 
 // An average has at most 256 taps.

@@ -2,33 +2,21 @@
 
 #include "kernels/drivers.h"
 #include "kernels/filters.h"
+#include "kernels/thumb/pool_window.h"
 
 namespace snugc::s16 {
 namespace {
 
-enum Label { next_pixel = 1, next_group, next_row, next_tap };
+enum Label { next_pixel = 1, next_group, next_tap = 4 };
 
 // The driver's reciprocal is too large by at most 2^-31. Times a sum, that must stay below 1 / (2 * taps).
 constexpr int64_t most_averaged_taps = 181;
 
 void write_window(Routine& r, const PoolDialect& dialect, bool averages, LoopCost& cost) {
-  const auto write_tap = [&] {
-    dialect.take_tap(r, averages);
-    r.op("subs tap, pixel_bytes");
-    r.op("bpl {}b", int{next_tap});
-  };
-  const auto write_row = [&] {
-    r.op("ldr from, [entry], #4");
-    r.op("add from, offset");
-    r.op("add from, channel");
-    r.op("mov tap, last_tap");
-    cost.per_tap = r.loop(next_tap, 0, write_tap).cycles;
-    r.op("cmp entry, table_end");
-    r.op("bne {}b", int{next_row});
-  };
   r.op("mov entry, table");
   dialect.start_window(r, averages);
-  cost.per_window_row = r.loop(next_row, 0, write_row).cycles;
+  thumb::write_pool_window(
+      r, "pixel_bytes", [&] { dialect.take_tap(r, averages); }, cost);
 }
 
 InnerLoop pool_loop(const Prices& prices, const PoolDialect& dialect, bool averages, const Limits& limits) {
