@@ -35,4 +35,10 @@ static inline void require(int holds, const char *fault) {
   platform_exit(1);
 }
 
+static inline void *platform_allocate_aligned(size_t bytes) {
+  uint8_t *const start = platform_allocate(bytes + 8);
+  require(start != NULL, "out of memory");
+  return start + -(uintptr_t)start % 8;
+}
+
 #endif

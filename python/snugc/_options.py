@@ -18,6 +18,7 @@ class ImportOptions(TypedDict, total=False):
 class PlanOptions(ImportOptions, total=False):
     target: PathLike
     cpu: str
+    npu: str
     system_config: str
     memory_mode: str
     optimize: Literal["size", "speed"]

@@ -3,6 +3,7 @@
 #include "cli/model_flags.h"
 #include "formats/formats.h"
 #include "import/import.h"
+#include "import/model_file.h"
 
 namespace snugc {
 namespace {
@@ -25,7 +26,8 @@ void plan_for_tflm(const Arguments& arguments, const std::string& name) {
       format.package != FormatOptions::Package::cmake || format.pools != FormatOptions::Pools::internal ||
       !arguments.modules.empty())
     fail(Fault::invalid,
-         "--format tflite takes only --name: TensorFlow Lite Micro runs the model its own way");
+         "--format tflite takes only --name, unless there is an --npu: TensorFlow Lite Micro runs the model "
+         "its own way");
   const OfflinePlan plan = write_planned_tflite(arguments.model.path, name, arguments.directory);
   fmt::print("Wrote {}.tflite to {}\n", name, printable(arguments.directory));
   fmt::print(
@@ -40,6 +42,16 @@ void plan_for_tflm(const Arguments& arguments, const std::string& name) {
 int execute(const Arguments& arguments) {
   const ModelArguments& model = arguments.model;
   const std::string name = arguments.name.value_or(default_name(arguments.format, model.path));
+  if (arguments.format.format == Format::tflite && !model.target.npu.empty()) {
+    if (!arguments.modules.empty()) fail(Fault::invalid, "only --format mlf takes several models");
+    const CompileOptions options = options_of(model, arguments.format, name);
+    const Report report =
+        write_npu_tflite(import_model(model.path, model.import), read_model_file(model.path), options,
+                         arguments.directory, dump_observer(model));
+    if (model.dumps.empty())
+      fmt::print("{}Wrote {}.tflite to {}\n", summary_text(report), name, printable(arguments.directory));
+    return 0;
+  }
   if (arguments.format.format == Format::tflite) {
     plan_for_tflm(arguments, name);
     return 0;
@@ -97,7 +109,8 @@ Command compile_command() {
           [arguments] { return execute(*arguments); },
           {"snugc compile model.tflite -o out --target cortex-m4",
            "snugc compile model.onnx -o out --target cortex-m55 --stream-input --ram 64K",
-           "snugc compile model.tflite -o out --target cortex-m4 --format mlf"}};
+           "snugc compile model.tflite -o out --target cortex-m4 --format mlf",
+           "snugc compile model.tflite -o out --npu ethos-u55-128 --format tflite"}};
 }
 
 }  // namespace snugc

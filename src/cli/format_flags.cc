@@ -19,7 +19,8 @@ Flag choice_flag(std::string names, std::string value, std::string help, Enum& t
 
 Flags format_flags(FormatOptions& format) {
   return {choice_flag("--format", "FORMAT",
-                      "c (default); mlf: TVM's Model Library Format; tflite: the model with a plan for TFLM",
+                      "c (default); mlf: TVM's Model Library Format; tflite: the model with a plan for TFLM, "
+                      "or compiled for its --npu",
                       format.format, {"c", "mlf", "tflite"}),
           choice_flag("--executor", "NAME", "aot (default); graph: files for TVM's graph executor",
                       format.graph_executor, {"aot", "graph"}),

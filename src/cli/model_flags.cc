@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "ethos/npu.h"
 #include "import/import.h"
 
 namespace snugc {
@@ -15,7 +16,8 @@ Flag disable_flag(CompileOptions& options) {
                                                 {"in-place", &options.planning.in_place},
                                                 {"reordering", &options.planning.reorder},
                                                 {"recomputation", &options.lowering.recompute},
-                                                {"column-tiles", &options.lowering.column_tiles}};
+                                                {"column-tiles", &options.lowering.column_tiles},
+                                                {"free-tiles", &options.planning.free_tiles}};
   std::vector<std::string> names;
   names.reserve(savings.size());
   for (const auto& saving : savings) names.push_back(saving.first);
@@ -39,6 +41,9 @@ Flags plan_flags(ModelArguments& model) {
        }},
       {"--cpu", "NAME", "The CPU, where a target file names none (default: portable)",
        store(model.target.cpu)},
+      {"--npu,--accelerator-config", "NAME",
+       "An NPU beside the CPU, whose default is then cortex-m55: " + join(ethos::npu_names(), ", "),
+       store(model.target.npu)},
       {"--system-config", "NAME", "A system of a Vela file", store(model.target.system_config)},
       {"--memory-mode", "NAME", "A memory mode of a Vela file (default: Shared_Sram)",
        store(model.target.memory_mode)},
@@ -111,7 +116,9 @@ Flag inputs_flag(std::vector<std::string>& paths) {
 
 CompileOptions options_of(const ModelArguments& model) {
   CompileOptions options = model.options;
-  options.target = load_target(model.target);
+  TargetChoice target = model.target;
+  if (!target.npu.empty() && !model.names_target) target.target.clear();
+  options.target = load_target(target);
   if (model.nearest_size_bytes)
     std::ranges::find(options.target.hierarchy.memories, false, &MemorySpec::read_only)->size_bytes =
         model.nearest_size_bytes;

@@ -1,6 +1,8 @@
 #include "cli/run_model.h"
 
+#include "base/error.h"
 #include "base/text.h"
+#include "ethos/npu.h"
 #include "ops/interpreter.h"
 #include "run/executable.h"
 #include "run/profile.h"
@@ -35,6 +37,10 @@ ModelRun run_model(const Graph& graph, TensorRuns inputs, const ModelArguments& 
     return result;
   }
   const bool profiles = mode == RunMode::profiled;
+  if (profiles && !model.target.npu.empty())
+    fail(
+        Fault::invalid,
+        "--profile would time the simulator of the NPU; `snugc analyze` has each operator's modelled cycles");
   const Compilation compilation = compile_graph(graph, model);
   const Target& target = compilation.options.target;
   const Cpu& cpu = *target.cpu;
@@ -42,9 +48,13 @@ ModelRun run_model(const Graph& graph, TensorRuns inputs, const ModelArguments& 
   const size_t given_runs = inputs.runs.size();
   while (profiles && !board && inputs.runs.size() < timed_runs) inputs.runs.push_back(inputs.runs.back());
   const std::vector<RunResult> runs =
-      Executable(compilation, {.profile = profiles, .meter = true}).run_each(inputs.runs);
+      Executable(compilation, {.profile = profiles, .meter = !target.npu}).run_each(inputs.runs);
   for (size_t run = 0; run < given_runs; ++run) result.outputs.runs.push_back(runs[run].outputs);
-  if (profiles) {
+  if (target.npu) {
+    result.measurements =
+        fmt::format("The {} was simulated. Estimated for the whole run: {} not measured on a chip\n",
+                    target.npu->name, cycles_text(target, total_cycles(compilation.plan)));
+  } else if (profiles) {
     result.measurements = fmt::format(
         "\n{}\n{}\n", profile_text(compilation, runs, board.has_value()),
         board ? fmt::format("Instructions on {}\nCycles {}", where_counted(*board, cpu), how_modelled(target))

@@ -6,7 +6,9 @@
 #include "base/text.h"
 #include "compiler/constants.h"
 #include "emit/footprint.h"
+#include "emit/payloads.h"
 #include "emit/weights_file.h"
+#include "ethos/npu.h"
 #include "ops/ops.h"
 #include "planner/constants.h"
 #include "simplify/simplify.h"
@@ -31,9 +33,24 @@ int64_t weight_slice_bytes(const CompileOptions& options) {
 CompileOptions with_copies_on_cache_lines(CompileOptions options) {
   Hierarchy& hierarchy = options.target.hierarchy;
   MemorySpec& nearest = *std::ranges::find(hierarchy.memories, false, &MemorySpec::read_only);
-  if (has_slow_constants(hierarchy))
+  if (has_slow_constants(hierarchy) && !options.target.npu)
     nearest.alignment_bytes = std::max(nearest.alignment_bytes, options.target.cpu->cache_line_bytes);
   options.planning.hierarchy = hierarchy;
+  return options;
+}
+
+// An NPU's sums do not outlive an operation, so it has no fused blocks. Nor is it offered repeated
+// arithmetic.
+CompileOptions suited_to_npu(CompileOptions options) {
+  if (!options.target.npu) return options;
+  for (const auto& [is_set, flag] :
+       {std::pair(options.planning.external_io, "--external-io"),
+        {options.weights.updatable, "--updatable"},
+        {options.weights.in_file, "--weights bin"},
+        {options.lowering.weight_layout != WeightLayout::native, "--weight-layout"}}) {
+    if (is_set) fail(Fault::invalid, "{} does not go with --npu", flag);
+  }
+  options.lowering.fuse = options.lowering.recompute = false;
   return options;
 }
 
@@ -43,7 +60,7 @@ LowerOptions lowering_for(const CompileOptions& options, bool has_budget) {
   lowering.separate_outputs = options.planning.external_io;
   lowering.fuse = lowering.fuse && options.planning.cascades;
   lowering.recompute = lowering.recompute && options.planning.cascades && has_budget;
-  if (lowering.weight_layout == WeightLayout::native)
+  if (lowering.weight_layout == WeightLayout::native && !options.target.npu)
     lowering.weight_slice_bytes = weight_slice_bytes(options);
   lowering.updatable = options.weights.updatable;
   return lowering;
@@ -71,6 +88,29 @@ bool fits(const Compilation& result) {
   const auto is_full = [&](MemoryId id) { return overflows(result.plan.memories[id]); };
   return arena_bytes <= result.options.planning.budget_bytes.value_or(arena_bytes) &&
          std::ranges::none_of(writable_memories(result.plan), is_full);
+}
+
+// What does not fit dedicated SRAM goes to the memory behind it, the largest values first.
+void spill_from_dedicated_sram(Compilation& result) {
+  if (!result.options.target.npu || !result.options.target.npu->has_far_arena()) return;
+  int64_t bytes = result.plan.memories[arena_memory].bytes;
+  for (; !fits(result) && bytes > 0; bytes /= 2) {
+    const auto must_move = [&](const Value& value) {
+      return !value.constant && !value.is_far && value.size_bytes() > bytes / 2;
+    };
+    if (std::ranges::none_of(result.program.values, must_move)) continue;
+    result.options.lowering.most_near_bytes = bytes / 2;
+    lower_and_plan(result);
+  }
+}
+
+// The driver cleans and invalidates whole memories, so each starts a cache line.
+void prepare_for_driver(Compilation& result) {
+  add_payloads(result.program, result.plan);
+  for (const MemoryId id : writable_memories(result.plan)) {
+    int64_t& bytes = result.plan.memories[id].alignment_bytes;
+    bytes = std::max(bytes, result.options.target.cpu->cache_line_bytes);
+  }
 }
 
 // A fused block's kernels run on top of its own frames, which within a branch or around a large kernel may be
@@ -139,6 +179,21 @@ std::optional<std::string> roomier_note(const Compilation& result) {
                      100 - 100 * cycles / total_cycles(result.plan));
 }
 
+// Short steps cost an NPU far more than a CPU, so the least RAM may be a poor bargain.
+std::optional<std::string> fastest_npu_note(const Compilation& result) {
+  constexpr int64_t most_time_percent = 80;
+  PlanOptions options = result.options.planning;
+  if (options.goal != PlanOptions::Goal::size || options.budget_bytes || options.band_rows ||
+      options.random_seed)
+    return std::nullopt;
+  options.goal = PlanOptions::Goal::speed;
+  const Plan fastest = plan_program(result.program, options);
+  if (100 * total_cycles(fastest) >= most_time_percent * total_cycles(result.plan)) return std::nullopt;
+  return fmt::format("--optimize speed takes {}% less time, in {} bytes. --ram gives the plans in between.",
+                     100 - 100 * total_cycles(fastest) / total_cycles(result.plan),
+                     with_commas(fastest.memories[arena_memory].bytes));
+}
+
 std::optional<IoCost> io_cost_of(const Compilation& result) {
   const PlanOptions& planning = result.options.planning;
   if (!planning.preserve_inputs && !planning.external_io) return std::nullopt;
@@ -158,6 +213,7 @@ Functions compile_functions(const Graph& graph, CompileOptions options) {
   options.planning.external_io = true;
   options.planning.whole_storages = false;
   options.target.hierarchy = {};
+  options.target.npu.reset();
   options.weights.in_file = false;
   if (std::exchange(options.planning.budget_bytes, std::nullopt))
     options.planning.goal = PlanOptions::Goal::size;
@@ -191,7 +247,7 @@ Compilation compile(Graph imported, const CompileOptions& options, const StageOb
     if (observe) observe(stage, text);
   };
   check_module_name(options.name);
-  Compilation result{with_copies_on_cache_lines(options), std::move(imported)};
+  Compilation result{with_copies_on_cache_lines(suited_to_npu(options)), std::move(imported)};
   show("import", [&] { return to_text(result.imported); });
 
   result.graph = simplify(result.imported, !options.weights.updatable);
@@ -199,6 +255,7 @@ Compilation compile(Graph imported, const CompileOptions& options, const StageOb
   show("simplify", [&] { return to_text(result.graph); });
 
   lower_and_plan(result);
+  spill_from_dedicated_sram(result);
   keep_stack_small(result);
   lay_out_constants(result);
   show("lower", [&] { return to_text(result.program); });
@@ -211,6 +268,7 @@ Compilation compile(Graph imported, const CompileOptions& options, const StageOb
   show("verify", [] { return "every read finds what its producer wrote, aligned and in bounds\n"; });
   check_unchanged(result.imported.files);
   check_fit(result);
+  if (result.program.npu) prepare_for_driver(result);
   check_flash(result);
   show("emit", [&] { return schedule_source(result); });
   return result;
@@ -220,7 +278,9 @@ Report report_of(const Compilation& compilation) {
   Report report = make_report(compilation.module(), compilation.imported,
                               layerwise_bytes(compilation.program, compilation.options.planning));
   report.io_cost = io_cost_of(compilation);
-  if (const std::optional<std::string> note = roomier_note(compilation)) report.notes.push_back(*note);
+  if (const std::optional<std::string> note =
+          compilation.program.npu ? fastest_npu_note(compilation) : roomier_note(compilation))
+    report.notes.push_back(*note);
   for (const GeneratedFile& file : emit_c(compilation.module())) report.files.push_back(file.name);
   return report;
 }

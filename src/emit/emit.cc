@@ -102,7 +102,8 @@ bool needs_libm(const Module& module) {
   return std::ranges::any_of(with_all_needs(kernel_sources(module)), &Source::calls_libm);
 }
 
-GeneratedFile cmake_lists(const std::string& name, const std::vector<GeneratedFile>& files, bool needs_libm) {
+GeneratedFile cmake_lists(const std::string& name, const std::vector<GeneratedFile>& files, bool needs_libm,
+                          bool needs_npu_driver) {
   const std::vector<std::string> sources = source_names(files);
   std::string text = fmt::format(R"(# {0}. Do not edit.
 # Use it with add_subdirectory() and target_link_libraries(firmware PRIVATE {1}).
@@ -122,6 +123,11 @@ target_compile_features({1} PRIVATE c_std_99)
            name);
   }
   if (needs_libm) append(text, "if(NOT MSVC)\n  target_link_libraries({} PUBLIC m)\nendif()\n", name);
+  if (needs_npu_driver)
+    append(text,
+           "# Arm's driver for the Ethos-U defines this target.\ntarget_link_libraries({} PUBLIC "
+           "ethosu_core_driver)\n",
+           name);
   return text_file("CMakeLists.txt", std::move(text));
 }
 
@@ -158,7 +164,7 @@ std::vector<GeneratedFile> emit_c(const Module& module) {
   }
   if (std::string script = linker_fragment(module); !script.empty())
     files.push_back(text_file(module.name + "_memories.ld", std::move(script)));
-  files.push_back(cmake_lists(module.name, files, needs_libm(module)));
+  files.push_back(cmake_lists(module.name, files, needs_libm(module), calls_npu(module)));
   return files;
 }
 

@@ -65,7 +65,8 @@ std::vector<GeneratedFile> emit_c(const Module& module);
 std::vector<GeneratedFile> emit_kernels(const Module& module, std::string& interface);
 
 // Builds the library NAME from the sources among `files`.
-GeneratedFile cmake_lists(const std::string& name, const std::vector<GeneratedFile>& files, bool needs_libm);
+GeneratedFile cmake_lists(const std::string& name, const std::vector<GeneratedFile>& files, bool needs_libm,
+                          bool needs_npu_driver = false);
 // What such a file says of that library alone. It can be appended to another.
 std::string cmake_library(const std::string& lists, const std::string& name);
 bool needs_libm(const Module& module);

@@ -24,6 +24,7 @@ constexpr int64_t interface_code_bytes = 400;
 constexpr int64_t port_code_bytes = 24;
 constexpr int64_t state_code_bytes = 28;
 constexpr int64_t copies_code_bytes = 250;
+constexpr int64_t npu_code_bytes = 400;  // without the driver
 constexpr int64_t weights_file_code_bytes = 600;
 // Units were measured alone. Joined in one file, they are inlined and laid out a little differently.
 constexpr int64_t code_percent = 104;
@@ -50,7 +51,7 @@ class Estimate {
 
   Footprint schedule() const {
     const Plan& plan = module_.plan;
-    return {loop_code_bytes + task_code_bytes * std::ssize(running_tasks(plan)),
+    return {loop_code_bytes + task_code_bytes * std::ssize(cpu_tasks(module_.program, plan)),
             schedule_bytes(module_, [&](const std::string& type) { return size_of(type); }),
             size_of("size_t") * (loop_frame_words + plan.memories.size())};
   }
@@ -87,8 +88,8 @@ class Estimate {
     const int64_t gap_bytes = constants.start_alignment_bytes();  // before them
     return interface_code_bytes + gap_bytes +
            port_code_bytes * (std::ssize(program.inputs) + std::ssize(program.outputs)) +
-           state_code_bytes * std::ssize(program.states) +
-           (module_.plan.copies.empty() ? 0 : copies_code_bytes) +
+           state_code_bytes * std::ssize(program.states) + (copies_by_cpu(module_) ? copies_code_bytes : 0) +
+           (calls_npu(module_) ? npu_code_bytes : 0) +
            (module_.weights.in_file ? weights_file_code_bytes : 0);
   }
 

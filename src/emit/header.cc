@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "emit/footprint.h"
 #include "emit/parts.h"
+#include "ethos/npu.h"
 #include "plan/traffic.h"
 #include "program/c_type.h"
 
@@ -110,17 +111,19 @@ typedef struct {{
   void (*copy_wait)(void *user);
   /* The model's own: how far a run has come. */
   uint32_t next_step, next_copy;
-} snug_context;
-)";
+)" + npu_context_fields(module) +
+         "} snug_context;\n";
 }
 
 std::string step_macros(const Module& module) {
-  const std::vector<const Step*> steps = all_steps(module.plan);
   int64_t longest_cycles = 0;
-  for (const Step* step : steps)
-    longest_cycles = std::max(longest_cycles, step_cycles(module.program, module.plan, *step));
+  for (const Step* step : all_steps(module.plan)) {
+    const bool is_on_npu = module.program.tasks[step->task].runs_on_npu();
+    longest_cycles = std::max(longest_cycles, is_on_npu ? module.program.npu->call_cycles
+                                                        : step_cycles(module.program, module.plan, *step));
+  }
   return fmt::format("\n#define SNUG_STEP_COUNT {}\n#define SNUG_LONGEST_STEP_CYCLES {} /* estimated */\n",
-                     steps.size(), longest_cycles);
+                     step_count(module), longest_cycles);
 }
 
 constexpr const char* functions = R"(
@@ -153,7 +156,7 @@ void snug_trace(const snug_context *context, int task, int first_row, int row_co
 
 std::string profile_hooks(const Module& module) {
   std::vector<std::string> operators;
-  for (const TaskId id : running_tasks(module.plan)) {
+  for (const TaskId id : cpu_tasks(module.program, module.plan)) {
     const Task& task = module.program.tasks[id];
     operators.push_back(std::to_string(task.nodes.empty() ? -1 : principal_operator(module, task)));
   }
@@ -200,9 +203,10 @@ extern "C" {
     text += port_macros(module, program.outputs[i], "output", i);
   text += index_macros(module) + state_macros(module);
   const char* lifetime = module.plan.preserves_inputs ? "A run leaves it intact." : "A run may overwrite it.";
-  text += with_prefix(step_macros(module) + context_type(module) + fmt::format(functions, lifetime) +
-                          weights_declarations(module) + profile_hooks(module),
-                      module.name);
+  text +=
+      with_prefix(step_macros(module) + npu_macros(module) + context_type(module) +
+                      fmt::format(functions, lifetime) + weights_declarations(module) + profile_hooks(module),
+                  module.name);
   if (!kernel_interface.empty()) text += "\n/* ---- Custom operators ---- */\n" + kernel_interface;
   text += placement_macros(module);
   return text + "\n#ifdef __cplusplus\n}\n#endif\n#endif\n";

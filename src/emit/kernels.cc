@@ -28,7 +28,7 @@ struct Collector {
 
 std::vector<SourceRef> kernel_sources(const Module& module) {
   std::vector<SourceRef> sources = {module.program.calling_convention};
-  for (const TaskId task : running_tasks(module.plan)) {
+  for (const TaskId task : cpu_tasks(module.program, module.plan)) {
     if (const Kernel* kernel = kernel_of(module.program, module.plan, task))
       sources.push_back(kernel->source);
   }

@@ -22,7 +22,7 @@ constexpr const char* hooks_after = R"(#ifdef SNUG_PROFILE
 )";
 
 std::string dispatch(const Module& module) {
-  const std::vector<TaskId> tasks = running_tasks(module.plan);
+  const std::vector<TaskId> tasks = cpu_tasks(module.program, module.plan);
   const std::vector<Port>& inputs = module.program.inputs;
   std::string code;
   for (size_t number = 0; number < tasks.size(); ++number) {
@@ -39,10 +39,20 @@ std::string dispatch(const Module& module) {
   return code;
 }
 
+std::string npu_step(std::string_view indent) {
+  return fmt::format(
+      "{0}status = serve_npu(context, memories, &payloads[step->first_row], blocks);\n"
+      "{0}if (context->npu_is_busy) break;\n",
+      indent);
+}
+
 }  // namespace
 
 std::string step_loop(const Module& module, bool has_context) {
   const Plan& plan = module.plan;
+  const size_t cpu_task_count = cpu_tasks(module.program, plan).size();
+  if (calls_npu(module) && cpu_task_count == 0)
+    return fmt::format("  for (; status == 0 && step != end; step++) {{\n{}  }}\n", npu_step("    "));
   const std::vector<MemoryId> writable = writable_memories(plan);
   std::string addresses;
   if (std::ranges::any_of(writable, [&](MemoryId id) { return plan.memories[id].bytes > 0; })) {
@@ -53,7 +63,7 @@ std::string step_loop(const Module& module, bool has_context) {
   }
   if (!plan.constants.empty()) {
     append(addresses, "    call.weights = memories[{}] + task->weights;\n",
-           plan.copies.empty() ? "1" : "task->weights_memory");
+           copies_by_cpu(module) ? "task->weights_memory" : "1");
   }
   return fmt::format(
       R"(  snug_call call = {{.memories = memories, .user = {}->user, .status = &status}};
@@ -69,7 +79,10 @@ std::string step_loop(const Module& module, bool has_context) {
 {}  }}
 )",
       has_context ? "context" : "outer",
-      plan.copies.empty() ? "" : "    serve_copies(context, memories, (uint32_t)(step - steps));\n",
+      calls_npu(module)       ? fmt::format("    if (step->task == {}) {{\n{}      continue;\n    }}\n",
+                                            cpu_task_count, npu_step("      "))
+      : copies_by_cpu(module) ? "    serve_copies(context, memories, (uint32_t)(step - steps));\n"
+                              : "",
       has_context ? hooks_before : "", addresses, dispatch(module), has_context ? hooks_after : "");
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 std::string macro_of(const Memory& memory) { return "SNUG_" + to_upper(memory.name); }
 
-std::string placement_macros(const Memory& memory, int64_t alignment_bytes) {
+std::string placement_macros(const Memory& memory, int64_t alignment_bytes, bool owns_whole_lines) {
   const std::string macro = macro_of(memory);
   std::string code =
       fmt::format("#ifndef {0}_ALIGNMENT\n#define {0}_ALIGNMENT {1}\n#endif\n", macro, alignment_bytes);
@@ -22,7 +22,8 @@ std::string placement_macros(const Memory& memory, int64_t alignment_bytes) {
 )",
            macro);
   } else {
-    append(code, "#define {}_ARRAY_BYTES {}\n", macro, std::max<int64_t>(memory.bytes, 1));
+    append(code, "#define {}_ARRAY_BYTES {}\n", macro,
+           round_up(std::max<int64_t>(memory.bytes, 1), owns_whole_lines ? alignment_bytes : 1));
   }
   append(code, R"(#if defined {0}_ATTRIBUTES
 #elif !defined __GNUC__
@@ -67,8 +68,9 @@ std::string placement_macros(const Module& module) {
   for (const Memory& memory : module.plan.memories) {
     if (memory.kind == Memory::Kind::caller) continue;
     const int64_t alignment_bytes = memory.start_alignment_bytes();
-    text += replace_all(with_prefix(placement_macros(memory, alignment_bytes), module.name), "@section@",
-                        memory.spec.section);
+    text +=
+        replace_all(with_prefix(placement_macros(memory, alignment_bytes, calls_npu(module)), module.name),
+                    "@section@", memory.spec.section);
   }
   return text;
 }

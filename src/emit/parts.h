@@ -50,6 +50,17 @@ std::string weights_macros(const Module& module);
 std::string weights_declarations(const Module& module);
 std::vector<GeneratedFile> files_with_weights(const Module& module, const std::vector<GeneratedFile>& code);
 
+// All but the last are empty unless the module calls an NPU. That defines serve_npu() and end_run().
+std::string npu_macros(const Module& module);
+std::string npu_context_fields(const Module& module);
+std::string payload_list(const Module& module);
+std::string npu_functions(const Module& module);
+
+// The entries of the table of steps. One stands for all the steps of a payload.
+int64_t step_count(const Module& module);
+
+inline bool calls_npu(const Module& module) { return !module.plan.payloads.empty(); }
+inline bool copies_by_cpu(const Module& module) { return !module.plan.copies.empty() && !module.program.npu; }
 bool streams_input(const Module& module);
 bool has_external_io(const Module& module);
 

@@ -152,7 +152,7 @@ std::string step_function(const Module& module) {
   }
   return fmt::format(
       R"(
-int snug_step(snug_context *context, int count) {{
+{} {{
   int status = check_context(context);
   if (status != 0 || count <= 0) return status;
 
@@ -164,6 +164,8 @@ int snug_step(snug_context *context, int count) {{
   return status;
 }}
 )",
+      calls_npu(module) ? "static int take_steps(snug_context *context, int count, bool blocks)"
+                        : "int snug_step(snug_context *context, int count)",
       module.plan.memories.size(), memories, step_loop(module, true));
 }
 
@@ -176,17 +178,32 @@ int snug_run(snug_context *context) {
 }
 )";
 
+constexpr const char* npu_run_functions = R"(
+/* It returns as soon as it finds the NPU at work. */
+int snug_step(snug_context *context, int count) { return take_steps(context, count, false); }
+
+int snug_running(const snug_context *context) { return context && (context->next_step != 0 || context->npu_is_busy); }
+
+int snug_run(snug_context *context) {
+  if (context) end_run(context);
+  return take_steps(context, SNUG_STEP_COUNT, true);
+}
+)";
+
 }  // namespace
 
 std::string api_source(const Module& module, const std::string& weights_check) {
   std::string functions = weights_check + check_function(module);
   if (streams_input(module)) functions += read_rows_function;
-  functions += module.plan.copies.empty() ? plain_end_function : copy_functions;
+  functions += calls_npu(module)       ? npu_functions(module)
+               : copies_by_cpu(module) ? copy_functions
+                                       : plain_end_function;
   functions += init_function(module) + address_function(module, module.program.inputs, "input", "") +
                address_function(module, module.program.outputs, "output", "const ") + step_function(module) +
-               run_functions;
+               (calls_npu(module) ? npu_run_functions : run_functions);
   return banner(module, "the schedule, and the loop that runs it") +
-         fmt::format("#include \"{0}.h\"\n\n#include \"{0}_kernels.h\"\n", module.name) +
+         fmt::format("#include \"{0}.h\"\n\n{1}#include \"{0}_kernels.h\"\n", module.name,
+                     calls_npu(module) ? "#include \"ethosu_driver.h\"\n" : "") +
          schedule_tables(module) + with_prefix(functions, module.name);
 }
 

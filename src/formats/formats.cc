@@ -24,6 +24,8 @@ void refuse_if(bool holds, std::string_view cause) {
 
 void check_combination(const CompileOptions& options, const FormatOptions& format) {
   const bool is_tvm = format.format == Format::mlf || format.graph_executor;
+  refuse_if(options.target.npu && (is_tvm || format.package != Package::cmake),
+            "--npu goes with --format c or tflite, and with no --package or --executor");
   refuse_if(is_tvm && format.package != Package::cmake, "--package goes with --format c and --executor aot");
   refuse_if(is_tvm && options.lowering.stream_inputs, "TVM's interface has no way to stream an input");
   refuse_if(is_tvm && options.weights.in_file,

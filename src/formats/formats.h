@@ -38,6 +38,11 @@ void check_model(const Graph& graph, const FormatOptions& format);
 Report write_models(std::span<const Compilation> models, const FormatOptions& format,
                     const std::filesystem::path& directory);
 
+// Compiles for the target's NPU, and writes NAME.tflite. What the NPU cannot run is copied from `source`, the
+// file that the graph came from, for TFLM to run.
+Report write_npu_tflite(Graph graph, const SharedBytes& source, CompileOptions options,
+                        const std::filesystem::path& directory, const StageObserver& observe = {});
+
 // The part of TFLM's arena that it plans, with the scratch of its reference kernels.
 struct OfflinePlan {
   int64_t earlier_bytes = 0;  // for the model as it came

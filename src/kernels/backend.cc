@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "kernels/ethos/ethos.h"
 #include "kernels/learned.h"
 #include "kernels/runtime.h"
 #include "kernels/zdnn/zdnn.h"
@@ -38,6 +39,15 @@ std::string_view fallback_advice(const Layer& layer, const Kernel& kernel, const
 }  // namespace
 
 Kernels KernelLookup::find(const Layer& layer) const {
+  if (npu) {
+    ethos::Answer answer = ethos::translate(layer);
+    if (answer.job.operations) return {ethos::kernel_of(std::move(answer))};
+    KernelLookup of_cpu = *this;
+    of_cpu.npu.reset();
+    Kernels kernels = of_cpu.find(layer);
+    for (Kernel& kernel : kernels) kernel.why_not_npu = answer.refusal;
+    return kernels;
+  }
   for (const Backend* backend : backends) {
     if (is_updatable && !backend->is_updatable && !(backend->can_update && backend->can_update(layer)))
       continue;
@@ -55,6 +65,10 @@ Kernels KernelLookup::find(const Layer& layer) const {
     if (!kernels.empty()) return kernels;
   }
   return {};
+}
+
+bool KernelLookup::suits_npu(const Layer& layer) const {
+  return npu && ethos::translate(layer).job.operations;
 }
 
 Kernels KernelLookup::find_stages(const Layer& layer) const {

@@ -62,8 +62,13 @@ struct KernelLookup {
   bool is_updatable = false;     // no kernel's code may depend on weights or quantisation
   bool is_word_aligned = false;  // no kernel may ask for more
   bool is_for_stages = false;    // a kernel's calls may start at any row, and it gets no state
+  // Its back end is asked before the CPU's.
+  std::shared_ptr<const ethos::Npu> npu;
 
   Kernels find(const Layer& layer) const;
+
+  // Whether find() would give it to the NPU.
+  bool suits_npu(const Layer& layer) const;
 
   // For a kernel that another calls.
   Kernels find_stages(const Layer& layer) const;

@@ -162,10 +162,12 @@ void Builder::write_through_sums(int64_t rows, int64_t sum_rows, const Layer& ac
                     .fold = rows / sum_rows,
                     .macs = count_macs(graph, node),
                     .kernels = kernels_for(accumulate)});
+  const std::optional<ValueId> known = shared_.values[node.outputs[0]];
+  shared_.program.values[sums].serves = known;
   shared_.add_task({.name = node.name,
                     .nodes = {id_},
                     .inputs = {{sums, row_bytes, operand.reach}},
-                    .output = shared_.add_value(node.outputs[0], sum_rows),
+                    .output = known ? *known : shared_.add_value(node.outputs[0], sum_rows),
                     .kernels = kernels_for(finish)});
 }
 

@@ -101,6 +101,7 @@ class Builder {
 
   Operation operation() const { return {&graph, &node}; }
   Kernels kernels_for(const Layer& layer) const { return shared_.lookup.find(layer); }
+  bool suits_npu(const Layer& layer) const { return shared_.lookup.suits_npu(layer); }
   bool publishes_weights() const { return shared_.lookup.publishes_weights(graph, node); }
 
  private:

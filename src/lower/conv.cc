@@ -136,7 +136,8 @@ void lower_op(Builder& builder, const Dense& op) {
   // After a flatten, holding the sums and one row beats holding the image.
   const Value& source = builder.source();
   if (vectors == 1 && !builder.publishes_weights() && depth % source.rows == 0 &&
-      source.row_bytes + int64_t{layer.sum_bytes()} * outputs < source.size_bytes()) {
+      source.row_bytes + int64_t{layer.sum_bytes()} * outputs < source.size_bytes() &&
+      !builder.suits_npu(layer)) {
     const DenseRowsLayer by_rows{layer, static_cast<int>(source.rows)};
     builder.write_through_sums(by_rows.rows, 1, by_rows, DenseRowsLayer{layer, by_rows.rows, Phase::finish},
                                by_rows.kept_bytes());

@@ -7,6 +7,7 @@
 #include "lower/builder.h"
 #include "lower/history.h"
 #include "lower/movement.h"
+#include "lower/npu.h"
 #include "lower/rows.h"
 #include "lower/slices.h"
 #include "lower/state.h"
@@ -20,8 +21,12 @@ constexpr int planar_row_axis = 2;
 
 KernelLookup lookup_for(const Target& target, const LowerOptions& options) {
   // A caller's buffers are aligned to words only.
-  return {backends_for(options.weight_layout, target.cpu->backends), prices_of(target), options.updatable,
-          options.separate_outputs};
+  return {backends_for(options.weight_layout, target.cpu->backends),
+          prices_of(target),
+          options.updatable,
+          options.separate_outputs,
+          false,
+          target.npu};
 }
 
 Port lower_input(Builder::Shared& shared, TensorId tensor, const std::vector<NodeId>& readers, bool streams) {
@@ -51,6 +56,26 @@ Port lower_input(Builder::Shared& shared, TensorId tensor, const std::vector<Nod
 void lower_node(Builder::Shared& shared, NodeId id) {
   Builder builder(shared, id);
   std::visit([&](const auto& op) { lower_op(builder, op); }, builder.node.op);
+}
+
+void lower_on_cpu(Builder::Shared& shared, NodeId id) {
+  const auto npu = std::exchange(shared.lookup.npu, nullptr);
+  lower_node(shared, id);
+  shared.lookup.npu = npu;
+}
+
+// The NPU could move floats, but the CPU makes and reads them.
+void lower_beside_npu(Builder::Shared& shared, NodeId id, bool offers_fold) {
+  const Node& node = shared.graph.nodes[id];
+  if (element_bytes(shared.graph.output(node).type) > 2) return lower_on_cpu(shared, id);
+  lower_node(shared, id);
+  if (!offers_fold || !is_one_of<Pool, Mean>(node.op)) return;
+  const Program& program = shared.program;
+  const Value& output = program.values[shared.value_of(node.outputs[0])];
+  const Task& task = program.tasks[output.makers[0]];
+  if (task.runs_on_npu() && output.rows == 1 && program.values[task.inputs[0].value].rows > 1 &&
+      (std::holds_alternative<Mean>(node.op) || shared.graph.output(node).shape[2] == 1))
+    lower_on_cpu(shared, id);
 }
 
 Port lower_output(Builder::Shared& shared, TensorId tensor, bool separate) {
@@ -102,18 +127,27 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
   Program& program = shared.program;
   program.calling_convention = calling_convention();
   program.prices = shared.lookup.prices;
+  program.npu = target.npu;
   const IdVector<TensorId, std::vector<NodeId>> readers = find_readers(graph);
   for (const TensorId tensor : graph.inputs) {
     program.inputs.push_back(lower_input(shared, tensor, readers[tensor], options.stream_inputs));
+    const auto is_custom = [&](NodeId id) { return std::holds_alternative<Custom>(graph.nodes[id].op); };
+    if (target.npu && std::ranges::none_of(readers[tensor], is_custom))
+      stage_input(shared, program.inputs.back(), options);
   }
   open_states(shared);
+  // An NPU has no kernels for histories, and moves states as it does anything else.
   const Histories histories(graph);
-  for (const NodeId id : histories.order()) {
-    if (!histories.lower(shared, id)) lower_node(shared, id);
+  if (target.npu) {
+    for (const NodeId id : graph.nodes.ids()) lower_beside_npu(shared, id, !options.cpu_is_tflm);
+  } else {
+    for (const NodeId id : histories.order()) {
+      if (!histories.lower(shared, id)) lower_node(shared, id);
+    }
   }
   for (const TensorId tensor : graph.outputs)
     program.outputs.push_back(lower_output(shared, tensor, options.separate_outputs));
-  histories.settle(shared);
+  if (!target.npu) histories.settle(shared);
 
   if (options.fuse) offer_fusions(shared, options.recompute);
   if (options.recompute) offer_remakes(shared);
@@ -122,6 +156,7 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
   for (ProgramState& state : program.states) {
     if (options.updatable) state.fill.reset();
   }
+  if (target.npu) tune_for_npu(program, options);
   return std::move(program);
 }
 

@@ -25,6 +25,12 @@ struct LowerOptions {
   bool column_tiles = true;
   // If set, a layer with more weights than this is offered in slices of output channels too.
   int64_t weight_slice_bytes = 0;
+
+  // Beside an NPU, TensorFlow Lite Micro takes the place of the CPU's kernels. It folds no pool a row at a
+  // time, and sees no dedicated SRAM.
+  bool cpu_is_tflm = false;
+  // With dedicated SRAM, any larger value lies in the memory behind it.
+  std::optional<int64_t> most_near_bytes;
 };
 
 // Each graph within a branch or a loop, as a function whose scratch is all the memory that it needs.

@@ -1,6 +1,7 @@
 // Pools, reductions and functions along an axis. Over a whole image they accumulate row by row, so the image
 // is never held.
 #include "lower/builder.h"
+#include "lower/npu.h"
 #include "lower/rows.h"
 
 namespace snugc {
@@ -96,7 +97,7 @@ void lower_op(Builder& builder, const Pool& op) {
   const bool is_global = covers(layer.window.y, layer.input.height, layer.output.height) &&
                          covers(layer.window.x, layer.input.width, layer.output.width) &&
                          shape[1] * shape[2] > element_bytes(DType::int32);
-  if (!is_global) {
+  if (!is_global || builder.suits_npu(layer)) {
     builder.write(images * layer.output.height,
                   {builder.read(0, images * layer.input.height, window_reach(layer))},
                   builder.kernels_for(layer));
@@ -112,6 +113,7 @@ void lower_op(Builder& builder, const Pool& op) {
 }
 
 void lower_op(Builder& builder, const Mean& op) {
+  if (write_mean_on_npu(builder, op)) return;
   if (!is_quantized_int8(builder.input())) return write_typed_fold(builder, op.axes);
   const Reduction reduction = reduction_over(builder.input().shape, op.axes, builder.source().rows);
   write_fold(

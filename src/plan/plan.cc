@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "ethos/npu.h"
 
 namespace snugc {
 
@@ -15,10 +16,10 @@ IdVector<ValueId, Alignment> alignments_of(const Program& program, const Plan& p
   IdVector<ValueId, Alignment> alignments(program.values.size(), {.row_bytes = 1});
   const auto ask = [&](ValueId id, int64_t bytes) {
     const Value& value = program.values[id];
-    if (value.contiguous || value.row_bytes % bytes == 0)
+    if (value.contiguous || value.row_bytes % bytes == 0 || program.npu)
       alignments[id].row_bytes = std::max(alignments[id].row_bytes, bytes);
   };
-  for (const ValueId id : program.values.ids()) ask(id, word_bytes);
+  for (const ValueId id : program.values.ids()) ask(id, program.npu ? ethos::alignment_bytes : word_bytes);
   for (const TaskId id : program.tasks.ids()) {
     const Kernel* kernel = plan.bindings[id] ? kernel_of(program, plan, id) : nullptr;
     if (!kernel) continue;
@@ -35,6 +36,12 @@ std::vector<TaskId> running_tasks(const Plan& plan) {
   std::vector<TaskId> tasks;
   for (const Cascade& cascade : plan.cascades)
     tasks.insert(tasks.end(), cascade.tasks.begin(), cascade.tasks.end());
+  return tasks;
+}
+
+std::vector<TaskId> cpu_tasks(const Program& program, const Plan& plan) {
+  std::vector<TaskId> tasks = running_tasks(plan);
+  std::erase_if(tasks, [&](TaskId task) { return program.tasks[task].runs_on_npu(); });
   return tasks;
 }
 

@@ -37,6 +37,7 @@ inline bool overflows(const Memory& memory) {
 // Every plan has these two. Any farther writable memories follow them, and then the caller's.
 constexpr MemoryId arena_memory{0};  // the nearest writable one
 constexpr MemoryId constant_memory{1};
+constexpr MemoryId far_memory{2};  // behind an NPU's dedicated SRAM
 
 // A value's rows in bands of equal height, but for the first and the last.
 struct Banding {
@@ -56,6 +57,7 @@ struct Storage {
   MemoryId memory{};
   Banding banding;
   std::vector<int64_t> band_offsets_bytes;
+  bool is_ring = false;  // every band lies where the one before it did
 };
 
 // What is settled once for a task that runs.
@@ -65,6 +67,7 @@ struct Binding {
   int64_t weights_offset_bytes = 0;
   int64_t state_offset_bytes = 0;
   MemoryId work_memory = arena_memory;  // holds its scratch and its state
+  bool counts_on_copy = false;          // the search left room for one
   std::optional<int> copy;              // that brings its weights near
 };
 
@@ -120,6 +123,13 @@ struct PlacedConstant {
   std::vector<WeightPart> parts;  // with offsets from its own
 };
 
+// The commands for steps that the NPU takes one after another, which are one call of its driver.
+struct Payload {
+  Range steps;  // of the whole plan
+  Range bytes;  // among the constants, after all others
+  bool has_untried_tiles = false;
+};
+
 struct Plan {
   IdVector<MemoryId, Memory> memories;
   IdVector<ValueId, std::optional<Storage>> storage;  // of the values in use
@@ -127,7 +137,8 @@ struct Plan {
   std::vector<Cascade> cascades;
   std::vector<Buffer> buffers;
   std::vector<PlacedConstant> constants;  // in order of offset
-  std::vector<Copy> copies;
+  std::vector<Copy> copies;               // beside an NPU, it makes them all
+  std::vector<Payload> payloads;
   bool has_dma = true;
   bool preserves_inputs = false;
   bool has_cascades = true;  // false if it was asked to run layer by layer
@@ -152,8 +163,10 @@ const Kernel* kernel_of(const Program& program, const Plan& plan, TaskId task);
 // For each value: what the kernels that touch its rows need, and what its maker needs of scratch and state.
 IdVector<ValueId, Alignment> alignments_of(const Program& program, const Plan& plan);
 
-// In order. The generated code numbers its tasks by this list.
+// In order.
 std::vector<TaskId> running_tasks(const Plan& plan);
+// Those that no NPU runs. The generated code numbers its tasks by this list.
+std::vector<TaskId> cpu_tasks(const Program& program, const Plan& plan);
 
 // The one memory that holds every state, and the bytes of it that hold one between runs.
 MemoryId state_memory(const Program& program, const Plan& plan);

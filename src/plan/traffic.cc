@@ -1,6 +1,9 @@
 #include "plan/traffic.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "ethos/npu.h"
 
 namespace snugc {
 namespace {
@@ -23,6 +26,7 @@ double miss_share(const timing::CacheSpec& cache, CacheLoad load) {
 }  // namespace
 
 int64_t Access::cycles_in(const MemorySpec& spec) const {
+  if (is_priced) return 0;
   if (kind == Buffer::Kind::weights && spec.cache) {
     // With no cache for data, every load waits.
     const int64_t miss_bytes = spec.cache->data_bytes > 0 ? spec.cache->block_bytes : word_bytes;
@@ -72,6 +76,7 @@ std::vector<Access> accesses_of(const Program& program, const Task& task, const 
     update(Kind::state, task.state_bytes, true);
     accesses.push_back(weights_access(task, *kernel, reads));
   }
+  for (Access& access : accesses) access.is_priced = kernel && kernel->routine;
   return accesses;
 }
 
@@ -115,6 +120,7 @@ Traffic traffic_of(const Program& program, const Plan& plan) {
   auto copy = plan.copies.begin();
   int64_t index = 0;
   int64_t copy_left_cycles = 0;
+  bool was_on_npu = true;
   for (const Step* step : all_steps(plan)) {
     for (; copy != plan.copies.end(); ++copy) {
       if (copy->start_step == index) {
@@ -128,7 +134,11 @@ Traffic traffic_of(const Program& program, const Plan& plan) {
       constants.cycles += copy_left_cycles;
       traffic.task_cycles[copy->task] += copy_left_cycles + hook_cycles;
     }
-    int64_t cycles = step->cycles, busy_cycles = 0;
+    const bool is_on_npu = program.tasks[step->task].runs_on_npu();
+    int64_t cycles = step->cycles, busy_cycles = is_on_npu ? step->weights.bus_cycles : 0;
+    // As in a cascade's estimate, the call that the CPU has just waited for counts with its step.
+    if (program.npu && std::exchange(was_on_npu, is_on_npu) && !is_on_npu && index > 0)
+      cycles += program.npu->call_cycles;
     for (const Access& access : accesses_of(program, plan, *step)) {
       const MemoryId id = memory_of(plan, *step, access);
       MemoryTraffic& memory = traffic.memories[id];

@@ -21,6 +21,8 @@ struct Access {
   std::optional<int> input;  // which of the task's it reads
   CachedReads reads;         // of weights
 
+  bool is_priced = false;  // an NPU's step has its waits in its own cycles
+
   // The one place where a wait gets its price.
   int64_t cycles_in(const MemorySpec& spec) const;
 };

@@ -1,8 +1,10 @@
 #include "planner/allocate.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
+#include "ethos/npu.h"
 #include "planner/constants.h"
 
 namespace snugc {
@@ -28,13 +30,17 @@ void write_offsets(const Program& program, Plan& plan, MemoryId memory, const Pa
       case Buffer::Kind::weights: plan.copies[user().copy.value()].offset_bytes = offset_bytes; break;
       case Buffer::Kind::rows: {
         Storage& storage = plan.storage[buffer.value].value();
-        storage.band_offsets_bytes[storage.banding.band_of(buffer.rows.first)] =
-            program.values[buffer.value].contiguous ? group_offset_bytes : offset_bytes;
+        const Value& value = program.values[buffer.value];
+        const int64_t band = storage.banding.band_of(buffer.rows.first);
+        const int64_t earlier_rows = buffer.rows.first - storage.banding.rows_of(band).first;
+        storage.band_offsets_bytes[band] =
+            value.contiguous ? group_offset_bytes : offset_bytes - earlier_rows * value.row_bytes;
       }
     }
   }
   Memory& filled = plan.memories[memory];
-  filled.bytes = solution.height_bytes;
+  // The NPU may read on to the end of a burst.
+  filled.bytes = round_up(solution.height_bytes, program.npu ? ethos::alignment_bytes : 1);
   for (const alloc::Group& group : packing.groups) {
     if (group.alignment_bytes > filled.spec.alignment_bytes)
       filled.alignment_bytes = std::max(filled.alignment_bytes, group.alignment_bytes);
@@ -56,6 +62,7 @@ Packing packing_of(const Program& program, const Plan& plan, MemoryId memory) {
 
   const IdVector<ValueId, Alignment> alignments = alignments_of(program, plan);
   IdVector<ValueId, int> whole_groups(program.values.size(), -1);
+  std::map<std::pair<ValueId, int64_t>, int> band_groups;
   for (const int index : order) {
     const Buffer& buffer = plan.buffers[index];
     if (buffer.memory != memory) continue;
@@ -69,6 +76,16 @@ Packing packing_of(const Program& program, const Plan& plan, MemoryId memory) {
                                                                 : alignment.state_bytes)};
     } else if (buffer.overwrites) {
       place = packing.places[*buffer.overwrites];
+    } else if (!value.contiguous && program.npu) {
+      const Storage& storage = plan.storage[buffer.value].value();
+      const Banding& banding = storage.banding;
+      const int64_t band = banding.band_of(buffer.rows.first);
+      const auto [group, is_new] = band_groups.try_emplace({buffer.value, storage.is_ring ? 0 : band});
+      if (is_new) group->second = new_group(alignment.row_bytes);
+      // In a ring, the first band ends where the others do.
+      const int64_t first_row =
+          storage.is_ring ? band * banding.band_rows - banding.skew_rows : banding.rows_of(band).first;
+      place = {group->second, (buffer.rows.first - first_row) * value.row_bytes};
     } else if (!value.contiguous) {
       place = {new_group(alignment.row_bytes)};
     } else {

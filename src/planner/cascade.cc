@@ -1,8 +1,10 @@
 #include "planner/cascade.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
+#include "ethos/blocks.h"
 #include "plan/traffic.h"
 
 namespace snugc {
@@ -22,7 +24,7 @@ class Runner {
       const bool by_rows = problem.section.slots[slot].makers.empty() ? problem.value(slot).state.has_value()
                                                                       : problem.task(design, slot).fold > 1;
       run_.tracks.push_back({.slot = slot,
-                             .banding = {problem.value(slot).rows, by_rows ? 1 : design[slot].band_rows},
+                             .made = {problem.value(slot).rows, by_rows ? 1 : design[slot].band_rows},
                              .kept = chain.last_reader[slot] >= positions.end});
     };
     for (int64_t at = positions.first; at < positions.end; ++at) {
@@ -38,6 +40,7 @@ class Runner {
     align_bands();
     int lives = 0;
     for (CascadeRun::Track& track : run_.tracks) {
+      track.banding = problem_.program.npu ? lifetimes_beside_npu(problem_.value(track.slot)) : track.made;
       track.first_life = std::exchange(lives, lives + static_cast<int>(track.banding.count()));
     }
     run_.lives.resize(lives);
@@ -57,11 +60,19 @@ class Runner {
 
   bool is_member(int track) const { return track < std::ssize(members_); }
 
+  // Each row has its own, but for those of a long axis, and of a value that tiles cannot divide.
+  Banding lifetimes_beside_npu(const Value& value) const {
+    constexpr int64_t most_lives = 512;
+    if (!problem_.free_tiles && !value.is_bricks && !value.contiguous) return {value.rows, value.rows};
+    const auto rows = static_cast<uint64_t>(value.state ? 1 : ceil_div(value.rows, most_lives));
+    return {value.rows, static_cast<int64_t>(std::bit_ceil(rows))};
+  }
+
   Range next_rows(int index) const {
     const Member& member = members_[index];
     const int64_t row = member.next_row;
     if (member.task->fold == 1) {
-      const Banding& banding = run_.tracks[index].banding;
+      const Banding& banding = run_.tracks[index].made;
       return banding.rows_of(banding.band_of(row));
     }
     return {row,
@@ -79,7 +90,7 @@ class Runner {
       const Member& reader = members_[index];
       for (int input = 0; input < std::ssize(reader.maker->inputs); ++input) {
         const int track = track_of_[reader.maker->inputs[input]];
-        Banding& banding = run_.tracks[track].banding;
+        Banding& banding = run_.tracks[track].made;
         if (banding.band_rows == 1 || banding.band_rows >= banding.rows || !is_member(track) ||
             run_.tracks[track].kept || members_[track].task->granule_rows > 1) {
           continue;
@@ -132,10 +143,13 @@ class Runner {
     for (; reads_.size() > first_read; reads_.pop_back()) {
       for (int64_t life = reads_.back().first; life < reads_.back().end; ++life) run_.lives[life].last = now;
     }
-    CascadeRun::Life& written =
-        run_.lives[life_of(index, member.task->fold == 1 ? rows.first : rows.first / member.task->fold)];
-    if (written.born < 0) written.born = now;
-    written.last = now;
+    const int64_t fold = member.task->fold;
+    const Range made = fold == 1 ? rows : Range{rows.first / fold, rows.first / fold + 1};
+    for (int life = life_of(index, made.first), last = life_of(index, made.end - 1); life <= last; ++life) {
+      CascadeRun::Life& written = run_.lives[life];
+      if (written.born < 0) written.born = now;
+      written.last = now;
+    }
     run_.calls.push_back({index, rows});
     member.next_row = rows.end;
   }
@@ -154,7 +168,8 @@ class Runner {
     const bool allowed =
         output.state || value.state ? output.state == value.state : problem_.in_place && !output.contiguous;
     return allowed && member.task->kernels[design_[slot].kernel].in_place &&
-           problem_.section.slots[slot].in_arena && problem_.section.slots[input_slot].in_arena &&
+           (output.state ||
+            (problem_.section.slots[slot].in_arena && problem_.section.slots[input_slot].in_arena)) &&
            !run_.tracks[track_of_[input_slot]].kept && value.rows == output.rows &&
            value.row_bytes == output.row_bytes && member.task->inputs[input].row_bytes == value.row_bytes;
   }
@@ -200,6 +215,7 @@ struct MemberCost {
   const Task* task = nullptr;
   const Kernel* kernel = nullptr;
   int64_t adjacent_input_rows = 1;
+  bool copies_weights = false;
   CacheLoad cascade;
   int64_t priced_rows = 0;
   bool is_warm = false;
@@ -210,8 +226,9 @@ struct MemberCost {
   const CallCost& next_call(const Problem& problem, int64_t rows) {
     if (rows == priced_rows && (is_warm || !problem.constants.cache)) return price;
     const Prices& prices = problem.program.prices;
-    const Work work = kernel ? kernel->work({rows, adjacent_input_rows}) : Work{};
+    const Work work = kernel ? kernel->work({rows, adjacent_input_rows, copies_weights}) : Work{};
     is_warm = std::exchange(priced_rows, rows) > 0;
+    if (kernel && kernel->routine) return price = {work.cycles, {.bus_cycles = work.bus_cycles}};
     price.cycles = prices.cycles_of(step_work + work) + prices.step_wait_cycles;
     if (!kernel) return price;
     price.weights = cached_reads(problem.constants, *kernel, work, cascade, !is_warm);
@@ -228,7 +245,8 @@ std::vector<MemberCost> member_costs(const Problem& problem, const Design& desig
     const int slot = run.tracks[member].slot;
     const Task& task = problem.task(design, slot);
     if (task.receives_input()) continue;
-    costs[member] = {&task, &task.kernels[design[slot].kernel], adjacent_input_rows(problem, design, slot)};
+    costs[member] = {&task, &task.kernels[design[slot].kernel], adjacent_input_rows(problem, design, slot),
+                     design[slot].copies_weights};
     cascade.weights_bytes += costs[member].kernel->weights.size_bytes();
   }
   for (MemberCost& cost : costs) cost.cascade = cascade;
@@ -275,6 +293,7 @@ CascadeCost cost_of(const Problem& problem, const Design& design, const CascadeR
     add_live_changes(problem, run, index, members, change_bytes);
   }
 
+  const ethos::Npu* npu = problem.program.npu.get();
   std::vector<MemberCost> costs = member_costs(problem, design, run, members);
   for (int now = 0; now < call_count; ++now) {
     Range& calls = costs[run.calls[now].member].calls;
@@ -283,11 +302,15 @@ CascadeCost cost_of(const Problem& problem, const Design& design, const CascadeR
   for (int member = 0; member < members; ++member) {
     const int slot = run.tracks[member].slot;
     const Task& task = problem.task(design, slot);
-    change_bytes[costs[member].calls.first] += task.state_bytes;
-    change_bytes[costs[member].calls.end] -= task.state_bytes;
+    const int64_t copied_bytes =
+        costs[member].copies_weights ? costs[member].kernel->weights.size_bytes() : 0;
+    change_bytes[costs[member].calls.first] += task.state_bytes + copied_bytes;
+    change_bytes[costs[member].calls.end] -= task.state_bytes + copied_bytes;
+    if (copied_bytes > 0) cost.cycles += ethos::transfer_cycles(npu->constants, npu->sram, copied_bytes);
   }
 
   int64_t live_bytes = 0;
+  bool was_on_npu = true;
   for (int now = 0; now < call_count; ++now) {
     const CascadeRun::Call& call = run.calls[now];
     MemberCost& member = costs[call.member];
@@ -297,6 +320,8 @@ CascadeCost cost_of(const Problem& problem, const Design& design, const CascadeR
     cost.peak_bytes = std::max(cost.peak_bytes, peak_bytes);
     cost.cycles += member.next_call(problem, call.rows.size()).cycles;
     cost.cycles += member.weights_cycles;
+    const bool is_on_npu = member.kernel && member.kernel->routine;
+    if (npu && std::exchange(was_on_npu, is_on_npu) && !is_on_npu) cost.cycles += npu->call_cycles;
   }
   return cost;
 }

@@ -28,7 +28,8 @@ struct CascadeRun {
   // A value that the cascade reads or writes. Its members' outputs come first, in order.
   struct Track {
     int slot = 0;
-    Banding banding;
+    Banding made;     // the rows of each call, if it is a member's output
+    Banding banding;  // those that have one lifetime
     int first_life = 0;
     bool kept = false;  // alive after the cascade
   };

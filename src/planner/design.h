@@ -14,6 +14,7 @@ struct Choice {
   int kernel = 0;
   int64_t band_rows = 1;
   bool starts_cascade = false;  // if nothing needs the value, the next one that is made does
+  bool copies_weights = false;  // the NPU holds them in SRAM from its first call to its last
 
   bool operator==(const Choice&) const = default;
 };
@@ -27,6 +28,7 @@ struct Problem {
   Section section;
   bool in_place = true;
   MemorySpec constants;  // each step waits for it to give its weights
+  bool free_tiles = true;
 
   const Value& value(int slot) const { return program.values[section.slots[slot].value]; }
   const Maker& maker(const Design& design, int slot) const {

@@ -23,8 +23,9 @@ struct Hash {
 uint64_t hash_of_value(const Problem& problem, int slot) {
   const Value& value = problem.value(slot);
   Hash hash;
-  hash.add(value.rows, value.row_bytes, value.planes, value.contiguous, value.state.value_or(-1),
-           problem.section.slots[slot].in_arena, problem.section.slots[slot].makers.empty());
+  hash.add(value.rows, value.row_bytes, value.planes, value.contiguous, value.is_bricks,
+           value.state.value_or(-1), problem.section.slots[slot].in_arena,
+           problem.section.slots[slot].makers.empty());
   return hash.bits;
 }
 
@@ -48,7 +49,7 @@ uint64_t hash_of_maker(const Problem& problem, const Slot& slot, const Maker& ma
     for (const int64_t height : {band_rows, 2 * band_rows, 3 * band_rows, rows}) {
       const int64_t call_rows = std::min(height, rows);
       hash.add(problem.program.cycles_of(kernel, {call_rows, 1}),
-               problem.program.cycles_of(kernel, {call_rows, call_rows}));
+               problem.program.cycles_of(kernel, {call_rows, call_rows, true}));
     }
   }
   return hash.bits;
@@ -76,7 +77,8 @@ uint64_t Fingerprints::of(const Problem& problem, const Design& design, const Ch
   };
   for (int64_t at = positions.first; at < positions.end; ++at) {
     const int slot = chain.slots[at];
-    hash.add(makers_[slot][design[slot].maker] + design[slot].kernel);
+    hash.add(makers_[slot][design[slot].maker] + 2 * design[slot].kernel +
+             (design[slot].copies_weights ? 1 : 0));
     std::ranges::for_each(problem.maker(design, slot).inputs, meet);
     meet(slot);
   }

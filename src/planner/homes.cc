@@ -42,7 +42,7 @@ Homes homes_of(const Program& program, const PlanOptions& options) {
     homes.memories.add({constants.name, Memory::Kind::constants, 0, constants});
   }
   for (const Value& value : program.values)
-    homes.values.add({value.constant ? constant_memory : arena_memory});
+    homes.values.add({value.constant ? constant_memory : value.is_far ? far_memory : arena_memory});
 
   const auto leave_with_caller = [&](ValueId value, std::string name) {
     invariant(homes.values[value].memory == arena_memory,

@@ -24,6 +24,8 @@ struct PlanOptions {
   bool cascades = true;
   bool in_place = true;
   bool reorder = true;
+  // What an NPU touches at once may lie in any two runs of rows, and not only as Vela would lay them.
+  bool free_tiles = true;
 
   // For tests, in place of the search: every band of one height, or every choice at random.
   std::optional<int64_t> band_rows;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "planner/allocate.h"
 #include "planner/hierarchy.h"
+#include "planner/npu.h"
 #include "planner/schedule.h"
 #include "planner/storages.h"
 
@@ -18,6 +19,7 @@ bool is_flat(const Hierarchy& hierarchy) {
 }
 
 Plan choose_plan(const Program& program, PlanOptions options) {
+  if (program.npu) return NpuPlanner(program, options).plan();
   if (!is_flat(options.hierarchy)) return HierarchyPlanner(program, options).plan();
   const std::optional<int64_t> size_bytes = nearest_memory(options.hierarchy).size_bytes;
   if (size_bytes && (options.budget_bytes || options.goal == PlanOptions::Goal::speed))
@@ -31,16 +33,18 @@ FrontierPoint point_of(const Program& program, const Plan& plan) {
 }
 
 // A plan for each of some ever smaller sizes of the nearest memory.
-std::vector<FrontierPoint> falling_points(const Program& program, const PlanOptions& options) {
+template <typename Planner>
+std::vector<FrontierPoint> falling_points(const Program& program, const PlanOptions& options,
+                                          int64_t eighths) {
   constexpr int64_t least_worth_listing_bytes = 1024;
-  HierarchyPlanner planner(program, options);
+  Planner planner(program, options);
   std::vector<FrontierPoint> points;
   int64_t room_bytes = nearest_memory(options.hierarchy).size_bytes.value_or(unlimited);
   while (const std::optional<Plan> plan = planner.fastest_within(room_bytes)) {
     add_point(points, program, *plan);
     const int64_t bytes = plan->memories[arena_memory].bytes;
     if (bytes < least_worth_listing_bytes) break;
-    room_bytes = bytes * 7 / 8;
+    room_bytes = bytes * eighths / 8;
   }
   if (const std::optional<Plan> least = planner.least()) add_point(points, program, *least);
   return points;
@@ -57,7 +61,8 @@ Plan plan_program(const Program& program, const PlanOptions& options) {
 }
 
 std::vector<FrontierPoint> plan_frontier(const Program& program, const PlanOptions& options) {
-  if (!is_flat(options.hierarchy)) return falling_points(program, options);
+  if (program.npu) return falling_points<NpuPlanner>(program, options, 5);
+  if (!is_flat(options.hierarchy)) return falling_points<HierarchyPlanner>(program, options, 7);
   std::vector<FrontierPoint> points;
   Shortlist list(program, options);
   add_all_candidates(list, options, -1);

@@ -25,7 +25,11 @@ class Scheduler {
       plan_.bindings[cascade.tasks.back()] = Binding{design[slot].kernel};
     }
     add_bands(problem, run);
-    add_steps(cascade, run, call_costs(problem, design, run, members));
+    const std::vector<Range> times = add_steps(cascade, run, call_costs(problem, design, run, members));
+    for (int member = 0; member < members; ++member) {
+      if (design[run.tracks[member].slot].copies_weights && !times[member].empty())
+        add_copy(cascade.tasks[member], times[member]);
+    }
     plan_.cascades.push_back(std::move(cascade));
   }
 
@@ -42,11 +46,15 @@ class Scheduler {
   }
 
  private:
+  bool is_allocated(ValueId id) const {
+    return homes_.memories[homes_.values[id].memory].kind == Memory::Kind::arena;
+  }
+
   // Bands that are given exist from the start; the others get their buffer when they are written.
   void open(ValueId id, const Banding& banding) {
     plan_.storage[id] = Storage{homes_.values[id].memory, banding};
     band_buffers_[id].assign(banding.count(), -1);
-    if (!program_.values[id].makers.empty() || homes_.values[id].memory != arena_memory) return;
+    if (!program_.values[id].makers.empty() || !is_allocated(id)) return;
     for (int64_t band = 0; band < banding.count(); ++band) add_band(id, band, 0);
   }
 
@@ -61,7 +69,8 @@ class Scheduler {
     plan_.buffers.push_back({.value = id,
                              .rows = rows,
                              .bytes = rows.size() * program_.values[id].row_bytes,
-                             .times = {time, time + 1}});
+                             .times = {time, time + 1},
+                             .memory = homes_.values[id].memory});
   }
 
   void add_bands(const Problem& problem, const CascadeRun& run) {
@@ -69,7 +78,7 @@ class Scheduler {
     for (const CascadeRun::Track& track : run.tracks) {
       const ValueId id = problem.section.slots[track.slot].value;
       if (!plan_.storage[id]) open(id, track.banding);
-      if (homes_.values[id].memory != arena_memory) continue;
+      if (!is_allocated(id)) continue;
       invariant(plan_.storage[id].value().banding.band_rows == track.banding.band_rows,
                 "cascades agree on a value's bands");
       for (int64_t band = 0; band < track.banding.count(); ++band) {
@@ -88,7 +97,18 @@ class Scheduler {
     }
   }
 
-  void add_steps(Cascade& cascade, const CascadeRun& run, const std::vector<CallCost>& costs) {
+  void add_copy(TaskId task, Range times) {
+    plan_.bindings[task].value().copy = static_cast<int>(plan_.copies.size());
+    plan_.copies.push_back({task, times.first - 1, times.first - 1});
+    plan_.buffers.push_back({Buffer::Kind::weights,
+                             program_.tasks[task].output,
+                             {},
+                             kernel_of(program_, plan_, task)->weights.size_bytes(),
+                             times});
+  }
+
+  // Returns the times of each task.
+  std::vector<Range> add_steps(Cascade& cascade, const CascadeRun& run, const std::vector<CallCost>& costs) {
     std::vector<Range> times(cascade.tasks.size());
     for (const CascadeRun::Call& call : run.calls) {
       const TaskId task = cascade.tasks[call.member];
@@ -111,6 +131,7 @@ class Scheduler {
       if (task.state_bytes == 0 || times[member].empty()) continue;
       plan_.buffers.push_back({Buffer::Kind::state, task.output, {}, task.state_bytes, times[member]});
     }
+    return times;
   }
 
   const Program& program_;

@@ -10,13 +10,15 @@
 namespace snugc {
 namespace {
 
-Estimator leanest_order(const Program& program, std::vector<Section> orders, bool in_place,
+Estimator leanest_order(const Program& program, std::vector<Section> orders, const PlanOptions& options,
                         const MemorySpec& constants, const std::shared_ptr<CascadeCosts>& costs) {
+  // An NPU would need an output and its input in the same bands and the same layout.
+  const bool in_place = options.cascades && options.in_place && !program.npu;
   std::vector<Estimator> estimators;
   std::vector<int64_t> peaks_bytes;
   for (Section& order : orders) {
-    Estimator& estimator =
-        estimators.emplace_back(Problem{program, std::move(order), in_place, constants}, costs);
+    Estimator& estimator = estimators.emplace_back(
+        Problem{program, std::move(order), in_place, constants, options.free_tiles}, costs);
     if (orders.size() == 1) return std::move(estimator);
     const Design design = cut_into_cascades(estimator, plain_design(estimator.problem(), 1));
     peaks_bytes.push_back(estimator.estimate(design).peak_bytes);
@@ -42,8 +44,8 @@ Search::Search(const Program& program, const Homes& homes, const PlanOptions& op
   const auto costs = std::make_shared<CascadeCosts>();
   for (std::vector<Section>& orders :
        split_into_sections(program, homes, options.cascades && options.reorder)) {
-    sections_.push_back(leanest_order(program, std::move(orders), options.cascades && options.in_place,
-                                      homes.memories[constant_memory].spec, costs));
+    sections_.push_back(
+        leanest_order(program, std::move(orders), options, homes.memories[constant_memory].spec, costs));
   }
 }
 
@@ -80,6 +82,8 @@ Candidate Search::random(uint64_t seed) {
       choice.kernel = below(problem.task(design, slot).kernels.size());
       choice.band_rows = allowed_band_rows(problem, slot, choice.maker, 1 + below(1 + below(8)));
       choice.starts_cascade = below(4) == 0;
+      const Task& task = problem.task(design, slot);
+      choice.copies_weights = task.runs_on_npu() && !task.kernels[0].weights.empty() && below(3) == 0;
     }
   }
   return priced(std::move(designs));

@@ -25,6 +25,8 @@ class Search {
   Search(const Program& program, const Homes& homes, const PlanOptions& options);
 
   const std::vector<Estimator>& sections() const { return sections_; }
+  std::vector<Estimator>& sections() { return sections_; }
+  Candidate priced(std::vector<Design> designs);
 
   // Every band of one height, with the cuts that suit it if `cascades` is set.
   Candidate uniform(int64_t band_rows, bool cascades);
@@ -38,8 +40,6 @@ class Search {
   std::vector<Candidate> climb(const std::vector<Candidate>& descent, int64_t limit_bytes);
 
  private:
-  Candidate priced(std::vector<Design> designs);
-
   std::vector<Estimator> sections_;
   bool cascades_;
 };

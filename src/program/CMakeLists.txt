@@ -1,1 +1,1 @@
-snugc_stage(program USES graph timing)
+snugc_stage(program USES graph timing ethos)

@@ -14,6 +14,12 @@
 
 namespace snugc {
 
+namespace ethos {
+struct Job;
+struct Npu;
+class Routine;
+}  // namespace ethos
+
 // The alignment that kernels may count on without asking.
 constexpr int64_t word_bytes = 4;
 
@@ -54,6 +60,7 @@ SourceRef calling(const SourceRef& driver, std::vector<SourceRef> callees);
 struct CallShape {
   int64_t rows = 1;
   int64_t adjacent_input_rows = 1;  // input rows lie back to back in runs of this many
+  bool has_copied_weights = false;  // the NPU reads them from SRAM
 };
 
 // Some of a kernel's weights, in a layout that others than the kernel can read.
@@ -91,6 +98,11 @@ struct Kernel {
   int64_t best_rows = 1;    // shorter calls waste so much that another kernel is faster
   Alignment alignment;
   std::string_view advice;  // if it is a general fallback: what the user could change
+
+  // For the NPU, in place of C: its back end's job, and then the routine that tuning makes of that.
+  std::shared_ptr<const ethos::Job> job;
+  std::shared_ptr<const ethos::Routine> routine;
+  std::string why_not_npu;  // of C that runs beside one
 };
 
 }  // namespace snugc

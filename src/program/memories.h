@@ -23,6 +23,9 @@ struct MemorySpec {
   std::optional<Range> addresses;  // of the whole memory, where the target gives them
   // Of a read-only memory. Without it, some cache is taken to serve all but the first read in a step.
   std::optional<timing::CacheSpec> cache;
+  // As an NPU sees it.
+  int port = 0;
+  int64_t burst_bytes = 1;
 
   // The wait for one stretch of bytes.
   int64_t read_cycles(int64_t bytes) const;

@@ -36,6 +36,8 @@ struct Value {
   std::optional<ValueId> serves;
   // Set for both ends of one of the program's states.
   std::optional<int> state;
+  bool is_bricks = false;  // its rows are in the NPU's own order, which no CPU kernel reads
+  bool is_far = false;     // it lies in the memory behind the NPU's dedicated SRAM
 
   int64_t size_bytes() const { return rows * row_bytes; }
 };
@@ -68,6 +70,7 @@ struct Task {
   std::vector<Kernel> kernels;
 
   bool receives_input() const { return kernels.empty(); }
+  bool runs_on_npu() const { return !kernels.empty() && (kernels[0].job || kernels[0].routine); }
 };
 
 // An input or output of the model.
@@ -96,6 +99,7 @@ struct Program {
   std::vector<ProgramState> states;
   SourceRef calling_convention;  // declares snug_call, through which every task is called
   Prices prices;
+  std::shared_ptr<const ethos::Npu> npu;  // if the target has one
 
   int64_t rows_of(const Task& task) const { return values[task.output].rows * task.fold; }
   // Of one call, with no wait for memory.

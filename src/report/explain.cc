@@ -48,6 +48,10 @@ std::optional<std::string> advice_on(const Module& module, ValueId id, const Pea
   const Value& value = module.program.values[id];
   const std::string subject =
       fmt::format("'{}' takes {} bytes", shortened(part.name), with_commas(part.bytes));
+  if (module.program.npu && (part.role == "input" || part.role == "output")) {
+    if (part.role == "output" || value.rows == 1) return std::nullopt;
+    return fmt::format("The input {}. --stream-input takes it row by row.", subject);
+  }
   if (part.role == "input") {
     return fmt::format("The input {}. {}--external-io leaves it in a buffer of yours.", subject,
                        value.rows > 1 ? "--stream-input takes it row by row, and " : "");

@@ -61,17 +61,20 @@ Json memory_json(const MemoryReport& memory) {
 }
 
 Json operator_json(const OperatorReport& op) {
-  return {{"name", op.name},
-          {"type", op.type},
-          {"output_shape", op.output_shape},
-          {"kernel", op.kernel},
-          {"cascade", or_null(op.cascade)},
-          {"band_rows", op.band_rows},
-          {"macs", op.macs},
-          {"estimated_cycles", op.cycles},
-          {"scratch_bytes", op.scratch_bytes},
-          {"constants_bytes", op.constants_bytes},
-          {"io_bytes", op.io_bytes}};
+  Json json = {{"name", op.name},
+               {"type", op.type},
+               {"output_shape", op.output_shape},
+               {"kernel", op.kernel},
+               {"cascade", or_null(op.cascade)},
+               {"band_rows", op.band_rows},
+               {"macs", op.macs},
+               {"estimated_cycles", op.cycles},
+               {"scratch_bytes", op.scratch_bytes},
+               {"constants_bytes", op.constants_bytes},
+               {"io_bytes", op.io_bytes}};
+  if (op.runs_on_npu || !op.why_not_npu.empty()) json["engine"] = op.runs_on_npu ? "npu" : "cpu";
+  if (!op.why_not_npu.empty()) json["why_not_npu"] = op.why_not_npu;
+  return json;
 }
 
 Json cascade_json(const Report& report, const CascadeReport& cascade) {
@@ -138,6 +141,14 @@ std::string to_json(const Report& report) {
                             [&](const CascadeReport& cascade) { return cascade_json(report, cascade); })},
       {"constants", array_of(report.constants, constant_json)},
       {"files", report.files}};
+  if (const std::optional<NpuReport>& npu = report.npu) {
+    json["npu"] = {{"name", npu->name},
+                   {"memory_mode", npu->memory_mode},
+                   {"calls", npu->calls},
+                   {"command_bytes", npu->command_bytes},
+                   {"weight_bytes", npu->weight_bytes},
+                   {"free_tiles", npu->has_untried_tiles}};
+  }
   if (const std::optional<IoCost>& cost = report.io_cost) {
     json["io_cost"] = {{"flag", cost->flag},
                        {"least_bytes_with", cost->least_bytes_with},

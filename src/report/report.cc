@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "emit/footprint.h"
+#include "ethos/npu.h"
 #include "ops/ops.h"
 #include "ops/turns.h"
 #include "plan/traffic.h"
@@ -57,6 +58,18 @@ OperatorReport describe_operator(const Graph& imported, const Node& node) {
   return report;
 }
 
+std::string why_not_npu(const Module& module, const Task& task, const Kernel& kernel) {
+  if (!kernel.why_not_npu.empty()) return kernel.why_not_npu;
+  const Program& program = module.program;
+  const ValueId result = program.values[task.output].serves.value_or(task.output);
+  if (program.tasks[program.values[result].makers.at(0)].runs_on_npu())
+    return "the CPU folds it a row at a time, which takes less RAM";
+  const Node& node = module.graph.nodes[task.nodes.back()];
+  const DType from = module.graph.input(node).type, to = module.graph.output(node).type;
+  return fmt::format("snugc has no NPU form of it for {}",
+                     name_of(element_bytes(from) > element_bytes(to) ? from : to));
+}
+
 // A task's costs go to its principal operator, so that nothing is counted twice.
 void add_task(const Module& module, TaskId id, int cascade, std::vector<OperatorReport>& operators) {
   const Task& task = module.program.tasks[id];
@@ -72,6 +85,8 @@ void add_task(const Module& module, TaskId id, int cascade, std::vector<Operator
     }
   }
   OperatorReport& report = operators[principal];
+  report.runs_on_npu = task.runs_on_npu();
+  if (module.program.npu && !task.runs_on_npu()) report.why_not_npu = why_not_npu(module, task, *kernel);
   report.scratch_bytes = std::max(report.scratch_bytes, kernel->scratch_bytes + task.state_bytes);
   report.constants_bytes += kernel->weights.size_bytes();
   const int64_t cycles = module.plan.bindings[id].value().cycles;
@@ -194,6 +209,28 @@ void add_fallback_notes(Report& report) {
   }
 }
 
+void add_npu(const Module& module, Report& report) {
+  const Plan& plan = module.plan;
+  NpuReport npu{module.program.npu->name, module.program.npu->memory_mode, std::ssize(plan.payloads)};
+  for (const Payload& payload : plan.payloads) {
+    npu.command_bytes += payload.bytes.size();
+    npu.has_untried_tiles |= payload.has_untried_tiles;
+  }
+  std::set<int64_t> counted;
+  for (const TaskId id : running_tasks(plan)) {
+    if (!module.program.tasks[id].runs_on_npu()) continue;
+    const int64_t bytes = kernel_of(module.program, plan, id)->weights.size_bytes();
+    if (bytes > 0 && counted.insert(plan.bindings[id].value().weights_offset_bytes).second)
+      npu.weight_bytes += bytes;
+  }
+  report.notes.push_back(fmt::format("The {} is simulated, never run on hardware.", npu.name));
+  if (npu.has_untried_tiles)
+    report.notes.emplace_back(
+        "The plan lays rows in two tiles in a way that Vela never does. --disable free-tiles does without, "
+        "in more RAM.");
+  report.npu = std::move(npu);
+}
+
 }  // namespace
 
 std::vector<std::pair<std::string, int64_t>> Report::cycles_by_type() const {
@@ -232,6 +269,7 @@ Report make_report(const Module& module, const Graph& imported, int64_t layerwis
     report.notes.emplace_back(
         "How often a loop turns is not known in advance. Work and time count one turn of it.");
   add_fallback_notes(report);
+  if (module.program.npu) add_npu(module, report);
   if (const std::optional<std::string> note = idle_memory_note(report)) report.notes.push_back(*note);
   for (const Copy& copy : module.plan.copies)
     report.copied_bytes += kernel_of(module.program, module.plan, copy.task)->weights.size_bytes();

@@ -44,6 +44,8 @@ struct OperatorReport {
   int64_t io_bytes = 0;         // of its inputs and outputs, were they whole
   int64_t fallback_cycles = 0;  // of those, on general kernels
   std::string_view advice;      // about them
+  bool runs_on_npu = false;
+  std::string why_not_npu;
 };
 
 struct CascadeReport {
@@ -88,6 +90,15 @@ struct IoCost {
   int64_t external_bytes = 0;  // in the caller's buffers
 };
 
+struct NpuReport {
+  std::string name;
+  std::string memory_mode;
+  int64_t calls = 0;  // of its driver, in one run
+  int64_t command_bytes = 0;
+  int64_t weight_bytes = 0;  // encoded, with their scales and tables
+  bool has_untried_tiles = false;
+};
+
 struct Report {
   std::string name;
   std::string target;
@@ -109,6 +120,7 @@ struct Report {
   std::vector<ConstantReport> constants;
   std::vector<std::string> files;
   std::optional<IoCost> io_cost;
+  std::optional<NpuReport> npu;
   std::vector<std::string> notes;       // what the figures assume, and what would improve them
   std::vector<FrontierPoint> frontier;  // only if asked for
 

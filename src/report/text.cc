@@ -133,6 +133,24 @@ std::string part_text(const PeakPart& part) {
   return part.role == "input" || part.role == "output" ? fmt::format("{}, {}", part.role, amount) : amount;
 }
 
+// With the operators that the CPU runs, by their reason.
+std::string npu_text(const Report& report) {
+  if (!report.npu) return "";
+  std::map<std::string, std::vector<int>> by_reason;
+  for (int index = 0; index < std::ssize(report.operators); ++index) {
+    const OperatorReport& op = report.operators[index];
+    if (!op.why_not_npu.empty()) by_reason[fmt::format("{}: {}", op.type, op.why_not_npu)].push_back(index);
+  }
+  Rows rows;
+  for (const auto& [reason, operators] : by_reason) rows.push_back({shortened(runs_text(operators)), reason});
+  return fmt::format("\n{}  {} bytes of weights and {} of commands, in {} call{} of the driver\n{}",
+                     heading("NPU"), with_commas(report.npu->weight_bytes),
+                     with_commas(report.npu->command_bytes), with_commas(report.npu->calls),
+                     report.npu->calls == 1 ? "" : "s",
+                     rows.empty() ? "  It runs every operator.\n"
+                                  : "  The CPU runs these operators:\n" + aligned_table("ll", rows));
+}
+
 std::string io_cost_text(const Report& report) {
   if (!report.io_cost) return "";
   const IoCost& cost = *report.io_cost;
@@ -181,7 +199,7 @@ std::string summary_text(const Report& report) {
                        "this and the code are upper estimates, for GCC 12 at -O2"},
                       {"Work", with_commas(report.macs), "MACs", executed_text(report)},
                       {"Time", with_commas(report.estimated_cycles), "cycles", time_text(report)}}) +
-         shares_text(report) + io_cost_text(report) + notes + memories_text(report);
+         shares_text(report) + io_cost_text(report) + notes + npu_text(report) + memories_text(report);
 }
 
 std::string peak_text(const Report& report) {

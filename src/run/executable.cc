@@ -78,7 +78,7 @@ std::string adapter_source(const Module& module) {
   }
   for (size_t i = 0; i < program.outputs.size(); ++i) append(ports, "{{.bytes = SNUG_OUTPUT{}_BYTES}}, ", i);
   std::string tasks;
-  for (const TaskId id : running_tasks(module.plan)) {
+  for (const TaskId id : cpu_tasks(program, module.plan)) {
     const Value& output = program.values[program.tasks[id].output];
     append(tasks, "{{{}, {}}}, ", output.tensor ? output.row_bytes : 0, program.tasks[id].fold);
   }
@@ -102,6 +102,8 @@ std::vector<std::string> write_sources(std::span<const Compilation> models, bool
                                        const BuildOptions& options, const fs::path& directory) {
   for (const EmbeddedFile& file : harness_files()) write_file(directory / file.path, file.text);
   std::vector<std::string> arguments = {"harness.c", on_board ? "board.c" : "host.c", "models.c"};
+  if (std::ranges::any_of(models, [](const Compilation& model) { return calls_npu(model.module()); }))
+    arguments.insert(arguments.end(), {"ethosu_driver.c", "simulator.c", "weight_decoder.c"});
   std::string declarations;
   std::string list;
   for (size_t index = 0; index < models.size(); ++index) {
@@ -216,7 +218,7 @@ struct ResultReader {
 
 RunResult read_result(ResultReader& reader, const Compilation& model, bool is_profiled) {
   const Program& program = model.program;
-  const std::vector<TaskId> tasks = running_tasks(model.plan);
+  const std::vector<TaskId> tasks = cpu_tasks(program, model.plan);
   RunResult result;
   for (auto number = reader.number<int32_t>(); number != end_of_trace; number = reader.number<int32_t>()) {
     const TaskId task = tasks.at(number);

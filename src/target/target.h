@@ -1,11 +1,13 @@
 // A CPU, and the memories around it.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "ethos/npu.h"
 #include "program/memories.h"
 #include "target/cpu.h"
 
@@ -16,6 +18,7 @@ struct Target {
   const Cpu* cpu = nullptr;  // null only while a file that names none is being read
   Hierarchy hierarchy;
   std::optional<double> clock_hz;
+  std::shared_ptr<const ethos::Npu> npu;
 };
 
 // The CPUs, and then the chips of targets/.

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/saved_text.h"
 #include "base/text.h"
+#include "target/npu_target.h"
 
 namespace snugc {
 namespace {
@@ -20,6 +21,7 @@ Target read_target(const TargetChoice& choice, bool is_ini) {
 }  // namespace
 
 Target load_target(const TargetChoice& choice) {
+  if (!choice.npu.empty()) return load_npu_target(choice);
   const std::filesystem::path path = choice.target;
   const bool is_ini = to_lower(path.extension().string()) == ".ini";
   if (!is_ini && !(choice.system_config.empty() && choice.memory_mode.empty()))

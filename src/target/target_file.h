@@ -10,17 +10,19 @@ namespace snugc {
 
 // What the flags say. An empty string is a flag that was not given.
 struct TargetChoice {
-  std::string target = "host";  // a built-in name or a file
+  std::string target = "host";  // a built-in name or a file; with an NPU it may be empty
   std::string cpu;
   std::string system_config;
   std::string memory_mode;
+  std::string npu;
 };
 
 Target load_target(const TargetChoice& choice);
 
 // Both take a file's bytes, and leave the target's name empty; its CPU too, if the file names none.
 Target read_yaml_target(std::string_view saved);
+// Without `port_bytes`, the name of the system says how wide its ports are.
 Target read_vela_target(std::string_view saved, const std::string& system_config,
-                        const std::string& memory_mode);
+                        const std::string& memory_mode, int port_bytes = 0);
 
 }  // namespace snugc

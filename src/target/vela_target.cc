@@ -97,26 +97,28 @@ std::string one_of(const Yaml& section, const std::string& key, const std::vecto
   return word;
 }
 
-MemorySpec memory_of(const Resolved& system, const std::string& kind) {
+MemorySpec memory_of(const Resolved& system, const std::string& kind, bool is_on_second_port,
+                     int port_bytes) {
   const auto number = [&](const char* property, double fallback, double least) {
     const Yaml* value = system.values.find(kind + property);
     return value ? value->number(least, 1e6) : fallback;
   };
-  const double port_bytes = system.descends_from("u65") || system.descends_from("u85") ? 16 : 8;
+  if (port_bytes == 0) port_bytes = system.descends_from("u65") || system.descends_from("u85") ? 16 : 8;
   return {.name = kind.ends_with("flash") ? "flash" : kind,
           .bytes_per_cycle =
               port_bytes * number("_clock_scale", 1, 1e-4) * std::max(number("_ports_used", 1, 0), 1.0),
           .read_latency_cycles = static_cast<int64_t>(number("_read_latency", 0, 0)),
-          .write_latency_cycles = static_cast<int64_t>(number("_write_latency", 0, 0))};
+          .write_latency_cycles = static_cast<int64_t>(number("_write_latency", 0, 0)),
+          .port = is_on_second_port ? 1 : 0,
+          .burst_bytes = std::max(static_cast<int64_t>(number("_burst_length", 1, 0)), int64_t{1})};
 }
 
-std::vector<MemorySpec> memories_of(const Resolved& system, const Yaml& mode) {
+std::vector<MemorySpec> memories_of(const Resolved& system, const Yaml& mode, int port_bytes) {
   const auto kind_in = [&](const char* area) {
     return one_of(system.values, one_of(mode, area, {"Axi0", "Axi1"}) + "_port",
                   {"Sram", "Dram", "OnChipFlash", "OffChipFlash"});
   };
-  const std::string cache = kind_in("cache_mem_area"), arena = kind_in("arena_mem_area"),
-                    constants = kind_in("const_mem_area");
+  const std::string cache = kind_in("cache_mem_area"), arena = kind_in("arena_mem_area");
   const auto refuse = [&](const char* area, const char* needs, const std::string& kind) {
     const Yaml* value = mode.find(area);
     (value ? *value : mode)
@@ -126,11 +128,14 @@ std::vector<MemorySpec> memories_of(const Resolved& system, const Yaml& mode) {
   if (cache != "sram") refuse("cache_mem_area", "Sram", cache);
   if (arena.ends_with("flash")) refuse("arena_mem_area", "Sram or Dram", arena);
 
-  std::vector<MemorySpec> memories = {memory_of(system, cache)};
+  const auto memory_in = [&](const char* area) {
+    return memory_of(system, kind_in(area), one_of(mode, area, {"Axi0", "Axi1"}) == "axi1", port_bytes);
+  };
+  std::vector<MemorySpec> memories = {memory_in("cache_mem_area")};
   if (const Yaml* value = mode.find("arena_cache_size"))
     memories[0].size_bytes = value->integer(0, int64_t{1} << 40);
-  if (arena != cache) memories.push_back(memory_of(system, arena));
-  MemorySpec& fixed = memories.emplace_back(memory_of(system, constants));
+  if (arena != cache) memories.push_back(memory_in("arena_mem_area"));
+  MemorySpec& fixed = memories.emplace_back(memory_in("const_mem_area"));
   fixed.read_only = true;
   if (fixed.name != "flash") fixed.name += "_constants";
   return memories;
@@ -139,7 +144,7 @@ std::vector<MemorySpec> memories_of(const Resolved& system, const Yaml& mode) {
 }  // namespace
 
 Target read_vela_target(std::string_view saved, const std::string& system_config,
-                        const std::string& memory_mode) {
+                        const std::string& memory_mode, int port_bytes) {
   if (std::ssize(saved) > most_yaml_bytes)
     fail(Fault::invalid, "it is larger than the limit of {} bytes", with_commas(most_yaml_bytes));
   const Sections sections = read_sections(plain_text(saved));
@@ -152,7 +157,7 @@ Target read_vela_target(std::string_view saved, const std::string& system_config
   const Resolved system =
       resolve(sections, "System_Config", system_config.empty() ? fallback : system_config);
 
-  Target target{.hierarchy = {memories_of(system, mode.values)}};
+  Target target{.hierarchy = {memories_of(system, mode.values, port_bytes)}};
   if (const Yaml* value = system.values.find("core_clock")) target.clock_hz = value->number(1, 1e12);
   return target;
 }

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "ethos/npu.h"
 
 namespace snugc {
 namespace {
+
+constexpr size_t most_npu_runs = 2;
 
 // What a stretch of memory holds. Byte i of the content lies at address `origin + i`.
 struct Content {
@@ -233,6 +237,26 @@ class Replay {
     }
   }
 
+  void check_engine(const Task& task, Range rows, const std::vector<Region>& writes) const {
+    const bool is_on_npu = task.runs_on_npu();
+    require(is_on_npu || !program_.npu || !in_flight_, "the NPU is stopped while it copies");
+    const auto check_runs = [&](ValueId id, const std::vector<Region>& regions) {
+      const Value& value = program_.values[id];
+      require(is_on_npu || !value.is_bricks, "the CPU is given bricks");
+      if (!is_on_npu) return;
+      require(regions.size() <= most_npu_runs * value.planes, "the NPU is given more than two runs of rows");
+      // A row is aligned if its size keeps it so.
+      const int64_t alignment_bytes = std::gcd(value.row_bytes / value.planes, ethos::alignment_bytes);
+      for (const Region& region : regions)
+        require_aligned(region.memory, region.content.origin, alignment_bytes);
+    };
+    check_runs(task.output, writes);
+    for (const Operand& input : task.inputs) {
+      const Range read = rows_read(input, program_.values[input.value], rows);
+      if (program_.npu && !read.empty()) check_runs(input.value, regions_of(input.value, read));
+    }
+  }
+
   void replay(const Step& step) {
     const Task& task = program_.tasks[step.task];
     require(plan_.bindings[step.task].has_value(), "the task has no binding");
@@ -244,7 +268,8 @@ class Replay {
 
     const Range output_rows = {step.rows.first / task.fold, ceil_div(step.rows.end, task.fold)};
     std::vector<Region> writes = regions_of(task.output, output_rows);
-    require(writes.size() == 1, "the output rows are not adjacent");
+    require(writes.size() <= (task.runs_on_npu() ? most_npu_runs : 1), "the output rows are not adjacent");
+    check_engine(task, step.rows, writes);
     // Sums count as the value only once their last row is in.
     Region& output = writes[0];
     const Content unfinished = {Content::Kind::state, index_of(step.task), -1 - output.bytes.first};
@@ -257,6 +282,7 @@ class Replay {
     std::vector<Region> reads = inputs_of(task, step.rows, kernel && kernel->in_place ? &output : nullptr);
     if (kernel) add_kernel_regions(step, *kernel, writes);
     if (const std::optional<int> copy = plan_.bindings[step.task].value().copy) {
+      require(task.runs_on_npu() || !program_.npu, "the NPU copies weights for the CPU");
       require(*copy >= 0 && *copy < std::ssize(plan_.copies) && plan_.copies[*copy].task == step.task,
               "it has another task's copy");
       require(holds(reads.emplace_back(destination_of(plan_.copies[*copy]))),

@@ -116,6 +116,39 @@ def test_every_command(seed, tmp_path):
     assert result.returncode in (0, 3, 4), result.stderr
 
 
+NPU_PLANS = [
+    "--optimize=speed",
+    "--ram=2K",
+    "--no-cascade",
+    "--preserve-input",
+    "--disable=free-tiles",
+    "--eager-constants",
+]
+NPUS = [
+    "ethos-u55-32",
+    "ethos-u55-128 --memory-mode=Sram_Only",
+    "ethos-u55-256",
+    "ethos-u65-512 --memory-mode=Dedicated_Sram",
+]
+
+
+@pytest.mark.parametrize("seed", [seed for seed in range(SEEDS // 8) if not is_long(seed)])
+def test_every_command_with_an_npu(seed, tmp_path):
+    draw = random.Random(seed)
+    plan = [draw_model(draw, seed, tmp_path), "--target=portable", "--npu", *draw.choice(NPUS).split()]
+    plan += [flag for flag in NPU_PLANS if draw.random() < 0.2]
+    succeeds("validate", *plan, *["--stream-input"] * (draw.random() < 0.3))
+    succeeds("analyze", *plan, "--html", tmp_path / "a.html", "--graph", tmp_path / "a.dot")
+    succeeds(
+        "compile",
+        "-o",
+        tmp_path / "out",
+        *plan,
+        "--format=tflite",
+        refusals=["The default format, C", "without --npu"],
+    )
+
+
 def test_a_plan_may_be_smaller_than_its_estimate(tmp_path):
     """It has two sections, and a value that passes between them has rows that the second never reads."""
     m = random_graphs.Drawn()

@@ -107,7 +107,6 @@ def test_the_manual_and_the_program_have_the_same_flags():
         "--component",
         "--prefix",
         "--config",
-        "--accelerator-config",
         "--output-dir",
     }
     assert shown - offered <= of_other_programs | {"--verbose-performance", "--help"}

@@ -1,0 +1,1 @@
+snugc_stage(ethos USES graph)
