@@ -24,6 +24,7 @@ class PlanOptions(ImportOptions, total=False):
     optimize: Literal["size", "speed"]
     arena_cache_size: Size
     ram: Size | None
+    flash: Size | None
     stream_input: bool
     no_cascade: bool
     preserve_input: bool

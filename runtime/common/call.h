@@ -30,7 +30,8 @@ typedef struct {
   uint32_t row_bytes;
   uint32_t band_rows;
   uint32_t skew_rows; /* the first band is shorter by this many */
-  uint32_t memory;
+  uint16_t memory;
+  uint16_t period; /* if it is set, the bands go round that many offsets */
 } snug_rows;
 
 typedef struct {
@@ -55,11 +56,18 @@ static inline void *snug_writable(const void *in_ram) {
   return pointer.writable;
 }
 
+static inline size_t snug_band_offset(const snug_rows *rows, uint32_t band) {
+#ifdef SNUG_HAS_PERIODS
+  if (rows->period) band %= rows->period;
+#endif
+  return rows->bands[band];
+}
+
 static inline const int8_t *snug_row_in(const uint8_t *const *memories, const snug_rows *rows, uint32_t row) {
   size_t offset = rows->start;
   if (rows->bands) {
     const uint32_t band = (row + rows->skew_rows) / rows->band_rows;
-    offset = rows->bands[band];
+    offset = snug_band_offset(rows, band);
     if (band) row -= band * rows->band_rows - rows->skew_rows;
   }
   return (const int8_t *)memories[rows->memory] + offset + (size_t)row * rows->row_bytes;

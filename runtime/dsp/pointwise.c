@@ -13,7 +13,7 @@ static inline void snug_dsp_fill_points(const void *pixels, int32_t first, int32
 void snug_dsp_pointwise(const snug_dsp_pointwise_params *params, const snug_call *call) {
   const snug_dsp_product *product = &params->product;
   int32_t sums[SNUG_DSP_TOTALS + 2 * SNUG_DSP_BLOCK_CHANNELS];
-  snug_dsp_pass pass = {call->scratch, product->words, product->pixel_bytes, sums + SNUG_DSP_TOTALS, 0};
+  snug_dsp_pass pass = snug_dsp_whole_pass(product, call->scratch, sums + SNUG_DSP_TOTALS);
   snug_dsp_points points = {NULL, NULL, params->overlap};
   int8_t *output = call->output;
   const int32_t end_row = call->first_row + call->row_count;

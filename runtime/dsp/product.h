@@ -8,10 +8,15 @@
 
 #include "dsp/cpu.h"
 
-enum { SNUG_DSP_BLOCK_CHANNELS = 32, SNUG_DSP_RESCALE_BYTES = 16 };
+enum { SNUG_DSP_BLOCK_CHANNELS = 32 };
 
 /* Before its sums, a chunk may keep the total of each pixel's inputs. */
 enum { SNUG_DSP_TOTALS = 2 };
+
+/* The part of the rescaling that is the same for every channel. */
+typedef struct {
+  uint32_t words[3];
+} snug_dsp_scale;
 
 /* The assembly knows this layout. */
 typedef struct {
@@ -19,7 +24,8 @@ typedef struct {
   int32_t words;       /* of input, for each pixel */
   int32_t pixel_bytes; /* from one output pixel to the next */
   int32_t *sums;
-  int32_t skip_bytes; /* the weights of a tile that lie outside this chunk */
+  int32_t skip_bytes; /* what a tile has beside this chunk's weights */
+  snug_dsp_scale scale;
 } snug_dsp_pass;
 
 typedef void snug_dsp_tiles(const snug_dsp_pass *pass, const uint8_t *weights, int8_t *output,
@@ -36,6 +42,8 @@ typedef struct {
   int32_t channels;       /* of one group */
   int32_t block_channels; /* at most as many as the driver has sums for */
   int32_t pixel_bytes;
+  int32_t tile_bytes; /* of weights and rescaling */
+  snug_dsp_scale scale;
 } snug_dsp_product;
 
 /* Widens the words [first, first + count) of both pixels. */
@@ -79,8 +87,9 @@ static inline uint32_t *snug_dsp_widen(uint32_t *panel, const int8_t *a, const i
   return end;
 }
 
-static inline int32_t snug_dsp_tile_bytes(const snug_dsp_product *product) {
-  return 16 * product->words + 4 * SNUG_DSP_RESCALE_BYTES;
+static inline snug_dsp_pass snug_dsp_whole_pass(const snug_dsp_product *product, void *panel, int32_t *sums) {
+  const snug_dsp_pass pass = {panel, product->words, product->pixel_bytes, sums, 0, product->scale};
+  return pass;
 }
 
 /* Makes all the channels of one group, for the pixels that `fill` widens. */
@@ -100,13 +109,13 @@ static inline void snug_dsp_multiply(const snug_dsp_product *product, const snug
         pass->words = product->words - first;
         tiles = phases->last;
       }
-      pass->skip_bytes = 16 * (product->words - pass->words);
+      pass->skip_bytes = product->tile_bytes - 16 * pass->words;
       fill(pixels, first, pass->words, pass->panel);
       tiles(pass, weights + 16 * first, output, snug_dsp_min(left, product->block_channels));
       tiles = phases->middle;
     }
     if (left <= product->block_channels) return;
-    weights += product->block_channels / 4 * snug_dsp_tile_bytes(product);
+    weights += product->block_channels / 4 * product->tile_bytes;
     output += product->block_channels;
   }
 }

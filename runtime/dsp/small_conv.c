@@ -26,7 +26,7 @@ static void snug_dsp_widen_outer(const snug_dsp_small_conv_params *params, uint3
 void snug_dsp_small_conv(const snug_dsp_small_conv_params *params, const snug_call *call) {
   const snug_dsp_product *product = &params->product;
   const snug_window *window = &params->window;
-  const snug_dsp_pass pass = {call->scratch, product->words, product->pixel_bytes, NULL, 0};
+  const snug_dsp_pass pass = snug_dsp_whole_pass(product, call->scratch, NULL);
   const int32_t channels = params->input_channels, stride = window->x.stride;
   int8_t *output = call->output;
   for (int32_t row = call->first_row; row < call->first_row + call->row_count; ++row) {

@@ -22,7 +22,7 @@ typedef struct {
 static inline void snug_dsp_walk(const snug_dsp_product *product, const snug_window *window, int32_t groups,
                                  snug_dsp_fill *fill, const void *params, const snug_call *call,
                                  int32_t *sums) {
-  snug_dsp_pass pass = {call->scratch, product->words, product->pixel_bytes, sums + SNUG_DSP_TOTALS, 0};
+  snug_dsp_pass pass = snug_dsp_whole_pass(product, call->scratch, sums + SNUG_DSP_TOTALS);
   snug_dsp_places places;
   places.params = params;
   places.call = call;
@@ -45,7 +45,7 @@ static inline void snug_dsp_walk(const snug_dsp_product *product, const snug_win
         snug_dsp_multiply(product, places.paired ? &product->pair : &product->single, fill, &places, &pass,
                           weights, output + places.group * product->channels);
         if (++places.group == groups) break;
-        weights += (product->channels + 3) / 4 * snug_dsp_tile_bytes(product);
+        weights += (product->channels + 3) / 4 * product->tile_bytes;
       }
       output += 2 * product->pixel_bytes;
     }

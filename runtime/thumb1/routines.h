@@ -38,7 +38,7 @@ typedef void snug_thumb1_finish(const int32_t *sums, int8_t *output, const snug_
 static inline const int8_t *snug_thumb1_row(const snug_call *call, int32_t row) {
   const snug_rows *rows = call->inputs;
   if (rows->bands && rows->band_rows == 1)
-    return (const int8_t *)call->memories[rows->memory] + rows->bands[row];
+    return (const int8_t *)call->memories[rows->memory] + snug_band_offset(rows, (uint32_t)row);
   return snug_row(call, 0, row);
 }
 

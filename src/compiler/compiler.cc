@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "compiler/constants.h"
+#include "compiler/flash.h"
 #include "emit/footprint.h"
 #include "emit/payloads.h"
 #include "emit/weights_file.h"
@@ -135,17 +136,16 @@ void lay_out_constants(Compilation& result) {
   place_constants(result.program, result.plan, options.weights.in_file ? of_file : Margins{});
 }
 
-void check_flash(const Compilation& result) {
-  const Memory& memory = result.plan.memories[constant_memory];
-  const std::optional<int64_t> size_bytes = memory.spec.size_bytes;
-  if (!size_bytes || flash_bytes(result.module(), footprint_of(result.module())) <= *size_bytes) return;
-  const Report report = report_of(result);
-  const bool has_lean_alternative = report.flash_bytes - report.footprint.table_bytes <= *size_bytes;
-  fail(Fault::does_not_fit, "the model does not fit in the {} bytes of {}; it needs {}: {}{}",
-       with_commas(*size_bytes), memory.name, with_commas(report.flash_bytes), flash_parts_text(report),
-       has_lean_alternative
-           ? "\nWith more RAM, as --ram or --optimize speed gives it, the schedule is often shorter."
-           : "");
+// An NPU's commands are in flash too.
+std::optional<int64_t> build(Compilation& result) {
+  lower_and_plan(result);
+  spill_from_dedicated_sram(result);
+  keep_stack_small(result);
+  lay_out_constants(result);
+  if (!fits(result)) return std::nullopt;
+  verify(result.program, result.plan);
+  if (result.program.npu) prepare_for_driver(result);
+  return flash_bytes(result.module(), footprint_of(result.module()));
 }
 
 void check_fit(const Compilation& result) {
@@ -211,7 +211,8 @@ Functions compile_functions(const Graph& graph, CompileOptions options) {
   const std::string scope = options.scope;
   options.lowering.stream_inputs = false;
   options.planning.external_io = true;
-  options.planning.whole_storages = false;
+  options.planning.whole_storages = options.planning.periods = false;
+  options.flash_budget_bytes.reset();
   options.target.hierarchy = {};
   options.target.npu.reset();
   options.weights.in_file = false;
@@ -253,22 +254,18 @@ Compilation compile(Graph imported, const CompileOptions& options, const StageOb
   result.graph = simplify(result.imported, !options.weights.updatable);
   if (options.eager_constants) materialize(result.graph);
   show("simplify", [&] { return to_text(result.graph); });
+  if (options.scope == CompileOptions().scope) result.options = with_usual_thrift(result.options, result.graph);
 
-  lower_and_plan(result);
-  spill_from_dedicated_sram(result);
-  keep_stack_small(result);
-  lay_out_constants(result);
+  check_weights_fit(result.graph, result.options);
+  fit_flash(result, build);
   show("lower", [&] { return to_text(result.program); });
   show("schedule", [&] { return schedule_text(result.program, result.plan); });
   show("place", [&] { return placement_text(result.program, result.plan); });
   show("buffers", [&] { return buffers_text(result.program, result.plan); });
   show("allocate", [&] { return allocation_text(result.program, result.plan); });
-
-  verify(result.program, result.plan);
-  show("verify", [] { return "every read finds what its producer wrote, aligned and in bounds\n"; });
   check_unchanged(result.imported.files);
   check_fit(result);
-  if (result.program.npu) prepare_for_driver(result);
+  show("verify", [] { return "every read finds what its producer wrote, aligned and in bounds\n"; });
   check_flash(result);
   show("emit", [&] { return schedule_source(result); });
   return result;

@@ -22,6 +22,7 @@ struct CompileOptions {
   LowerOptions lowering;
   PlanOptions planning;
   WeightOptions weights;
+  std::optional<int64_t> flash_budget_bytes;
   bool eager_constants = false;
   std::string scope = "graph";  // starts the names of the functions for branches and loops
 };

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "base/error.h"
+#include "ops/samples.h"
 
 namespace snugc {
 namespace {
@@ -39,20 +39,13 @@ void materialize(const std::vector<Use>& uses) {
   }
 }
 
-// Of the first and the last bytes: a layer's start may be biases of zero.
-std::vector<uint8_t> sample_of(const Constant& constant) {
-  constexpr int64_t most_bytes = 256;
-  const int64_t bytes = std::min(most_bytes, constant.size_bytes());
-  return joined_constant(
-             {part_of(constant, 0, bytes), part_of(constant, constant.size_bytes() - bytes, bytes)})
-      .elements<uint8_t>();
-}
-
 void share_among(const std::vector<Constant*>& alike) {
   constexpr size_t most_comparisons = 8;  // for each, which keeps the time linear
   std::map<std::vector<uint8_t>, std::vector<Constant>> by_sample;
   for (Constant* constant : alike) {
-    std::vector<Constant>& earlier = by_sample[sample_of(*constant)];
+    const std::optional<std::vector<uint8_t>> sample = sample_of(*constant);
+    if (!sample) continue;
+    std::vector<Constant>& earlier = by_sample[*sample];
     const auto equal = std::ranges::find_if(earlier, [&](const Constant& other) {
       return other.identity() == constant->identity() || have_equal_bytes(other, *constant);
     });
@@ -71,12 +64,7 @@ void share_equal_constants(Program& program, const Plan& plan) {
   for (const Use& use : uses_of(program, plan))
     by_size[{use.constant->size_bytes(), use.alignment_bytes}].push_back(use.constant);
   for (const auto& [size, alike] : by_size) {
-    try {
-      if (alike.size() > 1) share_among(alike);
-    } catch (const Error& error) {
-      // A model whose weights cannot be read can still be analysed. Writing it reports the fault.
-      if (error.fault() != Fault::invalid) throw;
-    }
+    if (alike.size() > 1) share_among(alike);
   }
 }
 

@@ -19,7 +19,9 @@ constexpr int64_t word_code_bytes = 3;  // for each name or number in generated 
 constexpr int64_t generated_frame_words = 20;
 constexpr int64_t loop_code_bytes = 200;
 constexpr int64_t loop_frame_words = 28;
-constexpr int64_t task_code_bytes = 20;
+constexpr int64_t task_code_bytes = 4;
+constexpr int64_t function_code_bytes = 20;  // for each that the loop calls
+constexpr int64_t period_code_bytes = 100;
 constexpr int64_t interface_code_bytes = 400;
 constexpr int64_t port_code_bytes = 24;
 constexpr int64_t state_code_bytes = 28;
@@ -28,6 +30,7 @@ constexpr int64_t npu_code_bytes = 400;  // without the driver
 constexpr int64_t weights_file_code_bytes = 600;
 // Units were measured alone. Joined in one file, they are inlined and laid out a little differently.
 constexpr int64_t code_percent = 104;
+constexpr int64_t band_periods_percent = 3;  // more, since each lookup of a row then divides again
 constexpr int64_t spare_stack_bytes = 32;
 
 std::vector<std::string_view> words_of(std::string_view code) {
@@ -51,7 +54,14 @@ class Estimate {
 
   Footprint schedule() const {
     const Plan& plan = module_.plan;
-    return {loop_code_bytes + task_code_bytes * std::ssize(cpu_tasks(module_.program, plan)),
+    const std::vector<TaskId> tasks = cpu_tasks(module_.program, plan);
+    std::set<std::string> functions;
+    for (const TaskId task : tasks) {
+      const Kernel* kernel = kernel_of(module_.program, plan, task);
+      functions.insert(kernel ? kernel->function : std::to_string(index_of(task)));
+    }
+    return {loop_code_bytes + task_code_bytes * std::ssize(tasks) + function_code_bytes * std::ssize(functions) +
+                (plan.periods.empty() ? 0 : period_code_bytes),
             schedule_bytes(module_, [&](const std::string& type) { return size_of(type); }),
             size_of("size_t") * (loop_frame_words + plan.memories.size())};
   }
@@ -76,7 +86,8 @@ class Estimate {
           std::max(own.stack_bytes, deepest(source->needs)) + deepest(source->callees);
       deepest_bytes = std::max(deepest_bytes, depths_bytes[source->name]);
     }
-    total.code_bytes = round_up((total.code_bytes + linked_bytes_) * code_percent / 100, word_bytes);
+    const int64_t percent = code_percent + (has_band_periods(module_) ? band_periods_percent : 0);
+    total.code_bytes = round_up((total.code_bytes + linked_bytes_) * percent / 100, word_bytes);
     total.stack_bytes = round_up(total.stack_bytes + deepest_bytes + spare_stack_bytes, 8);
     return total;
   }

@@ -53,8 +53,8 @@ extern const union snug_weights snug_weights;
   }
   files.header = fmt::format(
       "#ifndef SNUG_KERNELS_H_INCLUDED\n#define SNUG_KERNELS_H_INCLUDED\n\n#define SNUG_OFFSET_TYPE "
-      "{}\n{}\n#endif\n",
-      offset_type(module).name, files.header);
+      "{}\n{}{}\n#endif\n",
+      offset_type(module).name, has_band_periods(module) ? "#define SNUG_HAS_PERIODS\n" : "", files.header);
 
   const auto finished = [&](const std::string& code, const char* purpose, const std::string& start) {
     return code.empty() ? code : banner(module, purpose) + start + with_prefix(code, module.name);

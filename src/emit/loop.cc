@@ -21,27 +21,45 @@ constexpr const char* hooks_after = R"(#ifdef SNUG_PROFILE
 #endif
 )";
 
+// A line for each function, after the tasks that call it.
 std::string dispatch(const Module& module) {
   const std::vector<TaskId> tasks = cpu_tasks(module.program, module.plan);
   const std::vector<Port>& inputs = module.program.inputs;
-  std::string code;
+  std::vector<std::pair<std::string, std::vector<std::string>>> cases;
   for (size_t number = 0; number < tasks.size(); ++number) {
-    if (const Kernel* kernel = kernel_of(module.program, module.plan, tasks[number])) {
-      append(code, "      case {0}: {1}(&params{0}, &call); break;\n", number, kernel->function);
-    } else {
-      const auto input = std::ranges::find(inputs, module.program.tasks[tasks[number]].output, &Port::value) -
-                         inputs.begin();
-      append(code,
-             "      case {0}: status = read_rows(context, {1}, &call, SNUG_INPUT{1}_ROW_BYTES); break;\n",
-             number, input);
-    }
+    const Kernel* kernel = kernel_of(module.program, module.plan, tasks[number]);
+    const auto input = std::ranges::find(inputs, module.program.tasks[tasks[number]].output, &Port::value);
+    const std::string call =
+        kernel ? kernel->function + "(task->params, &call)"
+               : fmt::format("status = read_rows(context, {0}, &call, SNUG_INPUT{0}_ROW_BYTES)",
+                             input - inputs.begin());
+    const auto found = std::ranges::find(cases, call, [](const auto& each) { return each.first; });
+    (found != cases.end() ? *found : cases.emplace_back(call, std::vector<std::string>()))
+        .second.push_back(fmt::format("case {}:", number));
+  }
+  std::string code;
+  for (const auto& [call, labels] : cases) {
+    const std::string lines = replace_all(wrapped(labels, 6), ",", "");
+    append(code, "{}{}{}; break;\n", lines.substr(0, lines.size() - 1), labels.size() > 3 ? "\n        " : " ",
+           call);
   }
   return code;
 }
 
+constexpr const char* listed_step = R"(    const struct step *const step = &steps[next];
+    const uint32_t first_row = step->first_row;
+)";
+
+constexpr const char* periodic_step = R"(    while (next >= period[1].first_step) period++;
+    const uint32_t taken = next - period->first_step, entries = (uint32_t)(period[1].first_entry - period->first_entry);
+    const uint32_t rounds = taken < entries ? 0 : taken / entries;
+    const struct step *const step = &steps[period->first_entry + taken - rounds * entries];
+    const uint32_t first_row = step->first_row + rounds * step->round_rows;
+)";
+
 std::string npu_step(std::string_view indent) {
   return fmt::format(
-      "{0}status = serve_npu(context, memories, &payloads[step->first_row], blocks);\n"
+      "{0}status = serve_npu(context, memories, &payloads[steps[next].first_row], blocks);\n"
       "{0}if (context->npu_is_busy) break;\n",
       indent);
 }
@@ -52,7 +70,7 @@ std::string step_loop(const Module& module, bool has_context) {
   const Plan& plan = module.plan;
   const size_t cpu_task_count = cpu_tasks(module.program, plan).size();
   if (calls_npu(module) && cpu_task_count == 0)
-    return fmt::format("  for (; status == 0 && step != end; step++) {{\n{}  }}\n", npu_step("    "));
+    return fmt::format("  for (; status == 0 && next != end; next++) {{\n{}  }}\n", npu_step("    "));
   const std::vector<MemoryId> writable = writable_memories(plan);
   std::string addresses;
   if (std::ranges::any_of(writable, [&](MemoryId id) { return plan.memories[id].bytes > 0; })) {
@@ -67,21 +85,22 @@ std::string step_loop(const Module& module, bool has_context) {
   }
   return fmt::format(
       R"(  snug_call call = {{.memories = memories, .user = {}->user, .status = &status}};
-  for (; status == 0 && step != end; step++) {{
-{}{}    const struct task *task = &tasks[step->task];
+{}  for (; status == 0 && next != end; next++) {{
+{}{}{}    const struct task *task = &tasks[step->task];
     call.inputs = task->inputs;
-    call.output = snug_writable(snug_row_in(memories, &task->output, step->first_row / task->fold));
-{}    call.first_row = (int32_t)step->first_row;
+    call.output = snug_writable(snug_row_in(memories, &task->output, first_row / task->fold));
+{}    call.first_row = (int32_t)first_row;
     call.row_count = (int32_t)step->row_count;
     switch (step->task) {{
 {}      default: break;
     }}
 {}  }}
 )",
-      has_context ? "context" : "outer",
+      has_context ? "context" : "outer", plan.periods.empty() ? "" : "  const struct period *period = periods;\n",
+      plan.periods.empty() ? listed_step : periodic_step,
       calls_npu(module)       ? fmt::format("    if (step->task == {}) {{\n{}      continue;\n    }}\n",
                                             cpu_task_count, npu_step("      "))
-      : copies_by_cpu(module) ? "    serve_copies(context, memories, (uint32_t)(step - steps));\n"
+      : copies_by_cpu(module) ? "    serve_copies(context, memories, next);\n"
                               : "",
       has_context ? hooks_before : "", addresses, dispatch(module), has_context ? hooks_after : "");
 }
@@ -97,9 +116,9 @@ Kernel as_function(const Module& module, const std::string& name, std::shared_pt
     Module named = module;
     named.name = module_name;
     const std::string function = fmt::format(
-        "\n{} {{\n  int status = 0;\n  const struct step *step = steps, *const end = steps + sizeof steps / "
-        "sizeof *steps;\n{}{}  return *outer->status = status;\n}}\n",
-        head,
+        "\n{} {{\n  int status = 0;\n  uint32_t next = 0;\n  const uint32_t end = {};\n"
+        "{}{}  return *outer->status = status;\n}}\n",
+        head, step_count(module),
         module.plan.constants.empty() ? "  (void)weights_offset;\n"
                                       : "  memories[1] = outer->weights + weights_offset;\n",
         step_loop(named, false));

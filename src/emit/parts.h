@@ -24,13 +24,15 @@ MemoryId work_memory(const Module& module, TaskId task);
 // The constant tables that api_source() runs from.
 std::string schedule_tables(const Module& module);
 UnsignedType offset_type(const Module& module);
+bool has_band_periods(const Module& module);
 // Of those tables, given the size of each C type.
-int64_t schedule_bytes(const Module& module, const std::function<int64_t(const std::string&)>& size_of);
+using SizeOf = std::function<int64_t(const std::string&)>;
+int64_t schedule_bytes(const Module& module, const SizeOf& size_of);
 
 // Those of the kernels that the plan uses.
 std::vector<SourceRef> kernel_sources(const Module& module);
 
-// The statements that run from `step` to `end`, given `memories` and `status`, and either `context` or
+// The statements that run the steps from the number `next` to `end`, given `memories` and `status`, and either `context` or
 // `outer`.
 std::string step_loop(const Module& module, bool has_context);
 

@@ -157,9 +157,9 @@ std::string step_function(const Module& module) {
   if (status != 0 || count <= 0) return status;
 
   const uint8_t *memories[{}];
-{}  const struct step *step = steps + context->next_step;
-  const struct step *const end = count < steps + SNUG_STEP_COUNT - step ? step + count : steps + SNUG_STEP_COUNT;
-{}  context->next_step = (uint32_t)(step - steps);
+{}  uint32_t next = context->next_step;
+  const uint32_t end = (uint32_t)count < SNUG_STEP_COUNT - next ? next + (uint32_t)count : SNUG_STEP_COUNT;
+{}  context->next_step = next;
   if (status != 0 || context->next_step == SNUG_STEP_COUNT) end_run(context);
   return status;
 }}

@@ -1,58 +1,27 @@
 // The schedule as constant data, so that flash does not grow with unrolled calls.
 #include <algorithm>
-#include <array>
+#include <map>
 #include <set>
 
 #include "base/text.h"
 #include "emit/parts.h"
+#include "plan/periods.h"
 
 namespace snugc {
 namespace {
 
-struct StepTypes {
-  UnsignedType task, row, offset;
-
-  // The fields are declared widest first, so that only the end has padding.
-  int64_t bytes() const {
-    return round_up(task.bytes + 2 * row.bytes + offset.bytes,
-                    std::max({task.bytes, row.bytes, offset.bytes}));
+// Of the objects that a parameter points to.
+int64_t pointee_bytes(const Parameter& parameter, const SizeOf& size_of) {
+  const auto* items = std::get_if<Parameter::List>(&parameter.value);
+  int64_t bytes = parameter.pointee.empty()
+                      ? 0
+                      : round_up((items ? std::ssize(*items) : 1) * size_of(parameter.pointee), word_bytes);
+  if (items) {
+    for (const Parameter& item : *items) bytes += pointee_bytes(item, size_of);
+  } else if (const auto* fields = std::get_if<Fields>(&parameter.value)) {
+    for (const Field& field : *fields) bytes += pointee_bytes(field.value, size_of);
   }
-};
-
-StepTypes step_types(const Module& module) {
-  const std::vector<TaskId> tasks = cpu_tasks(module.program, module.plan);
-  int64_t most_rows = std::ssize(module.plan.payloads);
-  for (const TaskId task : tasks)
-    most_rows = std::max(most_rows, module.program.rows_of(module.program.tasks[task]));
-  return {unsigned_type_for(std::ssize(tasks)), unsigned_type_for(most_rows), offset_type(module)};
-}
-
-// A view of a value as a snug_rows.
-std::string rows_initializer(const Module& module, ValueId id, int64_t row_bytes) {
-  const Storage& storage = module.plan.storage[id].value();
-  Fields fields;
-  if (storage.banding.count() == 1) {
-    // Only a table that is read as one row can be larger.
-    fields = {{"start", storage.band_offsets_bytes[0]},
-              {"row_bytes", row_bytes <= UINT32_MAX ? row_bytes : 0}};
-  } else {
-    const int64_t ratio = module.program.values[id].row_bytes / row_bytes;
-    fields = {{"bands", fmt::format("bands{}", index_of(id))},
-              {"row_bytes", row_bytes},
-              {"band_rows", storage.banding.band_rows * ratio}};
-    if (storage.banding.skew_rows > 0) fields.push_back({"skew_rows", storage.banding.skew_rows * ratio});
-  }
-  if (storage.memory != arena_memory) fields.push_back({"memory", index_of(storage.memory)});
-  return initializer(fields);
-}
-
-std::string band_table(const Module& module, ValueId id) {
-  const Storage& storage = module.plan.storage[id].value();
-  if (storage.banding.count() == 1) return "";
-  std::vector<std::string> offsets;
-  offsets.reserve(storage.band_offsets_bytes.size());
-  for (const int64_t offset : storage.band_offsets_bytes) offsets.push_back(std::to_string(offset));
-  return fmt::format("static const snug_offset bands{}[] = {{\n{}}};\n", index_of(id), wrapped(offsets));
+  return bytes;
 }
 
 // What the NPU makes and the CPU reads.
@@ -69,62 +38,214 @@ std::set<ValueId> handed_over(const Module& module) {
   return values;
 }
 
-std::string task_tables(const Module& module, TaskId id, size_t number) {
-  const Task& task = module.program.tasks[id];
-  const Kernel* kernel = kernel_of(module.program, module.plan, id);
-  std::string code = band_table(module, task.output);
-  if (kernel) {
-    append(code, "static const snug_rows inputs{}[] = {{\n", number);
-    for (const Operand& input : task.inputs)
-      append(code, "    {},\n", rows_initializer(module, input.value, input.row_bytes));
-    append(code, "}};\nstatic const {}_params params{} = {{\n{}}};\n", kernel->function, number,
-           wrapped(initializers(kernel->parameters)));
+struct Column {
+  const char* name;
+  std::vector<int64_t> numbers;
+  UnsignedType type;
+};
+
+// Writes the tables, and counts their bytes as it goes. Whatever has been written once is used again.
+class Tables {
+ public:
+  Tables(const Module& module, const SizeOf& size_of)
+      : module_(module),
+        program_(module.program),
+        plan_(module.plan),
+        size_of_(size_of),
+        address_bytes_(size_of("size_t")),
+        tasks_(cpu_tasks(program_, plan_)) {
+    if (plan_.cascades.empty()) return;
+    for (const ValueId id : handed_over(module)) write_bands(id);
+    write_tasks();
+    write(payload_list(module), std::ssize(plan_.payloads) * 2 * word_bytes);
+    write_steps();
+    write_copies();
   }
-  return fmt::format("\n/* Task {}: \"{}\", {} */\n{}", number, comment_text(task.name),
-                     kernel ? kernel->name : "streamed in", with_prefix(code, module.name));
-}
 
-bool names_memories(const Module& module) {
-  return writable_memories(module.plan).size() > 1 || copies_by_cpu(module);
-}
+  std::string text;
+  int64_t bytes = 0;
 
-std::string task_list(const Module& module, const std::vector<TaskId>& tasks) {
-  const Plan& plan = module.plan;
-  std::string code = fmt::format(R"(
+ private:
+  void write(const std::string& code, int64_t more_bytes) {
+    text += with_prefix(code, module_.name);
+    bytes += round_up(more_bytes, address_bytes_);
+  }
+
+  void write_bands(ValueId id) {
+    const Storage& storage = plan_.storage[id].value();
+    std::vector<std::string> offsets(listed_bands(storage, program_.values[id].row_bytes));
+    for (size_t band = 0; band < offsets.size(); ++band)
+      offsets[band] = std::to_string(storage.band_offsets_bytes[band]);
+    if (offsets.empty()) return;
+    write(fmt::format("static const snug_offset bands{}[] = {{\n{}}};\n", index_of(id), wrapped(offsets)),
+          std::ssize(offsets) * offset_type(module_).bytes);
+  }
+
+  // A view of a value as a snug_rows.
+  std::string rows_initializer(ValueId id, int64_t row_bytes) const {
+    const Storage& storage = plan_.storage[id].value();
+    Fields fields;
+    if (listed_bands(storage, program_.values[id].row_bytes) == 0) {
+      // Only a table that is read as one row can be larger.
+      fields = {{"start", storage.band_offsets_bytes[0]},
+                {"row_bytes", row_bytes <= UINT32_MAX ? row_bytes : 0}};
+    } else {
+      const int64_t ratio = program_.values[id].row_bytes / row_bytes;
+      fields = {{"bands", fmt::format("bands{}", index_of(id))},
+                {"row_bytes", row_bytes},
+                {"band_rows", storage.banding.band_rows * ratio}};
+      if (storage.banding.skew_rows > 0) fields.push_back({"skew_rows", storage.banding.skew_rows * ratio});
+      if (storage.period_bands > 0) fields.push_back({"period", storage.period_bands});
+    }
+    if (storage.memory != arena_memory) fields.push_back({"memory", index_of(storage.memory)});
+    return initializer(fields);
+  }
+
+  // These two give the address. A lone input is usually seen just as its maker sees it.
+  std::string write_inputs(const Task& task, size_t number) {
+    std::string views;
+    for (const Operand& input : task.inputs)
+      append(views, "    {},\n", rows_initializer(input.value, input.row_bytes));
+    const auto [entry, is_new] = addresses_.try_emplace(views, fmt::format("inputs{}", number));
+    if (is_new) {
+      write(fmt::format("static const snug_rows {}[] = {{\n{}}};\n", entry->second, views),
+            std::ssize(task.inputs) * size_of_("snug_rows"));
+    }
+    return entry->second;
+  }
+
+  std::string write_parameters(const Kernel& kernel, size_t number) {
+    const std::string type = kernel.function + "_params", fields = wrapped(initializers(kernel.parameters));
+    const auto [entry, is_new] = addresses_.try_emplace(type + fields, fmt::format("&params{}", number));
+    if (is_new) {
+      write(fmt::format("static const {} params{} = {{\n{}}};\n", type, number, fields),
+            size_of_(type) + pointee_bytes(kernel.parameters, size_of_));
+    }
+    return entry->second;
+  }
+
+  void write_tasks() {
+    if (tasks_.empty()) return;
+    const bool names_memories = writable_memories(plan_).size() > 1 || copies_by_cpu(module_);
+    std::string entries;
+    int64_t most_fold = 1;
+    for (size_t number = 0; number < tasks_.size(); ++number) {
+      const Task& task = program_.tasks[tasks_[number]];
+      const Binding& binding = plan_.bindings[tasks_[number]].value();
+      const Kernel* kernel = kernel_of(program_, plan_, tasks_[number]);
+      append(text, "\n/* Task {}: \"{}\", {} */\n", number, comment_text(task.name),
+             kernel ? kernel->name : "streamed in");
+      write_bands(task.output);
+      const std::string inputs = kernel ? write_inputs(task, number) : "NULL";
+      const std::string output = rows_initializer(task.output, program_.values[task.output].row_bytes);
+      addresses_.try_emplace(fmt::format("    {},\n", output), fmt::format("&tasks[{}].output", number));
+      append(entries, "    {{{}, {}, {}, {}, {}, {}", kernel ? write_parameters(*kernel, number) : "NULL",
+             inputs, output,
+             binding.copy ? plan_.copies[*binding.copy].offset_bytes : binding.weights_offset_bytes,
+             binding.state_offset_bytes, task.fold);
+      if (names_memories) {
+        append(entries, ", {}, {}", index_of(binding.copy ? arena_memory : constant_memory),
+               index_of(work_memory(module_, tasks_[number])));
+      }
+      entries += "},\n";
+      most_fold = std::max(most_fold, task.fold);
+    }
+    const UnsignedType fold = unsigned_type_for(most_fold);
+    const int64_t small_bytes = round_up(offset_type(module_).bytes, fold.bytes) + fold.bytes;
+    write(fmt::format(R"(
 static const struct task {{
+  const void *params;
   const snug_rows *inputs;
   snug_rows output;
-  uint32_t fold; /* this many of the task's rows go into each row of its output */
-  size_t weights, state;
-{}}} tasks[] = {{
+  size_t weights;
+  snug_offset state;
+  {} fold; /* this many of the task's rows go into each row of its output */
+{}}} tasks[{}] = {{
+{}}};
 )",
-                                 names_memories(module) ? "  uint8_t weights_memory, work_memory;\n" : "");
-  for (size_t number = 0; number < tasks.size(); ++number) {
-    const Task& task = module.program.tasks[tasks[number]];
-    const Binding& binding = plan.bindings[tasks[number]].value();
-    const std::string memories =
-        fmt::format(", {}, {}", index_of(binding.copy ? arena_memory : constant_memory),
-                    index_of(work_memory(module, tasks[number])));
-    append(code, "    {{{}, {}, {}, {}, {}{}}},\n",
-           task.receives_input() ? "NULL" : fmt::format("inputs{}", number),
-           rows_initializer(module, task.output, module.program.values[task.output].row_bytes), task.fold,
-           binding.copy ? plan.copies[*binding.copy].offset_bytes : binding.weights_offset_bytes,
-           binding.state_offset_bytes, names_memories(module) ? memories : "");
+                      fold.name, names_memories ? "  uint8_t weights_memory, work_memory;\n" : "",
+                      tasks_.size(), entries),
+          std::ssize(tasks_) * round_up(3 * address_bytes_ + size_of_("snug_rows") + small_bytes +
+                                            (names_memories ? 2 : 0),
+                                        address_bytes_));
   }
-  return code + "};\n";
-}
 
-std::string copy_list(const Module& module) {
-  const Plan& plan = module.plan;
-  if (!copies_by_cpu(module)) return "";
-  std::vector<std::string> entries;
-  entries.reserve(plan.copies.size());
-  for (const Copy& copy : plan.copies) {
-    entries.push_back(fmt::format("{{{}, {}, {}, {}, {}}}", copy.start_step, copy.wait_step,
-                                  plan.bindings[copy.task].value().weights_offset_bytes, copy.offset_bytes,
-                                  kernel_of(module.program, plan, copy.task)->weights.size_bytes()));
+  // Each column has the narrowest type, and the widest come first, so that only the end has padding.
+  void write_structs(const char* name, std::vector<Column> columns, std::map<size_t, std::string> headings) {
+    for (Column& column : columns) column.type = unsigned_type_for(std::ranges::max(column.numbers));
+    std::ranges::stable_sort(columns, {}, [](const Column& column) { return -column.type.bytes; });
+    std::string code = fmt::format("static const struct {} {{\n", name);
+    int64_t entry_bytes = 0;
+    for (const Column& column : columns) {
+      append(code, "  {} {};\n", column.type.name, column.name);
+      entry_bytes += column.type.bytes;
+    }
+    append(code, "}} {}s[] = {{\n", name);
+    const size_t count = columns[0].numbers.size();
+    std::vector<std::string> entries, numbers(columns.size());
+    for (size_t index = 0; index < count; ++index) {
+      if (headings.contains(index)) append(code, "    /* {} */\n", headings[index]);
+      std::ranges::transform(columns, numbers.begin(),
+                             [&](const Column& column) { return std::to_string(column.numbers[index]); });
+      entries.push_back(fmt::format("{{{}}}", join(numbers, ", ")));
+      if (index + 1 == count || headings.contains(index + 1)) code += wrapped(std::exchange(entries, {}));
+    }
+    write(code + "};\n", static_cast<int64_t>(count) * round_up(entry_bytes, columns[0].type.bytes));
   }
-  return fmt::format(R"(
+
+  void write_steps() {
+    IdVector<TaskId, int> numbers(program_.tasks.size());
+    for (int number = 0; number < std::ssize(tasks_); ++number) numbers[tasks_[number]] = number;
+    std::vector<Column> columns = {{"task"}, {"first_row"}, {"row_count"}, {"scratch"}, {"round_rows"}};
+    const auto add = [&](const std::array<int64_t, 5>& entry) {
+      for (size_t index = 0; index < entry.size(); ++index) columns[index].numbers.push_back(entry.at(index));
+    };
+    const std::vector<const Step*> steps = all_steps(plan_);
+    const std::vector<Period> whole = {{{0, std::ssize(steps)}, std::ssize(steps)}};
+    std::map<size_t, std::string> headings;
+    int64_t cascade = 0, cascade_end = 0, payload = 0;
+    for (const Period& period : plan_.periods.empty() ? whole : plan_.periods) {
+      for (int64_t at = period.steps.first; at < period.steps.first + period.listed_steps; ++at) {
+        for (; at >= cascade_end; cascade_end += std::ssize(plan_.cascades[cascade++].steps))
+          headings[columns[0].numbers.size()] = fmt::format("cascade {}", cascade);
+        const Step &step = *steps[at],
+                   &again = period.steps.contains(at + period.listed_steps) ? *steps[at + period.listed_steps]
+                                                                            : step;
+        if (payload < std::ssize(plan_.payloads) && plan_.payloads[payload].steps.first == at) {
+          add({std::ssize(tasks_), payload++});
+        } else if (!program_.tasks[step.task].runs_on_npu()) {
+          add({numbers[step.task], step.rows.first, step.rows.size(), step.scratch_offset_bytes,
+               again.rows.first - step.rows.first});
+        }
+      }
+    }
+    if (plan_.periods.empty()) columns.pop_back();
+    text += "\n";
+    write_structs("step", std::move(columns), std::move(headings));
+    if (!plan_.periods.empty()) write_periods();
+  }
+
+  void write_periods() {
+    Column first_step = {"first_step"}, first_entry = {"first_entry", {0}};
+    for (const Period& period : plan_.periods) {
+      first_step.numbers.push_back(period.steps.first);
+      first_entry.numbers.push_back(first_entry.numbers.back() + period.listed_steps);
+    }
+    first_step.numbers.push_back(plan_.periods.back().steps.end);
+    text += "\n/* Until the next begins, each goes round its entries of steps[], with their rows moved on. */\n";
+    write_structs("period", {first_step, first_entry}, {});
+  }
+
+  void write_copies() {
+    if (!copies_by_cpu(module_)) return;
+    std::vector<std::string> entries;
+    entries.reserve(plan_.copies.size());
+    for (const Copy& copy : plan_.copies) {
+      entries.push_back(fmt::format("{{{}, {}, {}, {}, {}}}", copy.start_step, copy.wait_step,
+                                    plan_.bindings[copy.task].value().weights_offset_bytes, copy.offset_bytes,
+                                    kernel_of(program_, plan_, copy.task)->weights.size_bytes()));
+    }
+    write(fmt::format(R"(
 /* Weights that are brought near. Each copy is started, and waited for, just before these steps. */
 static const struct copy {{
   uint32_t start_step, wait_step;
@@ -132,55 +253,18 @@ static const struct copy {{
 }} copies[] = {{
 {}}};
 )",
-                     wrapped(entries));
-}
-
-std::string step_list(const Module& module, const std::vector<TaskId>& tasks) {
-  IdVector<TaskId, int> numbers(module.program.tasks.size());
-  for (int number = 0; number < std::ssize(tasks); ++number) numbers[tasks[number]] = number;
-
-  const StepTypes types = step_types(module);
-  std::array<std::pair<UnsignedType, const char*>, 4> fields = {
-      {{types.task, "task"}, {types.row, "first_row"}, {types.row, "row_count"}, {types.offset, "scratch"}}};
-  std::array<int, 4> order = {0, 1, 2, 3};
-  std::ranges::stable_sort(order, {}, [&](int field) { return -fields[field].first.bytes; });
-
-  std::string code = "\nstatic const struct step {\n";
-  for (const int field : order) append(code, "  {} {};\n", fields[field].first.name, fields[field].second);
-  code += "} steps[] = {\n";
-  const std::vector<Payload>& payloads = module.plan.payloads;
-  int64_t step_index = 0, payload = 0;
-  for (size_t index = 0; index < module.plan.cascades.size(); ++index) {
-    std::vector<std::string> entries;
-    for (const Step& step : module.plan.cascades[index].steps) {
-      std::array<int64_t, 4> values = {numbers[step.task], step.rows.first, step.rows.size(),
-                                       step.scratch_offset_bytes};
-      const bool starts_payload =
-          payload < std::ssize(payloads) && payloads[payload].steps.first == step_index;
-      ++step_index;
-      if (starts_payload) values = {std::ssize(tasks), payload++, 0, 0};
-      if (!starts_payload && module.program.tasks[step.task].runs_on_npu()) continue;
-      entries.push_back(fmt::format("{{{}, {}, {}, {}}}", values[order[0]], values[order[1]],
-                                    values[order[2]], values[order[3]]));
-    }
-    if (!entries.empty()) append(code, "    /* cascade {} */\n{}", index, wrapped(entries));
+                      wrapped(entries)),
+          std::ssize(entries) * (2 * word_bytes + 3 * address_bytes_));
   }
-  return code + "};\n";
-}
 
-// Of the objects that a parameter points to.
-int64_t pointee_bytes(const Parameter& parameter, const std::function<int64_t(const std::string&)>& size_of) {
-  const auto* items = std::get_if<Parameter::List>(&parameter.value);
-  int64_t bytes = parameter.pointee.empty()
-                      ? 0
-                      : round_up((items ? std::ssize(*items) : 1) * size_of(parameter.pointee), word_bytes);
-  if (items) {
-    for (const Parameter& item : *items) bytes += pointee_bytes(item, size_of);
-  } else if (const auto* fields = std::get_if<Fields>(&parameter.value)) {
-    for (const Field& field : *fields) bytes += pointee_bytes(field.value, size_of);
-  }
-  return bytes;
-}
+  const Module& module_;
+  const Program& program_;
+  const Plan& plan_;
+  const SizeOf& size_of_;
+  int64_t address_bytes_;
+  std::vector<TaskId> tasks_;
+  std::map<std::string, std::string> addresses_;  // by the text of what is there
+};
 
 }  // namespace
 
@@ -191,47 +275,22 @@ UnsignedType offset_type(const Module& module) {
   return unsigned_type_for(most_bytes);
 }
 
-std::string schedule_tables(const Module& module) {
-  if (module.plan.cascades.empty()) return "";
-  const std::vector<TaskId> tasks = cpu_tasks(module.program, module.plan);
-  std::string text;
-  for (const ValueId id : handed_over(module)) text += with_prefix(band_table(module, id), module.name);
-  for (size_t number = 0; number < tasks.size(); ++number) text += task_tables(module, tasks[number], number);
-  return text + with_prefix((tasks.empty() ? "" : task_list(module, tasks)) + payload_list(module) +
-                                step_list(module, tasks) + copy_list(module),
-                            module.name);
+bool has_band_periods(const Module& module) {
+  return std::ranges::any_of(module.plan.storage, [](const std::optional<Storage>& storage) {
+    return storage && storage->period_bands > 0;
+  });
 }
+
+std::string schedule_tables(const Module& module) {
+  return Tables(module, [](const std::string&) { return word_bytes; }).text;
+}
+
+int64_t schedule_bytes(const Module& module, const SizeOf& size_of) { return Tables(module, size_of).bytes; }
 
 int64_t step_count(const Module& module) {
   int64_t count = std::ssize(all_steps(module.plan));
   for (const Payload& payload : module.plan.payloads) count -= payload.steps.size() - 1;
   return count;
-}
-
-int64_t schedule_bytes(const Module& module, const std::function<int64_t(const std::string&)>& size_of) {
-  const Plan& plan = module.plan;
-  const int64_t address_bytes = size_of("size_t"), rows_bytes = size_of("snug_rows");
-  const int64_t task_bytes = rows_bytes + address_bytes * (names_memories(module) ? 5 : 4);
-  const StepTypes types = step_types(module);
-  const auto bands_bytes = [&](ValueId id) {
-    const int64_t bands = plan.storage[id].value().banding.count();
-    return bands > 1 ? round_up(bands * types.offset.bytes, address_bytes) : 0;
-  };
-  int64_t bytes =
-      (copies_by_cpu(module) ? std::ssize(plan.copies) * (2 * word_bytes + 3 * address_bytes) : 0) +
-      std::ssize(plan.payloads) * 2 * word_bytes +
-      round_up(step_count(module) * types.bytes(), address_bytes);
-  for (const ValueId id : handed_over(module)) bytes += bands_bytes(id);
-  for (const TaskId id : cpu_tasks(module.program, plan)) {
-    const Task& task = module.program.tasks[id];
-    bytes += task_bytes + bands_bytes(task.output);
-    if (const Kernel* kernel = kernel_of(module.program, plan, id)) {
-      bytes += std::ssize(task.inputs) * rows_bytes +
-               round_up(size_of(kernel->function + "_params"), address_bytes);
-      for (const Field& field : kernel->parameters) bytes += pointee_bytes(field.value, size_of);
-    }
-  }
-  return bytes;
 }
 
 }  // namespace snugc

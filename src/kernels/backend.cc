@@ -6,6 +6,7 @@
 #include "kernels/ethos/ethos.h"
 #include "kernels/learned.h"
 #include "kernels/runtime.h"
+#include "kernels/thrift.h"
 #include "kernels/zdnn/zdnn.h"
 
 namespace snugc {
@@ -48,6 +49,11 @@ Kernels KernelLookup::find(const Layer& layer) const {
     for (Kernel& kernel : kernels) kernel.why_not_npu = answer.refusal;
     return kernels;
   }
+  const auto* conv = std::get_if<ConvLayer>(&layer);
+  return conv ? thrifty_kernels(*conv, *this) : ask_backends(layer);
+}
+
+Kernels KernelLookup::ask_backends(const Layer& layer) const {
   for (const Backend* backend : backends) {
     if (is_updatable && !backend->is_updatable && !(backend->can_update && backend->can_update(layer)))
       continue;

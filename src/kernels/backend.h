@@ -56,6 +56,21 @@ struct Backend {
         any);                                                     \
   }
 
+// What kernels give up to save flash.
+struct Thrift {
+  enum class Routines {
+    tuned,  // unrolled, and written for each shape and border
+    brief,  // fewer and shorter ones
+    plain   // C, which all layers share
+  };
+  Routines routines = Routines::tuned;
+  // A layer takes leaner kernels still, if they cost no more than this for each byte that they save.
+  double byte_cycles = 0;
+  // Weights that half their bytes can hold may be stored so, and unpacked a slice at a time.
+  enum class Coding { never, if_it_pays, always };
+  Coding coding = Coding::never;
+};
+
 struct KernelLookup {
   std::vector<const Backend*> backends;
   Prices prices;
@@ -64,8 +79,11 @@ struct KernelLookup {
   bool is_for_stages = false;    // a kernel's calls may start at any row, and it gets no state
   // Its back end is asked before the CPU's.
   std::shared_ptr<const ethos::Npu> npu;
+  Thrift thrift;
 
   Kernels find(const Layer& layer) const;
+  // The CPU's, with the thrift's own routines, and weights as they are.
+  Kernels ask_backends(const Layer& layer) const;
 
   // Whether find() would give it to the NPU.
   bool suits_npu(const Layer& layer) const;

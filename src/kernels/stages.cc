@@ -31,13 +31,28 @@ void StagedKernel::add(const char* field, const Kernel* kernel) {
   weights_.insert(weights_.end(),
                   {owned_constant(std::vector<uint8_t>(offset_bytes - end_bytes_)), kernel->weights});
   end_bytes_ = offset_bytes + kernel->weights.size_bytes();
-  scratch_bytes_ = std::max(scratch_bytes_, kernel->scratch_bytes);
-  fields_.push_back({field, Fields{{"run", kernel->function + "_stage"},
-                                   {"params", pointer_to(kernel->function + "_params", kernel->parameters)},
-                                   {"weights", offset_bytes}}});
-  source_.callees.push_back(kernel->source);
-  source_.needs.push_back(adapter_for(*kernel));
-  append(source_.name, " {}:{}", kernel->source->name, kernel->function);
+  fields_.push_back({field, stage_of(*kernel, offset_bytes)});
+}
+
+void StagedKernel::add_without_weights(const char* field, const std::vector<const Kernel*>& kernels) {
+  Parameter::List stages;
+  for (const Kernel* kernel : kernels) stages.emplace_back(stage_of(*kernel, 0));
+  fields_.push_back({field, pointer_to("snug_stage", std::move(stages))});
+}
+
+void StagedKernel::need(SourceRef source) {
+  append(source_.name, " {}", source->name);
+  source_.callees.push_back(std::move(source));
+}
+
+Fields StagedKernel::stage_of(const Kernel& kernel, int64_t weights_offset_bytes) {
+  scratch_bytes_ = std::max(scratch_bytes_, kernel.scratch_bytes);
+  source_.callees.push_back(kernel.source);
+  source_.needs.push_back(adapter_for(kernel));
+  append(source_.name, " {}:{}", kernel.source->name, kernel.function);
+  return {{"run", kernel.function + "_stage"},
+          {"params", pointer_to(kernel.function + "_params", kernel.parameters)},
+          {"weights", weights_offset_bytes}};
 }
 
 Kernel StagedKernel::finish(std::string name, Fields fields, int64_t own_scratch_bytes) const {

@@ -26,6 +26,7 @@ class Builder {
     std::set<TensorId> planar_inputs;
     std::map<TaskId, ConvLayer> convolutions;
     std::map<const Graph*, Kernel> functions;
+    std::set<NodeId> sharers;  // dense layers whose weights another has too, with other scales or biases
 
     // A constant gets its value when it is first read, and so does the copy of a state.
     ValueId value_of(TensorId tensor);
@@ -43,6 +44,7 @@ class Builder {
   const Tensor& output() const { return graph.output(node); }
   const Value& source(int index = 0) { return shared_.program.values[shared_.value_of(node.inputs[index])]; }
   bool is_updatable() const { return shared_.lookup.is_updatable; }
+  bool shares_weights() const { return shared_.sharers.contains(id_); }
   bool reads_planes() const { return shared_.planar_inputs.contains(node.inputs[0]); }
 
   // The rows for a node that maps `unit` elements at a time and so can follow any cut between them.

@@ -1,4 +1,5 @@
 // Convolutions, dense layers and products of matrices.
+#include "kernels/coded.h"
 #include "lower/builder.h"
 #include "lower/rows.h"
 #include "ops/strided.h"
@@ -133,16 +134,20 @@ void lower_op(Builder& builder, const Dense& op) {
       conv_layer(builder, {{rows, vectors / rows, depth}, {rows, vectors / rows, outputs}, {}},
                  ConvLayer::Kind::ordinary, op.activation);
 
-  // After a flatten, holding the sums and one row beats holding the image.
+  Kernels kernels = builder.kernels_for(layer);
+
+  // After a flatten, holding the sums and one row beats holding the image. And sums need nothing but the weights, so
+  // layers that differ only in their scales or biases then store them once.
   const Value& source = builder.source();
-  if (vectors == 1 && !builder.publishes_weights() && depth % source.rows == 0 &&
-      source.row_bytes + int64_t{layer.sum_bytes()} * outputs < source.size_bytes() &&
+  const bool saves_ram = depth % source.rows == 0 && !has_coded_weights(kernels[0]) &&
+                         source.row_bytes + int64_t{layer.sum_bytes()} * outputs < source.size_bytes();
+  if (vectors == 1 && (saves_ram || builder.shares_weights()) && !builder.publishes_weights() &&
       !builder.suits_npu(layer)) {
-    const DenseRowsLayer by_rows{layer, static_cast<int>(source.rows)};
+    const DenseRowsLayer by_rows{layer, saves_ram ? static_cast<int>(source.rows) : 1};
     builder.write_through_sums(by_rows.rows, 1, by_rows, DenseRowsLayer{layer, by_rows.rows, Phase::finish},
                                by_rows.kept_bytes());
   } else {
-    builder.write(rows, {builder.read_same_rows(0, rows)}, builder.kernels_for(layer));
+    builder.write(rows, {builder.read_same_rows(0, rows)}, std::move(kernels));
   }
 }
 

@@ -9,6 +9,7 @@
 #include "lower/movement.h"
 #include "lower/npu.h"
 #include "lower/rows.h"
+#include "lower/sharers.h"
 #include "lower/slices.h"
 #include "lower/state.h"
 #include "lower/strips.h"
@@ -26,7 +27,8 @@ KernelLookup lookup_for(const Target& target, const LowerOptions& options) {
           options.updatable,
           options.separate_outputs,
           false,
-          target.npu};
+          target.npu,
+          options.thrift};
 }
 
 Port lower_input(Builder::Shared& shared, TensorId tensor, const std::vector<NodeId>& readers, bool streams) {
@@ -123,7 +125,8 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
                          .lookup = lookup_for(target, options),
                          .preferred_rows = preferred_rows(extended),
                          .values = IdVector<TensorId, std::optional<ValueId>>(extended.tensors.size()),
-                         .functions = functions};
+                         .functions = functions,
+ .sharers = options.updatable ? std::set<NodeId>() : find_sharers(graph)};
   Program& program = shared.program;
   program.calling_convention = calling_convention();
   program.prices = shared.lookup.prices;

@@ -18,6 +18,7 @@ struct LowerOptions {
   WeightLayout weight_layout = WeightLayout::native;
   // Other weights and quantisation must give the same code.
   bool updatable = false;
+  Thrift thrift;
 
   // The alternatives to offer the planner. Without `recompute`, none repeats arithmetic.
   bool fuse = true;

@@ -57,7 +57,8 @@ struct Storage {
   MemoryId memory{};
   Banding banding;
   std::vector<int64_t> band_offsets_bytes;
-  bool is_ring = false;  // every band lies where the one before it did
+  bool is_ring = false;      // every band lies where the one before it did
+  int64_t period_bands = 0;  // if set, every band lies where the one so many before it did
 };
 
 // What is settled once for a task that runs.
@@ -102,6 +103,13 @@ struct Cascade {
   std::vector<Step> steps;
 };
 
+// Steps of the whole plan that go round the first `listed_steps` of them. Each round has the same tasks, heights
+// and scratch, for later rows. The last may be cut short.
+struct Period {
+  Range steps;
+  int64_t listed_steps = 0;
+};
+
 // Arena bytes with one lifetime. Time 0 is before the run, step i of the whole plan runs at time
 // i + 1, and the outputs are read one tick after the last step.
 struct Buffer {
@@ -135,6 +143,7 @@ struct Plan {
   IdVector<ValueId, std::optional<Storage>> storage;  // of the values in use
   IdVector<TaskId, std::optional<Binding>> bindings;  // of the tasks that run
   std::vector<Cascade> cascades;
+  std::vector<Period> periods;  // they cover all steps; if there are none, each step is listed
   std::vector<Buffer> buffers;
   std::vector<PlacedConstant> constants;  // in order of offset
   std::vector<Copy> copies;               // beside an NPU, it makes them all

@@ -8,7 +8,6 @@
 #include "planner/constants.h"
 
 namespace snugc {
-namespace {
 
 void write_offsets(const Program& program, Plan& plan, MemoryId memory, const Packing& packing,
                    const alloc::Solution& solution) {
@@ -46,8 +45,6 @@ void write_offsets(const Program& program, Plan& plan, MemoryId memory, const Pa
       filled.alignment_bytes = std::max(filled.alignment_bytes, group.alignment_bytes);
   }
 }
-
-}  // namespace
 
 Packing packing_of(const Program& program, const Plan& plan, MemoryId memory) {
   Packing packing{.places = std::vector<Packing::Place>(plan.buffers.size())};

@@ -24,6 +24,10 @@ Packing packing_of(const Program& program, const Plan& plan, MemoryId memory = a
 // Its goal and its effort never depend on a budget.
 alloc::Solution solve(const Packing& packing);
 
+// Gives one memory its size, and what lies there its offsets.
+void write_offsets(const Program& program, Plan& plan, MemoryId memory, const Packing& packing,
+                   const alloc::Solution& solution);
+
 // Fills in every offset and every memory's size. `known` saves solving the nearest memory again.
 Plan allocate(const Program& program, Plan plan, const std::optional<alloc::Solution>& known = {});
 

@@ -319,7 +319,7 @@ CascadeCost cost_of(const Problem& problem, const Design& design, const CascadeR
     peak_bytes = std::max(peak_bytes, live_bytes + (member.kernel ? member.kernel->scratch_bytes : 0));
     cost.peak_bytes = std::max(cost.peak_bytes, peak_bytes);
     cost.cycles += member.next_call(problem, call.rows.size()).cycles;
-    cost.cycles += member.weights_cycles;
+    cost.cycles += member.weights_cycles + problem.step_flash_cycles;
     const bool is_on_npu = member.kernel && member.kernel->routine;
     if (npu && std::exchange(was_on_npu, is_on_npu) && !is_on_npu) cost.cycles += npu->call_cycles;
   }

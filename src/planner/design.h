@@ -29,6 +29,7 @@ struct Problem {
   bool in_place = true;
   MemorySpec constants;  // each step waits for it to give its weights
   bool free_tiles = true;
+  int64_t step_flash_cycles = 0;  // what a step's share of the tables is worth
 
   const Value& value(int slot) const { return program.values[section.slots[slot].value]; }
   const Maker& maker(const Design& design, int slot) const {

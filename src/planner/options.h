@@ -13,6 +13,11 @@ struct PlanOptions {
   std::optional<int64_t> budget_bytes;  // for the nearest memory; it takes the place of the goal
   Hierarchy hierarchy;
 
+  // The goal of size may take this much more RAM, for speed or for shorter tables.
+  int64_t spare_bytes = 0;
+  // What a byte of tables is worth. If it is set, flash is short.
+  double flash_byte_cycles = 0;
+
   bool preserve_inputs = false;
   bool external_io = false;  // inputs and outputs stay in the caller's buffers
 
@@ -24,6 +29,7 @@ struct PlanOptions {
   bool cascades = true;
   bool in_place = true;
   bool reorder = true;
+  bool periods = true;
   // What an NPU touches at once may lie in any two runs of rows, and not only as Vela would lay them.
   bool free_tiles = true;
 

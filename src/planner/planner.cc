@@ -6,6 +6,7 @@
 #include "planner/allocate.h"
 #include "planner/hierarchy.h"
 #include "planner/npu.h"
+#include "planner/rings.h"
 #include "planner/schedule.h"
 #include "planner/storages.h"
 
@@ -54,7 +55,11 @@ std::vector<FrontierPoint> falling_points(const Program& program, const PlanOpti
 
 Plan plan_program(const Program& program, const PlanOptions& options) {
   Plan plan = choose_plan(program, options);
-  if (options.whole_storages) plan = allocate_in_storages(program, std::move(plan));
+  if (options.whole_storages) {
+    plan = allocate_in_storages(program, std::move(plan));
+  } else if (options.periods && !program.npu) {
+    plan = with_short_tables(program, std::move(plan), options);
+  }
   plan.preserves_inputs = options.preserve_inputs || options.external_io;
   plan.has_cascades = options.cascades;
   return plan;

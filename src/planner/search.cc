@@ -1,8 +1,10 @@
 #include "planner/search.h"
 
 #include <algorithm>
+#include <cmath>
 #include <random>
 
+#include "plan/periods.h"
 #include "planner/cuts.h"
 #include "planner/grow.h"
 #include "planner/shrink.h"
@@ -18,7 +20,8 @@ Estimator leanest_order(const Program& program, std::vector<Section> orders, con
   std::vector<int64_t> peaks_bytes;
   for (Section& order : orders) {
     Estimator& estimator = estimators.emplace_back(
-        Problem{program, std::move(order), in_place, constants, options.free_tiles}, costs);
+        Problem{program, std::move(order), in_place, constants, options.free_tiles,
+                std::llround(options.flash_byte_cycles * step_table_bytes)}, costs);
     if (orders.size() == 1) return std::move(estimator);
     const Design design = cut_into_cascades(estimator, plain_design(estimator.problem(), 1));
     peaks_bytes.push_back(estimator.estimate(design).peak_bytes);

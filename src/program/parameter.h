@@ -29,12 +29,18 @@ struct Parameter {
   bool is_learned = false;
   // If set, the value is a struct of this C type, or a list of them, and the field points to it.
   std::string pointee;
+
+  bool operator==(const Parameter& other) const;
 };
 
 struct Field {
   std::string name;
   Parameter value;
+
+  bool operator==(const Field&) const = default;
 };
+
+inline bool Parameter::operator==(const Parameter& other) const = default;
 
 Parameter::Parameter(std::integral auto number) : value(static_cast<int64_t>(number)) {}
 inline Parameter::Parameter(float number) : value(number) {}

@@ -145,6 +145,8 @@ std::string with_hashes(const std::string& json, const std::map<std::string, std
 
 // "constants 100, schedule 20, code 30"
 std::string flash_parts_text(const Report& report);
+// A line on the operators that have the most constants, if any has some.
+std::string flash_shares_text(const Report& report);
 std::string summary_text(const Report& report);
 std::string peak_text(const Report& report);
 std::string frontier_text(const Report& report);

@@ -1,5 +1,6 @@
 // The report for a terminal: the verdict first.
 #include <algorithm>
+#include <ranges>
 
 #include "base/style.h"
 #include "base/text.h"
@@ -178,6 +179,21 @@ std::string flash_parts_text(const Report& report) {
                      with_commas(report.footprint.table_bytes), with_commas(report.footprint.code_bytes));
 }
 
+std::string flash_shares_text(const Report& report) {
+  constexpr size_t most_operators = 3;
+  std::vector<const OperatorReport*> largest;
+  for (const OperatorReport& op : report.operators) {
+    if (100 * op.constants_bytes >= report.flash_bytes) largest.push_back(&op);
+  }
+  std::ranges::stable_sort(largest, {}, [](const OperatorReport* op) { return -op->constants_bytes; });
+  std::vector<std::string> shares;
+  for (const OperatorReport* op : largest | std::views::take(most_operators)) {
+    shares.push_back(fmt::format("operator {} ({}) {:.0f}%", op - report.operators.data(), op->type,
+                                 100 * ratio(op->constants_bytes, report.flash_bytes)));
+  }
+  return shares.empty() ? "" : fmt::format("  The most flash goes to the constants of {}\n", join(shares, ", "));
+}
+
 std::string summary_text(const Report& report) {
   const int64_t arena_bytes = report.ram_bytes(), stack_bytes = report.footprint.stack_bytes;
   std::string notes;
@@ -199,7 +215,7 @@ std::string summary_text(const Report& report) {
                        "this and the code are upper estimates, for GCC 12 at -O2"},
                       {"Work", with_commas(report.macs), "MACs", executed_text(report)},
                       {"Time", with_commas(report.estimated_cycles), "cycles", time_text(report)}}) +
-         shares_text(report) + io_cost_text(report) + notes + npu_text(report) + memories_text(report);
+         shares_text(report) + flash_shares_text(report) + io_cost_text(report) + notes + npu_text(report) + memories_text(report);
 }
 
 std::string peak_text(const Report& report) {

@@ -111,6 +111,13 @@ Tensor integer_like(const Tensor& tensor, Quantization quantization, DType type)
 
 }  // namespace quantized
 
+void keep_int8_weights(Graph& graph) {
+  const quantized::Originals originals = quantized::find_originals(graph);
+  if (originals.empty()) return;
+  quantized::restore_weights(graph, originals);
+  Editor::apply(graph, quantized::settle_weights);
+}
+
 void make_integer(Graph& graph) {
   set_rounding(graph, Rounding::once);
   using namespace quantized;

@@ -60,6 +60,7 @@ const std::vector<Cpu>& all_cpus() {
        .backends = {&avx2::backend, &portable::backend},
        .measured_as = "x86-64",
        .vectorises_loops = true,
+       .runs_from_flash = false,
        .has_esp_idf = true},
       {.name = "portable", .backends = {&portable::backend}, .measured_as = "cortex-m4", .has_esp_idf = true},
       cortex_m({.name = "cortex-m0plus",

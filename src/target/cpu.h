@@ -42,6 +42,7 @@ struct Cpu {
   bool vectorises_loops = false;  // so that its compiler may write a loop twice
   int64_t cache_line_bytes = 0;   // of the data cache that it may have
   std::optional<int64_t> most_stack_bytes;
+  bool runs_from_flash = true;  // so that its size matters
 
   // For packages.
   bool has_esp_idf = false;

@@ -69,6 +69,7 @@ class Replay {
       }
     }
     step_ = nullptr;
+    require_periods();
     require(!in_flight_ && next_copy_ == plan_.copies.size(), "a copy is never started or never awaited");
     for (const Port& port : program_.outputs) require_whole(port.value);
     for (const ProgramState& state : program_.states) require_carried_over(state);
@@ -88,6 +89,32 @@ class Replay {
                             printable(program_.tasks[step_->task].name), step_->rows.first, step_->rows.end)
               : "the start or the end";
     fail(Fault::internal, "a bug in snugc: the plan is wrong at {}: {}", where, fault);
+  }
+
+  // The generated code finds each step, and each band, from the first of its period.
+  void require_periods() const {
+    const std::vector<const Step*> steps = all_steps(plan_);
+    int64_t at = 0;
+    for (const auto& [span, listed] : plan_.periods) {
+      require(span.first == at && listed > 0 && listed <= span.size() && span.end <= std::ssize(steps),
+              "the periods do not cover the steps");
+      for (at += listed; at < span.end; ++at) {
+        const int64_t entry = span.first + (at - span.first) % listed, rounds = (at - span.first) / listed;
+        const Step &first = *steps[entry], &step = *steps[at];
+        const int64_t moved_rows = rounds * (steps[entry + listed]->rows.first - first.rows.first);
+        require(step.task == first.task && step.scratch_offset_bytes == first.scratch_offset_bytes &&
+                    step.rows == Range{first.rows.first + moved_rows, first.rows.end + moved_rows},
+                "a step does not repeat as its period says");
+      }
+    }
+    require(plan_.periods.empty() || at == std::ssize(steps), "the periods do not cover the steps");
+    for (const std::optional<Storage>& storage : plan_.storage) {
+      if (!storage || storage->period_bands == 0) continue;
+      const std::vector<int64_t>& offsets_bytes = storage->band_offsets_bytes;
+      for (int64_t band = 0; band < std::ssize(offsets_bytes); ++band)
+        require(offsets_bytes[band] == offsets_bytes[band % storage->period_bands],
+                "a band does not lie where its period says");
+    }
   }
 
   void require_aligned(MemoryId memory, int64_t offset_bytes, int64_t alignment_bytes) const {

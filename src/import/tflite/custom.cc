@@ -10,6 +10,7 @@ void translate_custom(const Call& call) {
   const schema::Operation& table = *call.operation().table;
   const flatbuffers::String* name = call.file().model->opcodes()->Get(table.opcode())->custom_name();
   Custom op{name != nullptr ? name->str() : ""};
+  if (op.name == "TFLM_DECODE") return translate_decode(call);
   if (op.name == "ethos-u")
     fail(Fault::unsupported, "Vela has compiled the model already; give snugc the file that went into Vela");
   if (!call.variables().model().options.custom_ops)

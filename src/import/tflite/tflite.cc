@@ -8,6 +8,7 @@
 #include "import/tflite/signature.h"
 #include "import/tflite/subgraph.h"
 #include "ops/ops.h"
+#include "rewrite/quantized.h"
 
 namespace snugc::tflite {
 namespace {
@@ -163,7 +164,7 @@ Graph import(const SharedBytes& bytes, const ImportOptions& options) {
   for (const auto& [key, variable] : variables.touched())
     assembler.add_state(
         {variable.before, variable.current, model.initial_value(key, assembler.tensor(variable.before))});
-  Graph graph = std::move(assembler).finish(file.inputs, std::move(outputs));
+  Graph graph = std::move(assembler).finish(file.inputs, std::move(outputs), keep_int8_weights);
   name_ports(file, signature, graph);
   if (!options.signature && !signature.others.empty()) {
     graph.notes.push_back(fmt::format("This is the signature '{}'. --signature chooses another: '{}'.",
@@ -195,7 +196,7 @@ Subgraph import_subgraph(ModelScope& model, const File& file, const std::vector<
     inputs.push_back(variable.before);
     outputs.push_back(variable.current);
   }
-  Graph graph = std::move(assembler).finish(std::move(inputs), std::move(outputs));
+  Graph graph = std::move(assembler).finish(std::move(inputs), std::move(outputs), keep_int8_weights);
   graph.inputs.resize(input_count);
   graph.outputs.resize(file.outputs.size());
   return {std::move(graph), variables.touched()};

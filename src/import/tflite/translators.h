@@ -33,6 +33,7 @@ void translate_cumulative_sum(const Call& call);
 
 // custom.cc
 void translate_custom(const Call& call);
+void translate_decode(const Call& call);
 
 // batches.cc
 void translate_space_to_batch(const Call& call);

@@ -89,15 +89,13 @@ Driver tap_driver(const ConvLayer& layer) {
   for (int64_t tap = 0; tap < int64_t{y.size} * x.size; ++tap)
     append_run(driver.order, tap * channels, channels);
   const int64_t words = std::ssize(driver.order) / 4;
-  const int64_t tiles = layer.groups * ceil_div(layer.output.channels / layer.groups, tile_channels);
   driver.parameters = {{"window", window_parameter(layer)},
                        {"groups", layer.groups},
                        {"input_channels", layer.input.channels},
                        {"group_channels", channels},
                        {"tap_words", ceil_div(channels, 4)},
                        {"overlap", -channels & 3},
-                       {"joins_taps", joins_taps},
-                       {"padding_offset", tiles * tile_channels * (4 * words + rescale_bytes)}};
+                       {"joins_taps", joins_taps}};
   driver.lean_chunk_words = balanced_chunk_words(words);
   const double split_share = joins_taps ? 1 - column_borders(layer).inner_pair_share() : 1;
   const DriverCost cost = {.per_call = 30,
@@ -236,7 +234,7 @@ Phases make_phases(const Prices& prices, const Product& product, TileSpec spec) 
 }
 
 Kernel make_kernel(const Prices& prices, const ConvLayer& layer, const Driver& driver, const Product& product,
-                   TileSpec spec) {
+                   TileSpec spec, const Rescale& rescale) {
   const Phases pair = make_phases(prices, product, spec);
   spec.pixels = 1;
   const Phases single = layer.output.width % 2 == 1 ? make_phases(prices, product, spec) : Phases{};
@@ -248,14 +246,16 @@ Kernel make_kernel(const Prices& prices, const ConvLayer& layer, const Driver& d
                                      {pair.first, pair.middle, pair.last, single.first, single.middle,
                                       single.last, driver.window ? driver.window->source : nullptr}),
                    .scratch_bytes = product.chunk_words * panel_word_bytes + driver.gather_bytes};
-  kernel.parameters.insert(kernel.parameters.begin(),
-                           {"product", Fields{{"pair", pair.parameter()},
-                                              {"single", single.parameter()},
-                                              {"words", product.words},
-                                              {"chunk_words", product.chunk_words},
-                                              {"channels", product.channels},
-                                              {"block_channels", product.block_channels},
-                                              {"pixel_bytes", layer.output.channels}}});
+  Fields fields = {{"pair", pair.parameter()},
+                   {"single", single.parameter()},
+                   {"words", product.words},
+                   {"chunk_words", product.chunk_words},
+                   {"channels", product.channels},
+                   {"block_channels", product.block_channels},
+                   {"pixel_bytes", layer.output.channels},
+                   {"tile_bytes", tile_channels * (4 * product.words + rescale.form.channel_bytes())}};
+  if (rescale.form.stored != Stored::all) fields.push_back({"scale", Fields{{"words", list_of(rescale.scale())}}});
+  kernel.parameters.insert(kernel.parameters.begin(), {"product", std::move(fields)});
   const Work widening = driver.window ? driver.window->work : product.words * Work{widen_word_instructions};
   kernel.work = [product, widening, driver_cost = driver.cost, width = layer.output.width,
                  groups = layer.groups, pairs_across_rows = driver.pairs_across_rows, pair_tiles = pair.work,
@@ -279,34 +279,37 @@ Kernel make_kernel(const Prices& prices, const ConvLayer& layer, const Driver& d
 }  // namespace
 
 Kernels conv_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
-  const std::optional<Driver> driver = choose_driver(lookup.prices, layer);
+  std::optional<Driver> driver = choose_driver(lookup.prices, layer);
   if (!driver) return {};
   const WeightSurvey survey = survey_weights(layer, std::ssize(driver->order));
-  std::optional<Rescale> rescale = plan_rescale(layer, survey.totals);
-  if (!rescale) return {};
-  add_corrections(*rescale, layer, survey.pairing);
+  std::optional<Rescale> whole = plan_rescale(layer, survey.totals);
+  if (!whole) return {};
+  add_corrections(*whole, layer, survey.pairing);
+  const Rescale rescale = layer.is_updatable ? *whole : with_least_storage(*whole);
+  const bool is_brief = lookup.thrift.routines != Thrift::Routines::tuned;
 
   Kernels kernels;
-  if (has_one_whole_tap(layer) && is_flat(layer) && layer.output.width == 1 && !rescale->form.corrects) {
-    kernels.push_back(dense_kernel(lookup.prices, layer, survey.pairing, *rescale));
+  if (has_one_whole_tap(layer) && is_flat(layer) && layer.output.width == 1 && !rescale.form.corrects) {
+    kernels.push_back(dense_kernel(lookup, layer, survey.pairing, rescale));
     if (layer.output.height == 1) return kernels;
   }
   const int channels = layer.output.channels / layer.groups;
-  const Constant weights =
-      joined_constant({packed_tiles(layer, {.channels = channels, .groups = layer.groups}, driver->order,
-                                    survey.pairing, *rescale),
-                       driver->trailer});
+  const Constant tiles =
+      packed_tiles(layer, {.channels = channels, .groups = layer.groups}, driver->order, survey.pairing, rescale);
+  if (!driver->trailer.empty()) driver->parameters.push_back({"padding_offset", tiles.size_bytes()});
+  const Constant weights = joined_constant({tiles, driver->trailer});
   const int64_t words = std::ssize(driver->order) / 4;
   const auto offer = [&](int64_t chunk_words) {
     kernels.push_back(make_kernel(
         lookup.prices, layer, *driver, {words, chunk_words, channels, driver->block_channels},
-        {.is_ragged = channels % tile_channels != 0, .pairing = survey.pairing, .form = rescale->form}));
+        {.is_ragged = channels % tile_channels != 0, .pairing = survey.pairing, .form = rescale.form, .is_brief = is_brief},
+        rescale));
     kernels.back().weights = weights;
   };
   offer(driver->lean_chunk_words);
   if (driver->lean_chunk_words < words) offer(words);
-  if (!lookup.is_for_stages && !rescale->form.corrects)
-    std::ranges::move(winograd_kernels(lookup.prices, layer, *rescale), std::back_inserter(kernels));
+  if (!lookup.is_for_stages && !rescale.form.corrects && !is_brief)
+    std::ranges::move(winograd_kernels(lookup.prices, layer, *whole), std::back_inserter(kernels));
   return kernels;
 }
 

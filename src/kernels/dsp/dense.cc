@@ -15,7 +15,10 @@ struct DenseSpec {
   int channels = tile_channels;
   Pairing pairing = Pairing::merged;
   std::optional<RescaleForm> form;  // without one, the routine adds to 32-bit sums
-  bool shares_scale = false;
+  bool is_brief = false;
+
+  // Of the arguments in the frame, which follow the scale.
+  int frame_at(int argument_at) const { return argument_at + (form ? 4 * form->scale_words() : 0); }
 };
 
 struct DenseRoutine {
@@ -37,7 +40,7 @@ void write_word(Routine& routine, const DenseSpec& spec, Place place) {
   const bool has_second = (place.count - place.index) % 2 == 0;
   if (place.is_fresh) {
     const int first_bytes = (spec.depth - 1) % 4 + 1;
-    routine.op("ldr input, [sp, #{}]", int{vector_at});
+    routine.op("ldr input, [sp, #{}]", spec.frame_at(vector_at));
     if (has_second) routine.op("ldr next, [input, #{}]", first_bytes);
     routine.op("ldr odds, [input], #{}", first_bytes + 4 * (place.count - 1));
   } else if (!is_second) {
@@ -55,24 +58,14 @@ void write_word(Routine& routine, const DenseSpec& spec, Place place) {
 }
 
 void write_results(Routine& routine, const DenseSpec& spec) {
-  routine.op("ldr output, [sp, #{}]", int{output_at});
-  routine.op("ldr tiles, [sp, #{}]", int{tiles_at});
-  if (spec.shares_scale) {
-    int word = spec.channels;
-    for (const char* name : {"fraction", "addend", "shifts"})
-      routine.op("ldr {}, [weights, #{}]", name, 4 * word++);
-  }
+  routine.op("ldr output, [sp, #{}]", spec.frame_at(output_at));
+  routine.op("ldr tiles, [sp, #{}]", spec.frame_at(tiles_at));
   write_unmerge(routine, 1, spec.channels, spec.pairing);
   for (int channel = 0; channel < spec.channels; ++channel) {
     const std::string sum = sum_name(0, channel);
     const int scale = scale_bits(spec.pairing, channel);
-    if (spec.form && spec.shares_scale) {
-      routine.op("ldr bias, [weights, #{}]", 4 * channel);
-      write_bias(routine, {&sum, 1}, scale);
-      write_scaling(routine, *spec.form, {&sum, 1});
-      routine.op("strb {}, [output, #{}]", sum, channel);
-    } else if (spec.form) {
-      write_rescale(routine, *spec.form, {&sum, 1}, scale, channel * rescale_bytes);
+    if (spec.form) {
+      write_rescale(routine, *spec.form, {&sum, 1}, scale, channel * spec.form->channel_bytes(), 0, channel > 0);
       routine.op("strb {}, [output, #{}]", sum, channel);
     } else {
       routine.op("ldr word{}, [output, #{}]", channel, 4 * channel);
@@ -81,11 +74,11 @@ void write_results(Routine& routine, const DenseSpec& spec) {
   }
   for (int channel = 0; channel < spec.channels && !spec.form; ++channel)
     routine.op("str {}, [output, #{}]", sum_name(0, channel), 4 * channel);
-  if (spec.form) routine.op("add weights, weights, #{}", constants_bytes(spec.channels, spec.shares_scale));
+  if (spec.form) routine.op("add weights, weights, #{}", spec.channels * spec.form->channel_bytes());
   routine.op("add output, output, #{}", spec.channels * (spec.form ? 1 : 4));
   routine.op("subs tiles, tiles, #1");
-  routine.op("str output, [sp, #{}]", int{output_at});
-  routine.op("str tiles, [sp, #{}]", int{tiles_at});
+  routine.op("str output, [sp, #{}]", spec.frame_at(output_at));
+  routine.op("str tiles, [sp, #{}]", spec.frame_at(tiles_at));
 }
 
 DenseRoutine dense_routine(const Prices& prices, const DenseSpec& spec, int64_t tiles) {
@@ -93,7 +86,7 @@ DenseRoutine dense_routine(const Prices& prices, const DenseSpec& spec, int64_t 
   Routine routine(
       prices,
       fmt::format("snug_dsp_{}_{}x{}{}{}{}", spec.form ? "dense" : "sums", spec.depth, spec.channels,
-                  spec.pairing == Pairing::separate ? "_separate" : "", spec.shares_scale ? "_one_scale" : "",
+                  spec.pairing == Pairing::separate ? "_separate" : "", spec.is_brief ? "_brief" : "",
                   spec.form ? spec.form->name_suffix() : ""),
       spec.form ? "snug_dsp_dense_tiles" : "snug_dsp_sum_tiles",
       fmt::format("{} inputs by {} of the outputs at a time.", spec.depth, spec.channels));
@@ -105,9 +98,10 @@ DenseRoutine dense_routine(const Prices& prices, const DenseSpec& spec, int64_t 
   routine.name_registers(6, {"output", "tiles"});
   if (spec.form) name_rescale_registers(routine, 2);
 
-  const int round_words = spec.channels == tile_channels ? 8 : 2;
+  const int round_words = spec.channels == tile_channels && !spec.is_brief ? 8 : 2;
   const Rounds rounds = {ceil_div(spec.depth, 4), round_words, round_words};
   routine.enter(0, 11);
+  if (spec.form) write_scale_push(routine, *spec.form);
   if (rounds.loops()) routine.add_constant("input_end", "input", spec.depth);
   routine.loop(next_tile, tiles, [&] {
     write_rounds(
@@ -121,7 +115,9 @@ DenseRoutine dense_routine(const Prices& prices, const DenseSpec& spec, int64_t 
 }
 
 // All but the weights, and the parameters that describe them.
-Kernel tiled_kernel(const Prices& prices, const std::string& driver, DenseSpec spec, int channels) {
+Kernel tiled_kernel(const KernelLookup& lookup, const std::string& driver, DenseSpec spec, int channels) {
+  const Prices& prices = lookup.prices;
+  spec.is_brief = lookup.thrift.routines != Thrift::Routines::tuned;
   const DenseRoutine full = dense_routine(prices, spec, channels / tile_channels);
   spec.channels = channels % tile_channels;
   const DenseRoutine ragged = dense_routine(prices, spec, 1);
@@ -154,18 +150,17 @@ Constant packed_rows(const PartialDenseLayer& layer, Pairing pairing, int first,
 
 }  // namespace
 
-Kernel dense_kernel(const Prices& prices, const ConvLayer& layer, Pairing pairing, const Rescale& rescale) {
+Kernel dense_kernel(const KernelLookup& lookup, const ConvLayer& layer, Pairing pairing, const Rescale& rescale) {
   const int ragged_channels = layer.output.channels % tile_channels;
   const int full_channels = layer.output.channels - ragged_channels;
   InputOrder order;
   append_run(order, 0, layer.input.channels);
-  const bool shares_scale = !layer.is_updatable && rescale.has_one_scale();
-  const Constant full =
-      packed_tiles(layer, {0, full_channels, 1, tile_channels, shares_scale}, order, pairing, rescale);
-  const Constant ragged = packed_tiles(
-      layer, {full_channels, ragged_channels, 1, ragged_channels, shares_scale}, order, pairing, rescale);
-  Kernel kernel = tiled_kernel(prices, "dense",
-                               {layer.input.channels, tile_channels, pairing, rescale.form, shares_scale},
+  const auto packed = [&](TileRange range) {
+    if (range.channels == 0) return Constant();
+    return joined_constant({owned_constant(rescale.scale()), packed_tiles(layer, range, order, pairing, rescale)});
+  };
+  const Constant full = packed({0, full_channels}), ragged = packed({full_channels, ragged_channels, 1, ragged_channels});
+  Kernel kernel = tiled_kernel(lookup, "dense", {layer.input.channels, tile_channels, pairing, rescale.form},
                                layer.output.channels);
   kernel.parameters.push_back({"ragged_offset", full.size_bytes()});
   kernel.weights = joined_constant({full, ragged});
@@ -179,7 +174,7 @@ Kernels kernels_for(const PartialDenseLayer& layer, const KernelLookup& lookup) 
   const Constant full = packed_rows(layer, pairing, 0, tiles, tile_channels);
   const Constant ragged =
       packed_rows(layer, pairing, tiles * tile_channels, 1, layer.outputs % tile_channels);
-  Kernel kernel = tiled_kernel(lookup.prices, "partial_dense", {.depth = layer.row_depth, .pairing = pairing},
+  Kernel kernel = tiled_kernel(lookup, "partial_dense", {.depth = layer.row_depth, .pairing = pairing},
                                layer.outputs);
   kernel.parameters.push_back({"full_row_bytes", full.size_bytes() / layer.rows});
   kernel.parameters.push_back({"ragged_row_bytes", ragged.size_bytes() / layer.rows});

@@ -19,22 +19,25 @@ constexpr int most_unrolled_taps = 9;
 // The first output of every input channel, then the second of each, and so on.
 Constant packed_channels(const ConvLayer& layer, const StripSpec& spec, const Rescale& rescale) {
   const std::vector<int> order = strip_weight_order(spec);
-  const int tap_bytes = spec.has_wide_taps ? 2 : 1, head_bytes = spec.zero_point ? 0 : 4;
+  const int tap_bytes = spec.has_wide_taps ? 2 : 1;
+  const std::vector<uint32_t> head =
+      spec.zero_point ? rescale.scale() : std::vector{static_cast<uint32_t>(layer.input_zero_point)};
+  const int64_t channel_bytes = tap_bytes * std::ssize(order) + rescale.form.channel_bytes();
   return piecewise_constant(
       fmt::format("pack({})", layer.weights.description()), spec.multiplier,
-      head_bytes + spec.input_channels * (tap_bytes * std::ssize(order) + rescale_bytes),
-      [=, source = layer.weights, zeros = layer.weight_quantization, padding = layer.input_zero_point,
-       constants = rescale.channels](int64_t copy, std::span<uint8_t> out) {
+      round_up(word_bytes * std::ssize(head) + spec.input_channels * channel_bytes, word_bytes),
+      [=, source = layer.weights, zeros = layer.weight_quantization](int64_t copy, std::span<uint8_t> out) {
         const std::vector<int8_t> weights = source.elements<int8_t>();
+        const int64_t channels = std::ssize(rescale.channels);
         const auto put = [&](const auto& value, int bytes) {
           std::memcpy(out.data(), &value, bytes);
           out = out.subspan(bytes);
         };
-        put(padding, head_bytes);
-        for (int64_t channel = copy; channel < std::ssize(constants); channel += spec.multiplier) {
+        for (const uint32_t word : head) put(word, word_bytes);
+        for (int64_t channel = copy; channel < channels; channel += spec.multiplier) {
           for (const int tap : order)
-            put(tap < 0 ? 0 : weights[tap * constants.size() + channel] - zeros.zero(channel), tap_bytes);
-          put(constants[channel], rescale_bytes);
+            put(tap < 0 ? 0 : weights[tap * channels + channel] - zeros.zero(channel), tap_bytes);
+          for (const uint32_t word : rescale.stored_words(channel)) put(word, word_bytes);
         }
       });
 }
@@ -64,7 +67,7 @@ std::vector<StripRun> cut_row(timing::Core core, const ConvLayer& layer, StripSp
   return runs;
 }
 
-Kernel image_kernel(const Prices& prices, const ConvLayer& layer, StripSpec spec, const Rescale& rescale) {
+Kernel image_kernel(const Prices& prices, const ConvLayer& layer, StripSpec spec, const Rescale& rescale, bool is_brief) {
   const auto& [y, x] = layer.window;
   spec.rows = y.size;
   spec.taps = x.size;
@@ -73,7 +76,7 @@ Kernel image_kernel(const Prices& prices, const ConvLayer& layer, StripSpec spec
   const Borders borders = row_borders(layer);
   const int64_t inner_rows = borders.inner.size();
   const int64_t outer_rows = borders.outer_outputs();
-  const bool unrolls = inner_rows > 0 && y.size * x.size <= most_unrolled_taps;
+  const bool unrolls = !is_brief && inner_rows > 0 && y.size * x.size <= most_unrolled_taps;
 
   std::vector<SourceRef> strips;
   std::string entries;
@@ -95,7 +98,7 @@ Kernel image_kernel(const Prices& prices, const ConvLayer& layer, StripSpec spec
   const std::string table = fmt::format(
       "snug_dsp_strips_{}x{}_s{}_d{}_p{}_w{}to{}_c{}x{}{}{}{}", y.size, x.size, x.stride, x.dilation,
       name_part(x.pad), layer.input.width, layer.output.width, spec.input_channels, spec.multiplier,
-      inner_rows > 0 ? "_inner" : "", outer_rows > 0 ? "_outer" : "", numbers_suffix(spec));
+      unrolls ? "_inner" : "", outer_rows > 0 || !unrolls ? "_outer" : "", numbers_suffix(spec));
   std::erase(strips, nullptr);
   const Constant weights = packed_channels(layer, spec, rescale);
   return {.name = fmt::format("dsp depthwise {}x{}", y.size, x.size),
@@ -118,7 +121,7 @@ Kernel image_kernel(const Prices& prices, const ConvLayer& layer, StripSpec spec
           }};
 }
 
-Kernel signal_kernel(const Prices& prices, const ConvLayer& layer, StripSpec spec, const Rescale& rescale) {
+Kernel signal_kernel(const Prices& prices, const ConvLayer& layer, StripSpec spec, const Rescale& rescale, bool is_brief) {
   const WindowAxis& y = layer.window.y;
   spec.kind = StripKind::signal;
   spec.taps = y.size;
@@ -131,7 +134,7 @@ Kernel signal_kernel(const Prices& prices, const ConvLayer& layer, StripSpec spe
   Parameter::List entries;
   std::vector<std::pair<int, Work>> costs;  // of each strip, with its rows
   for (const int rows : {longest, 4, 2, 1}) {
-    if (!costs.empty() && rows >= costs.back().first) continue;
+    if ((!costs.empty() && rows >= costs.back().first) || (is_brief && (rows > 4 || rows == 2))) continue;
     spec.outputs = rows;
     spec.inside = {0, spec.positions()};
     const StripRoutine strip = strip_routine(prices, spec);
@@ -181,16 +184,19 @@ Kernels depthwise_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
   if (multiplier > most_multiplier || x.size > most_row_taps ||
       y.size > (is_signal ? most_signal_rows : most_window_rows))
     return {};
-  const std::optional<Rescale> rescale = plan_rescale(layer, channel_totals(layer));
+  std::optional<Rescale> rescale = plan_rescale(layer, channel_totals(layer));
   if (!rescale) return {};
+  if (!layer.is_updatable) rescale = with_least_storage(*rescale);
+  const bool is_brief = lookup.thrift.routines != Thrift::Routines::tuned;
   const StripSpec spec = {
       .input_channels = layer.input.channels,
       .multiplier = multiplier,
       .zero_point = layer.is_updatable ? std::nullopt : std::optional(layer.input_zero_point),
       .has_wide_taps = layer.arithmetic == Arithmetic::int8_offset,
-      .form = rescale->form};
-  return {is_signal ? signal_kernel(lookup.prices, layer, spec, *rescale)
-                    : image_kernel(lookup.prices, layer, spec, *rescale)};
+      .form = rescale->form,
+ .is_unpadded = is_brief && layer.arithmetic == Arithmetic::int8};
+  return {is_signal ? signal_kernel(lookup.prices, layer, spec, *rescale, is_brief)
+                    : image_kernel(lookup.prices, layer, spec, *rescale, is_brief)};
 }
 
 }  // namespace snugc::dsp

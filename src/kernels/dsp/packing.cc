@@ -81,10 +81,6 @@ void pack_tile(std::span<const std::vector<int8_t>> channels, const InputOrder& 
   }
 }
 
-int constants_bytes(int channels, bool share_scale) {
-  return share_scale ? 4 * channels + 12 : channels * rescale_bytes;
-}
-
 Constant packed_tiles(const ConvLayer& layer, TileRange range, InputOrder order, Pairing pairing,
                       const Rescale& rescale) {
   const int64_t depth = layer.weights.size_bytes() / layer.output.channels;
@@ -92,9 +88,8 @@ Constant packed_tiles(const ConvLayer& layer, TileRange range, InputOrder order,
   const int64_t weight_bytes = std::ssize(order) / 4 * packed_word_bytes(range.tile_width);
   return piecewise_constant(
       fmt::format("pack({})", layer.weights.description()), range.groups * group_tiles,
-      weight_bytes + constants_bytes(range.tile_width, range.shares_scale),
-      [=, weights = layer.weights, zeros = layer.weight_quantization, order = std::move(order),
-       constants = rescale.channels](int64_t tile, std::span<uint8_t> out) {
+      weight_bytes + int64_t{range.tile_width} * rescale.form.channel_bytes(),
+      [=, weights = layer.weights, zeros = layer.weight_quantization, order = std::move(order)](int64_t tile, std::span<uint8_t> out) {
         const int64_t within_group = tile % group_tiles * tile_channels;
         const int64_t first = range.first + tile / group_tiles * range.channels + within_group;
         std::vector<std::vector<int8_t>> channels(
@@ -104,10 +99,7 @@ Constant packed_tiles(const ConvLayer& layer, TileRange range, InputOrder order,
         for (int64_t index = 0; index < std::ssize(channels); ++index) {
           channels[index] = weights.elements<int8_t>((first + index) * depth, depth);
           zero_points.at(index) = zeros.zero(first + index);
-          const auto [bias, fraction, addend, shifts] = constants[first + index];
-          words.push_back(bias);
-          if (!range.shares_scale || index + 1 == std::ssize(channels))
-            words.insert(words.end(), {fraction, addend, shifts});
+          std::ranges::copy(rescale.stored_words(first + index), std::back_inserter(words));
         }
         pack_tile(channels, order, pairing, out.first(weight_bytes), zero_points);
         std::memcpy(&out[weight_bytes], words.data(), std::span(words).size_bytes());

@@ -59,9 +59,7 @@ struct TileRange {
   int channels = 0;
   int groups = 1;
   int tile_width = tile_channels;
-  bool shares_scale = false;  // the constants are then the biases, and the other three words once
 };
-int constants_bytes(int channels, bool share_scale);
 Constant packed_tiles(const ConvLayer& layer, TileRange range, InputOrder order, Pairing pairing,
                       const Rescale& rescale);
 

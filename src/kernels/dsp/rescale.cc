@@ -1,6 +1,7 @@
 #include "kernels/dsp/rescale.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <limits>
 #include <utility>
@@ -28,6 +29,22 @@ bool stays_in_32_bits(const Line& line, Extremes sums) {
   });
 }
 
+constexpr int64_t most_short_bias = (1 << 23) - 1;
+
+// A line for a constant result that has the usual addend, so that two words hold it. Its bias dwarfs the sums.
+std::optional<Line> flat_line(int64_t result, int64_t zero_point, Range limits, Extremes sums) {
+  const bool is_at_limit = result == limits.first || result == limits.end - 1;
+  const int64_t aim = (result - zero_point) * (is_at_limit ? 1 << 12 : 1);
+  const Line line = {aim < 0 ? -most_short_bias : most_short_bias, std::abs(aim) << 9, 2 * zero_point + 1, 0, 1};
+  const auto is_right = [&](int64_t sum) {
+    const int64_t value = (((sum + line.bias) * line.fraction + (1 << 30)) >> 31) + line.addend;
+    const auto clamped = [&](int64_t doubled) { return std::clamp(doubled >> 1, limits.first, limits.end - 1); };
+    return clamped(value) == result && clamped(value - 1) == result;
+  };
+  const bool holds = fits(line.fraction) && stays_in_32_bits(line, sums) && is_right(sums.least) && is_right(sums.most);
+  return holds ? std::optional(line) : std::nullopt;
+}
+
 std::optional<Line> plan_channel(const ChannelSums& channel, int32_t zero_point, Clamp clamp,
                                  int64_t offset) {
   const Multiplier multiplier = channel.multiplier;
@@ -46,11 +63,14 @@ std::optional<Line> plan_channel(const ChannelSums& channel, int32_t zero_point,
   };
   const int64_t highest = result(sums.most);
   const int64_t steps = highest - result(sums.least);
-  if (steps == 0) return Line{.addend = 2 * highest + 1, .right = 1};
-
   const int64_t unit = int64_t{1} << right;
   const Line line = {bias, multiplier.fraction, (zero_point + offset) * unit + unit / 2, left, right};
-  if (stays_in_32_bits(line, sums)) return line;
+  const bool is_usual = std::abs(bias) <= most_short_bias && left == 0 && right > 0;
+  if ((steps > 0 || is_usual) && stays_in_32_bits(line, sums)) return line;
+  if (steps == 0) {
+    return flat_line(highest, zero_point + offset, {clamp.min + offset, clamp.max + offset + 1}, sums)
+        .value_or(Line{.addend = 2 * highest + 1, .right = 1});
+  }
   if (steps > 1) return std::nullopt;
 
   // A channel that training all but switched off has a tiny scale and a huge bias. Its result
@@ -68,7 +88,7 @@ std::optional<Line> plan_channel(const ChannelSums& channel, int32_t zero_point,
 
 std::optional<Rescale> plan_channels(std::span<const ChannelSums> channels, int32_t zero_point, Clamp clamp,
                                      int64_t offset) {
-  Rescale plan = {.form = {.rounds_negatives = clamp.min < zero_point, .clamp = clamp}};
+  Rescale plan = {.form = {.rounds_negatives = clamp.min < zero_point, .clamp = clamp}, .zero_point = static_cast<int32_t>(zero_point + offset)};
   bool has_shifted = false, has_unshifted = false;
   for (const ChannelSums& channel : channels) {
     const std::optional<Line> line = plan_channel(channel, zero_point, clamp, offset);
@@ -86,19 +106,72 @@ std::optional<Rescale> plan_channels(std::span<const ChannelSums> channels, int3
   return plan;
 }
 
+int right_shift(const ChannelRescale& channel) { return static_cast<int>(channel.shifts & 0xff); }
+
+void write_bias(Routine& routine, std::span<const std::string> sums, int scale_bits) {
+  for (const std::string& sum : sums)
+    routine.op("add {0}, bias, {0}, {1} #{2}", sum, scale_bits > 0 ? "asr" : "lsl", std::abs(scale_bits - 1));
+}
+
+void write_scaling(Routine& routine, const RescaleForm& form, std::span<const std::string> sums) {
+  if (form.shifts_left) {
+    routine.op("lsr spare, shifts, #8");
+    for (const std::string& sum : sums) routine.op("lsl {0}, {0}, spare", sum);
+  }
+  for (const std::string& sum : sums) {
+    routine.op("smmlar {}, {}, fraction, addend", form.rounds_negatives ? "spare" : sum, sum);
+    if (form.rounds_negatives) {
+      if (form.shifts_left) routine.op("and {0}, {0}, shifts", sum);
+      routine.op("add {0}, spare, {0}, asr #31", sum);
+    }
+    routine.op("asr {0}, {0}, shifts", sum);
+    if (!form.loads_clamp) {
+      write_clamp(routine, form.clamp, sum, form.stored == Stored::two_words);
+      continue;
+    }
+    routine.op("usat {0}, #8, {0}", sum);
+    routine.op("uxtab {0}, {0}, shifts, ror #16", sum);
+    routine.op("usat {0}, #8, {0}", sum);
+    routine.op("add {0}, {0}, shifts, lsr #24", sum);
+  }
+}
+
 }  // namespace
 
 std::string RescaleForm::name_suffix() const {
   std::string suffix = fmt::format("{}{}", rounds_negatives ? "_signed" : "", shifts_left ? "_gain" : "");
   if (clamp != Clamp{}) append(suffix, "_from{}_to{}", name_part(clamp.min), name_part(clamp.max));
-  return suffix + (loads_clamp ? "_clamped" : "") + (corrects ? "_offset" : "");
+  return suffix + (loads_clamp ? "_clamped" : "") + (corrects ? "_offset" : "") +
+         std::array{"", "_short", "_one_scale"}.at(static_cast<size_t>(stored));
 }
 
-bool Rescale::has_one_scale() const {
-  return std::ranges::all_of(channels, [first = channels.at(0)](const ChannelRescale& channel) {
-    return channel.fraction == first.fraction && channel.addend == first.addend &&
-           channel.shifts == first.shifts;
-  });
+std::vector<uint32_t> Rescale::stored_words(int64_t channel) const {
+  const auto [doubled_bias, fraction, addend, shifts] = channels[channel];
+  if (form.stored == Stored::bias) return {doubled_bias};
+  if (form.stored == Stored::two_words) return {doubled_bias << 7 | (right_shift(channels[channel]) - 1), fraction};
+  return {doubled_bias, fraction, addend, shifts};
+}
+
+std::vector<uint32_t> Rescale::scale() const {
+  if (form.stored == Stored::bias) return {channels[0].fraction, channels[0].addend, channels[0].shifts};
+  return std::vector<uint32_t>(form.scale_words(), 2U * zero_point + 1);
+}
+
+Rescale with_least_storage(Rescale rescale) {
+  const auto has_first_scale = [first = rescale.channels.at(0)](const ChannelRescale& channel) {
+    return channel.fraction == first.fraction && channel.addend == first.addend && channel.shifts == first.shifts;
+  };
+  const auto is_short = [&](const ChannelRescale& channel) {
+    return right_shift(channel) > 0 && channel.addend == (2U * rescale.zero_point + 1) << (right_shift(channel) - 1) &&
+           std::abs(static_cast<int32_t>(channel.doubled_bias) / 2) <= most_short_bias;
+  };
+  if (rescale.form.corrects) return rescale;
+  if (std::ranges::all_of(rescale.channels, has_first_scale)) {
+    rescale.form.stored = Stored::bias;
+  } else if (!rescale.form.shifts_left && std::ranges::all_of(rescale.channels, is_short)) {
+    rescale.form.stored = Stored::two_words;
+  }
+  return rescale;
 }
 
 std::optional<Rescale> plan_rescale(std::span<const ChannelSums> channels, int32_t zero_point, Clamp clamp) {
@@ -133,20 +206,38 @@ void name_rescale_registers(Routine& routine, int first) {
   routine.name_register("spare", first - 4);  // once the bias is added
 }
 
+void write_scale_push(Routine& routine, const RescaleForm& form) {
+  if (form.stored == Stored::all) return;
+  for (int word = 0; word < form.scale_words(); ++word) routine.op("ldr r{}, [weights], #4", 4 + word);
+  routine.push(form.stored == Stored::bias ? "r4-r6" : "r4", form.scale_words());
+}
+
 void write_rescale(Routine& routine, const RescaleForm& form, std::span<const std::string> sums,
-                   int scale_bits, int offset_bytes, int totals_at) {
+                   int scale_bits, int offset_bytes, int frame_at, bool has_scale) {
   const auto load = [&](const char* name, int word) {
-    routine.op("ldr {}, [weights, #{}]", name, offset_bytes + 4 * word);
+    if (form.stored != Stored::bias || word == 0) {
+      routine.op("ldr {}, [weights, #{}]", name, offset_bytes + 4 * word);
+    } else if (!has_scale) {
+      routine.op("ldr {}, [sp, #{}]", name, frame_at + 4 * (word - 1));
+    }
   };
   const auto load_factors = [&] {
     load("fraction", 1);
     load("addend", 2);
   };
-  load("bias", 0);
-  if (!form.corrects) load_factors();
-  load("shifts", 3);
+  if (form.stored == Stored::two_words) {
+    load("shifts", 0);
+    load("fraction", 1);
+    routine.op("ldr addend, [sp, #{}]", frame_at);
+    routine.op("asr bias, shifts, #7");
+    routine.op("lsl addend, addend, shifts");
+  } else {
+    load("bias", 0);
+    if (!form.corrects) load_factors();
+    load("shifts", 3);
+  }
   for (int pixel = 0; form.corrects && pixel < std::ssize(sums); ++pixel)
-    routine.op("ldr {}, [sp, #{}]", pixel == 0 ? "fraction" : "addend", totals_at + 4 * pixel);
+    routine.op("ldr {}, [sp, #{}]", pixel == 0 ? "fraction" : "addend", frame_at + 4 * pixel);
   write_bias(routine, sums, scale_bits);
   if (form.corrects) {
     routine.op("sbfx spare, shifts, #16, #11");
@@ -157,43 +248,16 @@ void write_rescale(Routine& routine, const RescaleForm& form, std::span<const st
   write_scaling(routine, form, sums);
 }
 
-void write_bias(Routine& routine, std::span<const std::string> sums, int scale_bits) {
-  for (const std::string& sum : sums)
-    routine.op("add {0}, bias, {0}, {1} #{2}", sum, scale_bits > 0 ? "asr" : "lsl", std::abs(scale_bits - 1));
-}
-
-void write_scaling(Routine& routine, const RescaleForm& form, std::span<const std::string> sums) {
-  if (form.shifts_left) {
-    routine.op("lsr spare, shifts, #8");
-    for (const std::string& sum : sums) routine.op("lsl {0}, {0}, spare", sum);
-  }
-  for (const std::string& sum : sums) {
-    routine.op("smmlar {}, {}, fraction, addend", form.rounds_negatives ? "spare" : sum, sum);
-    if (form.rounds_negatives) {
-      if (form.shifts_left) routine.op("and {0}, {0}, shifts", sum);
-      routine.op("add {0}, spare, {0}, asr #31", sum);
-    }
-    routine.op("asr {0}, {0}, shifts", sum);
-    if (!form.loads_clamp) {
-      write_clamp(routine, form.clamp, sum);
-      continue;
-    }
-    routine.op("usat {0}, #8, {0}", sum);
-    routine.op("uxtab {0}, {0}, shifts, ror #16", sum);
-    routine.op("usat {0}, #8, {0}", sum);
-    routine.op("add {0}, {0}, shifts, lsr #24", sum);
-  }
-}
-
 int32_t clamp_offset(Clamp clamp) {
   if (clamp == Clamp{}) return 0;
   return clamp.min == -128 ? 255 - clamp.max : -clamp.min;
 }
 
 // Each limit that is not int8's own is slid onto an end of USAT's range.
-void write_clamp(Routine& routine, Clamp clamp, const std::string& value) {
+void write_clamp(Routine& routine, Clamp clamp, const std::string& value, bool halves) {
   int32_t offset = clamp_offset(clamp);
-  if (clamp != Clamp{}) routine.op("usat {0}, #8, {0}", value);
+  routine.op("{0}sat {1}, #8, {1}{2}", clamp == Clamp{} ? 's' : 'u', value, halves ? ", asr #1" : "");
+  if (clamp == Clamp{}) return;
   const bool both_limits = clamp.min != -128 && clamp.max != 127;
   if (both_limits) {
     routine.add_constant(value, value, 255 - clamp.max - offset);

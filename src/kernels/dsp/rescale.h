@@ -25,6 +25,16 @@ using thumb::address_of;
 using thumb::name_part;
 using thumb::Routine;
 
+// How much of a ChannelRescale is stored for each channel. The rest is the layer's scale, which a routine keeps in its
+// frame.
+enum class Stored {
+  all,
+  // The bias in 24 bits over a byte with s - 1, and the fraction. The scale is 2z + 1, which that byte shifts into the
+  // addend, and the last bit of the shift is part of the clamp.
+  two_words,
+  bias  // the scale is the other three words
+};
+
 // Which instructions a layer needs.
 struct RescaleForm {
   bool rounds_negatives = false;
@@ -32,8 +42,11 @@ struct RescaleForm {
   Clamp clamp;
   bool loads_clamp = false;  // from the constants, in place of that one
   bool corrects = false;     // for the weights' zero points, by the sum of the inputs
+  Stored stored = Stored::all;
 
   std::string name_suffix() const;
+  int channel_bytes() const { return stored == Stored::all ? 16 : stored == Stored::two_words ? 8 : 4; }
+  int scale_words() const { return stored == Stored::all ? 0 : stored == Stored::two_words ? 1 : 3; }
 };
 
 // The constants of one channel, in the order that they are loaded.
@@ -50,9 +63,14 @@ constexpr int rescale_bytes = sizeof(ChannelRescale);
 struct Rescale {
   RescaleForm form;
   std::vector<ChannelRescale> channels;
+  int32_t zero_point = 0;  // with the clamp's offset
 
-  bool has_one_scale() const;  // only the biases differ
+  std::vector<uint32_t> stored_words(int64_t channel) const;
+  std::vector<uint32_t> scale() const;
 };
+
+// In the least form that holds the constants of every channel.
+Rescale with_least_storage(Rescale rescale);
 
 // The sums of one channel's positive and negative weights.
 struct WeightTotals {
@@ -87,18 +105,17 @@ std::optional<Rescale> plan_rescale(const ConvLayer& layer, std::span<const Weig
 // Gives the names bias, fraction, addend and shifts to four registers from `first` on.
 void name_rescale_registers(Routine& routine, int first);
 
-// Loads one channel's constants from an offset of `weights`, and leaves a result in the low byte of each of
-// `sums`. They come in shifted left by `scale_bits`. A form that corrects finds the sum of each pixel's
-// inputs in the frame, from `totals_at` on.
-void write_rescale(Routine& routine, const RescaleForm& form, std::span<const std::string> sums,
-                   int scale_bits = 0, int offset_bytes = 0, int totals_at = 0);
+// Moves the scale from the start of `weights` to the top of the frame. It overwrites r4 to r6.
+void write_scale_push(Routine& routine, const RescaleForm& form);
 
-// The two halves of that, once the registers hold the constants.
-void write_bias(Routine& routine, std::span<const std::string> sums, int scale_bits);
-void write_scaling(Routine& routine, const RescaleForm& form, std::span<const std::string> sums);
+// Loads one channel's constants from an offset of `weights`, and leaves a result in the low byte of each of
+// `sums`. They come in shifted left by `scale_bits`. The frame has, from `frame_at` on, the scale or, if the form
+// corrects, the sum of each pixel's inputs. With `has_scale`, the registers are as another channel left them.
+void write_rescale(Routine& routine, const RescaleForm& form, std::span<const std::string> sums,
+                   int scale_bits = 0, int offset_bytes = 0, int frame_at = 0, bool has_scale = false);
 
 // Clamps a value to which clamp_offset() has been added. The result is in the low byte.
 int32_t clamp_offset(Clamp clamp);
-void write_clamp(Routine& routine, Clamp clamp, const std::string& value);
+void write_clamp(Routine& routine, Clamp clamp, const std::string& value, bool halves = false);
 
 }  // namespace snugc::dsp

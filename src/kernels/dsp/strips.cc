@@ -127,6 +127,7 @@ void StripWriter::write_entry() {
     routine_.op("ldr r4, [weights], #4");
     routine_.push("r4", 1);
   }
+  write_scale_push(routine_, spec_.form);
   routine_.reserve(frame_bytes());
   routine_.add_constant("r4", "r2", int64_t{spec_.input_channels} * spec_.multiplier);
   routine_.op("strd r2, r4, [sp, #{}]", int{output_at});
@@ -170,9 +171,13 @@ void StripWriter::write_taps_load(int taps) {
       routine_.op("ldrsb taps{}, [weights], #1", low);
       continue;
     }
-    routine_.op("ldr taps{}, [weights], #4", low);
-    if (taps - tap > 2) routine_.op("sxtb16 taps{}, taps{}, ror #8", low + 1, low);
+    const int bytes = spec_.is_unpadded ? std::min(taps - tap, 4) : 4;
+    const bool repeats_middle = spec_.is_unpadded && spec_.taps == 3;
+    routine_.op("ldr taps{}, [weights], #{}", low, bytes);
+    if (bytes == 2) routine_.op("pkhbt taps{0}, taps{0}, taps{0}, lsl #8", low);
+    if (taps - tap > 2) routine_.op("sxtb16 taps{}, taps{}, ror #{}", low + 1, low, repeats_middle ? 24 : 8);
     routine_.op("sxtb16 taps{0}, taps{0}", low);
+    if (repeats_middle) routine_.op("pkhtb taps1, taps1, taps0, asr #16");
   }
 }
 
@@ -281,11 +286,11 @@ void StripWriter::write_row_loop() {
 
 void StripWriter::write_results() {
   const int row_bytes = spec_.taps % 4 == 1 ? spec_.taps : static_cast<int>(round_up(spec_.taps, 4));
-  const int gap_bytes = spec_.has_wide_taps ? 0 : -(spec_.rows * row_bytes) & 3;
+  const int gap_bytes = spec_.has_wide_taps || spec_.is_unpadded ? 0 : -(spec_.rows * row_bytes) & 3;
   std::vector<std::string> sums(spec_.outputs);
   for (int output = 0; output < spec_.outputs; ++output) sums[output] = sum_of(output);
-  write_rescale(routine_, spec_.form, sums, 0, gap_bytes);
-  routine_.op("add weights, weights, #{}", gap_bytes + rescale_bytes);
+  write_rescale(routine_, spec_.form, sums, 0, gap_bytes, frame_bytes());
+  routine_.op("add weights, weights, #{}", gap_bytes + spec_.form.channel_bytes());
   routine_.op("ldr output, [sp, #{}]", int{output_at});
   routine_.op("ldr output_end, [sp, #{}]", output_at + 4);
   int64_t far = 0;
@@ -344,7 +349,7 @@ std::string numbers_suffix(const StripSpec& spec) {
   const std::string zero = !spec.zero_point       ? "_z"
                            : spec.zero_point == 0 ? ""
                                                   : "_z" + name_part(*spec.zero_point);
-  return zero + (spec.has_wide_taps ? "_wide" : "") + spec.form.name_suffix();
+  return zero + (spec.has_wide_taps ? "_wide" : spec.is_unpadded ? "_unpadded" : "") + spec.form.name_suffix();
 }
 
 std::vector<int> strip_weight_order(const StripSpec& spec) {
@@ -366,11 +371,12 @@ std::vector<int> strip_weight_order(const StripSpec& spec) {
         break;
       }
       // SXTB16 takes bytes 0 and 2 for one register, and bytes 1 and 3 for the next.
-      for (const int tap : taps == 3 ? std::array{0, 1, 1, 2} : std::array{0, 2, 1, 3})
+      for (const int tap : taps == 3 && !spec.is_unpadded ? std::array{0, 1, 1, 2} : std::array{0, 2, 1, 3})
         order.push_back(first + tap < taps ? row * taps + first + tap : -1);
     }
   }
   order.resize(round_up(std::ssize(order), 4), -1);
+  if (spec.is_unpadded) std::erase(order, -1);
   return order;
 }
 

@@ -32,6 +32,7 @@ struct StripSpec {
   std::optional<int32_t> zero_point;  // without one, it is the word before the weights
   bool has_wide_taps = false;         // of 16 bits, since their zero point has been taken off
   RescaleForm form;
+  bool is_unpadded = false;  // its weights are not aligned to words, which costs time
 
   int64_t positions() const { return int64_t{outputs - 1} * stride + int64_t{taps - 1} * dilation + 1; }
 };
@@ -47,8 +48,8 @@ int most_strip_outputs(timing::Core core, StripKind kind, int taps);
 
 StripRoutine strip_routine(const Prices& prices, const StripSpec& spec);
 
-// For each of one channel's packed weights, the tap that it holds (row * taps + tap), or -1. They fill whole
-// words, and the channel's rescaling constants follow them.
+// For each of one channel's packed weights, the tap that it holds (row * taps + tap), or -1. The channel's
+// rescaling constants follow them.
 std::vector<int> strip_weight_order(const StripSpec& spec);
 
 // The part of a name for whatever pads, and for how the weights are stored.

@@ -21,15 +21,18 @@ enum Frame {
   skip_at = 24
 };
 
+constexpr int pass_scale_at = 20;  // in a snug_dsp_pass
+
 enum Label { next_tile = 1, ragged_tile, done, next_word };
 
 bool is_chunk(const TileSpec& spec) { return spec.resumes || !spec.finishes; }
 
-// The sums of both pixels' inputs follow the rest of the frame.
+// The sums of both pixels' inputs follow the rest of the frame, or else the scale does.
 int totals_at(const TileSpec& spec) { return is_chunk(spec) ? skip_at + 4 : sums_at; }
 
 Rounds rounds_of(timing::Core core, const TileSpec& spec) {
   const int64_t steps = 2 * spec.words;
+  if (spec.is_brief) return {steps, 2, 2};
   if (core == timing::Core::m7 && spec.pixels == 2) return {steps, 16, 32};
   // Such a depth is a small window's, whose widening must share the cache.
   return {steps, core == timing::Core::m4 && steps < 16 ? 4 : 8, 8};
@@ -93,11 +96,16 @@ void write_entry(Routine& routine, const TileSpec& spec) {
     routine.op("subs r3, r3, #4");
   } else {
     routine.op("add r3, r7, r3, lsl #3");
-    routine.op("add r8, r8, #{}", tile_channels * rescale_bytes);
   }
   routine.op("add r5, r4, r5, lsl #4");
+  const int scale_words = spec.finishes ? spec.form.scale_words() : 0;
+  std::string registers = is_chunk(spec) ? "r2-r8" : "r2-r6";
+  for (int word = 0; word < scale_words; ++word) {
+    routine.op("ldr r{}, [r0, #{}]", 9 + word, pass_scale_at + 4 * word);
+    append(registers, ", r{}", 9 + word);
+  }
   routine.op("mov panel, r4");
-  is_chunk(spec) ? routine.push("r2-r8", 7) : routine.push("r2-r6", 5);
+  routine.push(registers, totals_at(spec) / 4 + scale_words);
   if (spec.form.corrects) write_totals(routine, spec);
 }
 
@@ -142,11 +150,11 @@ void write_finish(Routine& routine, const TileSpec& spec) {
   for (int channel = 0; channel < tile_channels; ++channel) {
     const std::array sums = {sum_name(0, channel), sum_name(1, channel)};
     write_rescale(routine, spec.form, std::span(sums).first(spec.pixels), scale_bits(spec.pairing, channel),
-                  channel * rescale_bytes, totals_at(spec));
+                  channel * spec.form.channel_bytes(), totals_at(spec), channel > 0);
     if (!spec.is_ragged) write_stores(routine, spec, channel);
   }
-  routine.op("add weights, weights, #{}", tile_channels * rescale_bytes);
-  if (spec.resumes) write_skip(routine);
+  spec.resumes ? write_skip(routine)
+               : routine.op("add weights, weights, #{}", tile_channels * spec.form.channel_bytes());
   routine.op("ldr last, [sp, #{}]", int{last_at});
   if (spec.is_ragged && spec.pixels == 2) write_second_address(routine);
   routine.op("cmp output_a, last");

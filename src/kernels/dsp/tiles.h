@@ -15,6 +15,7 @@ struct TileSpec {
   bool is_ragged = false;  // the last tile lacks some channels
   Pairing pairing = Pairing::merged;
   RescaleForm form;
+  bool is_brief = false;  // it unrolls nothing
 };
 
 struct TileRoutine {

@@ -32,7 +32,8 @@ static void place_input(const bench_trial *trial, int index, const snug_call *ca
                             input->row_bytes,
                             trial->band_rows,
                             trial->skew_rows,
-                            (uint32_t)index};
+                            (uint16_t)index,
+ 0};
   *layout = placed;
   *memory =
       (const uint8_t *)((uintptr_t)buffer - first * input->row_bytes - band_of(trial, first) * GAP_BYTES);

@@ -1,0 +1,68 @@
+#include "kernels/word_code.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace snugc {
+namespace {
+
+constexpr int halfwords = 1 << 16;
+constexpr size_t most_table_entries = 256;
+constexpr size_t most_run_words = UINT16_MAX;
+
+}  // namespace
+
+std::optional<uint16_t> exact_half(uint32_t float_bits) {
+  constexpr uint32_t bias_difference = 112U << 23;
+  const uint32_t sign = float_bits >> 31 << 15, magnitude = float_bits & 0x7fffffff;
+  const auto size = std::bit_cast<float>(magnitude);
+  if (size >= 0x1p-14F && size < 0x1p16F && magnitude % (1 << 13) == 0) return sign | (magnitude - bias_difference) >> 13;
+  const float steps = size * 0x1p24F;
+  if (size < 0x1p-14F && steps == std::trunc(steps)) return sign | static_cast<uint32_t>(steps);
+  return std::nullopt;
+}
+
+WordCode::WordCode(std::span<const uint32_t> words) : indices_(halfwords, -1) {
+  std::vector<int64_t> counts(halfwords);
+  for (const uint32_t word : words) {
+    ++counts[word % halfwords];
+    ++counts[word / halfwords];
+  }
+  // An entry takes two bytes, and each use saves one.
+  for (int half = 0; half < halfwords; ++half) {
+    if (counts[half] > 2) table_.push_back(half);
+  }
+  std::ranges::stable_sort(table_, {}, [&](uint16_t half) { return -counts[half]; });
+  table_.resize(std::min(table_.size(), most_table_entries));
+  for (size_t index = 0; index < table_.size(); ++index) indices_[table_[index]] = static_cast<int16_t>(index);
+}
+
+std::optional<uint16_t> WordCode::code_of(uint32_t word) const {
+  if (indices_.empty()) return exact_half(word);
+  const int low = indices_[word % halfwords], high = indices_[word / halfwords];
+  return low < 0 || high < 0 ? std::nullopt : std::optional<uint16_t>(low | high << 8);
+}
+
+void WordCode::append_runs(std::span<const uint32_t> words, std::vector<uint16_t>& stream) const {
+  // A new run takes as many bytes as two codes save.
+  const auto starts_run = [&](size_t first) {
+    return first + 3 <= words.size() &&
+           std::ranges::all_of(words.subspan(first, 3), [&](uint32_t word) { return code_of(word).has_value(); });
+  };
+  for (size_t at = 0; at < words.size();) {
+    const size_t head = stream.size();
+    stream.insert(stream.end(), {0, 0});
+    for (std::optional<uint16_t> code; at < words.size() && stream[head] < most_run_words && (code = code_of(words[at])); ++at) {
+      stream.push_back(*code);
+      ++stream[head];
+    }
+    for (; at < words.size() && stream[head + 1] < most_run_words && !starts_run(at); ++at) {
+      stream.insert(stream.end(), {static_cast<uint16_t>(words[at]), static_cast<uint16_t>(words[at] >> 16)});
+      ++stream[head + 1];
+    }
+  }
+  stream.insert(stream.end(), {0, 0});
+}
+
+}  // namespace snugc

@@ -1,0 +1,34 @@
+// A kernel's packed weights as a stream in which most words take two bytes. It knows no kernel's layout: whatever
+// word has no code, such as a bias, is stored as it is.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace snugc {
+
+// The float16 that is exactly this finite float, if there is one.
+std::optional<uint16_t> exact_half(uint32_t float_bits);
+
+class WordCode {
+ public:
+  // For floats.
+  WordCode() = default;
+  // Each half of a word is one of the 256 commonest in `words`.
+  explicit WordCode(std::span<const uint32_t> words);
+
+  const std::vector<uint16_t>& table() const { return table_; }
+
+  // As snug_unpack_slice() reads them.
+  void append_runs(std::span<const uint32_t> words, std::vector<uint16_t>& stream) const;
+
+ private:
+  std::optional<uint16_t> code_of(uint32_t word) const;
+
+  std::vector<uint16_t> table_;
+  std::vector<int16_t> indices_;  // by halfword, or -1
+};
+
+}  // namespace snugc
