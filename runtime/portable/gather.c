@@ -68,7 +68,7 @@ static inline void snug_gather_run(const snug_gather_params *p, int8_t *to, cons
 
 void snug_gather(const snug_gather_params *p, const snug_call *call) {
   const int32_t in_row_bytes = (int32_t)call->inputs[0].row_bytes;
-  int8_t *out = call->output;
+  int8_t *out = (int8_t *)call->output + (p->folds ? call->first_row * p->row_bytes : 0);
   for (int32_t row = call->first_row; row < call->first_row + call->row_count; row++, out += p->row_bytes) {
     const int32_t origin = snug_walk_at(&p->rows, row);
     const int8_t *in = snug_row(call, 0, origin / in_row_bytes) + origin % in_row_bytes;

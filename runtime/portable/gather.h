@@ -6,6 +6,7 @@
 typedef struct {
   snug_walk rows; /* where each output row starts in the input as a whole */
   int32_t row_bytes, unit_bytes;
+  int32_t folds; /* the call's output is then all the rows, whose parts may interleave */
   int32_t runs, run_length;
   snug_walk from, to;
   int32_t from_step, to_step;

@@ -28,6 +28,15 @@ std::string cycles_text(const Target& target, int64_t cycles) {
                      static_cast<double>(cycles) / *target.clock_hz * 1e3, *target.clock_hz / 1e6);
 }
 
+// A C compiler takes seconds, and much memory, for each megabyte of an array.
+ModelArguments with_quick_weights(ModelArguments model, const Graph& graph) {
+  constexpr int64_t most_array_bytes = 1 << 20;
+  int64_t bytes = 0;
+  for (const Tensor& tensor : graph.tensors) bytes += tensor.constant ? tensor.constant->size_bytes() : 0;
+  if (bytes > most_array_bytes && !model.weights_in_file && model.target.npu.empty()) model.weights_in_file = true;
+  return model;
+}
+
 }  // namespace
 
 ModelRun run_model(const Graph& graph, TensorRuns inputs, const ModelArguments& model, RunMode mode) {
@@ -41,7 +50,7 @@ ModelRun run_model(const Graph& graph, TensorRuns inputs, const ModelArguments& 
     fail(
         Fault::invalid,
         "--profile would time the simulator of the NPU; `snugc analyze` has each operator's modelled cycles");
-  const Compilation compilation = compile_graph(graph, model);
+  const Compilation compilation = compile_graph(graph, with_quick_weights(model, graph));
   const Target& target = compilation.options.target;
   const Cpu& cpu = *target.cpu;
   const std::optional<Board>& board = cpu.board;

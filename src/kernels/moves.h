@@ -24,6 +24,8 @@ struct StridedLayer {
   Loop run;
   int64_t unit_bytes = 0;
   int64_t row_bytes = 0;
+  // All rows go into the one row of the output, each starting `row_bytes` after the last.
+  bool folds = false;
 };
 
 // Of each `period` rows, each input gives its share.

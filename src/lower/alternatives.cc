@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/coded.h"
+
 namespace snugc {
 namespace {
 
@@ -21,6 +23,18 @@ bool is_depthwise(const Builder::Shared& shared, TaskId task) {
   return std::holds_alternative<DepthwiseConv>(shared.graph.nodes[shared.program.tasks[task].nodes[0]].op);
 }
 
+// A block's stages take their weights as they are. That is too dear, if the flash that it gives up is much more than
+// the rows that it spares.
+bool undoes_coding(const Builder::Shared& shared, const std::vector<TaskId>& members, const ConvLayer& second) {
+  constexpr int64_t most_flash_for_ram = 2;
+  int64_t saved_bytes = 0;
+  for (const TaskId member : members) {
+    const Kernel& kernel = shared.program.tasks[member].kernels[0];
+    if (has_coded_weights(kernel)) saved_bytes += kernel.weights.size_bytes();
+  }
+  return saved_bytes > most_flash_for_ram * second.window.y.span() * second.input.width * second.input_pixel_bytes();
+}
+
 // `members` are the second layer and perhaps a third.
 void offer_block(Builder::Shared& shared, std::vector<TaskId> members, const std::vector<Tiling>& tilings) {
   const std::optional<TaskId> first = feeding_convolution(shared, members[0]);
@@ -29,6 +43,7 @@ void offer_block(Builder::Shared& shared, std::vector<TaskId> members, const std
   if (!can_fuse(block.first, block.second)) return;
   if (members.size() > 1) block.third = shared.convolutions.at(members[1]);
   members.insert(members.begin(), *first);
+  if (undoes_coding(shared, members, block.second)) return;
   std::ranges::copy_if(tilings, std::back_inserter(block.tilings),
                        [&](Tiling tiling) { return can_tile(block.second, tiling); });
 

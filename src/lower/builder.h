@@ -45,6 +45,7 @@ class Builder {
   const Value& source(int index = 0) { return shared_.program.values[shared_.value_of(node.inputs[index])]; }
   bool is_updatable() const { return shared_.lookup.is_updatable; }
   bool shares_weights() const { return shared_.sharers.contains(id_); }
+  bool has_npu() const { return shared_.program.npu != nullptr; }
   bool reads_planes() const { return shared_.planar_inputs.contains(node.inputs[0]); }
 
   // The rows for a node that maps `unit` elements at a time and so can follow any cut between them.

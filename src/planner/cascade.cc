@@ -31,7 +31,7 @@ class Runner {
       const int slot = chain.slots[at];
       const Task& task = problem.task(design, slot);
       add_track(slot);
-      members_.push_back({&task, &problem.maker(design, slot), problem.program.rows_of(task)});
+      members_.push_back({&task, &problem.maker(design, slot), problem.program.rows_of(task), task.fold});
     }
     for (const Member& member : members_) std::ranges::for_each(member.maker->inputs, add_track);
   }
@@ -55,6 +55,7 @@ class Runner {
     const Task* task;
     const Maker* maker;
     int64_t rows;
+    int64_t fold;
     int64_t next_row = 0;
   };
 
@@ -71,15 +72,16 @@ class Runner {
   Range next_rows(int index) const {
     const Member& member = members_[index];
     const int64_t row = member.next_row;
-    if (member.task->fold == 1) {
+    if (member.fold == 1) {
       const Banding& banding = run_.tracks[index].made;
-      return banding.rows_of(banding.band_of(row));
+      return banding.band_rows == 1 ? Range{row, row + 1} : banding.rows_of(banding.band_of(row));
     }
     return {row,
             std::min(row + design_[run_.tracks[index].slot].band_rows, round_up(row + 1, member.task->fold))};
   }
 
   Range read_by(const Member& member, int input, Range rows) const {
+    if (rows.size() == 1 && !member.maker->row_reads.empty()) return member.maker->row_reads[input][rows.first];
     return rows_read(member.task->inputs[input], problem_.value(member.maker->inputs[input]), rows);
   }
 
@@ -124,7 +126,7 @@ class Runner {
 
   void demand(int track, int64_t end_row) {
     if (!is_member(track)) return;
-    while (members_[track].next_row < end_row * members_[track].task->fold) call(track);
+    while (members_[track].next_row < end_row * members_[track].fold) call(track);
   }
 
   void call(int index) {
@@ -143,7 +145,7 @@ class Runner {
     for (; reads_.size() > first_read; reads_.pop_back()) {
       for (int64_t life = reads_.back().first; life < reads_.back().end; ++life) run_.lives[life].last = now;
     }
-    const int64_t fold = member.task->fold;
+    const int64_t fold = member.fold;
     const Range made = fold == 1 ? rows : Range{rows.first / fold, rows.first / fold + 1};
     for (int life = life_of(index, made.first), last = life_of(index, made.end - 1); life <= last; ++life) {
       CascadeRun::Life& written = run_.lives[life];

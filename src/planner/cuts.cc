@@ -16,6 +16,30 @@ struct Path {
   double cost = 0;
 };
 
+// A place is wide if one nearby has fewer bytes alive, by more than the rows that the tasks between them keep. A cascade
+// may as well end there. So in a long chain, only one task at a time goes to or from a wide place.
+std::vector<bool> wide_places(const Problem& problem, const Design& design, const Chain& chain) {
+  constexpr int least_tasks = 48, nearby = 2;
+  std::vector<bool> is_wide(chain.size() + 1);
+  if (chain.size() < least_tasks) return is_wide;
+  std::vector<int64_t> kept_bytes = {0};  // by all tasks before each place
+  for (const int slot : chain.slots) {
+    const Task& task = problem.task(design, slot);
+    const int64_t row = problem.program.rows_of(task) / 2;
+    int64_t bytes = task.state_bytes;
+    for (const Operand& input : task.inputs) bytes += (input.reach({row, row + 1}).size() - 1) * input.row_bytes;
+    kept_bytes.push_back(kept_bytes.back() + std::max<int64_t>(bytes, 0));
+  }
+  const std::vector<int64_t>& crossing = chain.crossing_bytes;
+  for (int place = 1; place < chain.size(); ++place) {
+    for (int other = std::max(place - nearby, 0); other <= std::min(place + nearby, chain.size()); ++other) {
+      const int64_t bytes = crossing[other] + 2 * std::abs(kept_bytes[other] - kept_bytes[place]);
+      if (std::pair(bytes, -other) < std::pair(crossing[place], -place)) is_wide[place] = true;
+    }
+  }
+  return is_wide;
+}
+
 // `extend` gives the cost of a path after a cascade of some tasks with some peak. No peak may pass
 // `limit_bytes`.
 template <typename Extend>
@@ -32,6 +56,10 @@ Path cheapest_path(Estimator& estimator, const Design& design, const Chain& chai
     }
   };
   const std::vector<int64_t>& crossing = chain.crossing_bytes;
+  std::vector<bool> is_wide = wide_places(estimator.problem(), design, chain);
+  for (const Range cascade : chain.cascades) {
+    if (cascade.size() > 1) is_wide[cascade.first] = is_wide[cascade.end] = false;
+  }
   std::vector<double> costs(chain.size() + 1, std::numeric_limits<double>::infinity());
   std::vector<int> previous(chain.size() + 1, -1);
   std::priority_queue<Edge> queue;
@@ -52,6 +80,7 @@ Path cheapest_path(Estimator& estimator, const Design& design, const Chain& chai
     previous[edge.end] = edge.first;
     for (int end = edge.end + 1; end <= chain.size(); ++end) {
       if (previous[end] >= 0 || (crossing[end] > limit_bytes && end < chain.size())) continue;
+      if (end > edge.end + 1 && (is_wide[edge.end] || is_wide[end])) continue;
       queue.push({extend(edge.cost, end - edge.end, std::max(crossing[edge.end], crossing[end])), edge.end,
                   end, false});
     }

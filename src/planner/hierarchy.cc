@@ -23,16 +23,21 @@ bool is_heavy(const Program& program, const Task& task) {
   return task.kernels[0].weights.size_bytes() > bytes;
 }
 
-Design with_slices(const Problem& problem, bool heavy_only) {
+// A block's slices take two tasks each, since a depthwise layer follows.
+bool joins_blocks(const Problem& problem, const Maker& join) {
+  const Slot& slice = problem.section.slots[join.inputs[0]];
+  return problem.value(slice.makers[0].inputs[0]).serves.has_value();
+}
+
+Design with_slices(const Problem& problem, bool heavy_only, bool blocks) {
   Design design = plain_design(problem, 1);
   for (int slot = 0; slot < std::ssize(design); ++slot) {
     const std::vector<Maker>& makers = problem.section.slots[slot].makers;
     const auto sliced = std::ranges::find_if(
         makers, [&](const Maker& maker) { return problem.program.tasks[maker.task].is_slice; });
-    if (sliced == makers.end() ||
-        (heavy_only && !is_heavy(problem.program, problem.program.tasks[makers[0].task])))
-      continue;
-    design[slot].maker = static_cast<int>(sliced - makers.begin());
+    if (sliced == makers.end() || sliced == makers.begin()) continue;
+    if (joins_blocks(problem, *sliced) ? blocks : !heavy_only || is_heavy(problem.program, problem.program.tasks[makers[0].task]))
+      design[slot].maker = static_cast<int>(sliced - makers.begin());
   }
   return design;
 }
@@ -74,15 +79,17 @@ std::vector<std::vector<Fitter>>& HierarchyPlanner::fitters() {
       fitters_.back().emplace_back(sections[index].problem(), list_.homes(), bases[index],
                                    options_.hierarchy.has_dma, cascades);
   };
-  std::vector<Design> plain, heavy, sliced, whole;
+  std::vector<Design> plain, heavy, blocks, sliced, whole;
   for (const Estimator& section : sections) {
     plain.push_back(plain_design(section.problem(), 1));
-    heavy.push_back(with_slices(section.problem(), true));
-    sliced.push_back(with_slices(section.problem(), false));
+    heavy.push_back(with_slices(section.problem(), true, false));
+    blocks.push_back(with_slices(section.problem(), true, true));
+    sliced.push_back(with_slices(section.problem(), false, false));
     whole.push_back(plain_design(section.problem(), unlimited));
   }
   if (options_.cascades) add(plain, true);
   if (options_.cascades && heavy != plain) add(heavy, true);
+  if (options_.cascades && blocks != heavy) add(blocks, true);
   if (options_.cascades && sliced != heavy) add(sliced, true);
   add(whole, false);
   return fitters_;

@@ -1,7 +1,9 @@
 #include "planner/search.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <future>
 #include <random>
 
 #include "plan/periods.h"
@@ -12,20 +14,30 @@
 namespace snugc {
 namespace {
 
+// One for each of two threads. Prices are the same whoever finds them, and so is the result.
+using Lanes = std::array<std::shared_ptr<CascadeCosts>, 2>;
+
 Estimator leanest_order(const Program& program, std::vector<Section> orders, const PlanOptions& options,
-                        const MemorySpec& constants, const std::shared_ptr<CascadeCosts>& costs) {
+                        const MemorySpec& constants, const Lanes& lanes) {
   // An NPU would need an output and its input in the same bands and the same layout.
   const bool in_place = options.cascades && options.in_place && !program.npu;
   std::vector<Estimator> estimators;
-  std::vector<int64_t> peaks_bytes;
   for (Section& order : orders) {
-    Estimator& estimator = estimators.emplace_back(
-        Problem{program, std::move(order), in_place, constants, options.free_tiles,
-                std::llround(options.flash_byte_cycles * step_table_bytes)}, costs);
-    if (orders.size() == 1) return std::move(estimator);
-    const Design design = cut_into_cascades(estimator, plain_design(estimator.problem(), 1));
-    peaks_bytes.push_back(estimator.estimate(design).peak_bytes);
+    estimators.emplace_back(Problem{program, std::move(order), in_place, constants, options.free_tiles,
+                                    std::llround(options.flash_byte_cycles * step_table_bytes)},
+                            lanes.at(estimators.size() % lanes.size()));
   }
+  if (estimators.size() == 1) return std::move(estimators[0]);
+  std::vector<int64_t> peaks_bytes(estimators.size());
+  const auto measure = [&](size_t lane) {
+    for (size_t index = lane; index < estimators.size(); index += lanes.size()) {
+      Estimator& estimator = estimators[index];
+      peaks_bytes[index] = estimator.estimate(cut_into_cascades(estimator, plain_design(estimator.problem(), 1))).peak_bytes;
+    }
+  };
+  std::future<void> second_lane = std::async(std::launch::async, measure, 1);
+  measure(0);
+  second_lane.get();
   return std::move(estimators[std::ranges::min_element(peaks_bytes) - peaks_bytes.begin()]);
 }
 
@@ -44,11 +56,11 @@ int64_t rung_bytes(int64_t least_bytes, int rung) {
 
 Search::Search(const Program& program, const Homes& homes, const PlanOptions& options)
     : cascades_(options.cascades) {
-  const auto costs = std::make_shared<CascadeCosts>();
+  const Lanes lanes = {std::make_shared<CascadeCosts>(), std::make_shared<CascadeCosts>()};
   for (std::vector<Section>& orders :
        split_into_sections(program, homes, options.cascades && options.reorder)) {
     sections_.push_back(
-        leanest_order(program, std::move(orders), options, homes.memories[constant_memory].spec, costs));
+        leanest_order(program, std::move(orders), options, homes.memories[constant_memory].spec, lanes));
   }
 }
 
@@ -107,6 +119,14 @@ std::vector<Candidate> Search::descend(Candidate first, bool recomputes) {
     if (descent.back().peak_bytes > cap_bytes) break;
   }
   return descent;
+}
+
+Candidate Search::pressed(const Candidate& leanest) {
+  constexpr int64_t cap_percent = 88;
+  std::vector<Design> designs = leanest.designs;
+  for (size_t index = 0; index < sections_.size(); ++index)
+    designs[index] = press(sections_[index], std::move(designs[index]), leanest.peak_bytes * cap_percent / 100);
+  return priced(std::move(designs));
 }
 
 std::vector<Candidate> Search::climb(const std::vector<Candidate>& descent, int64_t limit_bytes) {

@@ -36,6 +36,9 @@ class Search {
   // Ever leaner candidates, starting with `first`.
   std::vector<Candidate> descend(Candidate first, bool recomputes);
 
+  // With less alive around its peak too, at any cost in time, which leaves the allocator fewer gaps.
+  Candidate pressed(const Candidate& leanest);
+
   // Ever faster candidates, starting from the end of a descent. A lower `limit_bytes` gives a prefix.
   std::vector<Candidate> climb(const std::vector<Candidate>& descent, int64_t limit_bytes);
 

@@ -11,13 +11,25 @@
 namespace snugc {
 namespace {
 
-constexpr int most_section_tasks = 192;
+constexpr int usual_section_tasks = 192;
+constexpr int most_section_tasks = 4 * usual_section_tasks;
 
 // Long axes use taller bands, so that tables and planning time stay small.
 int64_t least_band_rows(int64_t rows, int64_t row_bytes) {
   int64_t band_rows = 1;
   while (rows > band_rows * (band_rows * row_bytes >= 1024 ? 2048 : 512)) band_rows *= 2;
   return band_rows;
+}
+
+std::vector<std::vector<Range>> row_reads_of(const Program& program, const Task& task) {
+  const int64_t rows = program.rows_of(task);
+  if (task.granule_rows > 1 || least_band_rows(rows, program.values[task.output].row_bytes) > 1) return {};
+  std::vector<std::vector<Range>> reads;
+  for (const Operand& input : task.inputs) {
+    std::vector<Range>& each = reads.emplace_back(rows);
+    for (int64_t row = 0; row < rows; ++row) each[row] = rows_read(input, program.values[input.value], {row, row + 1});
+  }
+  return reads;
 }
 
 // The program as its plain makers compute it.
@@ -160,6 +172,21 @@ std::vector<std::vector<ValueId>> orders_to_try(const Plain& plain, Range span, 
   return orders;
 }
 
+// Where the fewest bytes are alive. A cut across parallel branches holds whole what a cascade would hold a few rows
+// of, so the section may then run on to where they have joined.
+int64_t section_end(const Plain& plain, const std::vector<int64_t>& crossing, int64_t first) {
+  const int64_t count = std::ssize(plain.order);
+  if (count - first <= usual_section_tasks) return count;
+  const auto limit = std::make_reverse_iterator(crossing.begin() + first + usual_section_tasks);
+  const int64_t near = std::min_element(limit, limit + usual_section_tasks * 3 / 4).base() - 1 - crossing.begin();
+  int64_t rows_bytes = 0;
+  for (int64_t end = first + 1; end <= std::min(count, first + most_section_tasks); ++end) {
+    rows_bytes += plain.program.values[plain.order[end - 1]].row_bytes;
+    if (end > near && 2 * (crossing[end] + rows_bytes) < crossing[near]) return end;
+  }
+  return near;
+}
+
 class SectionBuilder {
  public:
   SectionBuilder(const Plain& plain, Range span) : plain_(plain), span_(span) {}
@@ -203,6 +230,7 @@ class SectionBuilder {
         maker.demand_order.push_back(static_cast<int>(maker.inputs.size()));
         maker.inputs.push_back(slot_of_.at(input.value));
       }
+      maker.row_reads = row_reads_of(plain_.program, plain_.program.tasks[task]);
       std::ranges::stable_sort(maker.demand_order, {},
                                [&](int index) { return -plain_.depth[inputs[index].value]; });
       makers.push_back(std::move(maker));
@@ -239,11 +267,7 @@ std::vector<std::vector<Section>> split_into_sections(const Program& program, co
   const int64_t count = std::ssize(plain.order);
   std::vector<std::vector<Section>> sections;
   for (Range span; span.end < count;) {
-    span = {span.end, count};
-    if (span.size() > most_section_tasks) {
-      const auto limit = std::make_reverse_iterator(crossing.begin() + span.first + most_section_tasks);
-      span.end = std::min_element(limit, limit + most_section_tasks * 3 / 4).base() - 1 - crossing.begin();
-    }
+    span = {span.end, section_end(plain, crossing, span.end)};
     sections.emplace_back();
     for (const std::vector<ValueId>& order : orders_to_try(plain, span, reorder)) {
       sections.back().push_back(SectionBuilder(plain, span).build(order, crossing[span.first]));

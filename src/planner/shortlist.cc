@@ -81,6 +81,7 @@ void add_all_candidates(Shortlist& list, const PlanOptions& options, int64_t eno
   const std::vector<Candidate> leaner = list.search().descend(descent.front(), true);
   if (leaner.back().peak_bytes >= descent.back().peak_bytes) return;
   std::vector<Candidate> rungs = list.search().climb(leaner, descent.back().peak_bytes);
+  rungs.push_back(list.search().pressed(leaner.back()));
   std::erase_if(rungs, [&](const Candidate& rung) { return rung.cycles <= list.candidate(fastest).cycles; });
   list.add(rungs);
 }

@@ -54,6 +54,11 @@ class Shrinker {
     return design;
   }
 
+  Design press(Design design) {
+    while (std::optional<Design> next = best_swap(design, false)) design = std::move(*next);
+    return design;
+  }
+
  private:
   bool fits(const Design& design) { return estimator_.estimate(design).peak_bytes <= cap_bytes_; }
 
@@ -145,6 +150,10 @@ class Shrinker {
 
 Design shrink(Estimator& estimator, Design design, int64_t cap_bytes, bool recomputes) {
   return Shrinker(estimator, cap_bytes, recomputes).run(std::move(design));
+}
+
+Design press(Estimator& estimator, Design design, int64_t cap_bytes) {
+  return Shrinker(estimator, cap_bytes, true).press(std::move(design));
 }
 
 }  // namespace snugc

@@ -18,6 +18,9 @@ void transpose_inputs_first(Graph& graph);
 // A transpose that only an integer dense layer reads, as after flattening NCHW, goes into its weights.
 void fold_transposes(Graph& graph);
 
+// An arg-max or arg-min looks past a transpose or a dequantisation before it, which then need not be made.
+void search_extremes_early(Graph& graph);
+
 // Operators that leave every byte where it is become reshapes, which cost nothing.
 void replace_identities(Graph& graph);
 

@@ -77,7 +77,8 @@ Constant decoded(const Constant& indices, const Tables& tables, const Tensor& ou
 void translate_decode(const Call& call) {
   if (call.input_count() != 2 * call.output_count()) fail(Fault::invalid, "it needs two inputs for each output");
   for (int index = 0; index < call.output_count(); ++index) {
-    const Tensor indices = call.tensor(call.parameter(2 * index)), ancillary = call.tensor(call.parameter(2 * index + 1));
+    // The indices keep the scales of what they stand for, and so would not pass for a tensor.
+    const Tensor indices = read_tensor(call.file(), call.input_id(2 * index)), ancillary = call.tensor(call.parameter(2 * index + 1));
     if (!indices.constant || !ancillary.constant) fail(Fault::unsupported, "its inputs are not constant");
     Tensor result = call.tensor(call.output(index));
     result.constant = decoded(*indices.constant, read_tables(*ancillary.constant, result), result);

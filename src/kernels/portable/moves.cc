@@ -65,6 +65,7 @@ Kernels kernels_for(const StridedLayer& layer, const KernelLookup& lookup) {
   return {file_kernel("gather",
                       {{"rows", walk_parameter(layer.rows, 0, layer.start_bytes)},
                        {"row_bytes", layer.row_bytes},
+                       {"folds", layer.folds},
                        {"unit_bytes", layer.unit_bytes},
                        {"runs", iterations(layer.runs)},
                        {"run_length", layer.run.extent},

@@ -35,7 +35,15 @@ function sharesCard() {
   return types.length ? card("Where the time goes", share(types[0][1]), `in ${types[0][0]}`, meters(types, share)) : [];
 }
 
+function constantsCard() {
+  const largest = report.operators.map((operator, index) => [`${index} ${operator.type}`, operator.constants_bytes])
+    .filter(([, bytes]) => bytes > 0).sort((a, b) => b[1] - a[1]).slice(0, 4);
+  const share = (bytes) => `${Math.round((100 * bytes) / report.flash_bytes)}%`;
+  return largest.length
+    ? card("Where the flash goes", share(largest[0][1]), `in the constants of operator ${largest[0][0]}`, meters(largest, size)) : [];
+}
+
 const verdict = () => [
-  html("div", { class: "cards", id: "verdict" }, memoryCards(), flashCard(), timeCard(), sharesCard()),
+  html("div", { class: "cards", id: "verdict" }, memoryCards(), flashCard(), constantsCard(), timeCard(), sharesCard()),
   report.notes.map((note) => html("p", {}, note)),
 ];
