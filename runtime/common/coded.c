@@ -8,7 +8,7 @@ static const uint8_t *snug_unpack_slice(const snug_coded_params *p, const snug_c
     const uint32_t coded = snug_halfword(runs), plain = snug_halfword(runs + 2);
     runs += 4;
     if (coded + plain == 0) return runs;
-    p->unpack(words, runs, coded, call->weights);
+    p->unpack(words, runs, coded, p->table);
     words += 4 * coded, runs += 2 * coded;
     for (uint32_t left = plain; left > 0; left--, words += 4, runs += 4) memcpy(words, runs, 4);
   }
@@ -28,7 +28,7 @@ void snug_coded(const snug_coded_params *p, const snug_call *call) {
   inner.weights = scratch;
   inner.scratch = scratch + p->stage_scratch;
   if (p->staging_rows) inner.output = scratch + p->staging;
-  const uint8_t *slice = call->weights + p->table_bytes;
+  const uint8_t *slice = call->weights;
   for (uint32_t made = 0, bytes = 0; made < p->pixel_bytes; made += bytes) {
     const snug_stage *stage = &p->stages[snug_halfword(slice)];
     bytes = snug_halfword(slice + 2);

@@ -1,6 +1,6 @@
 #include "common/widen_halves.h"
 
-void snug_widen_halves(uint8_t *words, const uint8_t *codes, uint32_t count, const uint8_t *table) {
+void snug_widen_halves(uint8_t *words, const uint8_t *codes, uint32_t count, const uint16_t *table) {
   (void)table;
   for (; count > 0; count--, words += 4, codes += 2) {
     const uint32_t half = codes[0] | (uint32_t)codes[1] << 8;

@@ -42,7 +42,8 @@ typedef struct {
   int32_t channels;       /* of one group */
   int32_t block_channels; /* at most as many as the driver has sums for */
   int32_t pixel_bytes;
-  int32_t tile_bytes; /* of weights and rescaling */
+  int32_t word_bytes; /* of a tile's weights, for each word of input */
+  int32_t tile_bytes; /* of its weights and rescaling */
   snug_dsp_scale scale;
 } snug_dsp_product;
 
@@ -109,9 +110,9 @@ static inline void snug_dsp_multiply(const snug_dsp_product *product, const snug
         pass->words = product->words - first;
         tiles = phases->last;
       }
-      pass->skip_bytes = product->tile_bytes - 16 * pass->words;
+      pass->skip_bytes = product->tile_bytes - product->word_bytes * pass->words;
       fill(pixels, first, pass->words, pass->panel);
-      tiles(pass, weights + 16 * first, output, snug_dsp_min(left, product->block_channels));
+      tiles(pass, weights + product->word_bytes * first, output, snug_dsp_min(left, product->block_channels));
       tiles = phases->middle;
     }
     if (left <= product->block_channels) return;

@@ -10,7 +10,6 @@
 #include "kernels/coded.h"
 #include "ops/ops.h"
 #include "ops/samples.h"
-#include "planner/rings.h"
 
 namespace snugc {
 namespace {
@@ -21,14 +20,13 @@ using Routines = Thrift::Routines;
 // Prices count in the model's own cycles for each of its bytes. At 1, 1% of its flash is worth 1% of its time.
 constexpr double usual_price = 1.0 / 32;
 constexpr int rung_count = 20;  // two to each doubling, from twice that
+constexpr int most_tuned_rungs = 15;
 constexpr int64_t usual_code_bytes = 16 << 10;
 
-// What the brief forms of the routines that layers share cost and save, typically.
-constexpr double brief_time_share = 0.08;
-constexpr double brief_saved_bytes = 3000;
-
-// Unpacked weights and taller bands may take this much more RAM, if there is no budget for it.
-constexpr int64_t spare_ram_percent = 15;
+// If there is no budget for RAM, these shares of the usual may go to taller bands, shorter tables and unpacked weights.
+constexpr int64_t bands_ram_percent = 114;
+constexpr int64_t tables_ram_percent = 120;
+constexpr int64_t unpacking_ram_percent = 125;
 // Less would not pay for the code that unpacks.
 constexpr int64_t least_coded_saving_bytes = 4096;
 // Coded weights are held in memory while compiling.
@@ -68,19 +66,30 @@ std::optional<Limit> limit_of(const CompileOptions& options) {
   return flash.size_bytes ? std::optional(Limit{*flash.size_bytes, flash.name}) : std::nullopt;
 }
 
-CompileOptions at_rung(const Compilation& usual, int64_t usual_bytes, int rung) {
+CompileOptions at_rung(const Compilation& usual, int64_t usual_bytes, int rung, Routines routines) {
   CompileOptions options = usual.options;
   const auto cycles = static_cast<double>(total_cycles(usual.plan));
   Thrift& thrift = options.lowering.thrift;
   // Doubling is exact, so every machine gets the same prices.
   thrift.byte_cycles = std::ldexp(rung % 2 == 0 ? 2 : 3, rung / 2) * usual_price * cycles / static_cast<double>(usual_bytes);
-  if (thrift.byte_cycles * brief_saved_bytes >= brief_time_share * cycles || rung >= rung_count * 4 / 5)
-    thrift.routines = rung + 1 < rung_count ? Routines::brief : Routines::plain;
+  thrift.routines = rung + 1 < rung_count ? routines : Routines::plain;
   if (thrift.coding == Coding::never && weights_of(usual.graph, false).bytes <= most_coded_bytes)
     thrift.coding = Coding::if_it_pays;
   options.planning.flash_byte_cycles = thrift.byte_cycles;
-  options.planning.spare_bytes = usual.plan.memories[arena_memory].bytes * spare_ram_percent / 100;
+  const bool unpacks = thrift.coding != Coding::never && weights_of(usual.graph, true).codable_bytes / 2 >= least_coded_saving_bytes;
+  const int64_t ram_bytes = usual.plan.memories[arena_memory].bytes;
+  options.planning.ample_bytes = ram_bytes * (unpacks ? unpacking_ram_percent : bands_ram_percent) / 100;
+  options.planning.ample_for_tables_bytes = ram_bytes * (unpacks ? unpacking_ram_percent : tables_ram_percent) / 100;
   return options;
+}
+
+// There may be no room to unpack weights.
+std::optional<int64_t> build_within_ram(Compilation& result, const Build& build) {
+  const std::optional<int64_t> bytes = build(result);
+  const auto unpacks = [](const Task& task) { return std::ranges::any_of(task.kernels, has_coded_weights); };
+  if (bytes || std::ranges::none_of(result.program.tasks, unpacks)) return bytes;
+  result.options.lowering.thrift.coding = Coding::never;
+  return build(result);
 }
 
 }  // namespace
@@ -100,10 +109,7 @@ CompileOptions with_usual_thrift(CompileOptions options, const Graph& graph) {
   // Given a budget, the user has said how small is small enough.
   if (weights_bytes > most_coded_bytes || options.flash_budget_bytes || options.weights.updatable || options.target.npu)
     return options;
-  const int64_t saved_bytes = weights_of(graph, true).codable_bytes / 2;
-  if (saved_bytes < least_coded_saving_bytes) return options;
-  thrift.coding = Coding::always;
-  options.planning.spare_bytes = saved_bytes / flash_bytes_for_ram;
+  if (weights_of(graph, true).codable_bytes / 2 >= least_coded_saving_bytes) thrift.coding = Coding::always;
   return options;
 }
 
@@ -120,12 +126,7 @@ void check_weights_fit(const Graph& graph, const CompileOptions& options) {
 
 void fit_flash(Compilation& result, const Build& build) {
   const std::optional<Limit> limit = limit_of(result.options);
-  std::optional<int64_t> usual_bytes = build(result);
-  if (Coding& coding = result.options.lowering.thrift.coding; !usual_bytes && coding == Coding::always) {
-    // There may be no room to unpack.
-    coding = Coding::never;
-    usual_bytes = build(result);
-  }
+  const std::optional<int64_t> usual_bytes = build_within_ram(result, build);
   if (!limit || !usual_bytes || *usual_bytes <= limit->bytes) return;
 
   const Compilation usual = result;
@@ -133,20 +134,21 @@ void fit_flash(Compilation& result, const Build& build) {
     return std::pair(std::max(bytes, limit->bytes), total_cycles(each.plan));
   };
   auto best = standing(usual, *usual_bytes);
-  for (Range rungs = {0, rung_count}; !rungs.empty();) {
-    const int64_t rung = rungs.first + rungs.size() / 2;
-    Compilation trial = {at_rung(usual, *usual_bytes, static_cast<int>(rung)), usual.imported, usual.graph};
-    std::optional<int64_t> bytes = build(trial);
-    if (!bytes && std::exchange(trial.options.lowering.thrift.coding, Coding::never) != Coding::never) bytes = build(trial);
-    if (bytes > limit->bytes || !bytes) {
-      rungs.first = rung + 1;
-    } else {
-      rungs.end = rung;
+  // Gives the lowest that fits, or the end.
+  const auto bisect = [&](Range rungs, Routines routines) {
+    while (!rungs.empty()) {
+      const int64_t rung = rungs.first + rungs.size() / 2;
+      Compilation trial = {at_rung(usual, *usual_bytes, static_cast<int>(rung), routines), usual.imported, usual.graph};
+      const std::optional<int64_t> bytes = build_within_ram(trial, build);
+      rungs = bytes && *bytes <= limit->bytes ? Range{rungs.first, rung} : Range{rung + 1, rungs.end};
+      if (!bytes || standing(trial, *bytes) >= best) continue;
+      best = standing(trial, *bytes);
+      result = std::move(trial);
     }
-    if (!bytes || standing(trial, *bytes) >= best) continue;
-    best = standing(trial, *bytes);
-    result = std::move(trial);
-  }
+    return rungs.end;
+  };
+  // The routines that layers share are all brief or all tuned, since any mixture would need both.
+  bisect({bisect({0, rung_count}, Routines::brief), most_tuned_rungs}, Routines::tuned);
 }
 
 void check_flash(const Compilation& result) {

@@ -14,6 +14,7 @@ namespace snugc {
 namespace {
 
 constexpr size_t most_values = 16;
+constexpr int64_t survey_bytes = 1024;  // at a time; most weights are turned down within the first
 // Less would not pay for the table and the code that unpacks. More is not for a microcontroller.
 constexpr int64_t least_weights_bytes = 2048;
 constexpr int64_t most_weights_bytes = 4 << 20;
@@ -31,6 +32,34 @@ constexpr Work stage_call_work{30};
 constexpr Work run_work{45};
 constexpr int64_t pair_word_instructions = 7;
 constexpr int64_t half_word_instructions = 11;
+
+// In order. There are none if there are more than `most_values`.
+std::vector<int8_t> few_values(const Constant& weights) {
+  std::bitset<256> seen;
+  for (int64_t first = 0; first < weights.size_bytes(); first += survey_bytes) {
+    for (const uint8_t value : weights.elements<uint8_t>(first, std::min(survey_bytes, weights.size_bytes() - first))) seen.set(value);
+    if (seen.count() > most_values) return {};
+  }
+  std::vector<int8_t> values;
+  for (size_t value = 0; value < seen.size(); ++value) {
+    if (seen[value]) values.push_back(static_cast<int8_t>(value));
+  }
+  return values;
+}
+
+SourceRef table_source(const std::vector<uint16_t>& table) {
+  constexpr size_t line_entries = 12;
+  uint32_t hash = 0;
+  std::string entries;
+  for (size_t index = 0; index < table.size(); ++index) {
+    hash = (hash ^ table[index]) * 0x01000193 + 1;
+    append(entries, "{}{:#06x},", index % line_entries == 0 ? "\n    " : " ", table[index]);
+  }
+  const std::string name = fmt::format("snug_weight_pairs_{:08x}", hash);
+  return std::make_shared<Source>(Source{.name = name,
+                                         .declarations = fmt::format("extern const uint16_t {}[];\n", name),
+                                         .definitions = fmt::format("const uint16_t {}[] = {{{}\n}};\n", name, entries)});
+}
 
 template <typename T>
 std::vector<T> some_of(const std::vector<T>& items, Range range) {
@@ -94,8 +123,8 @@ Kernel coded_kernel(const ConvLayer& layer, const std::vector<ChannelSlice>& sli
     unpacked_bytes = std::max(unpacked_bytes, round_up(bytes, word_bytes));
   }
   const bool are_floats = layer.arithmetic == Arithmetic::float32;
-  const WordCode code = are_floats ? WordCode() : WordCode(words);
-  std::vector<uint16_t> stream = code.table();
+  const WordCode code = are_floats ? WordCode() : WordCode(few_values(layer.weights), static_cast<int8_t>(layer.input_zero_point), words);
+  std::vector<uint16_t> stream;
   std::vector<const Kernel*> stages;
   for (size_t index = 0, first = 0; index < slices.size(); first = ends[index++]) {
     const Kernel& kernel = slices[index].kernel;
@@ -115,11 +144,13 @@ Kernel coded_kernel(const ConvLayer& layer, const std::vector<ChannelSlice>& sli
   const std::string unpacker = are_floats ? "widen_halves" : "look_up_pairs";
   StagedKernel staged("common", "coded", owned_constant(stream));
   staged.need(runtime_source("common/" + unpacker));
+  const SourceRef table = are_floats ? nullptr : table_source(code.table());
+  if (table) staged.need(table);
   staged.add_without_weights("stages", stages);
   Kernel kernel = staged.finish(
       fmt::format("{}, unpacked {} at a time", slices[0].kernel.name, slices[0].pixel_bytes / layer.value_bytes()),
       {{"unpack", "snug_" + unpacker},
-       {"table_bytes", 2 * code.table().size()},
+       {"table", table ? table->name : "NULL"},
        {"pixel_bytes", layer.output_pixel_bytes()},
        {"row_pixels", staging.row_pixels},
        {"staging_rows", staging.rows},
@@ -136,17 +167,11 @@ Kernel coded_kernel(const ConvLayer& layer, const std::vector<ChannelSlice>& sli
 }  // namespace
 
 bool has_half_size(const Constant& weights, bool are_floats) {
-  constexpr int64_t piece_bytes = 1024;  // most weights are turned down within the first
-  std::bitset<256> seen;
-  for (int64_t first = 0; first < weights.size_bytes(); first += piece_bytes) {
-    const int64_t bytes = std::min(piece_bytes, weights.size_bytes() - first);
-    if (are_floats) {
-      const auto is_half = [](uint32_t bits) { return exact_half(bits).has_value(); };
-      if (!std::ranges::all_of(weights.elements<uint32_t>(first / word_bytes, bytes / word_bytes), is_half)) return false;
-    } else {
-      for (const uint8_t value : weights.elements<uint8_t>(first, bytes)) seen.set(value);
-      if (seen.count() > most_values) return false;
-    }
+  if (!are_floats) return !few_values(weights).empty();
+  for (int64_t first = 0; first < weights.size_bytes(); first += survey_bytes) {
+    const int64_t bytes = std::min(survey_bytes, weights.size_bytes() - first);
+    const auto is_half = [](uint32_t bits) { return exact_half(bits).has_value(); };
+    if (!std::ranges::all_of(weights.elements<uint32_t>(first / word_bytes, bytes / word_bytes), is_half)) return false;
   }
   return true;
 }

@@ -1,19 +1,21 @@
 #include "kernels/thrift.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/coded.h"
 
 namespace snugc {
 namespace {
 
+using Coding = Thrift::Coding;
 using Routines = Thrift::Routines;
 
 constexpr int64_t usual_band_rows = 2;
-constexpr double most_stage_slowdown = 1.5;
 
-Kernels with_routines(const ConvLayer& layer, KernelLookup lookup, Routines routines) {
+Kernels with_routines(const ConvLayer& layer, KernelLookup lookup, Routines routines, Coding coding = Coding::never) {
   lookup.thrift.routines = routines;
+  lookup.thrift.coding = coding;
   if (routines == Routines::plain && layer.has_int8_values()) lookup.backends = {lookup.backends.back()};
   return lookup.ask_backends(layer);
 }
@@ -41,9 +43,9 @@ struct Scales {
     return cycles_of(kernel) + lookup.thrift.byte_cycles * static_cast<double>(own_flash_bytes(layer, kernel));
   }
 
-  double least(const Kernels& kernels, double (Scales::*measure)(const Kernel&) const) const {
+  double least_cost(const Kernels& kernels) const {
     double result = HUGE_VAL;
-    for (const Kernel& kernel : kernels) result = std::min(result, (this->*measure)(kernel));
+    for (const Kernel& kernel : kernels) result = std::min(result, cost_of(kernel));
     return result;
   }
 
@@ -68,22 +70,29 @@ Kernels thrifty_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
   const Thrift& thrift = lookup.thrift;
   if (lookup.backends.front()->publishes_weights) return lookup.ask_backends(layer);
   const Scales scales = {layer, lookup};
-  Kernels best = with_routines(layer, lookup, thrift.routines);
+  const bool chooses_routines =
+      thrift.byte_cycles > 0 && layer.kind == ConvLayer::Kind::depthwise && thrift.routines != Routines::plain;
+  Kernels best = with_routines(layer, lookup, chooses_routines ? Routines::tuned : thrift.routines);
   const auto consider = [&](Kernels rival) {
-    if (scales.least(rival, &Scales::cost_of) < scales.least(best, &Scales::cost_of)) best = std::move(rival);
+    if (scales.least_cost(rival) < scales.least_cost(best)) best = std::move(rival);
   };
   if (thrift.byte_cycles > 0) best = scales.without_wasteful(best);
   for (const Routines routines : {Routines::brief, Routines::plain}) {
-    if (thrift.byte_cycles > 0 && layer.kind == ConvLayer::Kind::depthwise && routines > thrift.routines)
-      consider(with_routines(layer, lookup, routines));
+    if (chooses_routines) consider(with_routines(layer, lookup, routines));
   }
-  if (thrift.coding == Thrift::Coding::never || lookup.is_for_stages || !can_code_weights(layer)) return best;
+  if (thrift.coding == Coding::never || layer.kind != ConvLayer::Kind::ordinary) return best;
 
-  Kernels coded = coded_kernels(layer, lookup);
-  // A CPU whose fast kernels cannot be stages would pay far more than the unpacking.
-  if (thrift.coding == Thrift::Coding::always && !coded.empty() &&
-      scales.least(lookup.find_stages(layer), &Scales::cycles_of) <= most_stage_slowdown * scales.least(best, &Scales::cycles_of))
-    return coded;
+  // The back end may unpack as it multiplies. If not, any kernel can run on a slice that has been unpacked.
+  Kernels coded = with_routines(layer, lookup, thrift.routines, Coding::always);
+  if (coded.empty() || coded[0].weights.size_bytes() == best[0].weights.size_bytes()) {
+    if (lookup.is_for_stages || !can_code_weights(layer)) return best;
+    KernelLookup of_slices = lookup;
+    of_slices.thrift.coding = Coding::never;
+    // A CPU whose own kernels cannot be stages would pay far more than the unpacking.
+    const bool keeps_kernels = std::ranges::count(best, of_slices.find_stages(layer).at(0).function, &Kernel::function) > 0;
+    if (keeps_kernels || thrift.coding != Coding::always) coded = coded_kernels(layer, of_slices);
+  }
+  if (thrift.coding == Coding::always && !coded.empty()) return coded;
   consider(std::move(coded));
   return best;
 }

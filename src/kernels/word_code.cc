@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 namespace snugc {
 namespace {
@@ -23,18 +24,23 @@ std::optional<uint16_t> exact_half(uint32_t float_bits) {
   return std::nullopt;
 }
 
-WordCode::WordCode(std::span<const uint32_t> words) : indices_(halfwords, -1) {
-  std::vector<int64_t> counts(halfwords);
-  for (const uint32_t word : words) {
-    ++counts[word % halfwords];
-    ++counts[word / halfwords];
+WordCode::WordCode(std::span<const int8_t> values, int8_t padding, std::span<const uint32_t> words)
+    : indices_(halfwords, -1) {
+  std::vector<int32_t> counts(halfwords);
+  for (const uint32_t word : words) ++counts[word % halfwords];
+  // Kernels store two weights as two bytes, or as one number, or with the first of them unsigned.
+  int64_t most_uses = -1;
+  for (const auto low_of : {+[](int low) { return low & 255; }, +[](int low) { return low; }, +[](int low) { return low + 128; }}) {
+    std::vector<uint16_t> pairs;
+    int64_t uses = 0;
+    for (const int8_t high : values) {
+      for (const int8_t low : values) uses += counts[pairs.emplace_back(256 * high + low_of(low))];
+    }
+    if (uses > std::exchange(most_uses, std::max(most_uses, uses))) table_ = std::move(pairs);
   }
-  // An entry takes two bytes, and each use saves one.
-  for (int half = 0; half < halfwords; ++half) {
-    if (counts[half] > 2) table_.push_back(half);
+  for (const int byte : {0, padding & 255}) {
+    if (table_.size() < most_table_entries && std::ranges::count(table_, 257 * byte) == 0) table_.push_back(257 * byte);
   }
-  std::ranges::stable_sort(table_, {}, [&](uint16_t half) { return -counts[half]; });
-  table_.resize(std::min(table_.size(), most_table_entries));
   for (size_t index = 0; index < table_.size(); ++index) indices_[table_[index]] = static_cast<int16_t>(index);
 }
 

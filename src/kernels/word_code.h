@@ -16,8 +16,9 @@ class WordCode {
  public:
   // For floats.
   WordCode() = default;
-  // Each half of a word is one of the 256 commonest in `words`.
-  explicit WordCode(std::span<const uint32_t> words);
+  // Each half of a word is two of the values, paired as suits `words`, or else two bytes of padding. Layers with the same
+  // values get the same table.
+  WordCode(std::span<const int8_t> values, int8_t padding, std::span<const uint32_t> words);
 
   const std::vector<uint16_t>& table() const { return table_; }
 

@@ -36,7 +36,7 @@ Tensor some_channels(const Tensor& whole, size_t axis, Range channels) {
   return fold_tensors(slice, {whole}, part);
 }
 
-// Each of the layers reads the one before it. All but the first are depthwise.
+// Each of the layers reads the one before it. A second is depthwise.
 StripedRegion sliced(Graph& graph, const std::vector<NodeId>& layers, int64_t slice_channels) {
   const Node last = graph.nodes[layers.back()];
   const Shape shape = graph.output(last).shape;
@@ -78,7 +78,7 @@ std::optional<NodeId> depthwise_after(const Graph& graph, const std::vector<Node
     const Shape& shape = graph.tensors[id].shape;
     return !shape.empty() && shape.back() == graph.output(node).shape.back();
   };
-  return std::holds_alternative<DepthwiseConv>(reader.op) && std::ranges::all_of(reader.inputs, has_channels_last) &&
+  return is_one_of<DepthwiseConv>(reader.op) && std::ranges::all_of(reader.inputs, has_channels_last) &&
                  graph.output(reader).size_bytes() <= most_result_slices * slice_bytes
              ? std::optional(readers[0])
              : std::nullopt;

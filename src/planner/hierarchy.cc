@@ -23,12 +23,6 @@ bool is_heavy(const Program& program, const Task& task) {
   return task.kernels[0].weights.size_bytes() > bytes;
 }
 
-// A block's slices take two tasks each, since a depthwise layer follows.
-bool joins_blocks(const Problem& problem, const Maker& join) {
-  const Slot& slice = problem.section.slots[join.inputs[0]];
-  return problem.value(slice.makers[0].inputs[0]).serves.has_value();
-}
-
 Design with_slices(const Problem& problem, bool heavy_only, bool blocks) {
   Design design = plain_design(problem, 1);
   for (int slot = 0; slot < std::ssize(design); ++slot) {

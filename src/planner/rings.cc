@@ -9,6 +9,8 @@
 namespace snugc {
 namespace {
 
+// A byte of RAM is worth this many of flash: a model takes about so many times more of the one than of the other.
+constexpr int64_t flash_bytes_for_ram = 16;
 // Shorter tables are not worth another allocation, or the time to follow their periods.
 constexpr int64_t least_table_bytes = 2048;
 constexpr int64_t most_constants_for_table = 16;
@@ -126,10 +128,14 @@ Plan with_short_tables(const Program& program, Plan plan, const PlanOptions& opt
       table_bytes >= least_table_bytes && table_bytes * most_constants_for_table >= plan.memories[constant_memory].bytes;
   if (!is_long && !(is_flash_short && table_bytes >= least_table_bytes / 4)) return plan;
 
-  const int64_t rate = is_flash_short ? 1 : flash_bytes_for_ram;
-  const auto cost_bytes = [&](const Plan& each) { return row_table_bytes(program, each) + rate * ram_bytes(each); };
   const int64_t room_bytes = options.budget_bytes.value_or(INT64_MAX);
+  const int64_t free_bytes = is_flash_short ? options.budget_bytes.value_or(options.ample_for_tables_bytes) : 0;
+  const auto cost_bytes = [&](const Plan& each) {
+    return row_table_bytes(program, each) + flash_bytes_for_ram * std::max(ram_bytes(each), free_bytes);
+  };
   for (const bool rings : {true, false}) {
+    // The code that follows rings must be paid for too.
+    if (rings && table_bytes < least_table_bytes) continue;
     Plan shorter = repeating(program, plan, rings);
     const auto is_full = [&](MemoryId id) { return overflows(shorter.memories[id]); };
     if (cost_bytes(shorter) + table_bytes / 8 < cost_bytes(plan) && shorter.memories[arena_memory].bytes <= room_bytes &&

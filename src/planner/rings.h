@@ -3,15 +3,10 @@
 // ring, so do their offsets. Each costs some RAM.
 #pragma once
 
-#include <cstdint>
-
 #include "plan/plan.h"
 #include "planner/options.h"
 
 namespace snugc {
-
-// A byte of RAM is worth this many of flash: a model takes about so many times more of the one than of the other.
-constexpr int64_t flash_bytes_for_ram = 16;
 
 // The same steps, at offsets that repeat, if that saves enough flash and fits.
 Plan with_short_tables(const Program& program, Plan plan, const PlanOptions& options);

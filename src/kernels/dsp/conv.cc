@@ -239,7 +239,7 @@ Kernel make_kernel(const Prices& prices, const ConvLayer& layer, const Driver& d
   spec.pixels = 1;
   const Phases single = layer.output.width % 2 == 1 ? make_phases(prices, product, spec) : Phases{};
 
-  Kernel kernel = {.name = fmt::format("dsp {} 2x4{}", driver.name, product.chunks() > 1 ? " in chunks" : ""),
+  Kernel kernel = {.name = fmt::format("dsp {} 2x4{}{}", driver.name, spec.pairing == Pairing::nibbles ? " of nibbles" : "", product.chunks() > 1 ? " in chunks" : ""),
                    .function = "snug_dsp_" + driver.source,
                    .parameters = driver.parameters,
                    .source = calling(runtime_source("dsp/" + driver.source),
@@ -253,7 +253,8 @@ Kernel make_kernel(const Prices& prices, const ConvLayer& layer, const Driver& d
                    {"channels", product.channels},
                    {"block_channels", product.block_channels},
                    {"pixel_bytes", layer.output.channels},
-                   {"tile_bytes", tile_channels * (4 * product.words + rescale.form.channel_bytes())}};
+                   {"word_bytes", packed_word_bytes(tile_channels, spec.pairing)},
+{"tile_bytes", packed_word_bytes(tile_channels, spec.pairing) * product.words + int64_t{tile_channels} * rescale.form.channel_bytes()}};
   if (rescale.form.stored != Stored::all) fields.push_back({"scale", Fields{{"words", list_of(rescale.scale())}}});
   kernel.parameters.insert(kernel.parameters.begin(), {"product", std::move(fields)});
   const Work widening = driver.window ? driver.window->work : product.words * Work{widen_word_instructions};
@@ -281,12 +282,16 @@ Kernel make_kernel(const Prices& prices, const ConvLayer& layer, const Driver& d
 Kernels conv_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
   std::optional<Driver> driver = choose_driver(lookup.prices, layer);
   if (!driver) return {};
-  const WeightSurvey survey = survey_weights(layer, std::ssize(driver->order));
+  WeightSurvey survey = survey_weights(layer, std::ssize(driver->order));
+  if (lookup.thrift.coding == Thrift::Coding::always && survey.fits_nibbles && survey.pairing == Pairing::merged)
+    survey.pairing = Pairing::nibbles;
   std::optional<Rescale> whole = plan_rescale(layer, survey.totals);
   if (!whole) return {};
   add_corrections(*whole, layer, survey.pairing);
-  const Rescale rescale = layer.is_updatable ? *whole : with_least_storage(*whole);
+  Rescale rescale = layer.is_updatable ? *whole : with_least_storage(*whole);
   const bool is_brief = lookup.thrift.routines != Thrift::Routines::tuned;
+  // Layers with and without a ReLU then share their routines.
+  rescale.form.rounds_negatives |= is_brief && rescale.form.stored == Stored::two_words;
 
   Kernels kernels;
   if (has_one_whole_tap(layer) && is_flat(layer) && layer.output.width == 1 && !rescale.form.corrects) {
@@ -308,7 +313,7 @@ Kernels conv_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
   };
   offer(driver->lean_chunk_words);
   if (driver->lean_chunk_words < words) offer(words);
-  if (!lookup.is_for_stages && !rescale.form.corrects && !is_brief)
+  if (!lookup.is_for_stages && !rescale.form.corrects && !is_brief && survey.pairing != Pairing::nibbles)
     std::ranges::move(winograd_kernels(lookup.prices, layer, *whole), std::back_inserter(kernels));
   return kernels;
 }

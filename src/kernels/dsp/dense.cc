@@ -83,13 +83,16 @@ void write_results(Routine& routine, const DenseSpec& spec) {
 
 DenseRoutine dense_routine(const Prices& prices, const DenseSpec& spec, int64_t tiles) {
   if (tiles == 0 || spec.channels == 0) return {};
-  Routine routine(
-      prices,
-      fmt::format("snug_dsp_{}_{}x{}{}{}{}", spec.form ? "dense" : "sums", spec.depth, spec.channels,
-                  spec.pairing == Pairing::separate ? "_separate" : "", spec.is_brief ? "_brief" : "",
-                  spec.form ? spec.form->name_suffix() : ""),
-      spec.form ? "snug_dsp_dense_tiles" : "snug_dsp_sum_tiles",
-      fmt::format("{} inputs by {} of the outputs at a time.", spec.depth, spec.channels));
+  const int round_words = spec.channels == tile_channels && !spec.is_brief ? 8 : 2;
+  const Rounds rounds = {ceil_div(spec.depth, 4), round_words, round_words};
+  // Whole layers find their depth before the scale, so that many share a routine.
+  const std::string depth = spec.form ? fmt::format("{}_first{}", rounds.name_part(), (spec.depth - 1) % 4 + 1)
+                                      : fmt::format("{}{}", spec.depth, spec.is_brief ? "_brief" : "");
+  Routine routine(prices,
+                  fmt::format("snug_dsp_{}_1x{}_by_{}{}{}", spec.form ? "dense" : "sums", spec.channels, depth,
+                              name_suffix(spec.pairing), spec.form ? spec.form->name_suffix() : ""),
+                  spec.form ? "snug_dsp_dense_tiles" : "snug_dsp_sum_tiles",
+                  fmt::format("One vector by {} of the outputs at a time.", spec.channels));
   routine.name_registers(0,
                          {"input", "weights", "word0", "word1", "word2", "word3", "evens", "odds", "next"});
   for (int channel = 0; channel < tile_channels; ++channel)
@@ -98,11 +101,14 @@ DenseRoutine dense_routine(const Prices& prices, const DenseSpec& spec, int64_t 
   routine.name_registers(6, {"output", "tiles"});
   if (spec.form) name_rescale_registers(routine, 2);
 
-  const int round_words = spec.channels == tile_channels && !spec.is_brief ? 8 : 2;
-  const Rounds rounds = {ceil_div(spec.depth, 4), round_words, round_words};
   routine.enter(0, 11);
-  if (spec.form) write_scale_push(routine, *spec.form);
-  if (rounds.loops()) routine.add_constant("input_end", "input", spec.depth);
+  if (spec.form) {
+    routine.op("ldr input_end, [weights], #4");
+    routine.op("add input_end, input_end, input");
+    write_scale_push(routine, *spec.form);
+  } else if (rounds.loops()) {
+    routine.add_constant("input_end", "input", spec.depth);
+  }
   routine.loop(next_tile, tiles, [&] {
     write_rounds(
         routine, rounds, true, [&](Place place) { write_word(routine, spec, place); },
@@ -114,12 +120,16 @@ DenseRoutine dense_routine(const Prices& prices, const DenseSpec& spec, int64_t 
   return {routine.source({"dsp/cpu", spec.form ? "dsp/dense" : "dsp/partial_dense"}), routine.work()};
 }
 
+// Nibbles need two pairs of channels.
+Pairing ragged_pairing(Pairing pairing) { return pairing == Pairing::nibbles ? Pairing::merged : pairing; }
+
 // All but the weights, and the parameters that describe them.
 Kernel tiled_kernel(const KernelLookup& lookup, const std::string& driver, DenseSpec spec, int channels) {
   const Prices& prices = lookup.prices;
   spec.is_brief = lookup.thrift.routines != Thrift::Routines::tuned;
   const DenseRoutine full = dense_routine(prices, spec, channels / tile_channels);
   spec.channels = channels % tile_channels;
+  spec.pairing = ragged_pairing(spec.pairing);
   const DenseRoutine ragged = dense_routine(prices, spec, 1);
   const Work per_row = Work{40} + full.work + ragged.work;
   return {.name = fmt::format("dsp {} 1x4", replace_all(driver, "_", " ")),
@@ -157,7 +167,7 @@ Kernel dense_kernel(const KernelLookup& lookup, const ConvLayer& layer, Pairing 
   append_run(order, 0, layer.input.channels);
   const auto packed = [&](TileRange range) {
     if (range.channels == 0) return Constant();
-    return joined_constant({owned_constant(rescale.scale()), packed_tiles(layer, range, order, pairing, rescale)});
+    return joined_constant({owned_constant(std::vector{layer.input.channels}), owned_constant(rescale.scale()), packed_tiles(layer, range, order, range.first == full_channels ? ragged_pairing(pairing) : pairing, rescale)});
   };
   const Constant full = packed({0, full_channels}), ragged = packed({full_channels, ragged_channels, 1, ragged_channels});
   Kernel kernel = tiled_kernel(lookup, "dense", {layer.input.channels, tile_channels, pairing, rescale.form},

@@ -6,6 +6,25 @@
 #include "base/integers.h"
 
 namespace snugc::dsp {
+namespace {
+
+constexpr int most_nibble = 7;
+constexpr uint32_t nibble_offsets = 0x01010101U * most_nibble;
+
+void pack_nibbles(std::span<const std::vector<int8_t>> channels, const InputOrder& order, std::span<uint8_t> out) {
+  std::vector<uint32_t> words(out.size() / 2);
+  pack_tile(channels, order, Pairing::merged, {reinterpret_cast<uint8_t*>(words.data()), 2 * out.size()});
+  for (size_t step = 0; step < words.size() / 2; ++step) {
+    const uint32_t word = (words[2 * step] + nibble_offsets) | (words[2 * step + 1] + nibble_offsets) << 4;
+    std::memcpy(&out[4 * step], &word, 4);
+  }
+}
+
+}  // namespace
+
+const char* name_suffix(Pairing pairing) {
+  return pairing == Pairing::separate ? "_separate" : pairing == Pairing::nibbles ? "_nibbles" : "";
+}
 
 WeightSurvey survey_weights(const Constant& weights, int64_t depth) {
   WeightSurvey survey;
@@ -15,6 +34,7 @@ WeightSurvey survey_weights(const Constant& weights, int64_t depth) {
     for (const int8_t weight : weights.elements<int8_t>(first, depth)) {
       totals.add(weight);
       least = std::min(least, weight);
+      survey.fits_nibbles &= std::abs(weight) <= most_nibble;
     }
     // A merged pair must fit in 16 bits, and 256 times a sum in 32.
     if (least == -128 || 128 * (totals.positive - totals.negative) >= 1 << 23)
@@ -60,10 +80,13 @@ void append_run(InputOrder& order, int64_t first, int64_t bytes) {
   }
 }
 
-int64_t packed_word_bytes(int channels) { return 4 * round_up(channels, 2); }
+int64_t packed_word_bytes(int channels, Pairing pairing) {
+  return (pairing == Pairing::nibbles ? 2 : 4) * round_up(channels, 2);
+}
 
 void pack_tile(std::span<const std::vector<int8_t>> channels, const InputOrder& order, Pairing pairing,
                std::span<uint8_t> out, std::array<int, tile_channels> zero_points) {
+  if (pairing == Pairing::nibbles) return pack_nibbles(channels, order, out);
   const size_t pairs = out.size() / order.size() / 2;
   for (size_t slot = 0; slot < order.size(); ++slot) {
     const auto weight = [&](size_t channel) -> int {
@@ -85,7 +108,7 @@ Constant packed_tiles(const ConvLayer& layer, TileRange range, InputOrder order,
                       const Rescale& rescale) {
   const int64_t depth = layer.weights.size_bytes() / layer.output.channels;
   const int64_t group_tiles = ceil_div(range.channels, tile_channels);
-  const int64_t weight_bytes = std::ssize(order) / 4 * packed_word_bytes(range.tile_width);
+  const int64_t weight_bytes = std::ssize(order) / 4 * packed_word_bytes(range.tile_width, pairing);
   return piecewise_constant(
       fmt::format("pack({})", layer.weights.description()), range.groups * group_tiles,
       weight_bytes + int64_t{range.tile_width} * rescale.form.channel_bytes(),
@@ -119,8 +142,16 @@ void write_multiplies(Routine& routine, std::span<const std::string> inputs, con
 
 void load_pairs(Routine& routine, std::span<const std::string> words, PairWords pairs, Pairing pairing,
                 Place place) {
-  if (pairing != Pairing::separate)
+  if (pairing == Pairing::nibbles) {
+    load_words(routine, "weights", words.first(1), place, pairs.step_words / 2, pairs.first / 2);
+    routine.op("lsr {}, {}, #4", words[1], words[0]);
+    for (const std::string& word : words) {
+      routine.op("and {0}, {0}, #0x0f0f0f0f", word);
+      routine.op("sub {0}, {0}, #{1:#x}", word, nibble_offsets);
+    }
+  } else if (pairing != Pairing::separate) {
     load_words(routine, "weights", words.first(pairs.count), place, pairs.step_words, pairs.first);
+  }
 }
 
 void write_products(Routine& routine, std::span<const std::string> inputs, std::span<const std::string> words,

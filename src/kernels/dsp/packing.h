@@ -9,6 +9,9 @@
 //
 // Weights with a zero point take all 256 values, and then fit only if the even one is unsigned. That moves
 // its zero point by 128, which costs nothing: the sum of the inputs corrects for any.
+//
+// Weights from -7 to 7 may share a word between both pairs. Adding 7 to each byte of a merged word, with its carries,
+// leaves a nibble there.
 #pragma once
 
 #include <array>
@@ -24,12 +27,14 @@ namespace snugc::dsp {
 
 constexpr int tile_channels = 4;
 
-enum class Pairing { merged, merged_unsigned, separate };
+enum class Pairing { merged, merged_unsigned, separate, nibbles };
+const char* name_suffix(Pairing pairing);
 
 // Of weights that are read as runs of `depth`, each of which makes one sum.
 struct WeightSurvey {
   std::vector<WeightTotals> totals;
   Pairing pairing = Pairing::merged;
+  bool fits_nibbles = true;
 };
 WeightSurvey survey_weights(const Constant& weights, int64_t depth);
 // A kernel that reads `slots` inputs for each sum, where the spare ones meet the weights' zero point.
@@ -46,7 +51,7 @@ using InputOrder = std::vector<int32_t>;
 void append_run(InputOrder& order, int64_t first, int64_t bytes);
 
 // Bytes for each word of input, in a tile with this many channels.
-int64_t packed_word_bytes(int channels);
+int64_t packed_word_bytes(int channels, Pairing pairing = Pairing::merged);
 
 // Packs the weights of up to four channels. Missing ones are zero, as far as `out` has room for them.
 void pack_tile(std::span<const std::vector<int8_t>> channels, const InputOrder& order, Pairing pairing,

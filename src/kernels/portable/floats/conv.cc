@@ -53,7 +53,7 @@ Work over_tiles(const FloatTiles& tiles, int64_t pixels, Each each) {
 Kernel pointwise_kernel(const ConvLayer& layer, const KernelLookup& lookup) {
   const int64_t depth = layer.input.channels, width = layer.output.width;
   const Tiles tiles = std::make_shared<FloatTiles>(
-      layer, lookup, TileUse{width * layer.output.height, width < 4, depth, depth});
+      layer, lookup, TileUse{width * layer.output.height, width < 4, depth, depth, width});
   const Constant records = tiles->records();
   const int64_t offset_bytes = round_up(records.size_bytes(), panel_alignment_bytes(lookup));
   Kernel kernel = kernel_of(*tiles, "pointwise", "pointwise", "pointwise",
@@ -204,7 +204,7 @@ Kernel sweeping_kernel(const ConvLayer& layer, const KernelLookup& lookup) {
   sweep.tiles = std::make_shared<FloatTiles>(
       layer, lookup,
       TileUse{pixels, is_signal || pixels < 4, sweep.tap_steps * (sweep.joins ? along.size : 1),
-              sweep.tap_steps});
+              sweep.tap_steps, is_signal || sweep.transposed ? 1 : pixels});
   const FloatTiles& tiles = *sweep.tiles;
 
   // Zeros stand in only while another pixel of the tile is inside the image.

@@ -118,7 +118,8 @@ Parameter::List FloatTiles::use_assembly(const KernelLookup& lookup, TileUse use
   Parameter::List functions;
   for (int pixels = 1; pixels <= most_pixels_; ++pixels) {
     Cost& cost = costs_.emplace_back();
-    if (pixels == 3 && !has_vectors && most_pixels_ > 3) {
+    const bool is_unused = pixels < most_pixels_ && use.pixel_multiple % most_pixels_ == 0;
+    if (is_unused || (pixels == 3 && !has_vectors && most_pixels_ > 3)) {
       functions.emplace_back("NULL");
       continue;
     }

@@ -16,6 +16,7 @@ struct TileUse {
   bool has_few_pixels = false;  // in most calls
   int64_t usual_steps = 1;      // of a stretch
   int64_t step_multiple = 1;    // of every stretch
+  int64_t pixel_multiple = 1;   // of every run of pixels
 };
 
 class FloatTiles {
