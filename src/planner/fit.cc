@@ -14,23 +14,7 @@ constexpr int64_t single_rows = int64_t{1} << 32;  // as a number of rounds
 constexpr int64_t round_counts[] = {1, 2, 3, 4, 7, 14, 28};
 constexpr int64_t never = std::numeric_limits<int64_t>::max();
 
-// Joined a row at a time, a block's slices make way for their result, which can then stay near.
-void match_joined_bands(const Problem& problem, const Chain& chain, Design& design) {
-  for (const int slot : chain.slots) {
-    if (!joins_blocks(problem, problem.maker(design, slot))) continue;
-    design[slot].band_rows = allowed_band_rows(problem, slot, design[slot].maker, 1);
-    for (const int input : problem.maker(design, slot).inputs)
-      design[input].band_rows = allowed_band_rows(problem, input, design[input].maker, 1);
-  }
-}
-
 }  // namespace
-
-bool joins_blocks(const Problem& problem, const Maker& maker) {
-  const Task& task = problem.program.tasks[maker.task];
-  if (!task.is_slice || task.inputs.size() < 2) return false;
-  return problem.value(problem.section.slots[maker.inputs[0]].makers[0].inputs[0]).serves.has_value();
-}
 
 Fitter::Fitter(const Problem& problem, const Homes& homes, Design base, bool has_dma, bool cascades)
     : problem_(problem),
@@ -220,14 +204,12 @@ std::optional<Fit> Fitter::within(int64_t cap_bytes) {
       if (position_[slot] < place && chain_.last_reader[slot] >= place && !is_near(slot, place, nearness))
         fit.far.push_back(problem_.section.slots[slot].value);
     }
-    if (place == 0) break;
+    if (place == 0) return fit;
     const Arrival& arrival = arrivals[place][nearness];
     apply(fit.design, {arrival.from_place, place}, arrival.shape);
     place = arrival.from_place;
     nearness = arrival.from_nearness;
   }
-  match_joined_bands(problem_, chain_, fit.design);
-  return fit;
 }
 
 }  // namespace snugc

@@ -16,9 +16,6 @@
 
 namespace snugc {
 
-// Whether the maker joins slices that have each been through two layers.
-bool joins_blocks(const Problem& problem, const Maker& maker);
-
 struct Fit {
   Design design;
   std::vector<ValueId> far;

@@ -23,6 +23,11 @@ bool is_heavy(const Program& program, const Task& task) {
   return task.kernels[0].weights.size_bytes() > bytes;
 }
 
+// Whether each of its slices has been through two layers.
+bool joins_blocks(const Problem& problem, const Maker& join) {
+  return problem.value(problem.section.slots[join.inputs[0]].makers[0].inputs[0]).serves.has_value();
+}
+
 Design with_slices(const Problem& problem, bool heavy_only, bool blocks) {
   Design design = plain_design(problem, 1);
   for (int slot = 0; slot < std::ssize(design); ++slot) {

@@ -9,6 +9,10 @@
 namespace snugc {
 namespace {
 
+// A value gains for certain by being near, and saves energy too. A copy of weights gains only while far memory leaves
+// it the bus.
+constexpr double value_preference = 2;
+
 // Buffers that must share a memory: those of a value and of what overwrites it, or a task's scratch and
 // state.
 struct Item {
@@ -174,7 +178,7 @@ class Placer {
     std::vector<Offer> offers;
     for (Item* item : waiting) {
       // Between memories of one speed, the busiest still come nearest.
-      const double gain = static_cast<double>(item->cycles.back() - item->cycles[level_]) +
+      const double gain = value_preference * static_cast<double>(item->cycles.back() - item->cycles[level_]) +
                           static_cast<double>(item->accessed_bytes) / 1024;
       offers.push_back(
           {item->deferred, rate(gain, std::ranges::max(item->live_bytes), item->times), item, 0});
