@@ -3,7 +3,8 @@
 static inline uint32_t snug_halfword(const uint8_t *at) { return at[0] | (uint32_t)at[1] << 8; }
 
 /* Returns where the next slice starts. */
-static const uint8_t *snug_unpack_slice(const snug_coded_params *p, const snug_call *call, const uint8_t *runs) {
+static const uint8_t *snug_unpack_slice(const snug_coded_params *p, const snug_call *call,
+                                        const uint8_t *runs) {
   for (uint8_t *words = call->scratch;;) {
     const uint32_t coded = snug_halfword(runs), plain = snug_halfword(runs + 2);
     runs += 4;
@@ -14,7 +15,8 @@ static const uint8_t *snug_unpack_slice(const snug_coded_params *p, const snug_c
   }
 }
 
-static void snug_spread_slice(uint8_t *to, const uint8_t *from, uint32_t pixels, uint32_t bytes, uint32_t pixel_bytes) {
+static void snug_spread_slice(uint8_t *to, const uint8_t *from, uint32_t pixels, uint32_t bytes,
+                              uint32_t pixel_bytes) {
   for (; pixels > 0; pixels--, to += pixel_bytes, from += bytes) {
     uint32_t at = 0;
     for (; at + 4 <= bytes; at += 4) memcpy(to + at, from + at, 4);

@@ -2,8 +2,8 @@
  * scratch, and an ordinary kernel then makes these channels for all the rows of the call.
  *
  * The weights are halfwords. A slice starts with the number of its stage and the bytes that it makes of
- * each pixel. Then come runs: two counts, a code for each of the first so many words, and so many words as they are.
- * An empty run ends the slice. */
+ * each pixel. Then come runs: two counts, a code for each of the first so many words, and so many words as
+ * they are. An empty run ends the slice. */
 #pragma once
 
 #include "common/little_endian.h"

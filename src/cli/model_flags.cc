@@ -15,7 +15,7 @@ Flag disable_flag(CompileOptions& options) {
   const std::map<std::string, bool*> savings = {{"fusion", &options.lowering.fuse},
                                                 {"in-place", &options.planning.in_place},
                                                 {"reordering", &options.planning.reorder},
-{"periods", &options.planning.periods},
+                                                {"periods", &options.planning.periods},
                                                 {"recomputation", &options.lowering.recompute},
                                                 {"column-tiles", &options.lowering.column_tiles},
                                                 {"free-tiles", &options.planning.free_tiles}};
@@ -60,7 +60,8 @@ Flags plan_flags(ModelArguments& model) {
        [&](const std::string& size) { model.nearest_size_bytes = parse_size_bytes(size); }},
       {"--ram", "SIZE", "The fastest plan that fits, such as 64K; it takes the place of --optimize",
        [&](const std::string& size) { planning.budget_bytes = parse_size_bytes(size); }},
-      {"--flash", "SIZE", "The fastest plan whose constants, tables and code fit, within --ram or else near the least RAM",
+      {"--flash", "SIZE",
+       "The fastest plan whose constants, tables and code fit, within --ram or else near the least RAM",
        [&](const std::string& size) { options.flash_budget_bytes = parse_size_bytes(size); }},
       {"--stream-input", "", "Take inputs row by row, through a callback",
        set(options.lowering.stream_inputs)},

@@ -33,7 +33,8 @@ ModelArguments with_quick_weights(ModelArguments model, const Graph& graph) {
   constexpr int64_t most_array_bytes = 1 << 20;
   int64_t bytes = 0;
   for (const Tensor& tensor : graph.tensors) bytes += tensor.constant ? tensor.constant->size_bytes() : 0;
-  if (bytes > most_array_bytes && !model.weights_in_file && model.target.npu.empty()) model.weights_in_file = true;
+  if (bytes > most_array_bytes && !model.weights_in_file && model.target.npu.empty())
+    model.weights_in_file = true;
   return model;
 }
 

@@ -254,7 +254,8 @@ Compilation compile(Graph imported, const CompileOptions& options, const StageOb
   result.graph = simplify(result.imported, !options.weights.updatable);
   if (options.eager_constants) materialize(result.graph);
   show("simplify", [&] { return to_text(result.graph); });
-  if (options.scope == CompileOptions().scope) result.options = with_usual_thrift(result.options, result.graph);
+  if (options.scope == CompileOptions().scope)
+    result.options = with_usual_thrift(result.options, result.graph);
 
   check_weights_fit(result.graph, result.options);
   fit_flash(result, build);

@@ -17,13 +17,15 @@ namespace {
 using Coding = Thrift::Coding;
 using Routines = Thrift::Routines;
 
-// Prices count in the model's own cycles for each of its bytes. At 1, 1% of its flash is worth 1% of its time.
+// Prices count in the model's own cycles for each of its bytes. At 1, 1% of its flash is worth 1% of its
+// time.
 constexpr double usual_price = 1.0 / 32;
 constexpr int rung_count = 20;  // two to each doubling, from twice that
 constexpr int most_tuned_rungs = 15;
 constexpr int64_t usual_code_bytes = 16 << 10;
 
-// If there is no budget for RAM, these shares of the usual may go to taller bands, shorter tables and unpacked weights.
+// If there is no budget for RAM, these shares of the usual may go to taller bands, shorter tables and
+// unpacked weights.
 constexpr int64_t bands_ram_percent = 114;
 constexpr int64_t tables_ram_percent = 120;
 constexpr int64_t unpacking_ram_percent = 125;
@@ -60,9 +62,11 @@ struct Limit {
 };
 
 std::optional<Limit> limit_of(const CompileOptions& options) {
-  const MemorySpec& flash = *std::ranges::find(options.target.hierarchy.memories, true, &MemorySpec::read_only);
+  const MemorySpec& flash =
+      *std::ranges::find(options.target.hierarchy.memories, true, &MemorySpec::read_only);
   const std::optional<int64_t> budget_bytes = options.flash_budget_bytes;
-  if (budget_bytes && *budget_bytes < flash.size_bytes.value_or(INT64_MAX)) return Limit{*budget_bytes, "flash"};
+  if (budget_bytes && *budget_bytes < flash.size_bytes.value_or(INT64_MAX))
+    return Limit{*budget_bytes, "flash"};
   return flash.size_bytes ? std::optional(Limit{*flash.size_bytes, flash.name}) : std::nullopt;
 }
 
@@ -71,15 +75,18 @@ CompileOptions at_rung(const Compilation& usual, int64_t usual_bytes, int rung, 
   const auto cycles = static_cast<double>(total_cycles(usual.plan));
   Thrift& thrift = options.lowering.thrift;
   // Doubling is exact, so every machine gets the same prices.
-  thrift.byte_cycles = std::ldexp(rung % 2 == 0 ? 2 : 3, rung / 2) * usual_price * cycles / static_cast<double>(usual_bytes);
+  thrift.byte_cycles =
+      std::ldexp(rung % 2 == 0 ? 2 : 3, rung / 2) * usual_price * cycles / static_cast<double>(usual_bytes);
   thrift.routines = rung + 1 < rung_count ? routines : Routines::plain;
   if (thrift.coding == Coding::never && weights_of(usual.graph, false).bytes <= most_coded_bytes)
     thrift.coding = Coding::if_it_pays;
   options.planning.flash_byte_cycles = thrift.byte_cycles;
-  const bool unpacks = thrift.coding != Coding::never && weights_of(usual.graph, true).codable_bytes / 2 >= least_coded_saving_bytes;
+  const bool unpacks = thrift.coding != Coding::never &&
+                       weights_of(usual.graph, true).codable_bytes / 2 >= least_coded_saving_bytes;
   const int64_t ram_bytes = usual.plan.memories[arena_memory].bytes;
   options.planning.ample_bytes = ram_bytes * (unpacks ? unpacking_ram_percent : bands_ram_percent) / 100;
-  options.planning.ample_for_tables_bytes = ram_bytes * (unpacks ? unpacking_ram_percent : tables_ram_percent) / 100;
+  options.planning.ample_for_tables_bytes =
+      ram_bytes * (unpacks ? unpacking_ram_percent : tables_ram_percent) / 100;
   return options;
 }
 
@@ -97,7 +104,8 @@ std::optional<int64_t> build_within_ram(Compilation& result, const Build& build)
 CompileOptions with_usual_thrift(CompileOptions options, const Graph& graph) {
   Thrift& thrift = options.lowering.thrift;
   if (const std::optional<uint64_t> seed = options.planning.random_seed) {
-    thrift = {*seed % 3 == 0 ? Routines::brief : Routines::tuned, 0, *seed % 5 == 0 ? Coding::never : Coding::always};
+    thrift = {*seed % 3 == 0 ? Routines::brief : Routines::tuned, 0,
+              *seed % 5 == 0 ? Coding::never : Coding::always};
     return options;
   }
   const bool wants_speed = options.planning.goal == PlanOptions::Goal::speed;
@@ -105,9 +113,11 @@ CompileOptions with_usual_thrift(CompileOptions options, const Graph& graph) {
   const int64_t weights_bytes = weights_of(graph, false).bytes;
   int64_t macs = 0;
   for (const Node& node : graph.nodes) macs += count_macs(graph, node);
-  thrift.byte_cycles = usual_price * static_cast<double>(macs) / static_cast<double>(weights_bytes + usual_code_bytes);
+  thrift.byte_cycles =
+      usual_price * static_cast<double>(macs) / static_cast<double>(weights_bytes + usual_code_bytes);
   // Given a budget, the user has said how small is small enough.
-  if (weights_bytes > most_coded_bytes || options.flash_budget_bytes || options.weights.updatable || options.target.npu)
+  if (weights_bytes > most_coded_bytes || options.flash_budget_bytes || options.weights.updatable ||
+      options.target.npu)
     return options;
   if (weights_of(graph, true).codable_bytes / 2 >= least_coded_saving_bytes) thrift.coding = Coding::always;
   return options;
@@ -120,7 +130,8 @@ void check_weights_fit(const Graph& graph, const CompileOptions& options) {
   const Weights weights = weights_of(graph, true);
   const int64_t bytes = weights.bytes - weights.codable_bytes / 2;
   if (bytes <= limit->bytes) return;
-  fail(Fault::does_not_fit, "the model does not fit in the {} bytes of {}; its weights alone take at least {}",
+  fail(Fault::does_not_fit,
+       "the model does not fit in the {} bytes of {}; its weights alone take at least {}",
        with_commas(limit->bytes), limit->name, with_commas(bytes));
 }
 
@@ -138,7 +149,8 @@ void fit_flash(Compilation& result, const Build& build) {
   const auto bisect = [&](Range rungs, Routines routines) {
     while (!rungs.empty()) {
       const int64_t rung = rungs.first + rungs.size() / 2;
-      Compilation trial = {at_rung(usual, *usual_bytes, static_cast<int>(rung), routines), usual.imported, usual.graph};
+      Compilation trial = {at_rung(usual, *usual_bytes, static_cast<int>(rung), routines), usual.imported,
+                           usual.graph};
       const std::optional<int64_t> bytes = build_within_ram(trial, build);
       rungs = bytes && *bytes <= limit->bytes ? Range{rungs.first, rung} : Range{rung + 1, rungs.end};
       if (!bytes || standing(trial, *bytes) >= best) continue;
@@ -157,7 +169,8 @@ void check_flash(const Compilation& result) {
   const Report report = make_report(result.module(), result.imported, 0);
   const bool tables_decide = report.flash_bytes - report.footprint.table_bytes <= limit->bytes;
   fail(Fault::does_not_fit,
-       "the model does not fit in the {} bytes of {}; the smallest plan found needs {} (--flash {})\n  {}\n  {}{}",
+       "the model does not fit in the {} bytes of {}; the smallest plan found needs {} (--flash {})\n  {}\n  "
+       "{}{}",
        with_commas(limit->bytes), limit->name, with_commas(report.flash_bytes), report.flash_bytes,
        flash_parts_text(report), trimmed(flash_shares_text(report)),
        tables_decide ? "\n  With more RAM, as --ram gives it, the schedule is often shorter." : "");

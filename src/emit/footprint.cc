@@ -60,8 +60,8 @@ class Estimate {
       const Kernel* kernel = kernel_of(module_.program, plan, task);
       functions.insert(kernel ? kernel->function : std::to_string(index_of(task)));
     }
-    return {loop_code_bytes + task_code_bytes * std::ssize(tasks) + function_code_bytes * std::ssize(functions) +
-                (plan.periods.empty() ? 0 : period_code_bytes),
+    return {loop_code_bytes + task_code_bytes * std::ssize(tasks) +
+                function_code_bytes * std::ssize(functions) + (plan.periods.empty() ? 0 : period_code_bytes),
             schedule_bytes(module_, [&](const std::string& type) { return size_of(type); }),
             size_of("size_t") * (loop_frame_words + plan.memories.size())};
   }

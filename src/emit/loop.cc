@@ -40,8 +40,8 @@ std::string dispatch(const Module& module) {
   std::string code;
   for (const auto& [call, labels] : cases) {
     const std::string lines = replace_all(wrapped(labels, 6), ",", "");
-    append(code, "{}{}{}; break;\n", lines.substr(0, lines.size() - 1), labels.size() > 3 ? "\n        " : " ",
-           call);
+    append(code, "{}{}{}; break;\n", lines.substr(0, lines.size() - 1),
+           labels.size() > 3 ? "\n        " : " ", call);
   }
   return code;
 }
@@ -96,7 +96,8 @@ std::string step_loop(const Module& module, bool has_context) {
     }}
 {}  }}
 )",
-      has_context ? "context" : "outer", plan.periods.empty() ? "" : "  const struct period *period = periods;\n",
+      has_context ? "context" : "outer",
+      plan.periods.empty() ? "" : "  const struct period *period = periods;\n",
       plan.periods.empty() ? listed_step : periodic_step,
       calls_npu(module)       ? fmt::format("    if (step->task == {}) {{\n{}      continue;\n    }}\n",
                                             cpu_task_count, npu_step("      "))

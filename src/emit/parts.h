@@ -32,8 +32,8 @@ int64_t schedule_bytes(const Module& module, const SizeOf& size_of);
 // Those of the kernels that the plan uses.
 std::vector<SourceRef> kernel_sources(const Module& module);
 
-// The statements that run the steps from the number `next` to `end`, given `memories` and `status`, and either `context` or
-// `outer`.
+// The statements that run the steps from the number `next` to `end`, given `memories` and `status`, and
+// either `context` or `outer`.
 std::string step_loop(const Module& module, bool has_context);
 
 struct KernelFiles {

@@ -165,9 +165,9 @@ static const struct task {{
 )",
                       fold.name, names_memories ? "  uint8_t weights_memory, work_memory;\n" : "",
                       tasks_.size(), entries),
-          std::ssize(tasks_) * round_up(3 * address_bytes_ + size_of_("snug_rows") + small_bytes +
-                                            (names_memories ? 2 : 0),
-                                        address_bytes_));
+          std::ssize(tasks_) *
+              round_up(3 * address_bytes_ + size_of_("snug_rows") + small_bytes + (names_memories ? 2 : 0),
+                       address_bytes_));
   }
 
   // Each column has the narrowest type, and the widest come first, so that only the end has padding.
@@ -208,9 +208,9 @@ static const struct task {{
       for (int64_t at = period.steps.first; at < period.steps.first + period.listed_steps; ++at) {
         for (; at >= cascade_end; cascade_end += std::ssize(plan_.cascades[cascade++].steps))
           headings[columns[0].numbers.size()] = fmt::format("cascade {}", cascade);
-        const Step &step = *steps[at],
-                   &again = period.steps.contains(at + period.listed_steps) ? *steps[at + period.listed_steps]
-                                                                            : step;
+        const Step &step = *steps[at], &again = period.steps.contains(at + period.listed_steps)
+                                                    ? *steps[at + period.listed_steps]
+                                                    : step;
         if (payload < std::ssize(plan_.payloads) && plan_.payloads[payload].steps.first == at) {
           add({std::ssize(tasks_), payload++});
         } else if (!program_.tasks[step.task].runs_on_npu()) {
@@ -232,7 +232,8 @@ static const struct task {{
       first_entry.numbers.push_back(first_entry.numbers.back() + period.listed_steps);
     }
     first_step.numbers.push_back(plan_.periods.back().steps.end);
-    text += "\n/* Until the next begins, each goes round its entries of steps[], with their rows moved on. */\n";
+    text +=
+        "\n/* Until the next begins, each goes round its entries of steps[], with their rows moved on. */\n";
     write_structs("period", {first_step, first_entry}, {});
   }
 

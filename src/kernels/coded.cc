@@ -37,7 +37,9 @@ constexpr int64_t half_word_instructions = 11;
 std::vector<int8_t> few_values(const Constant& weights) {
   std::bitset<256> seen;
   for (int64_t first = 0; first < weights.size_bytes(); first += survey_bytes) {
-    for (const uint8_t value : weights.elements<uint8_t>(first, std::min(survey_bytes, weights.size_bytes() - first))) seen.set(value);
+    for (const uint8_t value :
+         weights.elements<uint8_t>(first, std::min(survey_bytes, weights.size_bytes() - first)))
+      seen.set(value);
     if (seen.count() > most_values) return {};
   }
   std::vector<int8_t> values;
@@ -56,9 +58,10 @@ SourceRef table_source(const std::vector<uint16_t>& table) {
     append(entries, "{}{:#06x},", index % line_entries == 0 ? "\n    " : " ", table[index]);
   }
   const std::string name = fmt::format("snug_weight_pairs_{:08x}", hash);
-  return std::make_shared<Source>(Source{.name = name,
-                                         .declarations = fmt::format("extern const uint16_t {}[];\n", name),
-                                         .definitions = fmt::format("const uint16_t {}[] = {{{}\n}};\n", name, entries)});
+  return std::make_shared<Source>(
+      Source{.name = name,
+             .declarations = fmt::format("extern const uint16_t {}[];\n", name),
+             .definitions = fmt::format("const uint16_t {}[] = {{{}\n}};\n", name, entries)});
 }
 
 template <typename T>
@@ -88,17 +91,19 @@ struct ChannelSlice {
   Kernel kernel;
 };
 
-// Where a call's rows go. Unless there is only one slice, each is made in scratch and then spread over the output.
+// Where a call's rows go. Unless there is only one slice, each is made in scratch and then spread over the
+// output.
 struct Staging {
   int64_t rows = 0;
   int64_t row_pixels = 1;
   int64_t bytes = 0;
 };
 
-std::function<Work(CallShape)> cost_model(const std::vector<ChannelSlice>& slices,
-                                          Staging staging, Work unpacking) {
+std::function<Work(CallShape)> cost_model(const std::vector<ChannelSlice>& slices, Staging staging,
+                                          Work unpacking) {
   // All slices are priced as the first, so that the price takes no longer than one kernel's.
-  const Work spreading = staging.row_pixels * (Work{4} + Work{5 * ceil_div(slices[0].pixel_bytes, word_bytes)});
+  const Work spreading =
+      staging.row_pixels * (Work{4} + Work{5 * ceil_div(slices[0].pixel_bytes, word_bytes)});
   return [=, count = std::ssize(slices), work = slices[0].kernel.work](CallShape call) {
     // The stage finds its weights in RAM.
     const auto stage = [&](int64_t rows) {
@@ -106,8 +111,8 @@ std::function<Work(CallShape)> cost_model(const std::vector<ChannelSlice>& slice
       return Work{made.instructions, made.cycles};
     };
     if (staging.rows == 0) return unpacking + stage(call.rows);
-    return unpacking + count * (call.rows / staging.rows * stage(staging.rows) + stage(call.rows % staging.rows) +
-                                call.rows * spreading);
+    return unpacking + count * (call.rows / staging.rows * stage(staging.rows) +
+                                stage(call.rows % staging.rows) + call.rows * spreading);
   };
 }
 
@@ -118,21 +123,28 @@ Kernel coded_kernel(const ConvLayer& layer, const std::vector<ChannelSlice>& sli
   for (const ChannelSlice& slice : slices) {
     const int64_t bytes = slice.kernel.weights.size_bytes();
     words.resize(ends.emplace_back(words.size() + ceil_div(bytes, word_bytes)));
-    slice.kernel.weights.read(0, {reinterpret_cast<uint8_t*>(words.data() + words.size()) - round_up(bytes, word_bytes),
-                                  static_cast<size_t>(bytes)});
+    slice.kernel.weights.read(
+        0, {reinterpret_cast<uint8_t*>(words.data() + words.size()) - round_up(bytes, word_bytes),
+            static_cast<size_t>(bytes)});
     unpacked_bytes = std::max(unpacked_bytes, round_up(bytes, word_bytes));
   }
   const bool are_floats = layer.arithmetic == Arithmetic::float32;
-  const WordCode code = are_floats ? WordCode() : WordCode(few_values(layer.weights), static_cast<int8_t>(layer.input_zero_point), words);
+  const WordCode code =
+      are_floats ? WordCode()
+                 : WordCode(few_values(layer.weights), static_cast<int8_t>(layer.input_zero_point), words);
   std::vector<uint16_t> stream;
   std::vector<const Kernel*> stages;
   for (size_t index = 0, first = 0; index < slices.size(); first = ends[index++]) {
     const Kernel& kernel = slices[index].kernel;
-    const auto stage = std::ranges::find_if(stages, [&](const Kernel* other) {
-      return other->function == kernel.function && other->parameters == kernel.parameters;
-    }) - stages.begin();
+    const auto stage = std::ranges::find_if(stages,
+                                            [&](const Kernel* other) {
+                                              return other->function == kernel.function &&
+                                                     other->parameters == kernel.parameters;
+                                            }) -
+                       stages.begin();
     if (stage == std::ssize(stages)) stages.push_back(&kernel);
-    stream.insert(stream.end(), {static_cast<uint16_t>(stage), static_cast<uint16_t>(slices[index].pixel_bytes)});
+    stream.insert(stream.end(),
+                  {static_cast<uint16_t>(stage), static_cast<uint16_t>(slices[index].pixel_bytes)});
     code.append_runs(std::span(words).subspan(first, ends[index] - first), stream);
   }
 
@@ -147,18 +159,19 @@ Kernel coded_kernel(const ConvLayer& layer, const std::vector<ChannelSlice>& sli
   const SourceRef table = are_floats ? nullptr : table_source(code.table());
   if (table) staged.need(table);
   staged.add_without_weights("stages", stages);
-  Kernel kernel = staged.finish(
-      fmt::format("{}, unpacked {} at a time", slices[0].kernel.name, slices[0].pixel_bytes / layer.value_bytes()),
-      {{"unpack", "snug_" + unpacker},
-       {"table", table ? table->name : "NULL"},
-       {"pixel_bytes", layer.output_pixel_bytes()},
-       {"row_pixels", staging.row_pixels},
-       {"staging_rows", staging.rows},
-       {"staging", unpacked_bytes},
-       {"stage_scratch", unpacked_bytes + staging.bytes}},
-      unpacked_bytes + staging.bytes);
-  const Work unpacking = Work{std::ssize(words) * (are_floats ? half_word_instructions : pair_word_instructions)} +
-                         std::ssize(slices) * slice_work + ceil_div(layer.output.channels, least_slice_channels) * run_work;
+  Kernel kernel = staged.finish(fmt::format("{}, unpacked {} at a time", slices[0].kernel.name,
+                                            slices[0].pixel_bytes / layer.value_bytes()),
+                                {{"unpack", "snug_" + unpacker},
+                                 {"table", table ? table->name : "NULL"},
+                                 {"pixel_bytes", layer.output_pixel_bytes()},
+                                 {"row_pixels", staging.row_pixels},
+                                 {"staging_rows", staging.rows},
+                                 {"staging", unpacked_bytes},
+                                 {"stage_scratch", unpacked_bytes + staging.bytes}},
+                                unpacked_bytes + staging.bytes);
+  const Work unpacking =
+      Work{std::ssize(words) * (are_floats ? half_word_instructions : pair_word_instructions)} +
+      std::ssize(slices) * slice_work + ceil_div(layer.output.channels, least_slice_channels) * run_work;
   kernel.work = cost_model(slices, staging, unpacking);
   kernel.best_rows = std::min<int64_t>(ceil_div(staged_pixels, staging.row_pixels), layer.output.height);
   return kernel;
@@ -171,7 +184,8 @@ bool has_half_size(const Constant& weights, bool are_floats) {
   for (int64_t first = 0; first < weights.size_bytes(); first += survey_bytes) {
     const int64_t bytes = std::min(survey_bytes, weights.size_bytes() - first);
     const auto is_half = [](uint32_t bits) { return exact_half(bits).has_value(); };
-    if (!std::ranges::all_of(weights.elements<uint32_t>(first / word_bytes, bytes / word_bytes), is_half)) return false;
+    if (!std::ranges::all_of(weights.elements<uint32_t>(first / word_bytes, bytes / word_bytes), is_half))
+      return false;
   }
   return true;
 }
@@ -187,10 +201,12 @@ bool can_code_weights(const ConvLayer& layer) {
 Kernels coded_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
   const int64_t channels = layer.output.channels, channel_bytes = layer.weights.size_bytes() / channels;
   int64_t slice_channels = least_slice_channels;
-  while (slice_channels * channel_bytes < least_slice_bytes || slice_channels * most_slices < channels) slice_channels *= 2;
+  while (slice_channels * channel_bytes < least_slice_bytes || slice_channels * most_slices < channels)
+    slice_channels *= 2;
   const int64_t plain_bytes = lookup.find_stages(layer).at(0).weights.size_bytes();
   Kernels kernels;
-  for (int size = 0; size < slice_sizes && (size == 0 || slice_channels < 2 * channels); ++size, slice_channels *= 2) {
+  for (int size = 0; size < slice_sizes && (size == 0 || slice_channels < 2 * channels);
+       ++size, slice_channels *= 2) {
     std::vector<ChannelSlice> lean, fast;
     for (int64_t first = 0; first < channels; first += slice_channels) {
       const ConvLayer slice = slice_of(layer, {first, std::min(first + slice_channels, channels)});
@@ -200,10 +216,13 @@ Kernels coded_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
       fast.push_back({slice.output_pixel_bytes(), std::ranges::min(candidates, {}, cycles)});
     }
     kernels.push_back(coded_kernel(layer, lean));
-    if (fast[0].kernel.scratch_bytes > lean[0].kernel.scratch_bytes) kernels.push_back(coded_kernel(layer, fast));
+    if (fast[0].kernel.scratch_bytes > lean[0].kernel.scratch_bytes)
+      kernels.push_back(coded_kernel(layer, fast));
   }
   // A narrow slice may be padded to a whole tile.
-  const int64_t least_bytes = std::ranges::min(kernels, {}, [](const Kernel& kernel) { return kernel.weights.size_bytes(); }).weights.size_bytes();
+  const int64_t least_bytes = std::ranges::min(kernels, {}, [](const Kernel& kernel) {
+                                return kernel.weights.size_bytes();
+                              }).weights.size_bytes();
   std::erase_if(kernels, [&](const Kernel& kernel) {
     return 100 * kernel.weights.size_bytes() >
            std::min((100 - least_saving_percent) * plain_bytes, (100 + least_saving_percent) * least_bytes);

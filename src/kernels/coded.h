@@ -7,7 +7,8 @@
 
 namespace snugc {
 
-// Whether they are int8 of at most 16 values, as int4 and small lookup tables give, or floats that are all float16.
+// Whether they are int8 of at most 16 values, as int4 and small lookup tables give, or floats that are all
+// float16.
 bool has_half_size(const Constant& weights, bool are_floats);
 
 // Whether the layer is also of a kind and a size that suit.

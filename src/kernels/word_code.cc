@@ -18,7 +18,8 @@ std::optional<uint16_t> exact_half(uint32_t float_bits) {
   constexpr uint32_t bias_difference = 112U << 23;
   const uint32_t sign = float_bits >> 31 << 15, magnitude = float_bits & 0x7fffffff;
   const auto size = std::bit_cast<float>(magnitude);
-  if (size >= 0x1p-14F && size < 0x1p16F && magnitude % (1 << 13) == 0) return sign | (magnitude - bias_difference) >> 13;
+  if (size >= 0x1p-14F && size < 0x1p16F && magnitude % (1 << 13) == 0)
+    return sign | (magnitude - bias_difference) >> 13;
   const float steps = size * 0x1p24F;
   if (size < 0x1p-14F && steps == std::trunc(steps)) return sign | static_cast<uint32_t>(steps);
   return std::nullopt;
@@ -30,7 +31,8 @@ WordCode::WordCode(std::span<const int8_t> values, int8_t padding, std::span<con
   for (const uint32_t word : words) ++counts[word % halfwords];
   // Kernels store two weights as two bytes, or as one number, or with the first of them unsigned.
   int64_t most_uses = -1;
-  for (const auto low_of : {+[](int low) { return low & 255; }, +[](int low) { return low; }, +[](int low) { return low + 128; }}) {
+  for (const auto low_of : {+[](int low) { return low & 255; }, +[](int low) { return low; },
+                            +[](int low) { return low + 128; }}) {
     std::vector<uint16_t> pairs;
     int64_t uses = 0;
     for (const int8_t high : values) {
@@ -39,9 +41,11 @@ WordCode::WordCode(std::span<const int8_t> values, int8_t padding, std::span<con
     if (uses > std::exchange(most_uses, std::max(most_uses, uses))) table_ = std::move(pairs);
   }
   for (const int byte : {0, padding & 255}) {
-    if (table_.size() < most_table_entries && std::ranges::count(table_, 257 * byte) == 0) table_.push_back(257 * byte);
+    if (table_.size() < most_table_entries && std::ranges::count(table_, 257 * byte) == 0)
+      table_.push_back(257 * byte);
   }
-  for (size_t index = 0; index < table_.size(); ++index) indices_[table_[index]] = static_cast<int16_t>(index);
+  for (size_t index = 0; index < table_.size(); ++index)
+    indices_[table_[index]] = static_cast<int16_t>(index);
 }
 
 std::optional<uint16_t> WordCode::code_of(uint32_t word) const {
@@ -53,13 +57,15 @@ std::optional<uint16_t> WordCode::code_of(uint32_t word) const {
 void WordCode::append_runs(std::span<const uint32_t> words, std::vector<uint16_t>& stream) const {
   // A new run takes as many bytes as two codes save.
   const auto starts_run = [&](size_t first) {
-    return first + 3 <= words.size() &&
-           std::ranges::all_of(words.subspan(first, 3), [&](uint32_t word) { return code_of(word).has_value(); });
+    return first + 3 <= words.size() && std::ranges::all_of(words.subspan(first, 3), [&](uint32_t word) {
+             return code_of(word).has_value();
+           });
   };
   for (size_t at = 0; at < words.size();) {
     const size_t head = stream.size();
     stream.insert(stream.end(), {0, 0});
-    for (std::optional<uint16_t> code; at < words.size() && stream[head] < most_run_words && (code = code_of(words[at])); ++at) {
+    for (std::optional<uint16_t> code;
+         at < words.size() && stream[head] < most_run_words && (code = code_of(words[at])); ++at) {
       stream.push_back(*code);
       ++stream[head];
     }

@@ -1,5 +1,5 @@
-// A kernel's packed weights as a stream in which most words take two bytes. It knows no kernel's layout: whatever
-// word has no code, such as a bias, is stored as it is.
+// A kernel's packed weights as a stream in which most words take two bytes. It knows no kernel's layout:
+// whatever word has no code, such as a bias, is stored as it is.
 #pragma once
 
 #include <cstdint>
@@ -16,8 +16,8 @@ class WordCode {
  public:
   // For floats.
   WordCode() = default;
-  // Each half of a word is two of the values, paired as suits `words`, or else two bytes of padding. Layers with the same
-  // values get the same table.
+  // Each half of a word is two of the values, paired as suits `words`, or else two bytes of padding. Layers
+  // with the same values get the same table.
   WordCode(std::span<const int8_t> values, int8_t padding, std::span<const uint32_t> words);
 
   const std::vector<uint16_t>& table() const { return table_; }

@@ -23,16 +23,18 @@ bool is_depthwise(const Builder::Shared& shared, TaskId task) {
   return std::holds_alternative<DepthwiseConv>(shared.graph.nodes[shared.program.tasks[task].nodes[0]].op);
 }
 
-// A block's stages take their weights as they are. That is too dear, if the flash that it gives up is much more than
-// the rows that it spares.
-bool undoes_coding(const Builder::Shared& shared, const std::vector<TaskId>& members, const ConvLayer& second) {
+// A block's stages take their weights as they are. That is too dear, if the flash that it gives up is much
+// more than the rows that it spares.
+bool undoes_coding(const Builder::Shared& shared, const std::vector<TaskId>& members,
+                   const ConvLayer& second) {
   constexpr int64_t most_flash_for_ram = 2;
   int64_t saved_bytes = 0;
   for (const TaskId member : members) {
     const Kernel& kernel = shared.program.tasks[member].kernels[0];
     if (has_coded_weights(kernel)) saved_bytes += kernel.weights.size_bytes();
   }
-  return saved_bytes > most_flash_for_ram * second.window.y.span() * second.input.width * second.input_pixel_bytes();
+  return saved_bytes >
+         most_flash_for_ram * second.window.y.span() * second.input.width * second.input_pixel_bytes();
 }
 
 // `members` are the second layer and perhaps a third.

@@ -135,10 +135,11 @@ void lower_op(Builder& builder, const Dense& op) {
 
   Kernels kernels = builder.kernels_for(layer);
 
-  // After a flatten, holding the sums and one row beats holding the image. And sums need nothing but the weights, so
-  // layers that differ only in their scales or biases then store them once.
+  // After a flatten, holding the sums and one row beats holding the image. And sums need nothing but the
+  // weights, so layers that differ only in their scales or biases then store them once.
   const Value& source = builder.source();
-  const bool is_coded = !kernels[0].weights.empty() && kernels[0].weights.size_bytes() < layer.weights.size_bytes();
+  const bool is_coded =
+      !kernels[0].weights.empty() && kernels[0].weights.size_bytes() < layer.weights.size_bytes();
   const bool saves_ram = depth % source.rows == 0 && !is_coded &&
                          source.row_bytes + int64_t{layer.sum_bytes()} * outputs < source.size_bytes();
   if (vectors == 1 && (saves_ram || builder.shares_weights()) && !builder.publishes_weights() &&

@@ -126,7 +126,7 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
                          .preferred_rows = preferred_rows(extended),
                          .values = IdVector<TensorId, std::optional<ValueId>>(extended.tensors.size()),
                          .functions = functions,
- .sharers = options.updatable ? std::set<NodeId>() : find_sharers(graph)};
+                         .sharers = options.updatable ? std::set<NodeId>() : find_sharers(graph)};
   Program& program = shared.program;
   program.calling_convention = calling_convention();
   program.prices = shared.lookup.prices;

@@ -71,8 +71,8 @@ void write_interleaved(Builder& builder) {
 // Whether it turns the rows of one image, or signal, into planes that only the caller reads.
 bool makes_output_planes(const Builder& builder, const Transpose& op) {
   const Graph& graph = builder.graph;
-  if ((op.order != std::vector{0, 3, 1, 2} && op.order != std::vector{0, 2, 1}) || builder.input().shape[0] != 1 ||
-      builder.has_npu())
+  if ((op.order != std::vector{0, 3, 1, 2} && op.order != std::vector{0, 2, 1}) ||
+      builder.input().shape[0] != 1 || builder.has_npu())
     return false;
   TensorId tensor = builder.node.outputs[0];
   for (const Node& node : graph.nodes) {
@@ -83,7 +83,8 @@ bool makes_output_planes(const Builder& builder, const Transpose& op) {
   return std::ranges::count(graph.outputs, tensor) > 0;
 }
 
-// An output is whole in any case. So each row is spread over its planes as it comes, and the input is never whole.
+// An output is whole in any case. So each row is spread over its planes as it comes, and the input is never
+// whole.
 void write_spread(Builder& builder) {
   const Shape& shape = builder.input().shape;
   const int64_t rows = shape[1], planes = shape.back(), width = element_count(shape) / (rows * planes);
@@ -91,7 +92,8 @@ void write_spread(Builder& builder) {
   Loop across = {planes, {element, rows * piece}}, along = {width, {planes * element, element}};
   if (planes > width) std::swap(across, along);
   const StridedLayer layer = {0, {{rows, {planes * piece, piece}}}, {across}, along, element, piece, true};
-  builder.write(1, {.inputs = {builder.read_same_rows(0, rows)}, .fold = rows, .kernels = builder.kernels_for(layer)});
+  builder.write(
+      1, {.inputs = {builder.read_same_rows(0, rows)}, .fold = rows, .kernels = builder.kernels_for(layer)});
 }
 
 // Then one kernel does both, and the floats are never copied.
@@ -162,7 +164,8 @@ void lower_op(Builder& builder, const Transpose& op) {
   std::vector<int64_t> strides(op.order.size());
   std::ranges::transform(op.order, strides.begin(), [&](int axis) { return input_strides[axis]; });
   const int64_t rows = builder.source().rows;
-  if (makes_output_planes(builder, op) && rows > 1 && rows == builder.input().shape[1]) return write_spread(builder);
+  if (makes_output_planes(builder, op) && rows > 1 && rows == builder.input().shape[1])
+    return write_spread(builder);
   write_reordered(builder, op.order, 0, std::move(strides));
 }
 

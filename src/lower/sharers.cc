@@ -34,7 +34,9 @@ std::set<NodeId> find_sharers(const Graph& graph) {
   std::set<NodeId> sharers;
   for (const auto& entry : by_weights) {
     const std::vector<NodeId>& ids = entry.second;
-    const auto differs = [&](NodeId id) { return !have_equal_constants(graph, graph.nodes[ids[0]], graph.nodes[id]); };
+    const auto differs = [&](NodeId id) {
+      return !have_equal_constants(graph, graph.nodes[ids[0]], graph.nodes[id]);
+    };
     if (std::ranges::any_of(ids, differs)) sharers.insert(ids.begin(), ids.end());
   }
   return sharers;

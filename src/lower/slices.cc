@@ -50,7 +50,8 @@ StripedRegion sliced(Graph& graph, const std::vector<NodeId>& layers, int64_t sl
       node.inputs[0] = latest;
       for (size_t index = 1; index < node.inputs.size(); ++index) {
         const Tensor& whole = graph.tensors[node.inputs[index]];
-        node.inputs[index] = graph.tensors.add(some_channels(whole, id == layers[0] ? 0 : whole.shape.size() - 1, channels));
+        node.inputs[index] =
+            graph.tensors.add(some_channels(whole, id == layers[0] ? 0 : whole.shape.size() - 1, channels));
       }
       Tensor part = graph.output(node);
       append(part.name, " (channels {}:{})", channels.first, channels.end);
@@ -67,10 +68,10 @@ StripedRegion sliced(Graph& graph, const std::vector<NodeId>& layers, int64_t sl
   return region;
 }
 
-// A depthwise layer can take each slice as it comes, so that the wide tensor between them is never whole. That helps
-// if its own result can stay in the nearest memory.
-std::optional<NodeId> depthwise_after(const Graph& graph, const std::vector<NodeId>& readers, const Node& node,
-                                      int64_t slice_bytes) {
+// A depthwise layer can take each slice as it comes, so that the wide tensor between them is never whole.
+// That helps if its own result can stay in the nearest memory.
+std::optional<NodeId> depthwise_after(const Graph& graph, const std::vector<NodeId>& readers,
+                                      const Node& node, int64_t slice_bytes) {
   constexpr int64_t most_result_slices = 5;
   if (readers.size() != 1 || is_result(graph, node.outputs[0])) return std::nullopt;
   const Node& reader = graph.nodes[readers[0]];
@@ -90,7 +91,8 @@ std::vector<StripedRegion> add_sliced_layers(Graph& graph, int node_count, int64
   if (slice_bytes == 0) return {};
   std::vector<StripedRegion> regions;
   IdVector<TensorId, std::vector<NodeId>> readers = find_readers(graph);
-  for (std::vector<NodeId>& each : readers) std::erase_if(each, [&](NodeId id) { return index_of(id) >= node_count; });
+  for (std::vector<NodeId>& each : readers)
+    std::erase_if(each, [&](NodeId id) { return index_of(id) >= node_count; });
   for (const NodeId id : IdRange<NodeId>{node_count}) {
     const Node& node = graph.nodes[id];
     if (!can_slice(graph, node)) continue;
@@ -100,7 +102,8 @@ std::vector<StripedRegion> add_sliced_layers(Graph& graph, int node_count, int64
         std::max<int64_t>(fitting / slice_channel_multiple, 1) * slice_channel_multiple;
     const int64_t slices = ceil_div(channels, slice_channels);
     if (slices < least_slices || slices > most_slices) continue;
-    const std::optional<NodeId> depthwise = depthwise_after(graph, readers[node.outputs[0]], node, slice_bytes);
+    const std::optional<NodeId> depthwise =
+        depthwise_after(graph, readers[node.outputs[0]], node, slice_bytes);
     regions.push_back(sliced(graph, {id}, slice_channels));
     if (depthwise) regions.push_back(sliced(graph, {id, *depthwise}, slice_channels));
   }

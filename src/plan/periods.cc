@@ -13,7 +13,8 @@ constexpr int most_tried_periods = 64;
 
 // A task's rows come in order, so equal heights mean that each round moves them on equally.
 bool is_alike(const Step& a, const Step& b) {
-  return a.task == b.task && a.rows.size() == b.rows.size() && a.scratch_offset_bytes == b.scratch_offset_bytes;
+  return a.task == b.task && a.rows.size() == b.rows.size() &&
+         a.scratch_offset_bytes == b.scratch_offset_bytes;
 }
 
 // For each step, the next of its task.
@@ -29,8 +30,8 @@ std::vector<int64_t> next_calls(const std::vector<const Step*>& steps) {
 
 int64_t saved_entries(const Period& period) { return period.steps.size() - period.listed_steps; }
 
-// A task with taller bands comes round less often than its neighbours, and would cut their period short. So the
-// period that saves the most is taken, and not the shortest.
+// A task with taller bands comes round less often than its neighbours, and would cut their period short. So
+// the period that saves the most is taken, and not the shortest.
 Period best_period(const std::vector<const Step*>& steps, const std::vector<int64_t>& next, int64_t first) {
   const int64_t count = std::ssize(steps);
   Period best = {{first, first + 1}, 1};
@@ -39,7 +40,8 @@ Period best_period(const std::vector<const Step*>& steps, const std::vector<int6
     Period period = {{first, again}, again - first};
     int64_t& end = period.steps.end;
     while (end < count && is_alike(*steps[end], *steps[end - period.listed_steps])) ++end;
-    if (saved_entries(period) > saved_entries(best) && saved_entries(period) >= period.listed_steps) best = period;
+    if (saved_entries(period) > saved_entries(best) && saved_entries(period) >= period.listed_steps)
+      best = period;
     again = next[again];
   }
   return best;
@@ -99,7 +101,8 @@ int64_t row_table_bytes(const Program& program, const Plan& plan) {
       bands += listed_bands(*storage, program.values[id].row_bytes);
   }
   // A step that repeats also says how far its rows move on.
-  return steps * (step_table_bytes - (plan.periods.empty() ? band_table_bytes : 0)) + bands * band_table_bytes;
+  return steps * (step_table_bytes - (plan.periods.empty() ? band_table_bytes : 0)) +
+         bands * band_table_bytes;
 }
 
 }  // namespace snugc

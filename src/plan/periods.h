@@ -1,5 +1,5 @@
-// What repeats in a schedule is listed once. In its steady state, a cascade takes the same steps for later and later
-// rows, and its bands may go round the same few places.
+// What repeats in a schedule is listed once. In its steady state, a cascade takes the same steps for later
+// and later rows, and its bands may go round the same few places.
 #pragma once
 
 #include <cstdint>

@@ -103,8 +103,8 @@ struct Cascade {
   std::vector<Step> steps;
 };
 
-// Steps of the whole plan that go round the first `listed_steps` of them. Each round has the same tasks, heights
-// and scratch, for later rows. The last may be cut short.
+// Steps of the whole plan that go round the first `listed_steps` of them. Each round has the same tasks,
+// heights and scratch, for later rows. The last may be cut short.
 struct Period {
   Range steps;
   int64_t listed_steps = 0;

@@ -81,7 +81,8 @@ class Runner {
   }
 
   Range read_by(const Member& member, int input, Range rows) const {
-    if (rows.size() == 1 && !member.maker->row_reads.empty()) return member.maker->row_reads[input][rows.first];
+    if (rows.size() == 1 && !member.maker->row_reads.empty())
+      return member.maker->row_reads[input][rows.first];
     return rows_read(member.task->inputs[input], problem_.value(member.maker->inputs[input]), rows);
   }
 

@@ -16,8 +16,9 @@ struct Path {
   double cost = 0;
 };
 
-// A place is wide if one nearby has fewer bytes alive, by more than the rows that the tasks between them keep. A cascade
-// may as well end there. So in a long chain, only one task at a time goes to or from a wide place.
+// A place is wide if one nearby has fewer bytes alive, by more than the rows that the tasks between them
+// keep. A cascade may as well end there. So in a long chain, only one task at a time goes to or from a wide
+// place.
 std::vector<bool> wide_places(const Problem& problem, const Design& design, const Chain& chain) {
   constexpr int least_tasks = 48, nearby = 2;
   std::vector<bool> is_wide(chain.size() + 1);
@@ -27,7 +28,8 @@ std::vector<bool> wide_places(const Problem& problem, const Design& design, cons
     const Task& task = problem.task(design, slot);
     const int64_t row = problem.program.rows_of(task) / 2;
     int64_t bytes = task.state_bytes;
-    for (const Operand& input : task.inputs) bytes += (input.reach({row, row + 1}).size() - 1) * input.row_bytes;
+    for (const Operand& input : task.inputs)
+      bytes += (input.reach({row, row + 1}).size() - 1) * input.row_bytes;
     kept_bytes.push_back(kept_bytes.back() + std::max<int64_t>(bytes, 0));
   }
   const std::vector<int64_t>& crossing = chain.crossing_bytes;

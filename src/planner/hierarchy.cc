@@ -35,7 +35,9 @@ Design with_slices(const Problem& problem, bool heavy_only, bool blocks) {
     const auto sliced = std::ranges::find_if(
         makers, [&](const Maker& maker) { return problem.program.tasks[maker.task].is_slice; });
     if (sliced == makers.end() || sliced == makers.begin()) continue;
-    if (joins_blocks(problem, *sliced) ? blocks : !heavy_only || is_heavy(problem.program, problem.program.tasks[makers[0].task]))
+    if (joins_blocks(problem, *sliced)
+            ? blocks
+            : !heavy_only || is_heavy(problem.program, problem.program.tasks[makers[0].task]))
       design[slot].maker = static_cast<int>(sliced - makers.begin());
   }
   return design;

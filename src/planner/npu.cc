@@ -201,7 +201,9 @@ std::optional<Plan> NpuPlanner::fastest_within(int64_t room_bytes) {
 }
 
 Plan NpuPlanner::least() {
-  const auto allowance = [&](int64_t bytes) { return std::max(bytes * size_allowance_percent / 100, options_.ample_bytes); };
+  const auto allowance = [&](int64_t bytes) {
+    return std::max(bytes * size_allowance_percent / 100, options_.ample_bytes);
+  };
   std::vector<Plan> plans = approach(round_up(allowance(least_peak_bytes_), ethos::alignment_bytes), false);
   const int64_t allowed_bytes = allowance(sram_bytes(*std::ranges::min_element(plans, {}, sram_bytes)));
   return std::move(*std::ranges::min_element(plans, {}, [&](const Plan& plan) {

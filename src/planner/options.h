@@ -13,7 +13,8 @@ struct PlanOptions {
   std::optional<int64_t> budget_bytes;  // for the nearest memory; it takes the place of the goal
   Hierarchy hierarchy;
 
-  // However little the least RAM is, the goal of size may take so much for speed, and so much for shorter tables.
+  // However little the least RAM is, the goal of size may take so much for speed, and so much for shorter
+  // tables.
   int64_t ample_bytes = 0;
   int64_t ample_for_tables_bytes = 0;
   // What a byte of tables is worth. If it is set, flash is short.

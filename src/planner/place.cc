@@ -9,8 +9,8 @@
 namespace snugc {
 namespace {
 
-// A value gains for certain by being near, and saves energy too. A copy of weights gains only while far memory leaves
-// it the bus.
+// A value gains for certain by being near, and saves energy too. A copy of weights gains only while far
+// memory leaves it the bus.
 constexpr double value_preference = 2;
 
 // Buffers that must share a memory: those of a value and of what overwrites it, or a task's scratch and

@@ -9,7 +9,8 @@
 namespace snugc {
 namespace {
 
-// A byte of RAM is worth this many of flash: a model takes about so many times more of the one than of the other.
+// A byte of RAM is worth this many of flash: a model takes about so many times more of the one than of the
+// other.
 constexpr int64_t flash_bytes_for_ram = 16;
 // Shorter tables are not worth another allocation, or the time to follow their periods.
 constexpr int64_t least_table_bytes = 2048;
@@ -33,7 +34,8 @@ int64_t ring_size(const std::vector<alloc::Group>& groups, const std::vector<int
   int64_t size = 1;
   for (int64_t index = 0; index < std::ssize(members); ++index) {
     const int64_t end_time = times_of(groups[members[index]]).end;
-    while (index + size < std::ssize(members) && times_of(groups[members[index + size]]).first < end_time) ++size;
+    while (index + size < std::ssize(members) && times_of(groups[members[index + size]]).first < end_time)
+      ++size;
   }
   return size;
 }
@@ -78,7 +80,8 @@ Packing in_rings(Packing packing, const std::vector<std::vector<int>>& lists) {
   return {std::move(groups), std::move(packing.places)};
 }
 
-// The scratch of each long cascade, which is a ring of one place, and with `rings` the bands of each long value.
+// The scratch of each long cascade, which is a ring of one place, and with `rings` the bands of each long
+// value.
 std::vector<std::vector<int>> repeating_groups(const Program& program, const Plan& plan, MemoryId memory,
                                                const Packing& packing, bool rings) {
   std::vector<int64_t> cascade_at = {0};
@@ -91,7 +94,8 @@ std::vector<std::vector<int>> repeating_groups(const Program& program, const Pla
     const int group = packing.places[index].group;
     if (buffer.kind == Buffer::Kind::scratch)
       lists[{buffer.kind, cascade_at[buffer.times.first]}].push_back(group);
-    if (rings && buffer.kind == Buffer::Kind::rows && !buffer.overwrites && !program.values[buffer.value].contiguous)
+    if (rings && buffer.kind == Buffer::Kind::rows && !buffer.overwrites &&
+        !program.values[buffer.value].contiguous)
       lists[{buffer.kind, index_of(buffer.value)}].push_back(group);
   }
   std::vector<std::vector<int>> long_lists;
@@ -124,12 +128,13 @@ Plan with_short_tables(const Program& program, Plan plan, const PlanOptions& opt
   if (options.random_seed) return *options.random_seed % 2 == 0 ? plan : repeating(program, plan, true);
   const bool is_flash_short = options.flash_byte_cycles > 0;
   const int64_t table_bytes = row_table_bytes(program, plan);
-  const bool is_long =
-      table_bytes >= least_table_bytes && table_bytes * most_constants_for_table >= plan.memories[constant_memory].bytes;
+  const bool is_long = table_bytes >= least_table_bytes &&
+                       table_bytes * most_constants_for_table >= plan.memories[constant_memory].bytes;
   if (!is_long && !(is_flash_short && table_bytes >= least_table_bytes / 4)) return plan;
 
   const int64_t room_bytes = options.budget_bytes.value_or(INT64_MAX);
-  const int64_t free_bytes = is_flash_short ? options.budget_bytes.value_or(options.ample_for_tables_bytes) : 0;
+  const int64_t free_bytes =
+      is_flash_short ? options.budget_bytes.value_or(options.ample_for_tables_bytes) : 0;
   const auto cost_bytes = [&](const Plan& each) {
     return row_table_bytes(program, each) + flash_bytes_for_ram * std::max(ram_bytes(each), free_bytes);
   };
@@ -138,7 +143,8 @@ Plan with_short_tables(const Program& program, Plan plan, const PlanOptions& opt
     if (rings && table_bytes < least_table_bytes) continue;
     Plan shorter = repeating(program, plan, rings);
     const auto is_full = [&](MemoryId id) { return overflows(shorter.memories[id]); };
-    if (cost_bytes(shorter) + table_bytes / 8 < cost_bytes(plan) && shorter.memories[arena_memory].bytes <= room_bytes &&
+    if (cost_bytes(shorter) + table_bytes / 8 < cost_bytes(plan) &&
+        shorter.memories[arena_memory].bytes <= room_bytes &&
         std::ranges::none_of(writable_memories(shorter), is_full))
       return shorter;
   }

@@ -1,6 +1,6 @@
-// Shortens a plan's tables. The allocator puts each band and each step's scratch wherever there is room, so every one
-// of them must be listed. If a task's scratch stays in one place, its steps repeat. If a value's bands go round a
-// ring, so do their offsets. Each costs some RAM.
+// Shortens a plan's tables. The allocator puts each band and each step's scratch wherever there is room, so
+// every one of them must be listed. If a task's scratch stays in one place, its steps repeat. If a value's
+// bands go round a ring, so do their offsets. Each costs some RAM.
 #pragma once
 
 #include "plan/plan.h"

@@ -32,7 +32,8 @@ Estimator leanest_order(const Program& program, std::vector<Section> orders, con
   const auto measure = [&](size_t lane) {
     for (size_t index = lane; index < estimators.size(); index += lanes.size()) {
       Estimator& estimator = estimators[index];
-      peaks_bytes[index] = estimator.estimate(cut_into_cascades(estimator, plain_design(estimator.problem(), 1))).peak_bytes;
+      peaks_bytes[index] =
+          estimator.estimate(cut_into_cascades(estimator, plain_design(estimator.problem(), 1))).peak_bytes;
     }
   };
   std::future<void> second_lane = std::async(std::launch::async, measure, 1);
@@ -125,7 +126,8 @@ Candidate Search::pressed(const Candidate& leanest) {
   constexpr int64_t cap_percent = 88;
   std::vector<Design> designs = leanest.designs;
   for (size_t index = 0; index < sections_.size(); ++index)
-    designs[index] = press(sections_[index], std::move(designs[index]), leanest.peak_bytes * cap_percent / 100);
+    designs[index] =
+        press(sections_[index], std::move(designs[index]), leanest.peak_bytes * cap_percent / 100);
   return priced(std::move(designs));
 }
 

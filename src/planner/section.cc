@@ -27,7 +27,8 @@ std::vector<std::vector<Range>> row_reads_of(const Program& program, const Task&
   std::vector<std::vector<Range>> reads;
   for (const Operand& input : task.inputs) {
     std::vector<Range>& each = reads.emplace_back(rows);
-    for (int64_t row = 0; row < rows; ++row) each[row] = rows_read(input, program.values[input.value], {row, row + 1});
+    for (int64_t row = 0; row < rows; ++row)
+      each[row] = rows_read(input, program.values[input.value], {row, row + 1});
   }
   return reads;
 }
@@ -172,13 +173,14 @@ std::vector<std::vector<ValueId>> orders_to_try(const Plain& plain, Range span, 
   return orders;
 }
 
-// Where the fewest bytes are alive. A cut across parallel branches holds whole what a cascade would hold a few rows
-// of, so the section may then run on to where they have joined.
+// Where the fewest bytes are alive. A cut across parallel branches holds whole what a cascade would hold a
+// few rows of, so the section may then run on to where they have joined.
 int64_t section_end(const Plain& plain, const std::vector<int64_t>& crossing, int64_t first) {
   const int64_t count = std::ssize(plain.order);
   if (count - first <= usual_section_tasks) return count;
   const auto limit = std::make_reverse_iterator(crossing.begin() + first + usual_section_tasks);
-  const int64_t near = std::min_element(limit, limit + usual_section_tasks * 3 / 4).base() - 1 - crossing.begin();
+  const int64_t near =
+      std::min_element(limit, limit + usual_section_tasks * 3 / 4).base() - 1 - crossing.begin();
   int64_t rows_bytes = 0;
   for (int64_t end = first + 1; end <= std::min(count, first + most_section_tasks); ++end) {
     rows_bytes += plain.program.values[plain.order[end - 1]].row_bytes;

@@ -15,7 +15,8 @@ struct Maker {
   TaskId task{};
   std::vector<int> inputs;
   std::vector<int> demand_order;  // indices of `inputs`; the one with the longest way to come is first
-  // For each input, what each single row reads of it. Most trials have bands of one row, unless the axis is long.
+  // For each input, what each single row reads of it. Most trials have bands of one row, unless the axis is
+  // long.
   std::vector<std::vector<Range>> row_reads;
 };
 

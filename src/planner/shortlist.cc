@@ -104,7 +104,8 @@ int choose(Shortlist& list, const PlanOptions& options) {
   }
   // The first rung has the least peak and the most slack around it, so it stands for the least RAM.
   add_exact_candidates(list, descent, 0);
-  const int64_t allowed_bytes = std::max(list.arena_bytes(list.smallest()) * size_allowance_percent / 100, options.ample_bytes);
+  const int64_t allowed_bytes =
+      std::max(list.arena_bytes(list.smallest()) * size_allowance_percent / 100, options.ample_bytes);
   add_exact_candidates(list, descent, allowed_bytes);
   const int last = list.size() > 1 ? 1 : 0;
   const bool layers_are_close = list.candidate(last).peak_bytes < allowed_bytes && options.ample_bytes == 0;

@@ -191,7 +191,8 @@ std::string flash_shares_text(const Report& report) {
     shares.push_back(fmt::format("operator {} ({}) {:.0f}%", op - report.operators.data(), op->type,
                                  100 * ratio(op->constants_bytes, report.flash_bytes)));
   }
-  return shares.empty() ? "" : fmt::format("  The most flash goes to the constants of {}\n", join(shares, ", "));
+  return shares.empty() ? ""
+                        : fmt::format("  The most flash goes to the constants of {}\n", join(shares, ", "));
 }
 
 std::string summary_text(const Report& report) {
@@ -215,7 +216,8 @@ std::string summary_text(const Report& report) {
                        "this and the code are upper estimates, for GCC 12 at -O2"},
                       {"Work", with_commas(report.macs), "MACs", executed_text(report)},
                       {"Time", with_commas(report.estimated_cycles), "cycles", time_text(report)}}) +
-         shares_text(report) + flash_shares_text(report) + io_cost_text(report) + notes + npu_text(report) + memories_text(report);
+         shares_text(report) + flash_shares_text(report) + io_cost_text(report) + notes + npu_text(report) +
+         memories_text(report);
 }
 
 std::string peak_text(const Report& report) {

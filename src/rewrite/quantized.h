@@ -11,8 +11,8 @@ namespace snugc {
 // constants must not have been dropped yet: they say which integers a float constant stands for.
 void make_integer(Graph& graph);
 
-// The part of that which suits any model: a float layer takes int8 weights that are only dequantised for it as they
-// are, in a quarter of the flash.
+// The part of that which suits any model: a float layer takes int8 weights that are only dequantised for it
+// as they are, in a quarter of the flash.
 void keep_int8_weights(Graph& graph);
 
 }  // namespace snugc

@@ -11,7 +11,8 @@ bool keeps_order(const Graph& graph, const Node& node) {
   const Tensor& input = graph.input(node);
   const std::vector<float>& scales = input.quantization.scales;
   return std::holds_alternative<Convert>(node.op) && graph.output(node).type == DType::float32 &&
-         element_bytes(input.type) <= 2 && scales.size() == 1 && scales[0] > 0x1p-100F && scales[0] < 0x1p100F;
+         element_bytes(input.type) <= 2 && scales.size() == 1 && scales[0] > 0x1p-100F &&
+         scales[0] < 0x1p100F;
 }
 
 // Whether the axes that the search leaves come out in the order that they had.
@@ -38,10 +39,12 @@ void search_extremes_early(Graph& graph) {
       Tensor result = graph.output(*search);
       result.shape = graph.input(before).shape;
       const auto* transpose = std::get_if<Transpose>(&before.op);
-      if (transpose ? !keeps_others(*transpose, result.shape, extreme.axis) : !keeps_order(graph, before)) break;
+      if (transpose ? !keeps_others(*transpose, result.shape, extreme.axis) : !keeps_order(graph, before))
+        break;
       if (transpose) extreme.axis = transpose->order[extreme.axis];
       result.shape[extreme.axis] = 1;
-      Node moved = {search->name, extreme, before.inputs, {graph.tensors.add(std::move(result))}, search->origins};
+      Node moved = {
+          search->name, extreme, before.inputs, {graph.tensors.add(std::move(result))}, search->origins};
       inherit_origins(moved, before);
       *search = {search->name, Reshape{}, moved.outputs, search->outputs};
       search = &(before = std::move(moved));

@@ -103,13 +103,16 @@ def test_flash_and_stack_are_close_upper_estimates(make, flags, cpu, tmp_path):
 
 def test_a_targets_flash_holds_tables_and_code_too(tmp_path):
     report = json.loads(snugc("analyze", DIGITS, "--target=cortex-m4", "--json"))
-    for size, status in ((report["flash_bytes"], 0), (report["flash_bytes"] - 1, 4)):
+    constants = report["memories"][-1]["bytes"]
+    for size, status in ((report["flash_bytes"], 0), (report["flash_bytes"] - 1, 0), (constants, 4)):
         memories = f"[{{name: sram, size: 64K}}, {{name: flash, size: {size}, read_only: true}}]"
         (tmp_path / "chip.yaml").write_text(f"{{cpu: cortex-m4, memories: {memories}}}")
-        printed = snugc(
-            "compile", DIGITS, "--target", tmp_path / "chip.yaml", "-o", tmp_path / "out", status=status
+        printed = snugc("analyze", DIGITS, "--target", tmp_path / "chip.yaml", "--json", status=status)
+        assert (
+            "the smallest plan found needs" in printed
+            if status
+            else json.loads(printed)["flash_bytes"] <= size
         )
-        assert f"{report['flash_bytes']:,}" in printed
 
 
 def test_a_memory_may_be_called_stack(tmp_path):

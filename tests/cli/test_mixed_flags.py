@@ -95,6 +95,7 @@ def test_every_command(seed, tmp_path):
         ["host", "portable", "cortex-m4", "cortex-m33", "cortex-m55", tmp_path / "tight.yaml"]
     )
     plan = [model, "--target", target, *(flag for flag in PLANS if draw.random() < 0.2)]
+    plan += [f"--flash={draw.choice([6, 9, 14])}K"] * (seed % 4 == 1)
     own = [flag for flag in NOT_FOR_TVM if draw.random() < 0.3]
 
     if is_long(seed):
@@ -122,6 +123,7 @@ NPU_PLANS = [
     "--no-cascade",
     "--preserve-input",
     "--disable=free-tiles",
+    "--flash=12K",
     "--eager-constants",
 ]
 NPUS = [

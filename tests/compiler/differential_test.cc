@@ -8,9 +8,11 @@
 #include <set>
 
 #include "base/text.h"
+#include "kernels/coded.h"
 #include "ops/elements.h"
 #include "ops/interpreter.h"
 #include "run/executable.h"
+#include "support/coarse_layers.h"
 #include "support/cpus.h"
 #include "support/networks.h"
 #include "support/random.h"
@@ -145,6 +147,51 @@ TEST(GeneratedC, QuantisesPlanesInOneKernelAtEveryTieAndExtreme) {
   batch.expect_exact({}, {owned_constant(reals).elements<uint8_t>()});
 }
 
+// Long enough to have a steady state, with layers that halve the rows, overwrite their input or read far
+// back.
+Graph random_signal_network(uint64_t seed) {
+  Random random(seed);
+  GraphBuilder b(seed);
+  TensorId x = b.conv(b.input({1, random.between(90, 300), 1, 2}), 5);
+  for (int layers = random.between(2, 4); layers > 0; --layers) {
+    const int stride = random.one_in(3) ? 2 : 1, dilation = stride == 1 ? random.between(1, 6) : 1;
+    const TensorId y = b.conv(x, 5, {.size = {3, 1}, .stride = {stride, 1}, .dilation = {dilation, 1}});
+    x = stride == 1 && random.one_in(2) ? b.add(x, y) : b.unary(Unary::Kind::tanh, y);
+  }
+  return b.finish({x});
+}
+
+TEST(GeneratedC, FollowsThePeriodsOfStepsAndBands) {
+  Batch batch("portable");
+  int step_periods = 0, band_periods = 0;
+  for (uint64_t seed = first_seed() + 700; seed < first_seed() + 708; ++seed) {
+    CompileOptions options = interface_for(seed);
+    options.planning.random_seed = 2 * seed + 1;
+    const Plan& plan = batch.add(random_signal_network(seed), seed, options, "random plan").plan;
+    step_periods += plan.periods.empty() ? 0 : 1;
+    for (const std::optional<Storage>& storage : plan.storage)
+      band_periods += storage && storage->period_bands > 0 ? 1 : 0;
+  }
+  expect_reached(step_periods > 4 && band_periods > 4, "periods");
+  batch.expect_exact();
+}
+
+TEST(GeneratedC, SpreadsRowsOverTheOutputsPlanes) {
+  Batch batch("portable");
+  for (uint64_t seed = 0; seed < 4; ++seed) {
+    GraphBuilder b(seed);
+    TensorId x = b.conv(b.input({1, 9, seed < 2 ? 7 : 1, 2}), seed % 2 == 0 ? 3 : 10);
+    if (seed == 3) x = b.reshape(x, {1, 9, 10});
+    if (seed % 2 == 1) x = b.convert(x, DType::float32);
+    x = b.transpose(x, seed == 3 ? std::vector{0, 2, 1} : std::vector{0, 3, 1, 2});
+    CompileOptions options = interface_for(seed);
+    options.planning.band_rows = 1 + seed;
+    const Program& program = batch.add(b.finish({x}), seed, options, "planes").program;
+    EXPECT_EQ(program.tasks[TaskId{program.tasks.size() - 1}].fold, 9);
+  }
+  batch.expect_exact();
+}
+
 class OnEveryTarget : public testing::TestWithParam<std::string> {};
 // Cores that share back ends differ only in their assembly, which the kernels' own tests sweep.
 class OnEveryCore : public OnEveryTarget {};
@@ -172,6 +219,22 @@ TEST_P(OnEveryTarget, LayersOfEveryTypeAreExact) {
       fused_tasks += compilation.program.tasks[id].nodes.size() > 1 ? 1 : 0;
   }
   expect_reached(fused_tasks > 0, "a fused block");
+  batch.expect_exact();
+}
+
+TEST_P(OnEveryTarget, CodedWeightsAreExact) {
+  Batch batch(GetParam());
+  std::set<uint64_t> shrunk;
+  for (uint64_t seed = first_seed() + 600; seed < first_seed() + 600 + 2 * coarse_layers_period; ++seed) {
+    CompileOptions options = interface_for(seed / coarse_layers_period);
+    options.planning.random_seed = 5 * seed + 1;
+    const Compilation& compilation = batch.add(random_coarse_layers(seed), seed, options, "random plan");
+    for (const TaskId id : running_tasks(compilation.plan)) {
+      const Kernel* kernel = kernel_of(compilation.program, compilation.plan, id);
+      if (kernel && has_coded_weights(*kernel)) shrunk.insert(seed % coarse_layers_period);
+    }
+  }
+  expect_reached(shrunk.size() >= 3, "weights that are unpacked");
   batch.expect_exact();
 }
 

@@ -23,6 +23,16 @@ TEST(Cascade, HoldsThreeRowsForAThreeRowWindow) {
   EXPECT_EQ(report_for(graph).layerwise_bytes, 400 + 8000);
 }
 
+TEST(Cascade, CrossesManyParallelBranches) {
+  GraphBuilder b;
+  const TensorId x = b.input({1, 32, 4, 1});
+  std::vector<TensorId> branches(200);
+  for (TensorId& branch : branches) branch = b.slice(x, {0, 0, 1, 0}, {1, 32, 2, 1});
+  // A row of the input, one of each branch and of their concatenation, and the sums.
+  EXPECT_LE(row_wise_live_bytes(b.finish({b.mean(b.concat(branches, 3), {1, 2})}), {.lowering = streamed}),
+            4 + 2 * 400 + 200 * 4);
+}
+
 TEST(Cascade, ReclaimsAContiguousInputForItsOutput) {
   const Report report = report_for(convolution_chain({1, 50, 8, 4}, 1));
   // The output runs two rows ahead of the input that it replaces.

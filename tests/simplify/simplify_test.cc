@@ -52,6 +52,18 @@ TEST(Simplify, TurnsIdentitiesIntoReshapes) {
             "%5 = reshape(%4) -> 1x1x4x3 from 4\n");
 }
 
+TEST(Simplify, SearchesForAnExtremeBeforeTransposesAndDequantising) {
+  const auto searched = [](std::vector<int> order, const Shape& result) {
+    GraphBuilder b;
+    const TensorId x = b.convert(b.transpose(b.input({1, 4, 5, 3}), std::move(order)), DType::float32);
+    return outline(b.finish({b.add_node(ArgExtreme{.axis = 1}, {x}, result, DType::int32)}));
+  };
+  EXPECT_EQ(searched({0, 3, 1, 2}, {1, 4, 5}).find("transpose"), std::string::npos);
+  // Its rows and columns change places too.
+  EXPECT_NE(searched({0, 3, 2, 1}, {1, 5, 4}).find("transpose"), std::string::npos);
+  EXPECT_EQ(searched({0, 3, 2, 1}, {1, 5, 4}).find("dequantize"), std::string::npos);
+}
+
 TEST(Simplify, KeepsMovesThatOnlyLookLikeIdentities) {
   GraphBuilder b;
   TensorId x = b.input({1, 3, 3, 1});

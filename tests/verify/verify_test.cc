@@ -65,6 +65,20 @@ TEST_F(Chain, AnOutputOverAnInputThatDiesInTheSameStep) {
   EXPECT_TRUE(is_rejected(c, "writes over its own input"));
 }
 
+TEST_F(Chain, APeriodThatTheStepsDoNotHave) {
+  c.plan.periods = {{{0, 36}, 36}};
+  EXPECT_NO_THROW(verify(c.program, c.plan));
+  c.plan.periods = {{{0, 35}, 35}};
+  EXPECT_TRUE(is_rejected(c, "do not cover the steps"));
+  c.plan.periods = {{{0, 36}, 3}};
+  EXPECT_TRUE(is_rejected(c, "does not repeat"));
+}
+
+TEST_F(Chain, APeriodThatTheBandsDoNotHave) {
+  c.plan.storage[ValueId{1}].value().period_bands = 2;
+  EXPECT_TRUE(is_rejected(c, "where its period says"));
+}
+
 TEST_F(Chain, AnArenaOneByteShort) {
   --c.plan.memories[arena_memory].bytes;
   EXPECT_TRUE(is_rejected(c, "out of bounds"));

@@ -94,7 +94,9 @@ class Call {
   TensorId reshaped(TensorId id, Shape shape) const;
   // Makes the output an int32 or int64 constant.
   void define_output(const std::vector<int64_t>& values) const;
-  void define_output(int index, Tensor constant) const { assembler_.tensor(output(index)) = std::move(constant); }
+  void define_output(int index, Tensor constant) const {
+    assembler_.tensor(output(index)) = std::move(constant);
+  }
 
  private:
   const File& file_;

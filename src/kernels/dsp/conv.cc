@@ -239,7 +239,9 @@ Kernel make_kernel(const Prices& prices, const ConvLayer& layer, const Driver& d
   spec.pixels = 1;
   const Phases single = layer.output.width % 2 == 1 ? make_phases(prices, product, spec) : Phases{};
 
-  Kernel kernel = {.name = fmt::format("dsp {} 2x4{}{}", driver.name, spec.pairing == Pairing::nibbles ? " of nibbles" : "", product.chunks() > 1 ? " in chunks" : ""),
+  Kernel kernel = {.name = fmt::format("dsp {} 2x4{}{}", driver.name,
+                                       spec.pairing == Pairing::nibbles ? " of nibbles" : "",
+                                       product.chunks() > 1 ? " in chunks" : ""),
                    .function = "snug_dsp_" + driver.source,
                    .parameters = driver.parameters,
                    .source = calling(runtime_source("dsp/" + driver.source),
@@ -254,8 +256,10 @@ Kernel make_kernel(const Prices& prices, const ConvLayer& layer, const Driver& d
                    {"block_channels", product.block_channels},
                    {"pixel_bytes", layer.output.channels},
                    {"word_bytes", packed_word_bytes(tile_channels, spec.pairing)},
-{"tile_bytes", packed_word_bytes(tile_channels, spec.pairing) * product.words + int64_t{tile_channels} * rescale.form.channel_bytes()}};
-  if (rescale.form.stored != Stored::all) fields.push_back({"scale", Fields{{"words", list_of(rescale.scale())}}});
+                   {"tile_bytes", packed_word_bytes(tile_channels, spec.pairing) * product.words +
+                                      int64_t{tile_channels} * rescale.form.channel_bytes()}};
+  if (rescale.form.stored != Stored::all)
+    fields.push_back({"scale", Fields{{"words", list_of(rescale.scale())}}});
   kernel.parameters.insert(kernel.parameters.begin(), {"product", std::move(fields)});
   const Work widening = driver.window ? driver.window->work : product.words * Work{widen_word_instructions};
   kernel.work = [product, widening, driver_cost = driver.cost, width = layer.output.width,
@@ -283,7 +287,8 @@ Kernels conv_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
   std::optional<Driver> driver = choose_driver(lookup.prices, layer);
   if (!driver) return {};
   WeightSurvey survey = survey_weights(layer, std::ssize(driver->order));
-  if (lookup.thrift.coding == Thrift::Coding::always && survey.fits_nibbles && survey.pairing == Pairing::merged)
+  if (lookup.thrift.coding == Thrift::Coding::always && survey.fits_nibbles &&
+      survey.pairing == Pairing::merged)
     survey.pairing = Pairing::nibbles;
   std::optional<Rescale> whole = plan_rescale(layer, survey.totals);
   if (!whole) return {};
@@ -299,16 +304,19 @@ Kernels conv_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
     if (layer.output.height == 1) return kernels;
   }
   const int channels = layer.output.channels / layer.groups;
-  const Constant tiles =
-      packed_tiles(layer, {.channels = channels, .groups = layer.groups}, driver->order, survey.pairing, rescale);
+  const Constant tiles = packed_tiles(layer, {.channels = channels, .groups = layer.groups}, driver->order,
+                                      survey.pairing, rescale);
   if (!driver->trailer.empty()) driver->parameters.push_back({"padding_offset", tiles.size_bytes()});
   const Constant weights = joined_constant({tiles, driver->trailer});
   const int64_t words = std::ssize(driver->order) / 4;
   const auto offer = [&](int64_t chunk_words) {
-    kernels.push_back(make_kernel(
-        lookup.prices, layer, *driver, {words, chunk_words, channels, driver->block_channels},
-        {.is_ragged = channels % tile_channels != 0, .pairing = survey.pairing, .form = rescale.form, .is_brief = is_brief},
-        rescale));
+    kernels.push_back(make_kernel(lookup.prices, layer, *driver,
+                                  {words, chunk_words, channels, driver->block_channels},
+                                  {.is_ragged = channels % tile_channels != 0,
+                                   .pairing = survey.pairing,
+                                   .form = rescale.form,
+                                   .is_brief = is_brief},
+                                  rescale));
     kernels.back().weights = weights;
   };
   offer(driver->lean_chunk_words);

@@ -65,7 +65,8 @@ void write_results(Routine& routine, const DenseSpec& spec) {
     const std::string sum = sum_name(0, channel);
     const int scale = scale_bits(spec.pairing, channel);
     if (spec.form) {
-      write_rescale(routine, *spec.form, {&sum, 1}, scale, channel * spec.form->channel_bytes(), 0, channel > 0);
+      write_rescale(routine, *spec.form, {&sum, 1}, scale, channel * spec.form->channel_bytes(), 0,
+                    channel > 0);
       routine.op("strb {}, [output, #{}]", sum, channel);
     } else {
       routine.op("ldr word{}, [output, #{}]", channel, 4 * channel);
@@ -86,11 +87,12 @@ DenseRoutine dense_routine(const Prices& prices, const DenseSpec& spec, int64_t 
   const int round_words = spec.channels == tile_channels && !spec.is_brief ? 8 : 2;
   const Rounds rounds = {ceil_div(spec.depth, 4), round_words, round_words};
   // Whole layers find their depth before the scale, so that many share a routine.
-  const std::string depth = spec.form ? fmt::format("{}_first{}", rounds.name_part(), (spec.depth - 1) % 4 + 1)
-                                      : fmt::format("{}{}", spec.depth, spec.is_brief ? "_brief" : "");
+  const std::string depth = spec.form
+                                ? fmt::format("{}_first{}", rounds.name_part(), (spec.depth - 1) % 4 + 1)
+                                : fmt::format("{}{}", spec.depth, spec.is_brief ? "_brief" : "");
   Routine routine(prices,
-                  fmt::format("snug_dsp_{}_1x{}_by_{}{}{}", spec.form ? "dense" : "sums", spec.channels, depth,
-                              name_suffix(spec.pairing), spec.form ? spec.form->name_suffix() : ""),
+                  fmt::format("snug_dsp_{}_1x{}_by_{}{}{}", spec.form ? "dense" : "sums", spec.channels,
+                              depth, name_suffix(spec.pairing), spec.form ? spec.form->name_suffix() : ""),
                   spec.form ? "snug_dsp_dense_tiles" : "snug_dsp_sum_tiles",
                   fmt::format("One vector by {} of the outputs at a time.", spec.channels));
   routine.name_registers(0,
@@ -160,16 +162,21 @@ Constant packed_rows(const PartialDenseLayer& layer, Pairing pairing, int first,
 
 }  // namespace
 
-Kernel dense_kernel(const KernelLookup& lookup, const ConvLayer& layer, Pairing pairing, const Rescale& rescale) {
+Kernel dense_kernel(const KernelLookup& lookup, const ConvLayer& layer, Pairing pairing,
+                    const Rescale& rescale) {
   const int ragged_channels = layer.output.channels % tile_channels;
   const int full_channels = layer.output.channels - ragged_channels;
   InputOrder order;
   append_run(order, 0, layer.input.channels);
   const auto packed = [&](TileRange range) {
     if (range.channels == 0) return Constant();
-    return joined_constant({owned_constant(std::vector{layer.input.channels}), owned_constant(rescale.scale()), packed_tiles(layer, range, order, range.first == full_channels ? ragged_pairing(pairing) : pairing, rescale)});
+    return joined_constant(
+        {owned_constant(std::vector{layer.input.channels}), owned_constant(rescale.scale()),
+         packed_tiles(layer, range, order, range.first == full_channels ? ragged_pairing(pairing) : pairing,
+                      rescale)});
   };
-  const Constant full = packed({0, full_channels}), ragged = packed({full_channels, ragged_channels, 1, ragged_channels});
+  const Constant full = packed({0, full_channels}),
+                 ragged = packed({full_channels, ragged_channels, 1, ragged_channels});
   Kernel kernel = tiled_kernel(lookup, "dense", {layer.input.channels, tile_channels, pairing, rescale.form},
                                layer.output.channels);
   kernel.parameters.push_back({"ragged_offset", full.size_bytes()});
@@ -184,8 +191,8 @@ Kernels kernels_for(const PartialDenseLayer& layer, const KernelLookup& lookup) 
   const Constant full = packed_rows(layer, pairing, 0, tiles, tile_channels);
   const Constant ragged =
       packed_rows(layer, pairing, tiles * tile_channels, 1, layer.outputs % tile_channels);
-  Kernel kernel = tiled_kernel(lookup, "partial_dense", {.depth = layer.row_depth, .pairing = pairing},
-                               layer.outputs);
+  Kernel kernel =
+      tiled_kernel(lookup, "partial_dense", {.depth = layer.row_depth, .pairing = pairing}, layer.outputs);
   kernel.parameters.push_back({"full_row_bytes", full.size_bytes() / layer.rows});
   kernel.parameters.push_back({"ragged_row_bytes", ragged.size_bytes() / layer.rows});
   kernel.parameters.push_back({"ragged_offset", full.size_bytes()});

@@ -67,7 +67,8 @@ std::vector<StripRun> cut_row(timing::Core core, const ConvLayer& layer, StripSp
   return runs;
 }
 
-Kernel image_kernel(const Prices& prices, const ConvLayer& layer, StripSpec spec, const Rescale& rescale, bool is_brief) {
+Kernel image_kernel(const Prices& prices, const ConvLayer& layer, StripSpec spec, const Rescale& rescale,
+                    bool is_brief) {
   const auto& [y, x] = layer.window;
   spec.rows = y.size;
   spec.taps = x.size;
@@ -121,7 +122,8 @@ Kernel image_kernel(const Prices& prices, const ConvLayer& layer, StripSpec spec
           }};
 }
 
-Kernel signal_kernel(const Prices& prices, const ConvLayer& layer, StripSpec spec, const Rescale& rescale, bool is_brief) {
+Kernel signal_kernel(const Prices& prices, const ConvLayer& layer, StripSpec spec, const Rescale& rescale,
+                     bool is_brief) {
   const WindowAxis& y = layer.window.y;
   spec.kind = StripKind::signal;
   spec.taps = y.size;
@@ -194,7 +196,7 @@ Kernels depthwise_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
       .zero_point = layer.is_updatable ? std::nullopt : std::optional(layer.input_zero_point),
       .has_wide_taps = layer.arithmetic == Arithmetic::int8_offset,
       .form = rescale->form,
- .is_unpadded = is_brief && layer.arithmetic == Arithmetic::int8};
+      .is_unpadded = is_brief && layer.arithmetic == Arithmetic::int8};
   return {is_signal ? signal_kernel(lookup.prices, layer, spec, *rescale, is_brief)
                     : image_kernel(lookup.prices, layer, spec, *rescale, is_brief)};
 }

@@ -37,7 +37,8 @@ Kernels vector_sums_kernels(const Prices& prices, const FoldLayer& layer);
 InnerLoop squares_loop(const Prices& prices, const SquaredDifference& layer);
 
 // One of the candidates for a 1x1 convolution with one pixel to a row, and four or more inputs.
-Kernel dense_kernel(const KernelLookup& lookup, const ConvLayer& layer, Pairing pairing, const Rescale& rescale);
+Kernel dense_kernel(const KernelLookup& lookup, const ConvLayer& layer, Pairing pairing,
+                    const Rescale& rescale);
 // More of them, if it is a plain 3x3 one.
 Kernels winograd_kernels(const Prices& prices, const ConvLayer& layer, const Rescale& rescale);
 

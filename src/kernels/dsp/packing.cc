@@ -11,7 +11,8 @@ namespace {
 constexpr int most_nibble = 7;
 constexpr uint32_t nibble_offsets = 0x01010101U * most_nibble;
 
-void pack_nibbles(std::span<const std::vector<int8_t>> channels, const InputOrder& order, std::span<uint8_t> out) {
+void pack_nibbles(std::span<const std::vector<int8_t>> channels, const InputOrder& order,
+                  std::span<uint8_t> out) {
   std::vector<uint32_t> words(out.size() / 2);
   pack_tile(channels, order, Pairing::merged, {reinterpret_cast<uint8_t*>(words.data()), 2 * out.size()});
   for (size_t step = 0; step < words.size() / 2; ++step) {
@@ -112,7 +113,8 @@ Constant packed_tiles(const ConvLayer& layer, TileRange range, InputOrder order,
   return piecewise_constant(
       fmt::format("pack({})", layer.weights.description()), range.groups * group_tiles,
       weight_bytes + int64_t{range.tile_width} * rescale.form.channel_bytes(),
-      [=, weights = layer.weights, zeros = layer.weight_quantization, order = std::move(order)](int64_t tile, std::span<uint8_t> out) {
+      [=, weights = layer.weights, zeros = layer.weight_quantization, order = std::move(order)](
+          int64_t tile, std::span<uint8_t> out) {
         const int64_t within_group = tile % group_tiles * tile_channels;
         const int64_t first = range.first + tile / group_tiles * range.channels + within_group;
         std::vector<std::vector<int8_t>> channels(

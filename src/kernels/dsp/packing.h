@@ -10,8 +10,8 @@
 // Weights with a zero point take all 256 values, and then fit only if the even one is unsigned. That moves
 // its zero point by 128, which costs nothing: the sum of the inputs corrects for any.
 //
-// Weights from -7 to 7 may share a word between both pairs. Adding 7 to each byte of a merged word, with its carries,
-// leaves a nibble there.
+// Weights from -7 to 7 may share a word between both pairs. Adding 7 to each byte of a merged word, with its
+// carries, leaves a nibble there.
 #pragma once
 
 #include <array>

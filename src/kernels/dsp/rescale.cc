@@ -31,17 +31,22 @@ bool stays_in_32_bits(const Line& line, Extremes sums) {
 
 constexpr int64_t most_short_bias = (1 << 23) - 1;
 
-// A line for a constant result that has the usual addend, so that two words hold it. Its bias dwarfs the sums.
+// A line for a constant result that has the usual addend, so that two words hold it. Its bias dwarfs the
+// sums.
 std::optional<Line> flat_line(int64_t result, int64_t zero_point, Range limits, Extremes sums) {
   const bool is_at_limit = result == limits.first || result == limits.end - 1;
   const int64_t aim = (result - zero_point) * (is_at_limit ? 1 << 12 : 1);
-  const Line line = {aim < 0 ? -most_short_bias : most_short_bias, std::abs(aim) << 9, 2 * zero_point + 1, 0, 1};
+  const Line line = {aim < 0 ? -most_short_bias : most_short_bias, std::abs(aim) << 9, 2 * zero_point + 1, 0,
+                     1};
   const auto is_right = [&](int64_t sum) {
     const int64_t value = (((sum + line.bias) * line.fraction + (1 << 30)) >> 31) + line.addend;
-    const auto clamped = [&](int64_t doubled) { return std::clamp(doubled >> 1, limits.first, limits.end - 1); };
+    const auto clamped = [&](int64_t doubled) {
+      return std::clamp(doubled >> 1, limits.first, limits.end - 1);
+    };
     return clamped(value) == result && clamped(value - 1) == result;
   };
-  const bool holds = fits(line.fraction) && stays_in_32_bits(line, sums) && is_right(sums.least) && is_right(sums.most);
+  const bool holds =
+      fits(line.fraction) && stays_in_32_bits(line, sums) && is_right(sums.least) && is_right(sums.most);
   return holds ? std::optional(line) : std::nullopt;
 }
 
@@ -88,7 +93,8 @@ std::optional<Line> plan_channel(const ChannelSums& channel, int32_t zero_point,
 
 std::optional<Rescale> plan_channels(std::span<const ChannelSums> channels, int32_t zero_point, Clamp clamp,
                                      int64_t offset) {
-  Rescale plan = {.form = {.rounds_negatives = clamp.min < zero_point, .clamp = clamp}, .zero_point = static_cast<int32_t>(zero_point + offset)};
+  Rescale plan = {.form = {.rounds_negatives = clamp.min < zero_point, .clamp = clamp},
+                  .zero_point = static_cast<int32_t>(zero_point + offset)};
   bool has_shifted = false, has_unshifted = false;
   for (const ChannelSums& channel : channels) {
     const std::optional<Line> line = plan_channel(channel, zero_point, clamp, offset);
@@ -148,7 +154,8 @@ std::string RescaleForm::name_suffix() const {
 std::vector<uint32_t> Rescale::stored_words(int64_t channel) const {
   const auto [doubled_bias, fraction, addend, shifts] = channels[channel];
   if (form.stored == Stored::bias) return {doubled_bias};
-  if (form.stored == Stored::two_words) return {doubled_bias << 7 | (right_shift(channels[channel]) - 1), fraction};
+  if (form.stored == Stored::two_words)
+    return {doubled_bias << 7 | (right_shift(channels[channel]) - 1), fraction};
   return {doubled_bias, fraction, addend, shifts};
 }
 
@@ -159,10 +166,12 @@ std::vector<uint32_t> Rescale::scale() const {
 
 Rescale with_least_storage(Rescale rescale) {
   const auto has_first_scale = [first = rescale.channels.at(0)](const ChannelRescale& channel) {
-    return channel.fraction == first.fraction && channel.addend == first.addend && channel.shifts == first.shifts;
+    return channel.fraction == first.fraction && channel.addend == first.addend &&
+           channel.shifts == first.shifts;
   };
   const auto is_short = [&](const ChannelRescale& channel) {
-    return right_shift(channel) > 0 && channel.addend == (2U * rescale.zero_point + 1) << (right_shift(channel) - 1) &&
+    return right_shift(channel) > 0 &&
+           channel.addend == (2U * rescale.zero_point + 1) << (right_shift(channel) - 1) &&
            std::abs(static_cast<int32_t>(channel.doubled_bias) / 2) <= most_short_bias;
   };
   if (rescale.form.corrects) return rescale;

@@ -25,12 +25,12 @@ using thumb::address_of;
 using thumb::name_part;
 using thumb::Routine;
 
-// How much of a ChannelRescale is stored for each channel. The rest is the layer's scale, which a routine keeps in its
-// frame.
+// How much of a ChannelRescale is stored for each channel. The rest is the layer's scale, which a routine
+// keeps in its frame.
 enum class Stored {
   all,
-  // The bias in 24 bits over a byte with s - 1, and the fraction. The scale is 2z + 1, which that byte shifts into the
-  // addend, and the last bit of the shift is part of the clamp.
+  // The bias in 24 bits over a byte with s - 1, and the fraction. The scale is 2z + 1, which that byte shifts
+  // into the addend, and the last bit of the shift is part of the clamp.
   two_words,
   bias  // the scale is the other three words
 };
@@ -109,8 +109,9 @@ void name_rescale_registers(Routine& routine, int first);
 void write_scale_push(Routine& routine, const RescaleForm& form);
 
 // Loads one channel's constants from an offset of `weights`, and leaves a result in the low byte of each of
-// `sums`. They come in shifted left by `scale_bits`. The frame has, from `frame_at` on, the scale or, if the form
-// corrects, the sum of each pixel's inputs. With `has_scale`, the registers are as another channel left them.
+// `sums`. They come in shifted left by `scale_bits`. The frame has, from `frame_at` on, the scale or, if the
+// form corrects, the sum of each pixel's inputs. With `has_scale`, the registers are as another channel left
+// them.
 void write_rescale(Routine& routine, const RescaleForm& form, std::span<const std::string> sums,
                    int scale_bits = 0, int offset_bytes = 0, int frame_at = 0, bool has_scale = false);
 

@@ -349,7 +349,11 @@ std::string numbers_suffix(const StripSpec& spec) {
   const std::string zero = !spec.zero_point       ? "_z"
                            : spec.zero_point == 0 ? ""
                                                   : "_z" + name_part(*spec.zero_point);
-  return zero + (spec.has_wide_taps ? "_wide" : spec.is_unpadded ? "_unpadded" : "") + spec.form.name_suffix();
+  return zero +
+         (spec.has_wide_taps ? "_wide"
+          : spec.is_unpadded ? "_unpadded"
+                             : "") +
+         spec.form.name_suffix();
 }
 
 std::vector<int> strip_weight_order(const StripSpec& spec) {

@@ -41,8 +41,7 @@ Rounds rounds_of(timing::Core core, const TileSpec& spec) {
 std::string routine_name(const TileSpec& spec, const Rounds& rounds) {
   const char* phase = spec.finishes ? (spec.resumes ? "_last" : "") : (spec.resumes ? "_middle" : "_first");
   return fmt::format("snug_dsp_tiles_{}x4_by_{}{}{}{}{}", spec.pixels, rounds.name_part(), phase,
-                     name_suffix(spec.pairing),
-                     spec.finishes && spec.is_ragged ? "_ragged" : "",
+                     name_suffix(spec.pairing), spec.finishes && spec.is_ragged ? "_ragged" : "",
                      spec.finishes        ? spec.form.name_suffix()
                      : spec.form.corrects ? "_offset"
                                           : "");

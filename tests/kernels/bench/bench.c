@@ -33,7 +33,7 @@ static void place_input(const bench_trial *trial, int index, const snug_call *ca
                             trial->band_rows,
                             trial->skew_rows,
                             (uint16_t)index,
- 0};
+                            0};
   *layout = placed;
   *memory =
       (const uint8_t *)((uintptr_t)buffer - first * input->row_bytes - band_of(trial, first) * GAP_BYTES);
