@@ -221,7 +221,13 @@ std::optional<Plan> HierarchyPlanner::fastest_within(int64_t room_bytes) {
   std::vector<Trial> trials;
   add_fitted(trials, rungs(room_bytes));
   std::optional<Plan> plan = best_of(std::move(trials), {room_bytes});
-  return plan ? plan : squeezed(room_bytes);
+  if (!plan) return squeezed(room_bytes);
+  if (!options_.cascades) return plan;
+  // Placing is greedy, so what may overwrite its input does not always fare better.
+  PlanOptions layerwise = options_;
+  layerwise.cascades = false;
+  std::optional<Plan> rival = HierarchyPlanner(program_, layerwise).fastest_within(room_bytes);
+  return rival && total_cycles(*rival) < total_cycles(*plan) ? rival : plan;
 }
 
 // The fastest plan whose memories together are within the allowance of the least RAM.

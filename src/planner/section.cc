@@ -184,7 +184,7 @@ int64_t section_end(const Plain& plain, const std::vector<int64_t>& crossing, in
   int64_t rows_bytes = 0;
   for (int64_t end = first + 1; end <= std::min(count, first + most_section_tasks); ++end) {
     rows_bytes += plain.program.values[plain.order[end - 1]].row_bytes;
-    if (end > near && 2 * (crossing[end] + rows_bytes) < crossing[near]) return end;
+    if (end > near && 2 * crossing[end] + rows_bytes < crossing[near]) return end;
   }
   return near;
 }

@@ -84,7 +84,9 @@ void write_results(Routine& routine, const DenseSpec& spec) {
 
 DenseRoutine dense_routine(const Prices& prices, const DenseSpec& spec, int64_t tiles) {
   if (tiles == 0 || spec.channels == 0) return {};
-  const int round_words = spec.channels == tile_channels && !spec.is_brief ? 8 : 2;
+  // Unless the weights need no work, eight words would not fit a Cortex-M4's cache.
+  const int most_words = spec.pairing != Pairing::merged && prices.core == timing::Core::m4 ? 4 : 8;
+  const int round_words = spec.channels == tile_channels && !spec.is_brief ? most_words : 2;
   const Rounds rounds = {ceil_div(spec.depth, 4), round_words, round_words};
   // Whole layers find their depth before the scale, so that many share a routine.
   const std::string depth = spec.form

@@ -238,8 +238,10 @@ void write_rescale(Routine& routine, const RescaleForm& form, std::span<const st
     load("shifts", 0);
     load("fraction", 1);
     routine.op("ldr addend, [sp, #{}]", frame_at);
-    routine.op("asr bias, shifts, #7");
-    routine.op("lsl addend, addend, shifts");
+    // These are half as long if they set the flags, and a Cortex-M4's tiles only just fit its cache.
+    const char* const flags = routine.core() == timing::Core::m4 ? "s" : "";
+    routine.op("asr{} bias, shifts, #7", flags);
+    routine.op("lsl{} addend, addend, shifts", flags);
   } else {
     load("bias", 0);
     if (!form.corrects) load_factors();

@@ -100,8 +100,9 @@ void write_entry(Routine& routine, const TileSpec& spec) {
   const int scale_words = spec.finishes ? spec.form.scale_words() : 0;
   std::string registers = is_chunk(spec) ? "r2-r8" : "r2-r6";
   for (int word = 0; word < scale_words; ++word) {
-    routine.op("ldr r{}, [r0, #{}]", 9 + word, pass_scale_at + 4 * word);
-    append(registers, ", r{}", 9 + word);
+    const int number = 2 + totals_at(spec) / 4 + word;
+    routine.op("ldr r{}, [r0, #{}]", number, pass_scale_at + 4 * word);
+    append(registers, ", r{}", number);
   }
   routine.op("mov panel, r4");
   routine.push(registers, totals_at(spec) / 4 + scale_words);
