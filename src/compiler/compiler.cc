@@ -172,6 +172,7 @@ std::optional<std::string> roomier_note(const Compilation& result) {
       !options.cascades || options.band_rows || options.random_seed)
     return std::nullopt;
   options.budget_bytes = round_up(result.plan.memories[arena_memory].bytes * 3 / 2 + 1, round_bytes);
+  options.periods = false;
   if (options.budget_bytes > nearest_memory(options.hierarchy).size_bytes) return std::nullopt;
   const int64_t cycles = total_cycles(plan_program(result.program, options));
   if (100 * cycles > most_time_percent * total_cycles(result.plan)) return std::nullopt;

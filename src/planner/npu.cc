@@ -205,6 +205,12 @@ Plan NpuPlanner::least() {
     return std::max(bytes * size_allowance_percent / 100, options_.ample_bytes);
   };
   std::vector<Plan> plans = approach(round_up(allowance(least_peak_bytes_), ethos::alignment_bytes), false);
+  // A goal that is within reach often does better than one that is not. For a long model it takes too long.
+  const int64_t found_bytes = sram_bytes(*std::ranges::min_element(plans, {}, sram_bytes));
+  if (const int64_t room_bytes = (least_peak_bytes_ + found_bytes) / 2;
+      allowance(room_bytes) < found_bytes && stripers_.size() == 1) {
+    if (std::optional<Plan> plan = fastest_within(room_bytes)) plans.push_back(*std::move(plan));
+  }
   const int64_t allowed_bytes = allowance(sram_bytes(*std::ranges::min_element(plans, {}, sram_bytes)));
   return std::move(*std::ranges::min_element(plans, {}, [&](const Plan& plan) {
     return std::pair(sram_bytes(plan) > allowed_bytes, total_cycles(plan));

@@ -75,6 +75,7 @@ std::vector<Candidate> exact_descent(Search& search, const PlanOptions& options)
 void add_all_candidates(Shortlist& list, const PlanOptions& options, int64_t enough_bytes) {
   const std::vector<Candidate> descent = exact_descent(list.search(), options);
   add_exact_candidates(list, descent, unlimited);
+  if (!list.offers_recomputation()) return;
   // Recomputing is for budgets that demand it: its candidates are never faster than the fastest.
   const int fastest = list.fastest_first()[0];
   if (list.candidate(fastest).peak_bytes <= enough_bytes && list.arena_bytes(fastest) <= enough_bytes) return;

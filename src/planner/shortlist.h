@@ -1,6 +1,7 @@
 // The candidates for one memory that holds everything, each allocated when it is first asked about.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -23,6 +24,7 @@ class Shortlist {
   Search& search() { return search_; }
   const Homes& homes() const { return homes_; }
   const Candidate& candidate(int index) const { return entries_[index].candidate; }
+  bool offers_recomputation() const { return std::ranges::any_of(program_.tasks, &Task::recomputes); }
   int size() const { return static_cast<int>(entries_.size()); }
 
   void add(const std::vector<Candidate>& candidates);
