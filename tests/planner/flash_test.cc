@@ -26,6 +26,8 @@ TEST(Flash, AChannelTakesTwoWordsOrWithOneScaleOne) {
   EXPECT_EQ(constants_bytes(one_layer({1, 4, 4, 16}, 32, false)), 32 * (16 + 4));
   // A dense layer's depth and scale come first.
   EXPECT_EQ(constants_bytes(one_layer({1, 1, 1, 16}, 32, false)), 16 + 32 * (16 + 4));
+  EXPECT_EQ(constants_bytes(one_layer({1, 4, 4, 64}, 128, false), {.target = find_target("cortex-m55")}),
+            128 * (64 + 4));
 }
 
 TEST(Flash, DenseLayersWithOtherScalesShareTheirWeights) {

@@ -29,7 +29,7 @@ Tiling group_tiling(const ConvLayer& layer) {
           .channels = layer.output.channels / layer.groups,
           .input_step_bytes = step_bytes(layer),
           .output_step_bytes = layer.output.channels,
-          .rescaling = choose_rescaling(layer),
+          .rescaling = choose_tile_rescaling(layer),
           .corrects = layer.arithmetic == Arithmetic::int8_offset};
 }
 

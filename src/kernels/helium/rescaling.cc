@@ -36,8 +36,33 @@ Rescaling choose_rescaling(const ConvLayer& layer) {
   return choose_rescaling(layer.multipliers, layer.output_zero_point, layer.clamp);
 }
 
+Rescaling choose_tile_rescaling(const ConvLayer& layer) {
+  // Setting it takes a little longer than loading it, which only a shallow layer would notice.
+  constexpr int least_channels = 128, least_depth = 64;
+  Rescaling rescaling = choose_rescaling(layer);
+  const Multiplier first = layer.multipliers[0];
+  const auto is_first = [&](Multiplier each) {
+    return each.fraction == first.fraction && each.exponent == first.exponent;
+  };
+  if (!rescaling.by_shifts && layer.output.channels >= least_channels &&
+      layer.weights.size_bytes() / layer.output.channels >= least_depth &&
+      std::ranges::all_of(layer.multipliers, is_first))
+    rescaling.built_in = first;
+  return rescaling;
+}
+
 void write_rescale(Routine& r, const Rescaling& rescaling, const RescalingRegisters& with,
                    const Vectors& sums) {
+  if (const std::optional<Multiplier> multiplier = rescaling.built_in) {
+    r.set_constant(with.zero_point, multiplier->fraction);
+    for (const std::string_view sum : sums) r.op("vqrdmulh.s32 {0}, {0}, {1}", sum, with.zero_point);
+    r.set_constant(with.zero_point, shifting_factor(-multiplier->exponent));
+    r.op("vdup.32 {}, {}", with.factor, with.zero_point);
+    r.set_constant(with.zero_point, rescaling.zero_point);
+    for (const std::string_view sum : sums)
+      r.op("vqrdmlash.s32 {}, {}, {}", sum, with.factor, with.zero_point);
+    return;
+  }
   const auto apply_next_factor = [&](std::string_view instruction) {
     r.op("vldrw.32 {}, [{}], #16", with.factor, with.factors);
     for (const std::string_view sum : sums) r.op("{0} {1}, {1}, {2}", instruction, sum, with.factor);
@@ -87,6 +112,7 @@ void write_clamp(Routine& r, const Rescaling& rescaling, const RescalingRegister
 
 void pack_factors(std::span<const Multiplier> multipliers, const Rescaling& rescaling, const Lanes& lanes,
                   std::span<uint8_t> out) {
+  if (rescaling.built_in) return;
   if (rescaling.is_learned)
     pack_word(
         out, 12,

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,8 @@ struct Rescaling {
   // The routine then loads that zero point, and any clamp, from a word after the factors.
   bool is_learned = false;
   Activation activation = Activation::none;
+  // That of every channel. It is then part of the routine, and no factors are stored.
+  std::optional<Multiplier> built_in;
 
   // Then it does not matter which way their ties go.
   bool hides_negatives() const {
@@ -30,12 +33,15 @@ struct Rescaling {
                       : clamp.min >= zero_point;
   }
   int factor_bytes() const {
-    return (by_shifts ? 48 : 32) + (is_learned ? 4 : 0);
+    return built_in ? 0 : (by_shifts ? 48 : 32) + (is_learned ? 4 : 0);
   }  // for each vector of sums
 };
 
 Rescaling choose_rescaling(std::span<const Multiplier> multipliers, int32_t zero_point, Clamp clamp);
 Rescaling choose_rescaling(const ConvLayer& layer);
+// The same, with the multiplier built in where it is the only one, and that saves more than a routine of its
+// own takes.
+Rescaling choose_tile_rescaling(const ConvLayer& layer);
 
 using Vectors = std::vector<std::string_view>;
 

@@ -194,12 +194,11 @@ class Pass {
       r_.op("vmov {0}[3], {0}[1], {1}, {2}", vectors[index], sums[1], sums[3]);
     }
     if (tiling_.corrects) write_corrections();
-    if (!rescaling.is_learned) r_.op("mov r0, #{}", rescaling.zero_point);
-    write_rescale(r_, rescaling, {"weights", "r0", "q2", "q3"}, tiles_ == 2 ? Vectors{"q0"} : vectors);
-    if (tiles_ == 2) {
-      write_rescale(r_, rescaling, {"next_weights", "r0", "q2", "q3"}, {"q1"});
-      r_.op("mov weights, next_weights");
-    }
+    if (!rescaling.is_learned && !rescaling.built_in) r_.op("mov r0, #{}", rescaling.zero_point);
+    const bool has_two_scales = tiles_ == 2 && !rescaling.built_in;
+    write_rescale(r_, rescaling, {"weights", "r0", "q2", "q3"}, has_two_scales ? Vectors{"q0"} : vectors);
+    if (has_two_scales) write_rescale(r_, rescaling, {"next_weights", "r0", "q2", "q3"}, {"q1"});
+    if (tiles_ == 2) r_.op("mov weights, next_weights");
     for (const std::string_view vector : vectors) {
       r_.op("vqmovnb.s32 {0}, {0}", vector);
       r_.op("vqmovnb.s16 {0}, {0}", vector);
@@ -289,10 +288,11 @@ PixelRoutine write_routine(const Prices& prices, const Tiling& tiling) {
 }  // namespace
 
 PixelRoutine tile_routine(const Prices& prices, const Tiling& tiling) {
-  const auto& [by_shifts, zero_point, clamp, is_learned, activation] = tiling.rescaling;
+  const auto& [by_shifts, zero_point, clamp, is_learned, activation, built_in] = tiling.rescaling;
+  const Multiplier multiplier = built_in.value_or(Multiplier{-1});
   const std::tuple key(prices, tiling.depth, tiling.taps, tiling.channels, tiling.input_step_bytes,
                        tiling.output_step_bytes, by_shifts, zero_point, clamp.min, clamp.max, is_learned,
-                       activation, tiling.corrects);
+                       activation, tiling.corrects, multiplier.fraction, multiplier.exponent);
   static Memo<std::remove_const_t<decltype(key)>, PixelRoutine> routines;
   return routines.of(key, [&] { return write_routine(prices, tiling); });
 }
