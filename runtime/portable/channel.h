@@ -10,10 +10,3 @@ static inline int8_t snug_finish_channel(const uint8_t *record, uint32_t sum, sn
   const snug_multiplier multiplier = {snug_load_s32(record + 4), snug_load_s32(record + 8)};
   return snug_saturate(snug_rescale((int32_t)(sum + (uint32_t)snug_load_s32(record)), multiplier), limits);
 }
-
-/* Kernels sum this many channels at a time, so that each row is looked up once for them all. */
-enum { SNUG_CHANNEL_BLOCK = 32 };
-
-/* Neighbouring channels. Their sums are left at zero, for the next block. */
-void snug_finish_channels(int8_t *out, int32_t count, uint32_t *sums, const uint8_t *records,
-                          const snug_limits *limits);

@@ -1,57 +1,49 @@
 #include "portable/conv.h"
 
-/* The inputs of one output pixel, within one group. */
-typedef struct {
-  snug_taps rows, columns;
-  int32_t first_channel, depth;
-  const int8_t *padding;
-} snug_patch;
+#if SNUG_DOT_PIXELS == 2
 
-static void snug_sum_patch(const snug_conv_params *p, const snug_call *call, const snug_patch *patch,
-                           const snug_filters *filters) {
-  const snug_axis *y = &p->window.y, *x = &p->window.x;
-  const int32_t first = patch->columns.first, end = patch->columns.end, depth = patch->depth;
-  /* Taps that are neighbours in memory make one long dot product. */
-  const int32_t joined = x->dilation == 1 && p->groups == 1 ? end - first : 1;
-  for (int32_t ty = 0, at = 0; ty < y->size; ty++, at += x->size * depth) {
-    if (ty < patch->rows.first || ty >= patch->rows.end) {
-      snug_dot(filters, patch->padding, at, x->size * depth);
-      continue;
-    }
-    const int8_t *line = snug_row(call, 0, patch->rows.origin + ty * y->dilation) + patch->first_channel;
-    if (first > 0) snug_dot(filters, patch->padding, at, first * depth);
-    for (int32_t tx = first; tx < end; tx += joined) {
-      snug_dot(filters, line + (patch->columns.origin + tx * x->dilation) * p->in_channels, at + tx * depth,
-               joined * depth);
-    }
-    if (end < x->size) snug_dot(filters, patch->padding, at + end * depth, (x->size - end) * depth);
+/* Two weights are loaded together, so that no product waits for its load. */
+#define SNUG_ADD_SQUARE(j, k, w)                   \
+  do {                                             \
+    const int32_t first = (w)[j], second = (w)[k]; \
+    s##j += (uint32_t)(x * first);                 \
+    t##j += (uint32_t)(y * first);                 \
+    SNUG_SETTLE(s##j, t##j);                       \
+    s##k += (uint32_t)(x * second);                \
+    t##k += (uint32_t)(y * second);                \
+    SNUG_SETTLE(s##k, t##k);                       \
+  } while (0)
+
+#define SNUG_PAIR_STEP(i)                     \
+  do {                                        \
+    const int32_t x = in[i], y = next[i];     \
+    SNUG_ADD_SQUARE(0, 1, weights + 8 * (i)); \
+    SNUG_ADD_SQUARE(2, 3, weights + 8 * (i)); \
+    SNUG_ADD_SQUARE(4, 5, weights + 8 * (i)); \
+    SNUG_ADD_SQUARE(6, 7, weights + 8 * (i)); \
+  } while (0)
+
+#define SNUG_MOVE_BOTH(n) SNUG_MOVE_ON(n), next += (n)
+
+void snug_dot_2x8(uint32_t *sums, const snug_patches *patches, ptrdiff_t offset,
+                  const snug_filter_block *block) {
+  const int8_t *weights = block->filters;
+  SNUG_EIGHT_SUMS(s);
+  SNUG_EIGHT_SUMS(t);
+  for (int32_t run = 0; run < patches->run_count; run++) {
+    const int8_t *in = patches->runs[run] + offset, *next = in + patches->step_bytes;
+    SNUG_FOR_RUN(SNUG_PAIR_STEP, SNUG_MOVE_BOTH);
   }
+  SNUG_STORE_EIGHT(sums, s, 0);
+  SNUG_STORE_EIGHT(sums + 8, t, 0);
 }
 
-void snug_conv(const snug_conv_params *p, const snug_call *call) {
-  const int32_t group_outputs = p->out_channels / p->groups;
-  const int8_t *const weights = (const int8_t *)call->weights + (size_t)p->out_channels * SNUG_CHANNEL_BYTES;
-  uint32_t sums[SNUG_CHANNEL_BLOCK];
-  memset(sums, 0, sizeof sums);
-  snug_patch patch;
-  patch.depth = p->in_channels / p->groups;
-  snug_filters filters = {sums, weights, 0, p->window.y.size * p->window.x.size * patch.depth};
-  patch.padding = weights + (size_t)p->out_channels * (size_t)filters.depth;
-  int8_t *out = call->output;
+#endif
 
-  for (int32_t row = call->first_row; row < call->first_row + call->row_count; row++) {
-    patch.rows = snug_row_taps(&p->window, row);
-    for (int32_t column = 0; column < p->window.x.out; column++) {
-      patch.columns = snug_taps_at(&p->window.x, column);
-      for (int32_t channel = 0; channel < p->out_channels; channel += filters.count, out += filters.count) {
-        const int32_t group = channel / group_outputs, left = (group + 1) * group_outputs - channel;
-        patch.first_channel = group * patch.depth;
-        filters.weights = weights + (size_t)channel * (size_t)filters.depth;
-        filters.count = left < SNUG_CHANNEL_BLOCK ? left : SNUG_CHANNEL_BLOCK;
-        snug_sum_patch(p, call, &patch, &filters);
-        snug_finish_channels(out, filters.count, sums, call->weights + (size_t)channel * SNUG_CHANNEL_BYTES,
-                             &p->limits);
-      }
-    }
-  }
+void snug_conv(const snug_patches *patches, int8_t *out, int32_t pixels) {
+#if SNUG_DOT_PIXELS == 2
+  snug_conv_by_blocks(patches, out, pixels, snug_dot_8, snug_dot_2x8, snug_dot_1);
+#else
+  snug_conv_by_blocks(patches, out, pixels, snug_dot_8, NULL, snug_dot_1);
+#endif
 }

@@ -1,14 +1,11 @@
 #pragma once
 
-#include "common/window.h"
-#include "portable/channel.h"
+#include "portable/finish.h"
+#include "portable/products.h"
 
-/* Weights: the channel records, then int8 [y, x, out]. */
-typedef struct {
-  snug_window window;
-  int32_t in_channels, out_channels;
-  int32_t in_zero_point;
-  snug_limits limits;
-} snug_depthwise_params;
+/* Its filters are int8 [taps, channels]. Each input channel may have several outputs. */
+snug_patch_loop snug_depthwise;
 
-void snug_depthwise(const snug_depthwise_params *p, const snug_call *call);
+/* The sums of `count` channels from `channel` on, in fours. It is a function for the same reason as a dot. */
+void snug_depthwise_fours(uint32_t *sums, const snug_patches *patches, ptrdiff_t offset, int32_t channel,
+                          int32_t count);

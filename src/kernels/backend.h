@@ -25,7 +25,7 @@ using Kernels = std::vector<Kernel>;
 struct KernelLookup;
 
 // What the tile functions of runtime/floats are written for.
-enum class FloatUnit : uint8_t { none, fpu, helium, avx };
+enum class FloatUnit : uint8_t { none, fpu, helium, avx, neon };
 
 struct Backend {
   std::string_view name;  // of its folders, in src/kernels and in runtime

@@ -24,14 +24,6 @@ Kernel driven(const std::string& driver, const InnerLoop& loop, Fields fields,
           .work = std::move(work)};
 }
 
-// Sums a cost over the runs of adjacent rows in a call.
-template <typename Cost>
-Work over_runs(CallShape call, Cost cost_of_rows) {
-  const int64_t rest = call.rows % call.adjacent_input_rows;
-  return call.rows / call.adjacent_input_rows * cost_of_rows(call.adjacent_input_rows) +
-         (rest > 0 ? cost_of_rows(rest) : Work{});
-}
-
 }  // namespace
 
 Work LoopCost::of_call(int64_t elements, int64_t taps, int64_t window_rows) const {
@@ -45,7 +37,7 @@ Kernel pairs_kernel(const BinaryLayer& layer, const InnerLoop& loop) {
   if (layer.vector_bytes > 0)
     fields.insert(fields.end(), {{"vector_bytes", layer.vector_bytes}, {"vector_rows", layer.vector_rows}});
   Kernel kernel = driven("pairs", loop, std::move(fields), [layer, cost = loop.cost](CallShape call) {
-    return Work{15} + over_runs(call, [&](int64_t rows) {
+    return Work{15} + over_adjacent_rows(call, [&](int64_t rows) {
              const int64_t bytes = rows * layer.row_bytes;
              const int64_t run_bytes = layer.vector_bytes > 0 ? layer.vector_bytes : bytes;
              return Work{70} + bytes / run_bytes * (Work{12} + cost.of_call(run_bytes));
@@ -56,11 +48,12 @@ Kernel pairs_kernel(const BinaryLayer& layer, const InnerLoop& loop) {
 }
 
 Kernel map_kernel(int64_t row_elements, const InnerLoop& loop) {
-  return driven(
-      "map", loop, {{"row_elements", row_elements}}, [row_elements, cost = loop.cost](CallShape call) {
-        return Work{12} +
-               over_runs(call, [&](int64_t rows) { return Work{32} + cost.of_call(rows * row_elements); });
-      });
+  return driven("map", loop, {{"row_elements", row_elements}},
+                [row_elements, cost = loop.cost](CallShape call) {
+                  return Work{12} + over_adjacent_rows(call, [&](int64_t rows) {
+                           return Work{32} + cost.of_call(rows * row_elements);
+                         });
+                });
 }
 
 Kernel fold_kernel(const PixelFold& fold, const InnerLoop& loop) {
@@ -70,7 +63,7 @@ Kernel fold_kernel(const PixelFold& fold, const InnerLoop& loop) {
                          {"pixel_bytes", fold.channels * fold.value_bytes},
                          {"initial", fold.takes_maximum ? -(1 << (8 * fold.value_bytes - 1)) : 0}};
   return driven("fold", loop, fields, [fold, cost = loop.cost](CallShape call) {
-    return Work{20 + 3 * fold.channels * call.rows / fold.rows} + over_runs(call, [&](int64_t rows) {
+    return Work{20 + 3 * fold.channels * call.rows / fold.rows} + over_adjacent_rows(call, [&](int64_t rows) {
              const int64_t pixels = rows * fold.row_pixels;
              return Work{45} + cost.of_call(fold.channels, pixels) +
                     (pixels - 1) / most_summed_values * cost.of_call(fold.channels);

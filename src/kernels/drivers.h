@@ -10,6 +10,14 @@
 
 namespace snugc {
 
+// Sums a cost over the runs of adjacent rows in a call.
+template <typename Cost>
+Work over_adjacent_rows(CallShape call, Cost cost_of_rows) {
+  const int64_t rest = call.rows % call.adjacent_input_rows;
+  return call.rows / call.adjacent_input_rows * cost_of_rows(call.adjacent_input_rows) +
+         (rest > 0 ? cost_of_rows(rest) : Work{});
+}
+
 // The cycles of one call of a loop, which takes elements in groups, and then any others singly.
 struct LoopCost {
   int64_t per_call = 0;

@@ -4,16 +4,26 @@
 #include "kernels/runtime.h"
 
 namespace snugc::portable {
+namespace {
 
 // The build fails here if any kind of layer lacks a kernel.
+Kernels any_kernels(const Layer& any, const KernelLookup& lookup) {
+  return std::visit([&](const auto& layer) { return kernels_for(layer, lookup); }, any);
+}
+
+Kernels with_unsigned_weights(const Layer& any, const KernelLookup& lookup) {
+  const auto* conv = std::get_if<ConvLayer>(&any);
+  return conv ? conv_kernels(*conv, lookup, true) : any_kernels(any, lookup);
+}
+
+Work copy_work(int64_t bytes) { return {20 + bytes * 6 / 10}; }
+
+}  // namespace
+
 constinit const Backend backend = {
-    .name = "portable",
-    .kernels =
-        [](const Layer& any, const KernelLookup& lookup) {
-          return std::visit([&](const auto& layer) { return kernels_for(layer, lookup); }, any);
-        },
-    .is_updatable = true,
-    .copy_work = [](int64_t bytes) { return Work{20 + bytes * 6 / 10}; }};
+    .name = "portable", .kernels = any_kernels, .is_updatable = true, .copy_work = copy_work};
+constinit const Backend backend_with_unsigned_weights = {
+    .name = "portable", .kernels = with_unsigned_weights, .is_updatable = true, .copy_work = copy_work};
 
 std::function<Work(CallShape)> work_by_rows(Work row) {
   constexpr Work loop{30};

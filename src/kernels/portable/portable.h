@@ -10,6 +10,8 @@
 namespace snugc::portable {
 
 extern const Backend backend;
+// The same, for a CPU that has no load of a signed byte.
+extern const Backend backend_with_unsigned_weights;
 
 Kernels kernels_for(const ConvLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const BlockLayer& layer, const KernelLookup& lookup);
@@ -48,6 +50,8 @@ Kernels kernels_for(const BorderLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const PickLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const ScatterLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const UpdateSliceLayer& layer, const KernelLookup& lookup);
+
+Kernels conv_kernels(const ConvLayer& layer, const KernelLookup& lookup, bool has_unsigned_weights);
 
 // Of a kernel that goes through its rows one by one.
 std::function<Work(CallShape)> work_by_rows(Work row);
