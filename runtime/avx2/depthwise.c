@@ -47,52 +47,41 @@ static inline snug_lane_sums snug_add_taps(snug_lane_sums sums, snug_lane_bytes 
 
 #endif
 
-/* Fills the table for one output, and returns how many outputs from there on can share it. */
-static int32_t snug_find_taps(const snug_avx2_depthwise_params *p, const snug_call *call, snug_taps rows,
-                              int32_t column, const int8_t **table) {
-  const snug_axis y = p->window.y, x = p->window.x;
-  const snug_taps columns = snug_taps_at(&x, column);
-  const int is_padded = rows.end - rows.first < y.size || columns.end - columns.first < x.size;
-  for (int32_t tap = 0; is_padded && tap < p->taps; tap++) table[tap] = (const int8_t *)call->weights;
-  for (int32_t ty = rows.first; ty < rows.end; ty++) {
-    const int8_t *line = snug_row(call, 0, rows.origin + ty * y.dilation);
-    for (int32_t tx = columns.first; tx < columns.end; tx++) {
-      table[ty * x.size + tx] = line + (columns.origin + tx * x.dilation) * p->in_channels;
-    }
-  }
-  if (y.size * x.size < p->taps) table[p->taps - 1] = table[0];
-  if (is_padded) return 1;
-  return snug_lesser(x.out - column, (x.in - 1 - (x.size - 1) * x.dilation - columns.origin) / x.stride + 1);
-}
-
 /* Every channel of `count` outputs, where each block reads sixteen inputs as they lie. */
-static void snug_depthwise_run(const snug_avx2_depthwise_params *p, const uint8_t *record,
-                               const int8_t *const *table, int32_t count, int8_t *out) {
-  const int32_t channels = p->out_channels;
-  const ptrdiff_t taps = p->taps, step = (ptrdiff_t)p->window.x.stride * channels;
+static void snug_depthwise_run(const snug_patches *p, int8_t *out, int32_t count) {
+  const int8_t *const *const table = p->runs;
+  const uint8_t *record = p->weights;
+  const int32_t channels = p->channels;
+  const ptrdiff_t taps = p->run_count, step = p->step_bytes;
   const snug_limits limits = p->limits;
   for (int32_t block = 0; block * SNUG_AVX2_LANES < channels; block++) {
     const uint8_t *weights = record + SNUG_RECORD_BYTES + SNUG_AVX2_LANES;
     const ptrdiff_t start = snug_block_start(block, channels);
     for (ptrdiff_t i = 0, at = start; i < count; i++, at += step) {
       snug_lane_sums sums = snug_start_lanes(record);
-      for (ptrdiff_t tap = 0; tap < taps; tap += 2) {
+      ptrdiff_t tap = 0;
+      for (; tap + 1 < taps; tap += 2) {
         sums = snug_add_taps(sums, snug_load_lanes(table[tap] + at, SNUG_AVX2_LANES),
                              snug_load_lanes(table[tap + 1] + at, SNUG_AVX2_LANES),
                              weights + tap * SNUG_TAP_BYTES);
       }
+      if (tap < taps) {
+        const snug_lane_bytes last = snug_load_lanes(table[tap] + at, SNUG_AVX2_LANES);
+        sums = snug_add_taps(sums, last, last, weights + tap * SNUG_TAP_BYTES);
+      }
       snug_finish_lanes(out + i * channels + start, SNUG_AVX2_LANES, sums, record, limits);
     }
-    record = weights + taps * SNUG_TAP_BYTES;
+    record = weights + (taps + taps % 2) * SNUG_TAP_BYTES;
   }
 }
 
 /* The same where a block reads fewer: the layer is narrow, or each input has several outputs. */
-static void snug_depthwise_spread_run(const snug_avx2_depthwise_params *p, const uint8_t *record,
-                                      const int8_t *const *table, int32_t count, int8_t *out) {
-  const int32_t channels = p->out_channels, copies = channels / p->in_channels;
+static void snug_depthwise_spread_run(const snug_patches *p, int8_t *out, int32_t count) {
+  const int8_t *const *const table = p->runs;
+  const uint8_t *record = p->weights;
+  const int32_t channels = p->channels, copies = channels / p->run_bytes;
   const int32_t lanes = snug_lesser(channels, SNUG_AVX2_LANES);
-  const ptrdiff_t taps = p->taps, step = (ptrdiff_t)p->window.x.stride * p->in_channels;
+  const ptrdiff_t taps = p->run_count, step = p->step_bytes;
   const snug_limits limits = p->limits;
   for (int32_t block = 0; block * SNUG_AVX2_LANES < channels; block++) {
     const uint8_t *sources = record + SNUG_RECORD_BYTES, *weights = sources + SNUG_AVX2_LANES;
@@ -102,30 +91,18 @@ static void snug_depthwise_spread_run(const snug_avx2_depthwise_params *p, const
       const int32_t loaded = (count - 1 - i) * step + inputs >= SNUG_AVX2_LANES ? SNUG_AVX2_LANES : inputs;
       snug_lane_sums sums = snug_start_lanes(record);
       for (ptrdiff_t tap = 0; tap < taps; tap += 2) {
-        sums = snug_add_taps(sums, snug_spread_lanes(snug_load_lanes(table[tap] + at, loaded), sources),
-                             snug_spread_lanes(snug_load_lanes(table[tap + 1] + at, loaded), sources),
-                             weights + tap * SNUG_TAP_BYTES);
+        sums = snug_add_taps(
+            sums, snug_spread_lanes(snug_load_lanes(table[tap] + at, loaded), sources),
+            snug_spread_lanes(snug_load_lanes(table[tap + 1 < taps ? tap + 1 : tap] + at, loaded), sources),
+            weights + tap * SNUG_TAP_BYTES);
       }
       snug_finish_lanes(out + i * channels + start, lanes, sums, record, limits);
     }
-    record = weights + taps * SNUG_TAP_BYTES;
+    record = weights + (taps + taps % 2) * SNUG_TAP_BYTES;
   }
 }
 
-void snug_avx2_depthwise(const snug_avx2_depthwise_params *p, const snug_call *call) {
-  const int8_t *on_stack[SNUG_STACK_TAPS], **table = on_stack;
-  /* Scratch is aligned to 4 bytes, and has 4 to spare. */
-  if (p->taps > SNUG_STACK_TAPS) table = (void *)((char *)call->scratch + (uintptr_t)call->scratch % 8);
-  const int spreads = p->in_channels < SNUG_AVX2_LANES || p->in_channels != p->out_channels;
-  int8_t *out = call->output;
-
-  for (int32_t row = call->first_row; row < call->first_row + call->row_count; row++) {
-    const snug_taps rows = snug_row_taps(&p->window, row);
-    for (int32_t column = 0, count; column < p->window.x.out;
-         column += count, out += count * p->out_channels) {
-      count = snug_find_taps(p, call, rows, column, table);
-      (spreads ? snug_depthwise_spread_run : snug_depthwise_run)(p, call->weights + p->padding_bytes, table,
-                                                                 count, out);
-    }
-  }
+void snug_avx2_depthwise(const snug_patches *patches, int8_t *out, int32_t pixels) {
+  const int spreads = patches->run_bytes < SNUG_AVX2_LANES || patches->run_bytes != patches->channels;
+  (spreads ? snug_depthwise_spread_run : snug_depthwise_run)(patches, out, pixels);
 }

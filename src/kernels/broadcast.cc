@@ -1,5 +1,6 @@
 #include "kernels/broadcast.h"
 
+#include "kernels/linear_add.h"
 #include "kernels/parameters.h"
 #include "kernels/runtime.h"
 #include "ops/scaling.h"
@@ -42,6 +43,23 @@ Kernel driven(const std::string& driver, const InnerLoop& loop, Fields fields, W
 }
 
 }  // namespace
+
+std::vector<int32_t> words_of(const Narrowing& narrowing) {
+  const auto& [multiplier, zero_point, clamp] = narrowing;
+  return {multiplier.fraction, multiplier.exponent, zero_point, clamp.min, clamp.max};
+}
+
+std::optional<Constant> plain_pair_weights(const BinaryLayer& layer, bool is_updatable) {
+  if (layer.multiplies) {
+    std::vector<int32_t> words = words_of({layer.scaling.output, layer.output_zero_point, layer.clamp});
+    words.insert(words.begin(), {layer.first_zero_point, layer.second_zero_point});
+    return owned_constant(words);
+  }
+  const std::optional<LinearAdd> form = is_updatable ? std::nullopt : find_linear_add(layer);
+  if (!form) return std::nullopt;
+  return owned_constant(
+      std::vector{form->first, form->second, form->offset, form->shift, layer.clamp.min, layer.clamp.max});
+}
 
 std::optional<SquaredDifference> squared_difference_of(const BroadcastLayer& layer) {
   const Operation& operation = layer.operation;

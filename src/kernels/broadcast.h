@@ -9,6 +9,12 @@ namespace snugc {
 // Any broadcast, on a snug_pair_loop; see runtime/common/broadcast.h.
 Kernel broadcast_kernel(const BroadcastLayer& layer, const InnerLoop& loop, const KernelLookup& lookup);
 
+// As snug_load_narrowing() reads it.
+std::vector<int32_t> words_of(const Narrowing& narrowing);
+
+// What a snug_pair_loop in C reads for a multiply, or for an add that has a linear form.
+std::optional<Constant> plain_pair_weights(const BinaryLayer& layer, bool is_updatable);
+
 // Of int8: each input is rescaled by a table, and the square of their difference is narrowed.
 struct SquaredDifference {
   static constexpr int table_bytes = 512;

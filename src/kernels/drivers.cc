@@ -56,6 +56,18 @@ Kernel map_kernel(int64_t row_elements, const InnerLoop& loop) {
                 });
 }
 
+Kernel dots_kernel(const PartialDenseLayer& layer, const InnerLoop& loop) {
+  Kernel kernel =
+      driven("dots", loop, {{"rows", layer.rows}, {"row_depth", layer.row_depth}, {"outputs", layer.outputs}},
+             [outputs = layer.outputs, depth = layer.row_depth, cost = loop.cost](CallShape call) {
+               return Work{20} + over_adjacent_rows(call, [&](int64_t rows) {
+                        return Work{60} + outputs * cost.of_call(rows * depth);
+                      });
+             });
+  kernel.weights = layer.weights;
+  return kernel;
+}
+
 Kernel fold_kernel(const PixelFold& fold, const InnerLoop& loop) {
   const Fields fields = {{"fold", fold.rows},
                          {"row_pixels", fold.row_pixels},

@@ -40,6 +40,8 @@ struct InnerLoop {
 
 Kernel pairs_kernel(const BinaryLayer& layer, const InnerLoop& loop);
 Kernel map_kernel(int64_t row_elements, const InnerLoop& loop);
+// `loop.cost` is that of one output.
+Kernel dots_kernel(const PartialDenseLayer& layer, const InnerLoop& loop);
 
 // `rows` rows of `row_pixels` pixels go into an int32 for each channel.
 struct PixelFold {

@@ -7,9 +7,11 @@
 
 #include "base/integers.h"
 #include "base/text.h"
+#include "kernels/drivers.h"
 #include "kernels/filters.h"
 #include "kernels/linear_add.h"
 #include "kernels/parameters.h"
+#include "kernels/patches.h"
 #include "kernels/runtime.h"
 
 namespace snugc::avx2 {
@@ -20,9 +22,9 @@ constexpr int64_t lanes = 16;
 constexpr int64_t record_bytes = 320;
 constexpr int64_t tile_pixels = 4;
 constexpr int64_t stack_patch_elements = 256;
-constexpr int64_t stack_taps = 64;
 
 constexpr int64_t call_cycles = 60;
+constexpr int64_t instructions_per_cycle = 4;  // of a driver
 constexpr int64_t finish_block_cycles = 12;
 // At least one pass over the weights in each call comes from beyond the nearest cache.
 constexpr int64_t fetched_bytes_per_cycle = 32;
@@ -175,29 +177,18 @@ Constant packed_depthwise(const ConvLayer& layer) {
 
 Kernels depthwise(const ConvLayer& layer) {
   if (layer.input.channels == 1) return conv(as_ordinary_conv(layer));
-  const int64_t taps = round_up(window_taps(layer), 2);
-  const int64_t padding_bytes = round_up(layer.input.channels, lanes);
-  const Constant padding = owned_constant(std::vector<uint8_t>(padding_bytes, layer.input_zero_point));
-  Kernel kernel = avx2_kernel("depthwise",
-                              {{"window", window_parameter(layer)},
-                               {"in_channels", layer.input.channels},
-                               {"out_channels", layer.output.channels},
-                               {"taps", taps},
-                               {"padding_bytes", padding_bytes},
-                               {"limits", limits_parameter(layer.output_zero_point, layer.clamp)}},
-                              joined_constant({padding, packed_depthwise(layer)}));
-  kernel.scratch_bytes = taps > stack_taps ? taps * int64_t{sizeof(uint64_t)} + 4 : 0;
-
-  const bool spreads = layer.input.channels < lanes || layer.input.channels != layer.output.channels;
-  const int64_t width = layer.output.width;
-  const int64_t unpadded = unpadded_outputs(layer.window.x, layer.input.width, layer.output.width);
-  const int64_t tables = width - unpadded + (unpadded > 0 ? 1 : 0);
-  const int64_t row_cycles =
-      tables * (30 + 8 * layer.window.y.size + 2 * taps) +
-      width * ceil_div(layer.output.channels, lanes) * (finish_block_cycles + taps * (spreads ? 5 : 3) / 2);
-  kernel.work = [row_cycles,
+  const auto work = [](Patches call) {
+    const bool spreads = call.run_bytes < lanes || call.run_bytes != call.channels;
+    return Work{.cycles = 10 + call.pixels * ceil_div(call.channels, lanes) *
+                                   (finish_block_cycles + round_up(call.runs, 2) * (spreads ? 5 : 3) / 2)};
+  };
+  Kernel kernel = patch_depthwise_kernel(
+      layer, {"avx2 depthwise", "snug_avx2_depthwise", runtime_source("avx2/depthwise"),
+              [=](Range /*all*/) { return packed_depthwise(layer); }, work});
+  kernel.work = [driven = kernel.work,
                  fetch_cycles = kernel.weights.size_bytes() / fetched_bytes_per_cycle](CallShape call) {
-    return Work{.cycles = call_cycles + fetch_cycles + call.rows * row_cycles};
+    const Work own = driven(call);
+    return Work{.cycles = fetch_cycles + own.cycles + own.instructions / instructions_per_cycle};
   };
   return {kernel};
 }
@@ -210,14 +201,8 @@ Kernels kernels_for(const ConvLayer& layer, const KernelLookup& /*lookup*/) {
 }
 
 Kernels kernels_for(const PartialDenseLayer& layer, const KernelLookup& /*lookup*/) {
-  Kernel kernel = avx2_kernel(
-      "partial_dense", {{"rows", layer.rows}, {"row_depth", layer.row_depth}, {"outputs", layer.outputs}},
-      layer.weights);
-  kernel.work = [outputs = layer.outputs, depth = layer.row_depth](CallShape call) {
-    return Work{.cycles = call_cycles + outputs * (call.rows * depth / 10 +
-                                                   10 * ceil_div(call.rows, call.adjacent_input_rows))};
-  };
-  return {kernel};
+  const LoopCost cost = {.per_call = 10, .group_elements = 2 * lanes, .per_group = 3};
+  return {dots_kernel(layer, {"avx2 dots", "snug_avx2_dots", runtime_source("avx2/dots"), {}, cost})};
 }
 
 Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& lookup) {

@@ -28,11 +28,6 @@ Combiner combiner_of(Binary::Kind kind) {
   fail_invariant("a binary operator is known");
 }
 
-std::vector<int32_t> words_of(const Narrowing& narrowing) {
-  const auto& [multiplier, zero_point, clamp] = narrowing;
-  return {multiplier.fraction, multiplier.exponent, zero_point, clamp.min, clamp.max};
-}
-
 // A snug_pair_loop in C, whose constants are all weights.
 std::optional<InnerLoop> pair_loop(const BroadcastLayer& layer, const KernelLookup& lookup) {
   const auto loop = [&](const std::string& name, const std::string& file, Constant weights,
@@ -46,18 +41,11 @@ std::optional<InnerLoop> pair_loop(const BroadcastLayer& layer, const KernelLook
   if (const std::optional<SquaredDifference> squares = squared_difference_of(layer))
     return loop("squared difference", "square_pairs",
                 joined_constant({squares->tables, owned_constant(words_of(squares->result))}), 36);
-  if (!layer.pairs) return std::nullopt;
-  const BinaryLayer& pairs = *layer.pairs;
-  if (pairs.multiplies) {
-    std::vector<int32_t> words = words_of({pairs.scaling.output, pairs.output_zero_point, pairs.clamp});
-    words.insert(words.begin(), {pairs.first_zero_point, pairs.second_zero_point});
-    return loop("mul", "multiply_pairs", owned_constant(words), 42);
-  }
-  const std::optional<LinearAdd> form = find_plain_add(pairs, lookup.is_updatable);
-  if (!form) return std::nullopt;
-  const std::vector words = {form->first, form->second,    form->offset,
-                             form->shift, pairs.clamp.min, pairs.clamp.max};
-  return loop("linear add", "add_pairs", owned_constant(words), 14);
+  std::optional<Constant> weights =
+      layer.pairs ? plain_pair_weights(*layer.pairs, lookup.is_updatable) : std::nullopt;
+  if (!weights) return std::nullopt;
+  return layer.pairs->multiplies ? loop("mul", "multiply_pairs", *weights, 42)
+                                 : loop("linear add", "add_pairs", *weights, 14);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "avx2/partial_dense.h"
+#include "avx2/dots.h"
 
 #ifdef __AVX2__
 
@@ -28,16 +28,7 @@ static uint32_t snug_lane_dot(const int8_t *a, const int8_t *b, int32_t count) {
 
 #endif
 
-void snug_avx2_partial_dense(const snug_avx2_partial_dense_params *p, const snug_call *call) {
-  const int32_t end_row = call->first_row + call->row_count;
-  uint32_t *sums = call->output;
-  if (call->first_row == 0) memset(sums, 0, (size_t)p->outputs * sizeof *sums);
-  for (int32_t row = call->first_row, rows; row < end_row; row += rows) {
-    rows = snug_adjacent_rows(call, 0, row, end_row - row);
-    const int8_t *in = snug_row(call, 0, row);
-    for (ptrdiff_t i = 0; i < p->outputs; i++) {
-      const int8_t *weights = (const int8_t *)call->weights + (i * p->rows + row) * p->row_depth;
-      sums[i] += snug_lane_dot(in, weights, rows * p->row_depth);
-    }
-  }
+void snug_avx2_dots(uint32_t *sums, int32_t outputs, const int8_t *input, int32_t count,
+                    const int8_t *filters, ptrdiff_t filter_bytes) {
+  for (ptrdiff_t i = 0; i < outputs; i++) sums[i] += snug_lane_dot(input, filters + i * filter_bytes, count);
 }
