@@ -44,6 +44,19 @@ def generated_c(tests: str, settings: dict[str, str], first_round: int, graphs: 
     return count, failures
 
 
+def sweeps(_graphs: int) -> tuple[int, int]:
+    flags = ["--gtest_filter=*/Sweep.*/esp32*:*/Sweep.*/rv32*:*/Sweep.*/aarch64", "--gtest_brief=1"]
+    tests = ROOT / "build/release/tests/kernels/kernels_test"
+    with tempfile.NamedTemporaryFile() as results:
+        done = run(
+            "env", "SNUGC_EVERY_CPU=1", tests, *flags, f"--gtest_output=json:{results.name}", allowed=(0, 1)
+        )
+        summary = json.load(results)
+    if summary["failures"]:
+        print(done.output, file=sys.stderr, flush=True)
+    return summary["tests"], summary["failures"]
+
+
 def by_pytest(tests: list[str], variable: str, graphs_per_seed: int, graphs: int) -> tuple[int, int]:
     os.environ[variable] = str(graphs // graphs_per_seed + 1)
     with tempfile.TemporaryDirectory() as folder:
@@ -54,11 +67,18 @@ def by_pytest(tests: list[str], variable: str, graphs_per_seed: int, graphs: int
     return count, max(len(re.findall("^(?:FAILED|ERROR) ", done.output, re.MULTILINE)), done.status)
 
 
+EVERY_CPU = {"SNUGC_EVERY_CPU": "1"}
 QUICK = {"SNUGC_NO_SANITIZERS": "1"}
 AVX2 = {"SNUGC_LOCAL_TARGET": "host", "CC": "cc -march=native", **QUICK}
 # What each compares, how, and on how many graphs.
 PARTS: dict[str, tuple[str, Callable[[int], tuple[int, int]], int]] = {
     "boards": ("C on Cortex-M4 and M55, under QEMU", partial(generated_c, "*/cortex*", {}, 0), 1200),
+    "processes": (
+        "C on Xtensa, RISC-V and AArch64, under QEMU",
+        partial(generated_c, "*/esp32*:*/rv32*:*/aarch64", EVERY_CPU, 400),
+        1000,
+    ),
+    "sweeps": ("Each kernel of those CPUs, as one graph for each kind", sweeps, 1),
     "gcc": ("Portable C by GCC, with sanitizers", partial(generated_c, HERE, {}, 100), 800),
     "clang": ("Portable C by clang", partial(generated_c, HERE, {"CC": "clang", **QUICK}, 200), 500),
     "avx2": ("C for AVX2", partial(generated_c, INTEGERS, AVX2, 300), 300),

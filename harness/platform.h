@@ -1,4 +1,4 @@
-/* What the harness needs from the machine that it runs on: host.c or board.c. */
+/* What the harness needs from the machine that it runs on: host.c, board.c or process.c. */
 #ifndef PLATFORM_H
 #define PLATFORM_H
 

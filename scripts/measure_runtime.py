@@ -1,4 +1,4 @@
-"""Measures the runtime's code, stack and types with GCC, for the compiler's estimates of flash and stack.
+"""Measures the runtime's code, stack and types, for the compiler's estimates of flash and stack.
 
 It rewrites src/emit/measured, and compiles only the units that have changed. With --check it compiles
 nothing, and fails if any has. It takes the CPUs from a snugc that has been built.
@@ -15,12 +15,13 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 HEADING = "# Written by scripts/measure_runtime.py: name, bytes, stack, digest of the source, and calls.\n"
 HOST_COMPILERS = [["gcc"], ["gcc", "-march=haswell"]]
-FLAGS = ["-std=c99", "-O2", "-ffunction-sections", "-fdata-sections", "-fcallgraph-info=su", "-w"]
+FLAGS = ["-std=c99", "-O2", "-ffunction-sections", "-fdata-sections", "-w"]
 
 # The kernels of runtime/linear are written once, and renamed for each of these.
 INSTANCES = {
@@ -45,13 +46,15 @@ class Profile:
     name: str
     compilers: list[list[str]]
     foreign_folders: tuple[str, ...]
+    linker: list[str] | None  # the GCC whose library and tools a Clang borrows
+    assembler: list[str] | None
 
     @property
-    def is_cross(self) -> bool:
-        return self.compilers != HOST_COMPILERS
+    def counts_library(self) -> bool:
+        return self.compilers[0][0].startswith("arm-none-eabi")
 
     def tool(self, name: str) -> str:
-        return self.compilers[0][0].removesuffix("gcc") + name
+        return (self.linker or self.compilers[0])[0].removesuffix("gcc") + name
 
 
 @dataclass
@@ -63,6 +66,7 @@ class Row:
 
 
 Rows = dict[str, Row]
+CallGraph = tuple[dict[str, int], dict[str, set[str]]]  # each function's frame, and its callees
 
 
 def output_of(*command: str | Path, cwd: Path | None = None) -> str:
@@ -76,7 +80,13 @@ def profiles_of(snugc: Path) -> Iterable[Profile]:
         sharing = [target for target in targets if target["measured_as"] == name]
         compilers = dict.fromkeys(tuple(target["compiler"]) for target in sharing if target["compiler"])
         folders = all_folders - {folder for target in sharing for folder in target["backends"]}
-        yield Profile(name, [*map(list, compilers)] or HOST_COMPILERS, tuple(f"{each}/" for each in folders))
+        yield Profile(
+            name,
+            [*map(list, compilers)] or HOST_COMPILERS,
+            tuple(f"{each}/" for each in folders),
+            sharing[0]["linker"],
+            sharing[0]["assembler"],
+        )
 
 
 def keep_largest(rows: Rows, more: Rows) -> None:
@@ -131,6 +141,39 @@ def outside_calls(name: str, frames: Mapping[str, int], calls: Mapping[str, set[
     return set().union(*inner) if name in frames else {name} - {"__indirect_call"}
 
 
+def compile_with_gcc(compiler: list[str], keeps_inline: bool, folder: Path) -> CallGraph:
+    keeps = ["-fkeep-inline-functions"] if keeps_inline else []
+    output_of(*compiler, *FLAGS, *keeps, "-fcallgraph-info=su", "-c", "unit.c", cwd=folder)
+    graph = (folder / "unit.ci").read_text().replace("unit.c:", "")
+    frames = {name: int(size) for name, size in re.findall(r'title: "(.*?)" label: ".*?(\d+) bytes', graph)}
+    calls: dict[str, set[str]] = {}
+    for caller, callee in re.findall(r'sourcename: "(.*?)" targetname: "(.*?)"', graph):
+        calls.setdefault(caller, set()).add(callee)
+    return frames, calls
+
+
+@cache
+def headers_of(*gcc: str) -> str:
+    listing = output_of(*gcc, "-M", "-include", "string.h", "-xc", os.devnull)
+    return str(re.findall(r"(\S+)/string\.h", listing)[0])
+
+
+def compile_with_clang(compiler: list[str], keeps_inline: bool, folder: Path, profile: Profile) -> CallGraph:
+    """A function is taken to call all the others that its assembly names."""
+    keeps = ["-Dinline=__attribute__((used))"] if keeps_inline else []
+    headers = ["-nostdlibinc", "-isystem", headers_of(*profile.linker or [])]
+    output_of(*compiler, *FLAGS, *keeps, *headers, "-fstack-usage", "-S", "unit.c", cwd=folder)
+    output_of(*profile.assembler or [*compiler, "-w", "-c"], "unit.s", "-o", "unit.o", cwd=folder)
+    usage = (folder / "unit.su").read_text() if (folder / "unit.su").exists() else ""
+    frames = {name: int(size) for name, size in re.findall(r":(\w+)\t(\d+)", usage)}
+    undefined = output_of(profile.tool("nm"), "--undefined-only", "--just-symbols", folder / "unit.o").split()
+    parts = re.split(r"\.size\t(\w+), \.Lfunc_end.*", (folder / "unit.s").read_text())
+    return frames, {
+        name: set(re.findall(r"(?<![.\w])\w+", code)) & {*frames, *undefined}
+        for code, name in zip(parts[::2], parts[1::2], strict=False)
+    }
+
+
 def measure_unit(unit: str, files: Mapping[str, str], profile: Profile, compiler: list[str]) -> Rows:
     """Its calls are still names of symbols."""
     text = whole_text(f"{unit}.c", files, set())
@@ -146,15 +189,13 @@ def measure_unit(unit: str, files: Mapping[str, str], profile: Profile, compiler
         Path(folder, "unit.c").write_text(
             text + "".join(f"char sizeof_{name}[sizeof({name})];\n" for name in types)
         )
-        keeps = ["-fkeep-inline-functions"] if unit == SHARED else []
-        output_of(*compiler, *FLAGS, *keeps, "-c", "unit.c", cwd=Path(folder))
-        graph = Path(folder, "unit.ci").read_text().replace("unit.c:", "")
+        frames, calls = (
+            compile_with_clang(compiler, unit == SHARED, Path(folder), profile)
+            if profile.linker
+            else compile_with_gcc(compiler, unit == SHARED, Path(folder))
+        )
         symbols = output_of(profile.tool("nm"), "--portability", "--radix=d", Path(folder, "unit.o"))
         sections = output_of(profile.tool("size"), "-A", Path(folder, "unit.o"))
-    frames = {name: int(size) for name, size in re.findall(r'title: "(.*?)" label: ".*?(\d+) bytes', graph)}
-    calls: dict[str, set[str]] = {}
-    for caller, callee in re.findall(r'sourcename: "(.*?)" targetname: "(.*?)"', graph):
-        calls.setdefault(caller, set()).add(callee)
     sizes = {name: int(size) for name, size in re.findall(r"^(\S+) \w \d+ (\d+)$", symbols, re.MULTILINE)}
     digest = digest_of(unit, files)
     rows = {f"sizeof:{name}": Row(sizes[f"sizeof_{name}"], 0, digest) for name in types}
@@ -173,7 +214,7 @@ def measure_unit(unit: str, files: Mapping[str, str], profile: Profile, compiler
     )
     code_bytes = sum(
         int(size) + 2
-        for size in re.findall(r"^\.(?:text|rodata|data)\S* +([1-9]\d*)", sections, re.MULTILINE)
+        for size in re.findall(r"^\.(?:text|literal|s?rodata|s?data)\S* +([1-9]\d*)", sections, re.MULTILINE)
     )
     return rows | {
         unit: Row(code_bytes, stack_bytes, digest, set(re.findall(r"^(\S+) U", symbols, re.MULTILINE)))
@@ -269,7 +310,7 @@ def update(profile: Profile, files: Mapping[str, str], only_check: bool) -> None
         row.calls = {
             definers.get(name, name) for name in row.calls if name in definers or not name.startswith("snug_")
         }
-    if profile.is_cross:
+    if profile.counts_library:
         formulas = (ROOT / "src/kernels/portable/typed/formula.cc").read_text()
         named = {"memcpy", "memset", "memcmp", *re.findall(r"\b(\w+f)\(", formulas)} - {"fabsf"}
         rows |= {name: Row(calls=set(calls)) for name, calls in IMPLIED_CALLS.items()}

@@ -13,8 +13,9 @@ namespace {
 constexpr size_t timed_runs = 10;
 
 std::string where_counted(const Board& board, const Cpu& cpu) {
-  return fmt::format("QEMU's {}{} (counted under emulation)", board.name,
-                     board.cpu == cpu.name ? "" : fmt::format(", a {} in place of {}", board.cpu, cpu.name));
+  return fmt::format("QEMU's {}{}{} (counted under emulation)", board.name,
+                     board.cpu == cpu.name ? "" : fmt::format(", a {} in place of {}", board.cpu, cpu.name),
+                     board.assembler ? ", with a model of the instructions that it lacks" : "");
 }
 
 std::string how_modelled(const Target& target) {
@@ -45,6 +46,7 @@ ModelRun run_model(const Graph& graph, TensorRuns inputs, const ModelArguments& 
   const Target& target = compilation.options.target;
   const Cpu& cpu = *target.cpu;
   const std::optional<Board>& board = cpu.board;
+  const bool has_cycles = board && board->disassembler;
   const size_t given_runs = inputs.runs.size();
   while (profiles && !board && inputs.runs.size() < timed_runs) inputs.runs.push_back(inputs.runs.back());
   const std::vector<RunResult> runs =
@@ -56,14 +58,16 @@ ModelRun run_model(const Graph& graph, TensorRuns inputs, const ModelArguments& 
                     target.npu->name, cycles_text(target, total_cycles(compilation.plan)));
   } else if (profiles) {
     result.measurements = fmt::format(
-        "\n{}\n{}\n", profile_text(compilation, runs, board.has_value()),
-        board ? fmt::format("Instructions on {}\nCycles {}", where_counted(*board, cpu), how_modelled(target))
+        "\n{}\n{}\n", profile_text(compilation, runs),
+        board ? fmt::format("Instructions on {}", where_counted(*board, cpu))
               : fmt::format("Times on this machine: each operator's least in {} runs", runs.size()));
+    if (has_cycles) append(result.measurements, "Cycles {}\n", how_modelled(target));
   } else if (const std::optional<RunCost>& cost = runs.front().cost; board && cost) {
     result.measurements =
-        fmt::format("{} instructions on {}, {} bytes of stack\n{} {}\n", with_commas(cost->instructions),
-                    where_counted(*board, cpu), with_commas(cost->stack_bytes),
-                    cycles_text(target, cost->cycles), how_modelled(target));
+        fmt::format("{} instructions on {}, {} bytes of stack\n", with_commas(cost->instructions),
+                    where_counted(*board, cpu), with_commas(cost->stack_bytes));
+    if (has_cycles)
+      append(result.measurements, "{} {}\n", cycles_text(target, cost->cycles), how_modelled(target));
   }
   return result;
 }

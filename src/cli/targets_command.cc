@@ -11,15 +11,18 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+Json json_of(const std::optional<Tool>& tool) {
+  if (!tool) return nullptr;
+  Json command = tool->flags;
+  command.insert(command.begin(), tool->program);
+  return command;
+}
+
 Json json_of(const Target& target) {
   const Cpu& cpu = *target.cpu;
-  Json backends = Json::array(), compiler = nullptr, memories = Json::array();
+  Json backends = Json::array(), memories = Json::array();
   for (const Backend* backend : cpu.backends) {
     if (backends.empty() || backends.back() != backend->name) backends.push_back(backend->name);
-  }
-  if (cpu.board) {
-    compiler = cpu.board->compiler.flags;
-    compiler.insert(compiler.begin(), cpu.board->compiler.program);
   }
   for (const MemorySpec& memory : target.hierarchy.memories) {
     memories.push_back({{"name", memory.name},
@@ -31,7 +34,9 @@ Json json_of(const Target& target) {
           {"clock_hz", target.clock_hz ? Json(*target.clock_hz) : Json()},
           {"memories", memories},
           {"backends", backends},
-          {"compiler", compiler},
+          {"compiler", json_of(cpu.board ? std::optional(cpu.board->compiler) : std::nullopt)},
+          {"assembler", json_of(cpu.board ? cpu.board->assembler : std::nullopt)},
+          {"linker", json_of(cpu.board ? cpu.board->linker : std::nullopt)},
           {"measured_as", cpu.measured_as}};
 }
 

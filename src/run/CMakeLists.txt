@@ -1,10 +1,16 @@
 snugc_stage(run USES compiler)
 snugc_embed(run harness_files ${PROJECT_SOURCE_DIR}/harness)
 
-# QEMU loads this, so it cannot take a sanitizer's runtime.
-add_library(meter MODULE plugin/main.cc ../timing/flash.cc ../timing/pipeline.cc)
-set_target_properties(meter PROPERTIES PREFIX "" SUFFIX .so LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/plugin)
-target_include_directories(meter PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_compile_options(meter PRIVATE -O2 -fno-sanitize=all)
-target_link_options(meter PRIVATE -s -fno-sanitize=all)
-snugc_embed(run plugin_files ${CMAKE_CURRENT_BINARY_DIR}/plugin ${CMAKE_CURRENT_BINARY_DIR}/plugin/meter.so)
+# QEMU loads these, so they cannot take a sanitizer's runtime.
+function(snugc_plugin name files)
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/plugin)
+  add_library(${name} MODULE ${ARGN})
+  set_target_properties(${name} PROPERTIES PREFIX "" SUFFIX .so LIBRARY_OUTPUT_DIRECTORY ${folder})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_options(${name} PRIVATE -O2 -fno-sanitize=all)
+  target_link_options(${name} PRIVATE -s -fno-sanitize=all)
+  snugc_embed(run ${files} ${folder} ${folder}/${name}.so)
+endfunction()
+
+snugc_plugin(meter plugin_files plugin/main.cc ../timing/flash.cc ../timing/pipeline.cc)
+snugc_plugin(counter counter_files plugin/counter.cc)

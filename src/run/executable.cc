@@ -20,7 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* image_name = "image";
 constexpr int32_t end_of_trace = -1;
 constexpr const char* index_failure = "exit status 4";  // HARNESS_ERROR_INDEX
 
@@ -98,10 +97,11 @@ std::string adapter_source(const Module& module) {
 }
 
 // Returns the compiler's arguments for these files.
-std::vector<std::string> write_sources(std::span<const Compilation> models, bool on_board,
+std::vector<std::string> write_sources(std::span<const Compilation> models, const std::optional<Board>& board,
                                        const BuildOptions& options, const fs::path& directory) {
   for (const EmbeddedFile& file : harness_files()) write_file(directory / file.path, file.text);
-  std::vector<std::string> arguments = {"harness.c", on_board ? "board.c" : "host.c", "models.c"};
+  std::vector<std::string> arguments = platform_sources(board);
+  arguments.insert(arguments.end(), {"harness.c", "models.c"});
   if (std::ranges::any_of(models, [](const Compilation& model) { return calls_npu(model.module()); }))
     arguments.insert(arguments.end(), {"ethosu_driver.c", "simulator.c", "weight_decoder.c"});
   std::string declarations;
@@ -136,11 +136,11 @@ std::vector<std::string> write_sources(std::span<const Compilation> models, bool
 
 void build(std::span<const Compilation> models, const BuildOptions& options,
            const std::optional<Board>& board, const fs::path& directory) {
-  std::vector<std::string> command = compiler_command(board);
+  std::vector<std::string> command;
   const auto add = [&](const std::vector<std::string>& words) {
     command.insert(command.end(), words.begin(), words.end());
   };
-  add({"-std=c99", "-O2", "-pipe", "-o", image_name});
+  add({"-std=c99", "-O2", "-pipe"});
 #ifdef __x86_64__
   // Only a timed run gains more from the vector paths than their headers cost to compile.
   if (options.profile && !board) add({"-march=native"});
@@ -152,11 +152,13 @@ void build(std::span<const Compilation> models, const BuildOptions& options,
     add({"-O1", "-g1", "-fno-pie", "-no-pie", "-fsanitize=address,undefined", "-fno-sanitize-recover=all",
          "-DHARNESS_SANITIZED"});
   }
-  add(write_sources(models, board.has_value(), options, directory));
+  // The emulator forgives the unaligned accesses that many such chips trap.
+  if (options.sanitize && board && board->name == "riscv32")
+    add({"-fsanitize=alignment", "-fsanitize-undefined-trap-on-error"});
+  add(write_sources(models, board, options, directory));
   add(options.flags);
-  add({"-lm"});
 
-  const os::ProcessResult result = os::run_process(command, directory);
+  const os::ProcessResult result = build_image(board, command, directory);
   if (result.failure.empty()) return;
   const std::string output = printable_lines(result.output);
   if (board && result.output.find("region `FLASH' overflowed") != std::string::npos) {
@@ -166,8 +168,7 @@ void build(std::span<const Compilation> models, const BuildOptions& options,
   if (const std::string advice = missing_library_advice(board, result.output); !advice.empty()) {
     fail(Fault::invalid, "{}{}", advice, output);
   }
-  fail(Fault::internal, "{} could not build the generated C ({}){}", printable(command[0]), result.failure,
-       output);
+  fail(Fault::internal, "could not build the generated C ({}){}", result.failure, output);
 }
 
 // ---- Running. harness/harness.c describes the two files. ----
@@ -260,13 +261,11 @@ Executable::Executable(std::span<const Compilation> models, BuildOptions options
   board_ = machine.cpu->board;
   if (board_) {
     for (const Compilation& model : models) check_fits(model, *board_);
-    command_ = command_of(board_->emulator);
-    command_.emplace_back(image_name);
-  } else {
-    command_.push_back(fs::absolute(directory_.path() / image_name).string());
   }
+  options_.meter = options_.meter && board_ && board_->disassembler;
+  command_ = command_to_run(board_, directory_.path());
   build(models, options_, board_, directory_.path());
-  if (board_ && options_.meter)
+  if (options_.meter)
     std::ranges::move(install_meter(machine, directory_.path() / image_name), std::back_inserter(command_));
 }
 
@@ -294,7 +293,7 @@ std::vector<RunResult> Executable::run_each(const std::vector<std::vector<Bytes>
   std::vector<RunResult> results(runs.size());
   for (RunResult& result : results) {
     result = read_result(reader, models_[model], options_.profile);
-    if (board_ && options_.meter && &result == results.data())
+    if (options_.meter && &result == results.data())
       add_cycles(result, read_meter(directory_.path()), models_[model].plan);
     if (!board_ || options_.trace || options_.profile) result.cost.reset();
   }

@@ -1,4 +1,4 @@
-// Builds generated C with the harness, and runs it: on this machine, or under QEMU for a Cortex-M target.
+// Builds generated C with the harness, and runs it: on this machine, or under QEMU for another CPU.
 //
 //   const Executable executable(compilation, {.strict = true, .sanitize = true});
 //   EXPECT_EQ(executable.run(inputs).outputs, interpret(graph, inputs));
@@ -26,7 +26,7 @@ struct BuildOptions {
       false;           // copies that end late; AddressSanitizer and UBSan, or on a board checks of alignment
   bool trace = false;  // fills RunResult::trace
   bool profile = false;  // fills RunResult::profile
-  bool meter = false;    // on a board, models the cycles of the first run
+  bool meter = false;    // on a Cortex-M, models the cycles of the first run
   // They come last, so "-O0" makes a quicker build.
   std::vector<std::string> flags;
   // Runs where this target does, rather than where the first model's does.

@@ -59,7 +59,7 @@ void write_items(std::ostream& out, std::span<const T> items) {
 
 std::vector<std::string> install_meter(const Target& target, const std::filesystem::path& image) {
   const std::filesystem::path directory = image.parent_path();
-  std::vector<std::string> command = command_of(target.cpu->board.value().disassembler);
+  std::vector<std::string> command = command_of(target.cpu->board.value().disassembler.value());
   command.push_back(image.filename().string());
   const os::ProcessResult result = os::run_process(command, directory);
   if (!result.failure.empty())

@@ -47,9 +47,9 @@ double percent(int64_t part, int64_t whole) {
   return whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
 }
 
-// This machine's estimates are in no unit of time, so only their shares compare.
-std::vector<std::string> figures(const Tally& tally, const Tally& total, bool on_board) {
-  if (on_board) {
+// Where cycles are not modelled, estimates are in another unit than times, so only their shares compare.
+std::vector<std::string> figures(const Tally& tally, const Tally& total, const std::optional<Board>& board) {
+  if (board && board->disassembler) {
     return {with_commas(tally.steps),
             with_commas(tally.time),
             with_commas(tally.cycles),
@@ -57,14 +57,17 @@ std::vector<std::string> figures(const Tally& tally, const Tally& total, bool on
             with_commas(tally.estimate),
             fmt::format("{:+.1f}%", percent(tally.estimate - tally.cycles, tally.cycles))};
   }
-  return {with_commas(tally.steps), fmt::format("{:.1f}", static_cast<double>(tally.time) / 1000),
+  return {with_commas(tally.steps),
+          board ? with_commas(tally.time) : fmt::format("{:.1f}", static_cast<double>(tally.time) / 1000),
           fmt::format("{:.1f}%", percent(tally.time, total.time)),
           fmt::format("{:.1f}%", percent(tally.estimate, total.estimate))};
 }
 
 }  // namespace
 
-std::string profile_text(const Compilation& model, const std::vector<RunResult>& runs, bool on_board) {
+std::string profile_text(const Compilation& model, const std::vector<RunResult>& runs) {
+  const std::optional<Board>& board = model.options.target.cpu->board;
+  const bool has_cycles = board && board->disassembler;
   using Cells = std::vector<std::string>;
   const Tallies tallies = tallies_of(model, runs);
   Tally total;
@@ -77,22 +80,22 @@ std::string profile_text(const Compilation& model, const std::vector<RunResult>&
     rows.push_back(std::move(cells));
   };
   add_row({"#", "type", "output", "kernel"},
-          on_board ? Cells{"steps", "instructions", "cycles", "share", "estimate", "off by"}
-                   : Cells{"steps", "microseconds", "share", "estimated share"},
+          has_cycles ? Cells{"steps", "instructions", "cycles", "share", "estimate", "off by"}
+                     : Cells{"steps", board ? "instructions" : "microseconds", "share", "estimated share"},
           "name");
   for (const auto& [key, tally] : tallies) {
     const auto& [op, kernel] = key;
     if (op == no_operator) {
-      add_row({"", "", "", kernel}, figures(tally, total, on_board), "");
+      add_row({"", "", "", kernel}, figures(tally, total, board), "");
       continue;
     }
     const Node& node = model.imported.nodes[NodeId{op}];
     add_row({std::to_string(op), type_name(model.imported, node), to_text(model.imported.output(node).shape),
              kernel},
-            figures(tally, total, on_board), shortened(node.name));
+            figures(tally, total, board), shortened(node.name));
   }
-  add_row({"", "total", "", ""}, figures(total, total, on_board), "");
-  return aligned_table(on_board ? "rlllrrrrrrl" : "rlllrrrrl", rows);
+  add_row({"", "total", "", ""}, figures(total, total, board), "");
+  return aligned_table(has_cycles ? "rlllrrrrrrl" : "rlllrrrrl", rows);
 }
 
 }  // namespace snugc

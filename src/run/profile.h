@@ -9,6 +9,6 @@
 namespace snugc {
 
 // Each task counts with its least time over `runs`, which are of one profiled executable.
-std::string profile_text(const Compilation& model, const std::vector<RunResult>& runs, bool on_board);
+std::string profile_text(const Compilation& model, const std::vector<RunResult>& runs);
 
 }  // namespace snugc

@@ -31,10 +31,10 @@ Board mps_board(const std::string& name, const std::string& cpu, const std::vect
                        {"-M", name, "-display", "none", "-monitor", "none", "-serial", "null", "-icount",
                         "shift=7,align=off,sleep=off", "-semihosting-config", "enable=on,target=native",
                         "-kernel"}},
-          .disassembler = {"arm-none-eabi-objdump",
-                           "disassembler",
-                           "package binutils-arm-none-eabi",
-                           {"-t", "-d", "-marmv8.1-m.main"}},
+          .disassembler = Tool{"arm-none-eabi-objdump",
+                               "disassembler",
+                               "package binutils-arm-none-eabi",
+                               {"-t", "-d", "-marmv8.1-m.main"}},
           .flash_bytes = 16 << 20,
           .free_ram_bytes = (4096 - 64 - 32) << 10};
 }
@@ -44,6 +44,69 @@ Board soft_float_board(const std::string& name, const std::string& board_cpu, co
   Board board = mps_board(name, board_cpu, {});
   board.compiler.flags = {"-mthumb", "-mfloat-abi=soft", "-mcpu=" + cpu};
   return board;
+}
+
+// Debian's qemu-user runs a program for another CPU as a process.
+Board process_board(const std::string& machine, const std::string& cpu, const std::string& qemu_cpu,
+                    Tool compiler, const std::string& library_package) {
+  return {.name = machine,
+          .cpu = cpu,
+          .is_process = true,
+          .compiler = std::move(compiler),
+          .library_package = library_package,
+          .emulator = {"qemu-" + machine, "emulator", "package qemu-user", {"-cpu", qemu_cpu}},
+          .flash_bytes = 256 << 20,
+          .free_ram_bytes = 256 << 20};  // the heap of harness/process.c
+}
+
+Tool clang(std::vector<std::string> flags) {
+  flags.insert(flags.end(), {"-ffp-contract=off", "-fomit-frame-pointer"});
+  return {"clang-22", "compiler", "package clang-22", std::move(flags)};
+}
+
+Board riscv_board() {
+  const Tool gcc = {"riscv64-unknown-elf-gcc",
+                    "RISC-V compiler",
+                    "packages gcc-riscv64-unknown-elf and picolibc-riscv64-unknown-elf",
+                    {"-march=rv32imc", "-mabi=ilp32", "-mno-relax", "--specs=picolibc.specs",
+                     "--picolibc-buildtype=release", "-nostartfiles", "-Triscv32.ld"}};
+  return process_board("riscv32", "rv32imc", "rv32", gcc, "picolibc-riscv64-unknown-elf");
+}
+
+// Debian's GCC is older than the vector intrinsics.
+Board riscv_vector_board() {
+  Board board = riscv_board();
+  board.cpu = "rv32-zve32x";
+  board.linker = board.compiler;
+  board.compiler = clang({"--target=riscv32", "-march=rv32imc_zve32x", "-mabi=ilp32", "-mno-relax"});
+  board.emulator.flags = {"-cpu", "rv32,v=true,vlen=128,elen=32,vext_spec=v1.0"};
+  return board;
+}
+
+// This Clang knows the ESP32's features, but not its name. Given the FPU, it fails on a choice between two
+// constants, so floats are calls of the library.
+Board xtensa_board() {
+  std::vector<std::string> flags = {"--target=xtensa", "-fno-integrated-as"};
+  for (const std::string feature : {"density", "mul16", "mul32", "mul32high", "div32", "sext", "nsa",
+                                    "minmax", "clamps", "loop", "exception", "windowed"})
+    flags.insert(flags.end(), {"-Xclang", "-target-feature", "-Xclang", "+" + feature});
+  Board board = process_board("xtensa", "de233_fpu", "de233_fpu", clang(flags), "picolibc-xtensa-lx106-elf");
+  board.assembler =
+      Tool{"llvm-mc-22", "assembler", "package llvm-22", {"-triple=xtensa", "-mcpu=esp32", "-filetype=obj"}};
+  board.linker = Tool{"xtensa-lx106-elf-gcc",
+                      "Xtensa linker",
+                      "packages gcc-xtensa-lx106 and picolibc-xtensa-lx106-elf",
+                      {"-L/usr/lib/xtensa-lx106-elf/lib/release", "-nostartfiles", "-Txtensa.ld",
+                       "-Wl,--no-relax,-z,noexecstack"}};
+  return board;
+}
+
+Board aarch64_board() {
+  const Tool gcc = {"aarch64-linux-gnu-gcc",
+                    "AArch64 compiler",
+                    "packages gcc-aarch64-linux-gnu and libc6-dev-arm64-cross",
+                    {"-march=armv8.2-a+dotprod", "-static"}};
+  return process_board("aarch64", "aarch64", "cortex-a76", gcc, "libc6-dev-arm64-cross");
 }
 
 Cpu cortex_m(Cpu cpu) {
@@ -110,7 +173,39 @@ const std::vector<Cpu>& all_cpus() {
                 .measured_as = "cortex-m55",
                 .vectorises_loops = true,
                 .cache_line_bytes = 32,
-                .needs_fpu = true})};
+                .needs_fpu = true}),
+      {.name = "esp32",
+       .backends = {&portable::backend},
+       .prices = {Core::m4, 1.45},
+       .board = xtensa_board(),
+       .measured_as = "xtensa",
+       .has_esp_idf = true,
+       .esp_idf_chips = {"esp32", "esp32s3"}},
+      {.name = "esp32s3",
+       .backends = {&portable::backend},
+       .prices = {Core::m4, 1.45},
+       .board = xtensa_board(),
+       .measured_as = "xtensa",
+       .has_esp_idf = true,
+       .esp_idf_chips = {"esp32s3"}},
+      {.name = "rv32imc",
+       .backends = {&portable::backend},
+       .prices = {Core::m4, 1.45},
+       .board = riscv_board(),
+       .measured_as = "rv32imc",
+       .has_esp_idf = true},
+      {.name = "rv32-zve32x",
+       .backends = {&portable::backend},
+       .prices = {Core::m4, 1.45},
+       .board = riscv_vector_board(),
+       .measured_as = "rv32-zve32x",
+       .vectorises_loops = true},
+      {.name = "aarch64",
+       .backends = {&portable::backend},
+       .prices = {Core::m4, 1},
+       .board = aarch64_board(),
+       .measured_as = "aarch64",
+       .vectorises_loops = true}};
   return cpus;
 }
 

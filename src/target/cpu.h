@@ -21,14 +21,17 @@ struct Tool {
   std::vector<std::string> flags;
 };
 
-// An emulated machine. harness/NAME.ld is its linker script.
+// An emulated machine: a whole board, whose linker script is harness/NAME.ld, or else a process of Linux.
 struct Board {
   std::string name;
   std::string cpu;  // which may be a near relative of the one that it stands for
+  bool is_process = false;
   Tool compiler;
+  std::optional<Tool> assembler;  // Xtensa's; see run/xtensa.h
+  std::optional<Tool> linker;     // a GCC, whose C library a Clang borrows
   std::string library_package;
-  Tool emulator;      // the image follows its flags
-  Tool disassembler;  // likewise; it lists symbols too
+  Tool emulator;                     // the image follows its flags
+  std::optional<Tool> disassembler;  // likewise; it lists symbols too. Only with it are cycles modelled
   int64_t flash_bytes = 0;
   int64_t free_ram_bytes = 0;  // beside the stack and the harness's own data
 };
@@ -45,7 +48,8 @@ struct Cpu {
 
   // For packages.
   bool has_esp_idf = false;
-  bool needs_fpu = false;  // switched on, whether or not the model has floats
+  std::vector<std::string> esp_idf_chips;  // the only ones that can build its code; none if any can
+  bool needs_fpu = false;                  // switched on, whether or not the model has floats
   std::string tvm_target = "c -keys=cpu";
 };
 

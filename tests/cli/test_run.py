@@ -57,6 +57,17 @@ def test_a_run_on_a_board_counts_instructions(target, board, scores, tmp_path):
     assert instructions / 2 < cycles < instructions * 2
 
 
+@pytest.mark.parametrize("target", ["esp32s3", "rv32imc"])
+def test_a_run_in_a_process_counts_the_instructions_that_its_profile_does(target, scores, tmp_path):
+    command = ["run", DIGITS, "-i", SEVEN, "-o", tmp_path, "--target", target]
+    printed = snugc(*command)
+    np.testing.assert_array_equal(np.load(tmp_path / "output0.npy"), scores, strict=True)
+    assert "cycles" not in printed
+    instructions = int(re.search(r"([\d,]+) instructions on QEMU's", printed)[1].replace(",", ""))
+    assert 1_500_000 / 16 < instructions < 1_500_000 * 16
+    assert 0.95 * instructions < profile_lines(snugc(*command, "--profile"))[-1][2] < instructions
+
+
 def profile_lines(printed):
     """The kernel, the steps and the measurement of each line; the total is last."""
     lines = re.findall(r"(\S+(?: \S+)*) {2,}([\d,]+) +([\d,.]+)(?: +[\d,]+)? +[\d.]+%", printed)
@@ -186,6 +197,12 @@ def test_an_array_of_the_users_is_never_replaced(tmp_path):
         ("host", [], "package gcc,"),
         ("cortex-m4", ["qemu-system-arm"], "packages gcc-arm-none-eabi"),
         ("cortex-m55", ["arm-none-eabi-gcc"], "package qemu-system-arm"),
+        ("esp32s3", [], "package qemu-user"),
+        ("esp32s3", ["qemu-xtensa"], "packages gcc-xtensa-lx106"),
+        ("esp32", ["qemu-xtensa", "xtensa-lx106-elf-gcc"], "package clang-22"),
+        ("esp32", ["qemu-xtensa", "xtensa-lx106-elf-gcc", "clang-22"], "package llvm-22"),
+        ("rv32imc", ["qemu-riscv32"], "packages gcc-riscv64-unknown-elf"),
+        ("aarch64", ["qemu-aarch64"], "packages gcc-aarch64-linux-gnu"),
     ],
 )
 def test_a_missing_tool_names_its_package(target, installed, package, tmp_path):

@@ -159,6 +159,20 @@ TEST_P(OnEveryCore, RandomPlansOfRandomGraphsAreExact) {
   batch.expect_exact();
 }
 
+// The other tests take these CPUs in a campaign.
+class InAProcess : public OnEveryTarget {};
+
+TEST_P(InAProcess, AFewRandomGraphsAreExact) {
+  Batch batch(GetParam());
+  for (uint64_t seed = first_seed() + 802; seed < first_seed() + 808; ++seed) {
+    CompileOptions options = interface_for(seed);
+    options.planning.random_seed = seed;
+    batch.add(std::array{random_graph, random_image_network, random_layers}[seed % 3](seed), seed, options,
+              "random plan");
+  }
+  batch.expect_exact();
+}
+
 TEST_P(OnEveryTarget, LayersOfEveryTypeAreExact) {
   Batch batch(GetParam());
   int fused_tasks = 0;
@@ -326,9 +340,13 @@ std::vector<std::string> cpus_with_own_backends() {
   return names;
 }
 
-INSTANTIATE_TEST_SUITE_P(GeneratedC, OnEveryCore, testing::ValuesIn(cpus_with_own_kernels()),
+INSTANTIATE_TEST_SUITE_P(GeneratedC, OnEveryCore,
+                         testing::ValuesIn(with_campaign_cpus(cpus_with_own_kernels())),
                          [](const auto& test) { return replace_all(test.param, "-", "_"); });
-INSTANTIATE_TEST_SUITE_P(GeneratedC, OnEveryTarget, testing::ValuesIn(cpus_with_own_backends()),
+INSTANTIATE_TEST_SUITE_P(GeneratedC, InAProcess, testing::ValuesIn(cpus_in_processes()),
+                         [](const auto& test) { return replace_all(test.param, "-", "_"); });
+INSTANTIATE_TEST_SUITE_P(GeneratedC, OnEveryTarget,
+                         testing::ValuesIn(with_campaign_cpus(cpus_with_own_backends())),
                          [](const auto& test) { return replace_all(test.param, "-", "_"); });
 
 }  // namespace

@@ -54,7 +54,9 @@ Parameter input_parameter(Files& files, const TrialInput& input, int64_t rows) {
                 {"reach_at", files.store(reach)}};
 }
 
-void add_trial(Files& files, const Trial& trial, size_t index) {
+// On this machine every buffer is aligned, and may end anywhere.
+void add_trial(Files& files, const Trial& trial, size_t index, bool on_board) {
+  constexpr int64_t most_alignment_bytes = 16;  // any more is for speed alone
   const Kernel& kernel = trial.kernel;
   files.add(kernel.source);
   append(files.calls,
@@ -82,13 +84,19 @@ void add_trial(Files& files, const Trial& trial, size_t index) {
                       {"call_rows", calling.call_rows},
                       {"band_rows", calling.band_rows},
                       {"skew_rows", calling.skew_rows},
-                      {"overwritten_input", calling.overwritten_input.value_or(-1)}}));
+                      {"overwritten_input", calling.overwritten_input.value_or(-1)},
+                      {"weights_alignment",
+                       on_board ? std::min(kernel.weights_alignment_bytes, most_alignment_bytes) : 1},
+                      {"scratch_alignment", on_board ? kernel.alignment.scratch_bytes : 1},
+                      {"row_alignment", calling.is_word_aligned ? word_bytes : kernel.alignment.row_bytes}}));
   }
 }
 
-void write_sources(const std::vector<Trial>& trials, bool checks_alignment, const fs::path& directory) {
+void write_sources(const std::vector<Trial>& trials, const Toolchain& toolchain, const fs::path& directory) {
+  const std::optional<Board>& board = find_cpu(toolchain.target).board;
   Files files;
-  for (size_t index = 0; index < trials.size(); ++index) add_trial(files, trials[index], index);
+  for (size_t index = 0; index < trials.size(); ++index)
+    add_trial(files, trials[index], index, board.has_value());
   append(files.calls,
          "const bench_trial bench_trials[] = {{\n{}}};\n"
          "const uint32_t bench_trial_count = sizeof bench_trials / sizeof *bench_trials;\n",
@@ -96,7 +104,7 @@ void write_sources(const std::vector<Trial>& trials, bool checks_alignment, cons
   write_file(directory / "kernels.h", files.declarations);
   write_file(directory / "kernels.c", files.definitions);
   write_file(directory / "assembly.S",
-             checks_alignment ? with_alignment_checks(files.assembly) : files.assembly);
+             toolchain.checks_alignment ? with_alignment_checks(files.assembly) : files.assembly);
   write_file(directory / "trials.c", files.calls);
   write_file(directory / "data.bin", files.data);
   write_file(directory / "data.S",
@@ -121,7 +129,7 @@ Outcome expected_outcome(const Trial& trial, const Calling& calling) {
 
 std::vector<Outcome> run_trials(const std::vector<Trial>& trials, const Toolchain& toolchain) {
   const TemporaryDirectory directory;
-  write_sources(trials, toolchain.checks_alignment, directory.path());
+  write_sources(trials, toolchain, directory.path());
   std::istringstream printed(build_and_run(directory.path(), toolchain));
   std::vector<Outcome> outcomes;
   for (const Trial& trial : trials) {

@@ -25,6 +25,7 @@ struct Calling {
   int64_t band_rows = 0;  // 0: the input is whole
   int64_t skew_rows = 0;
   std::optional<int> overwritten_input;
+  bool is_word_aligned = false;  // as a caller's buffers are, whatever the kernel asks for
 };
 
 // A kernel, what it is given, and what it must make.

@@ -86,6 +86,8 @@ std::vector<Trial> trials_of(const Graph& graph, const std::string& target, cons
         trial.callings.push_back({.call_rows = 1, .band_rows = 1, .overwritten_input = index});
         trial.callings.push_back({.call_rows = 4, .overwritten_input = index});
       }
+      if (kernel.alignment.row_bytes > word_bytes)
+        trial.callings.push_back({.call_rows = 2, .band_rows = 1, .skew_rows = 1, .is_word_aligned = true});
       trials.push_back(trial);
     }
   }
@@ -140,7 +142,7 @@ void expect_exact(const std::vector<Trial>& trials, const Toolchain& toolchain,
   ASSERT_FALSE(outcomes.empty());
   for (const Outcome& outcome : outcomes) {
     EXPECT_EQ(outcome.wrong_bytes, 0) << outcome.name;
-    if (toolchain.optimization == "-O2") {
+    if (toolchain.optimization == "-O2" && !runs_as_process(find_cpu(toolchain.target))) {
       const bool has_stages = outcome.name.find(" phases;") != std::string::npos;
       const int64_t most_bytes = toolchain.uses_clang ? most_clang_stack_bytes : most_stack_bytes;
       EXPECT_LE(outcome.stack_bytes,
@@ -192,6 +194,22 @@ TEST_P(Sweep, CatchesAReadBeyondTheWeights) {
   trial.kernel.weights = owned_constant(std::move(weights));
   EXPECT_THAT([&] { run_trials({trial}, {GetParam()}); },
               testing::ThrowsMessage<Error>(testing::HasSubstr("did not finish")));
+}
+
+// The full sweeps of these CPUs are a campaign.
+class ShortSweep : public Sweep {};
+
+TEST_P(ShortSweep, SomeOfEachKind) {
+  constexpr size_t trials_of_each_graph = 6;
+  std::vector<Trial> trials = {partial_dense_trials(GetParam()).back()};
+  for (const Graph& graph :
+       {pointwise_layers(), conv_layers(), depthwise_layers(), signal_layers(), add_layers(),
+        broadcast_layers(), pool_layers(), extreme_layers(), tie_layers()}) {
+    const std::vector<Trial> all = trials_of(graph, GetParam());
+    for (size_t index = 0; index < all.size(); index += all.size() / trials_of_each_graph + 1)
+      trials.push_back(all[index]);
+  }
+  expect_exact(trials, {GetParam()});
 }
 
 class Int16Sweep : public Sweep {};
@@ -332,7 +350,9 @@ std::string target_name(const testing::TestParamInfo<std::string>& info) {
   return replace_all(info.param, "-", "_");
 }
 
-INSTANTIATE_TEST_SUITE_P(Kernels, Sweep, testing::ValuesIn(cpus_with_own_kernels()), target_name);
+INSTANTIATE_TEST_SUITE_P(Kernels, Sweep, testing::ValuesIn(with_campaign_cpus(cpus_with_own_kernels())),
+                         target_name);
+INSTANTIATE_TEST_SUITE_P(Kernels, ShortSweep, testing::ValuesIn(cpus_in_processes()), target_name);
 INSTANTIATE_TEST_SUITE_P(Kernels, Int16Sweep, testing::ValuesIn(cpus_with_int16_kernels()), target_name);
 INSTANTIATE_TEST_SUITE_P(Kernels, Tuned, testing::ValuesIn(cpus_with_own_kernels(true)), target_name);
 

@@ -31,13 +31,8 @@ std::string output_of(const Command& command, const std::filesystem::path& direc
 Command clang_command(const Board& board, const std::filesystem::path& directory) {
   const auto clang = os::find_program("clang");
   if (!clang) fail(Fault::invalid, "cannot find clang; install the Debian package clang");
-  write_file(directory / "probe.c", "#include <string.h>\n");
-  const std::string headers = output_of(compiler_command(board) + Command{"-M", "probe.c"}, directory);
-  const size_t end = headers.find("/string.h");
-  const size_t first = headers.rfind(' ', end) + 1;
-  return Command{clang->string(), "--target=arm-none-eabi", "-fshort-enums", "-isystem",
-                 headers.substr(first, end - first)} +
-         board.compiler.flags;
+  return Command{clang->string(), "--target=arm-none-eabi", "-fshort-enums"} +
+         flags_for_headers_of(compiler_command(board), directory) + board.compiler.flags;
 }
 
 }  // namespace
@@ -46,12 +41,18 @@ std::string build_and_run(const std::filesystem::path& directory, const Toolchai
   for (const EmbeddedFile& file : harness_files()) write_file(directory / file.path, file.text);
   std::filesystem::copy(SNUGC_BENCH_DIRECTORY, directory);
   const std::optional<Board> board = find_cpu(toolchain.target).board;
-  const Command machine = board ? Command{} : Command{"-g1", "-fno-pie", "-no-pie", "-fsanitize=address"};
-  const Command compiler = compiler_command(board) + machine;
-
   Command strict = {
       "-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror", toolchain.optimization};
   if (toolchain.uses_avx2) strict.emplace_back("-mavx2");
+  if (board && board->is_process) {
+    const Command sources = {"kernels.c", "assembly.S", "trials.c", "data.S", "bench.c", "fences_pages.c"};
+    const os::ProcessResult built = build_image(board, strict + sources + platform_sources(board), directory);
+    if (!built.failure.empty()) fail(Fault::internal, "{}:\n{}", built.failure, built.output);
+    return os::run_process(command_to_run(board, directory), directory).output;
+  }
+
+  const Command machine = board ? Command{} : Command{"-g1", "-fno-pie", "-no-pie", "-fsanitize=address"};
+  const Command compiler = compiler_command(board) + machine;
   output_of((toolchain.uses_clang ? clang_command(board.value(), directory) : compiler) + strict +
                 Command{"-c", "kernels.c", "assembly.S", "trials.c"},
             directory);
@@ -60,9 +61,7 @@ std::string build_and_run(const std::filesystem::path& directory, const Toolchai
                         "data.S", "bench.c"} +
                 (board ? Command{"board.c", "fences_mpu.c"} : Command{"host.c", "fences_asan.c"}),
             directory);
-
-  const Command image = {(directory / "image").string()};
-  return os::run_process(board ? command_of(board->emulator) + image : image, directory).output;
+  return os::run_process(command_to_run(board, directory), directory).output;
 }
 
 }  // namespace snugc

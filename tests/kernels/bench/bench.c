@@ -1,6 +1,6 @@
 #include "bench.h"
 
-enum { GAP_BYTES = 4, MOST_BANDS = 1024, LITTER = 0xa5 };
+enum { MOST_BANDS = 1024, LITTER = 0xa5 };
 
 static snug_offset bands[2][MOST_BANDS];
 
@@ -12,16 +12,17 @@ static uint32_t band_of(const bench_trial *trial, uint32_t row) {
 static void place_input(const bench_trial *trial, int index, const snug_call *call, int fence_before,
                         snug_rows *layout, const uint8_t **memory) {
   const bench_input *input = &trial->inputs[index];
+  const uint32_t gap_bytes = trial->row_alignment;
   uint32_t first = input->rows, end = 0;
   for (int32_t row = call->first_row; row < call->first_row + call->row_count; ++row) {
     uint32_t reach[2];
-    memcpy(reach, bench_data + input->reach_at + row * sizeof reach, sizeof reach);
+    memcpy(reach, bench_data + input->reach_at + (size_t)row * sizeof reach, sizeof reach);
     if (reach[0] >= reach[1]) continue;
     if (reach[0] < first) first = reach[0];
     if (reach[1] > end) end = reach[1];
   }
   const size_t bytes = first < end ? (end - first) * input->row_bytes +
-                                         (band_of(trial, end - 1) - band_of(trial, first)) * GAP_BYTES
+                                         (band_of(trial, end - 1) - band_of(trial, first)) * gap_bytes
                                    : 0;
   uint8_t *buffer = bench_buffer(BENCH_INPUTS + index, bytes, fence_before);
   memset(buffer, LITTER, bytes);
@@ -35,15 +36,19 @@ static void place_input(const bench_trial *trial, int index, const snug_call *ca
                             (uint32_t)index};
   *layout = placed;
   *memory =
-      (const uint8_t *)((uintptr_t)buffer - first * input->row_bytes - band_of(trial, first) * GAP_BYTES);
+      (const uint8_t *)((uintptr_t)buffer - first * input->row_bytes - band_of(trial, first) * gap_bytes);
   for (uint32_t row = first; row < end; ++row) {
     const uint32_t band = band_of(trial, row);
     require(band < MOST_BANDS, "a layer has too many rows for the bench");
     bands[index][band] =
-        band ? (band * trial->band_rows - trial->skew_rows) * input->row_bytes + band * GAP_BYTES : 0;
+        band ? (band * trial->band_rows - trial->skew_rows) * input->row_bytes + band * gap_bytes : 0;
     memcpy((int8_t *)snug_row(call, index, (int32_t)row),
            bench_data + input->bytes_at + row * input->row_bytes, input->row_bytes);
   }
+}
+
+static size_t rounded_up(size_t bytes, size_t multiple) {
+  return (bytes + multiple - 1) / multiple * multiple;
 }
 
 static uint8_t *littered_buffer(int slot, size_t bytes, int fence_before) {
@@ -63,7 +68,8 @@ static void print_number(uint64_t number, const char *after) {
 static void run_trial(const bench_trial *trial, int fence_before) {
   snug_rows layouts[2];
   const uint8_t *memories[2];
-  uint8_t *weights = bench_buffer(BENCH_WEIGHTS, trial->weight_bytes, fence_before);
+  uint8_t *weights =
+      bench_buffer(BENCH_WEIGHTS, rounded_up(trial->weight_bytes, trial->weights_alignment), fence_before);
   snug_call call = {.memories = memories, .inputs = layouts, .weights = weights};
   platform_cost total = {0, 0};
   uint32_t wrong_bytes = 0;
@@ -77,7 +83,8 @@ static void run_trial(const bench_trial *trial, int fence_before) {
     for (int index = 0; index < (int)trial->input_count; ++index) {
       place_input(trial, index, &call, fence_before, &layouts[index], &memories[index]);
     }
-    call.scratch = littered_buffer(BENCH_SCRATCH, trial->scratch_bytes, fence_before);
+    call.scratch = littered_buffer(BENCH_SCRATCH, rounded_up(trial->scratch_bytes, trial->scratch_alignment),
+                                   fence_before);
     if (trial->overwritten_input >= 0) {
       call.output = (int8_t *)snug_row(&call, trial->overwritten_input, call.first_row);
     } else if (row == 0 || !trial->accumulates) {

@@ -44,6 +44,5 @@ uint8_t *bench_buffer(int slot, size_t bytes, int fence_before) {
   if (!has_fences) raise_fences();
   has_fences = 1;
   require(bytes <= SLOT_BYTES, "a buffer is too large for the bench");
-  if (slot == BENCH_SCRATCH || slot == BENCH_WEIGHTS) bytes = (bytes + 3) / 4 * 4;
   return memory.slots[slot].bytes + (fence_before ? 0 : SLOT_BYTES - bytes);
 }
