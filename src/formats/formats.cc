@@ -40,7 +40,7 @@ void check_combination(const CompileOptions& options, const FormatOptions& forma
                 std::ranges::count(options.target.hierarchy.memories, false, &MemorySpec::read_only) > 1,
             "the graph executor has one memory, and this target has several");
   refuse_if(format.package == Package::esp_idf && !options.target.cpu->has_esp_idf,
-            "no chip of ESP-IDF has a Cortex-M; use --target portable");
+            "no chip of ESP-IDF has this CPU; use --target esp32s3, esp32, rv32imc or portable");
 }
 
 std::vector<GeneratedFile> loose_files(const Compilation& model, const FormatOptions& format) {

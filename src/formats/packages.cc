@@ -31,10 +31,20 @@ endif()
 }
 
 void add_esp_idf(const Module& module, std::vector<GeneratedFile>& files) {
+  const Cpu& cpu = *module.target.cpu;
+  const std::string check = cpu.esp_idf_chips.empty()
+                                ? ""
+                                : fmt::format(R"(
+if(NOT CMAKE_BUILD_EARLY_EXPANSION AND NOT IDF_TARGET MATCHES "^({})$")
+  message(FATAL_ERROR "The model {} was compiled for {}, and this project is for ${{IDF_TARGET}}. "
+                      "Compile it again with another --target.")
+endif()
+)",
+                                              join(cpu.esp_idf_chips, "|"), module.name, cpu.name);
   files.push_back(
-      marked("CMakeLists.txt", fmt::format("idf_component_register(SRCS {} INCLUDE_DIRS .)\n"
+      marked("CMakeLists.txt", fmt::format("{}idf_component_register(SRCS {} INCLUDE_DIRS .)\n"
                                            "target_compile_options(${{COMPONENT_LIB}} PRIVATE -O2)\n",
-                                           join(source_names(files), " "))));
+                                           check, join(source_names(files), " "))));
   files.push_back(marked("idf_component.yml",
                          fmt::format("description: The neural network {}\nversion: 1.0.0\n", module.name)));
 }

@@ -27,7 +27,8 @@ StagedKernel::StagedKernel(const std::string& folder, const std::string& name, c
 
 void StagedKernel::add(const char* field, const Kernel* kernel) {
   if (kernel == nullptr) return;
-  const int64_t offset_bytes = round_up(end_bytes_, word_bytes);
+  weights_alignment_bytes_ = std::max(weights_alignment_bytes_, needed_weights_alignment_bytes(*kernel));
+  const int64_t offset_bytes = round_up(end_bytes_, needed_weights_alignment_bytes(*kernel));
   weights_.insert(weights_.end(),
                   {owned_constant(std::vector<uint8_t>(offset_bytes - end_bytes_)), kernel->weights});
   end_bytes_ = offset_bytes + kernel->weights.size_bytes();
@@ -47,7 +48,8 @@ Kernel StagedKernel::finish(std::string name, Fields fields, int64_t own_scratch
           .parameters = std::move(fields),
           .source = std::make_shared<Source>(source_),
           .weights = joined_constant(weights_),
-          .scratch_bytes = own_scratch_bytes + scratch_bytes_};
+          .scratch_bytes = own_scratch_bytes + scratch_bytes_,
+          .weights_alignment_bytes = weights_alignment_bytes_};
 }
 
 }  // namespace snugc

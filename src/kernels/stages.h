@@ -27,6 +27,7 @@ class StagedKernel {
   std::vector<Constant> weights_;
   int64_t end_bytes_;
   int64_t scratch_bytes_ = 0;
+  int64_t weights_alignment_bytes_ = word_bytes;
 };
 
 }  // namespace snugc

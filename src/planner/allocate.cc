@@ -61,6 +61,12 @@ Packing packing_of(const Program& program, const Plan& plan, MemoryId memory) {
   std::ranges::stable_sort(order, {}, [&](int index) { return plan.buffers[index].times.first; });
 
   const IdVector<ValueId, Alignment> alignments = alignments_of(program, plan);
+  IdVector<ValueId, int64_t> copy_alignments(program.values.size(),
+                                             plan.memories[memory].spec.alignment_bytes);
+  for (const Copy& copy : plan.copies) {
+    int64_t& bytes = copy_alignments[program.tasks[copy.task].output];
+    bytes = std::max(bytes, needed_weights_alignment_bytes(*kernel_of(program, plan, copy.task)));
+  }
   IdVector<ValueId, int> whole_groups(program.values.size(), -1);
   std::map<std::pair<ValueId, int64_t>, int> band_groups;
   for (const int index : order) {
@@ -71,7 +77,7 @@ Packing packing_of(const Program& program, const Plan& plan, MemoryId memory) {
     int64_t planes = 1;
     const Alignment& alignment = alignments[buffer.value];
     if (buffer.kind != Buffer::Kind::rows) {
-      place = {new_group(buffer.kind == Buffer::Kind::weights   ? plan.memories[memory].spec.alignment_bytes
+      place = {new_group(buffer.kind == Buffer::Kind::weights   ? copy_alignments[buffer.value]
                          : buffer.kind == Buffer::Kind::scratch ? alignment.scratch_bytes
                                                                 : alignment.state_bytes)};
     } else if (buffer.overwrites) {

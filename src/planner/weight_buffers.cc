@@ -33,8 +33,8 @@ WeightBuffers::WeightBuffers(const Program& program, const Plan& plan) : program
     if (!kernel || kernel->weights.empty()) continue;
     const int64_t bytes = kernel->weights.size_bytes();
     // Buffers are aligned for the copy engine, and so take whole multiples.
-    Wish wish{task, round_up(bytes, near.alignment_bytes), times[task],
-              copy_cycles(slow, near, bytes, plan.has_dma)};
+    Wish wish{task, round_up(bytes, std::max(near.alignment_bytes, needed_weights_alignment_bytes(*kernel))),
+              times[task], copy_cycles(slow, near, bytes, plan.has_dma)};
     wish.unhidden_gain_cycles =
         buffering_gain_cycles(slow, near, bytes, saved[task], plan.has_dma) - least_gain_cycles;
     wish.earliest_time = earliest_time;

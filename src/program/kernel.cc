@@ -28,4 +28,9 @@ SourceRef calling(const SourceRef& driver, std::vector<SourceRef> callees) {
       Source{.name = std::move(name), .needs = {driver}, .callees = std::move(callees)});
 }
 
+int64_t needed_weights_alignment_bytes(const Kernel& kernel) {
+  constexpr int64_t vector_bytes = 16;
+  return std::min(kernel.weights_alignment_bytes, vector_bytes);
+}
+
 }  // namespace snugc

@@ -91,7 +91,7 @@ struct Kernel {
   std::function<Work(CallShape)> work;
   // Each output row may lie exactly over the same row of an input, where their sizes are equal.
   bool in_place = false;
-  int64_t weights_alignment_bytes = 4;  // where they are stored; a copy needs no more than 4
+  int64_t weights_alignment_bytes = 4;  // where they are stored; see needed_weights_alignment_bytes()
   std::vector<WeightPart> weight_parts;
   int64_t tile_rows = 1;    // calls start at multiples of this many rows
   int64_t state_bytes = 0;  // kept from its first call to its last
@@ -104,5 +104,8 @@ struct Kernel {
   std::shared_ptr<const ethos::Routine> routine;
   std::string why_not_npu;  // of C that runs beside one
 };
+
+// What a copy of its weights, or a stage's, must keep. Any more than a vector's alignment is not for the code.
+int64_t needed_weights_alignment_bytes(const Kernel& kernel);
 
 }  // namespace snugc

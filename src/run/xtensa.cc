@@ -56,9 +56,15 @@ std::optional<int> operand_value(const std::string& operand, const std::string& 
   return is_allowed ? std::optional(value) : std::nullopt;
 }
 
+// This assembler can miss a literal in the section that loads it, so the linker is left to find each.
+std::string literal(std::string_view label, std::string_view symbol) {
+  return fmt::format(".section .literal, \"ax\", @progbits\n.p2align 2\n.L{}: .long {}\n.text\n", label,
+                     symbol);
+}
+
 // It lies within one page, so that the emulator starts a block only where it says `uncounted`. Its operands
 // lie 12 bytes past the call's return.
-std::string stub(size_t index, size_t group, const Words& words, const Modelled& modelled) {
+std::string stub(size_t index, const Words& words, const Modelled& modelled) {
   std::string operands = std::to_string(modelled.number);
   for (size_t i = 0; i < std::max(modelled.operands.size(), words.size() - 1); ++i) {
     const std::optional<int> value = modelled.operands.size() == words.size() - 1
@@ -68,16 +74,16 @@ std::string stub(size_t index, size_t group, const Words& words, const Modelled&
     append(operands, ", {}", *value);
   }
   return fmt::format(
-      ".p2align 5\n.Lstub{0}:\n{2}wur a0, threadptr\nl32r a0, .Lmodel{1}\ncallx0 a0\n"
-      "{2}rur a0, threadptr\nj .Lback{0}\n.space 3\n.short {3}\n",
-      index, group, uncounted, operands);
+      ".p2align 5\n.Lstub{0}:\n{1}wur a0, threadptr\nl32r a0, .Lmodel\ncallx0 a0\n"
+      "{1}rur a0, threadptr\nj .Lback{0}\n.space 3\n.short {2}\n",
+      index, uncounted, operands);
 }
 
 // Stubs follow their function, within the reach of a jump.
 std::string with_stubs(const std::string& assembly, const std::map<std::string, Modelled>& modelled) {
   std::istringstream lines(assembly);
-  std::string text, stubs, loop_end;
-  size_t count = 0, group = 0;
+  std::string text = literal("model", "model_enter"), stubs, loop_end;
+  size_t count = 0;
   bool follows_jump = false;
   for (std::string line; std::getline(lines, line);) {
     const std::string_view code = trimmed(line);
@@ -85,7 +91,7 @@ std::string with_stubs(const std::string& assembly, const std::map<std::string, 
     const Words words = is_data ? Words{} : words_of(code);
     const auto found = words.empty() ? modelled.end() : modelled.find(words[0]);
     if (found != modelled.end()) {
-      stubs += stub(count, group, words, found->second);
+      stubs += stub(count, words, found->second);
       append(text, "j .Lstub{0}\n.Lback{0}:\n", count++);
       follows_jump = true;
       continue;
@@ -94,8 +100,7 @@ std::string with_stubs(const std::string& assembly, const std::map<std::string, 
       if (words[0] == "loop" || words[0] == "loopnez" || words[0] == "loopgtz") loop_end = words.back() + ":";
       if (follows_jump && words[0] == loop_end) text += uncounted;  // a jump to a loop's end would leave it
       follows_jump = follows_jump && words[0].ends_with(':') && words[0] != loop_end;
-      if (words[0] == ".size" && !stubs.empty())
-        append(text, ".p2align 2\n.Lmodel{}: .long model_enter\n{}", group++, std::exchange(stubs, ""));
+      if (words[0] == ".size") text += std::exchange(stubs, "");
     }
     text += line + '\n';
   }
@@ -110,22 +115,24 @@ std::string model_entry() {
     append(saves, "s32i a{}, a15, {}\n", a, 4 * a);
     append(loads, "l32i a{}, a15, {}\n", a, 4 * a);
   }
-  return fmt::format(
-      ".p2align 2\n.Lregisters: .long model_registers\n.Lexecute: .long model_execute\n"
-      ".Lstack: .long model_stack_top\n.global model_enter\nmodel_enter:\n"
-      "wsr a15, scompare1\nl32r a15, .Lregisters\n{}rsr a2, scompare1\ns32i a2, a15, 60\n"
-      "rsr a2, sar\ns32i a2, a15, 64\nor a12, a0, a0\naddi a2, a0, 12\nl32r a1, .Lstack\n"
-      "l32r a0, .Lexecute\ncallx0 a0\nor a0, a12, a12\nl32i a2, a15, 64\nwsr a2, sar\n"
-      "{}l32i a15, a15, 60\nret\n",
-      saves, loads);
+  return literal("registers", "model_registers") + literal("execute", "model_execute") +
+         literal("stack", "model_stack_top") +
+         fmt::format(
+             ".p2align 2\n.global model_enter\nmodel_enter:\n"
+             "wsr a15, scompare1\nl32r a15, .Lregisters\n{}rsr a2, scompare1\ns32i a2, a15, 60\n"
+             "rsr a2, sar\ns32i a2, a15, 64\nor a12, a0, a0\naddi a2, a0, 12\nl32r a1, .Lstack\n"
+             "l32r a0, .Lexecute\ncallx0 a0\nor a0, a12, a12\nl32i a2, a15, 64\nwsr a2, sar\n"
+             "{}l32i a15, a15, 60\nret\n",
+             saves, loads);
 }
 
 // The 16 bytes below the stack pointer are the window's.
 std::string library_adapter(const std::string& function) {
-  return fmt::format(
-      ".p2align 2\n.L{0}: .long {0}\n.global windowed_{0}\nwindowed_{0}:\nentry a1, 32\nor a15, a0, a0\n"
-      "addi a1, a1, -16\nl32r a0, .L{0}\ncallx0 a0\naddi a1, a1, 16\nor a0, a15, a15\nretw\n",
-      function);
+  return literal(function, function) +
+         fmt::format(
+             ".p2align 2\n.global windowed_{0}\nwindowed_{0}:\nentry a1, 32\nor a15, a0, a0\n"
+             "addi a1, a1, -16\nl32r a0, .L{0}\ncallx0 a0\naddi a1, a1, 16\nor a0, a15, a15\nretw\n",
+             function);
 }
 
 // Calls each(words) for the lines that start so.

@@ -8,6 +8,7 @@
 #include "kernels/dsp/s16.h"
 #include "kernels/helium/helium.h"
 #include "kernels/helium/s16.h"
+#include "kernels/pie/pie.h"
 #include "kernels/portable/portable.h"
 #include "kernels/thumb1/thumb1.h"
 
@@ -86,7 +87,7 @@ Board riscv_vector_board() {
 // This Clang knows the ESP32's features, but not its name. Given the FPU, it fails on a choice between two
 // constants, so floats are calls of the library.
 Board xtensa_board() {
-  std::vector<std::string> flags = {"--target=xtensa", "-fno-integrated-as"};
+  std::vector<std::string> flags = {"--target=xtensa", "-fno-integrated-as", "-Wno-pass-failed"};
   for (const std::string feature : {"density", "mul16", "mul32", "mul32high", "div32", "sext", "nsa",
                                     "minmax", "clamps", "loop", "exception", "windowed"})
     flags.insert(flags.end(), {"-Xclang", "-target-feature", "-Xclang", "+" + feature});
@@ -182,7 +183,7 @@ const std::vector<Cpu>& all_cpus() {
        .has_esp_idf = true,
        .esp_idf_chips = {"esp32", "esp32s3"}},
       {.name = "esp32s3",
-       .backends = {&portable::backend},
+       .backends = {&pie::backend, &portable::backend},
        .prices = {Core::m4, 1.45},
        .board = xtensa_board(),
        .measured_as = "xtensa",

@@ -216,11 +216,12 @@ class Replay {
 
   Region destination_of(const Copy& copy) const {
     require(plan_.bindings[copy.task] && kernel_of(program_, plan_, copy.task), "a copy is for no kernel");
-    const int64_t bytes = kernel_of(program_, plan_, copy.task)->weights.size_bytes();
-    return checked({arena_memory,
-                    {copy.offset_bytes, copy.offset_bytes + bytes},
-                    {Content::Kind::weights, index_of(copy.task), copy.offset_bytes}},
-                   plan_.memories[arena_memory].spec.alignment_bytes);
+    const Kernel& kernel = *kernel_of(program_, plan_, copy.task);
+    return checked(
+        {arena_memory,
+         {copy.offset_bytes, copy.offset_bytes + kernel.weights.size_bytes()},
+         {Content::Kind::weights, index_of(copy.task), copy.offset_bytes}},
+        std::max(plan_.memories[arena_memory].spec.alignment_bytes, needed_weights_alignment_bytes(kernel)));
   }
 
   // A copy may write at any moment from its start to its wait. So what was there is lost at the start,

@@ -1,0 +1,6 @@
+#include "pie/add.h"
+
+void snug_pie_add(const int8_t *first, const int8_t *second, int8_t *output, int32_t count,
+                  const uint8_t *weights) {
+  snug_pie_pairs(snug_pie_add_lanes, first, second, output, count, weights);
+}

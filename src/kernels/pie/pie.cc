@@ -1,0 +1,36 @@
+#include "kernels/pie/pie.h"
+
+#include "kernels/filters.h"
+#include "kernels/portable/portable.h"
+
+namespace snugc::pie {
+
+Kernel aligned(Kernel kernel, int64_t row_bytes, const KernelLookup& lookup) {
+  if (!kernel.weights.empty()) kernel.weights_alignment_bytes = vector_bytes;
+  kernel.alignment.row_bytes = lookup.is_word_aligned ? word_bytes : row_bytes;
+  return kernel;
+}
+
+Kernels kernels_for(const ConvLayer& layer, const KernelLookup& lookup) {
+  if (layer.arithmetic != Arithmetic::int8 || layer.kind == ConvLayer::Kind::transposed) return {};
+  if (layer.kind == ConvLayer::Kind::ordinary) return conv_kernels(layer, lookup);
+  if (layer.input.channels == 1) return conv_kernels(as_ordinary_conv(layer), lookup);
+  return depthwise_kernels(layer, lookup);
+}
+
+// Its stages are quicker if its rows and its window are aligned.
+Kernels kernels_for(const BlockLayer& layer, const KernelLookup& lookup) {
+  if (lookup.is_word_aligned || layer.second.arithmetic != Arithmetic::int8) return {};
+  Kernels kernels = portable::kernels_for(layer, lookup);
+  for (Kernel& kernel : kernels)
+    kernel.alignment = {.row_bytes = vector_bytes, .scratch_bytes = vector_bytes};
+  return kernels;
+}
+
+constinit const Backend backend = {
+    .name = "pie", .kernels = SNUGC_KERNELS_BY(pie::kernels_for), .can_update = [](const Layer& layer) {
+      return std::holds_alternative<PoolLayer>(layer) || std::holds_alternative<FoldLayer>(layer) ||
+             std::holds_alternative<PartialDenseLayer>(layer);
+    }};
+
+}  // namespace snugc::pie
