@@ -6,6 +6,8 @@
 /* The vectors that a tile of several pixels sums at once, and one of a single pixel. */
 #ifdef SNUG_HELIUM_LANES
 enum { SNUG_TILE_VECTORS = 1, SNUG_WIDE_VECTORS = 4 };
+#elif defined(SNUG_NEON_LANES)
+enum { SNUG_TILE_VECTORS = 4, SNUG_WIDE_VECTORS = 8 };
 #else
 enum { SNUG_TILE_VECTORS = SNUG_LANES == 1 ? 4 : 2, SNUG_WIDE_VECTORS = SNUG_LANES == 16 ? 4 : 8 };
 #endif
@@ -92,6 +94,11 @@ SNUG_TILE_FUNCTION void snug_sum_panels(const snug_float_tile *tile, const snug_
       } else if (width - done >= SNUG_TILE_VECTORS * SNUG_LANES) {
         count = SNUG_TILE_VECTORS * SNUG_LANES;
         snug_sum_channels(tile, p, c, pixels, SNUG_TILE_VECTORS, SNUG_LANES);
+#ifdef SNUG_NEON_LANES
+      } else if (width - done >= 2 * SNUG_LANES) {
+        count = 2 * SNUG_LANES;
+        snug_sum_channels(tile, p, c, pixels, 2, SNUG_LANES);
+#endif
       } else {
         count = SNUG_LANES;
         snug_sum_channels(tile, p, c, pixels, 1, width - done);

@@ -17,7 +17,11 @@
 #include <arm_mve.h>
 #define SNUG_LANES 4
 #define SNUG_HELIUM_LANES
-#elif defined(__SSE2__) || defined(__aarch64__)
+#elif defined(__aarch64__) && defined(__ARM_NEON)
+#include <arm_neon.h>
+#define SNUG_LANES 4
+#define SNUG_NEON_LANES
+#elif defined(__SSE2__)
 #define SNUG_LANES 4
 #else
 #define SNUG_LANES 1
@@ -97,7 +101,11 @@ SNUG_LANE_FUNCTION snug_lanes snug_load_floats(const float *at, int32_t count) {
 #elif defined(SNUG_HELIUM_LANES)
   return count >= 4 ? vldrwq_f32(at) : vldrwq_z_f32(at, vctp32q((uint32_t)count));
 #else
-  if (count >= 4) return (snug_lanes){at[0], at[1], at[2], at[3]};
+  if (count >= 4) {
+    snug_lanes x;
+    memcpy(&x, at, sizeof x);
+    return x;
+  }
   return (snug_lanes){at[0], count > 1 ? at[1] : 0.0f, count > 2 ? at[2] : 0.0f, 0.0f};
 #endif
 }
@@ -133,6 +141,10 @@ SNUG_LANE_FUNCTION snug_lanes snug_widen_lanes(const int8_t *at) {
   return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64((const void *)at)));
 #elif defined(SNUG_HELIUM_LANES)
   return vcvtq_f32_s32(vldrbq_s32(at));
+#elif defined(SNUG_NEON_LANES)
+  int32_t bytes;
+  memcpy(&bytes, at, sizeof bytes);
+  return vcvtq_f32_s32(vmovl_s16(vget_low_s16(vmovl_s8(vreinterpret_s8_s32(vdup_n_s32(bytes))))));
 #else
   return (snug_lanes){at[0], at[1], at[2], at[3]};
 #endif
@@ -144,7 +156,7 @@ SNUG_LANE_FUNCTION snug_lanes snug_add_product(snug_lanes sum, snug_lanes a, snu
   return _mm512_fmadd_ps(a, b, sum);
 #elif SNUG_LANES == 8
   return _mm256_fmadd_ps(a, b, sum);
-#elif defined(SNUG_HELIUM_LANES)
+#elif defined(SNUG_HELIUM_LANES) || defined(SNUG_NEON_LANES)
   return vfmaq_f32(sum, a, b);
 #else
   return sum + a * b;

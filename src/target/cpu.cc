@@ -8,13 +8,21 @@
 #include "kernels/dsp/s16.h"
 #include "kernels/helium/helium.h"
 #include "kernels/helium/s16.h"
+#include "kernels/neon/neon.h"
 #include "kernels/portable/portable.h"
+#include "kernels/rvv/rvv.h"
 #include "kernels/thumb1/thumb1.h"
 
 namespace snugc {
 namespace {
 
 using timing::Core;
+
+#if defined(__aarch64__) && defined(__ARM_NEON)
+constexpr bool is_on_aarch64 = true;
+#else
+constexpr bool is_on_aarch64 = false;
+#endif
 
 // The sizes are those of the linker scripts.
 Board mps_board(const std::string& name, const std::string& cpu, const std::vector<std::string>& fpu_flags) {
@@ -120,8 +128,8 @@ Cpu cortex_m(Cpu cpu) {
 const std::vector<Cpu>& all_cpus() {
   static const std::vector<Cpu> cpus = {
       {.name = "host",
-       .backends = {&avx2::backend, &portable::backend},
-       .measured_as = "x86-64",
+       .backends = {is_on_aarch64 ? &neon::backend : &avx2::backend, &portable::backend},
+       .measured_as = is_on_aarch64 ? "aarch64" : "x86-64",
        .vectorises_loops = true,
        .has_esp_idf = true},
       {.name = "portable", .backends = {&portable::backend}, .measured_as = "cortex-m4", .has_esp_idf = true},
@@ -175,7 +183,7 @@ const std::vector<Cpu>& all_cpus() {
                 .cache_line_bytes = 32,
                 .needs_fpu = true}),
       {.name = "esp32",
-       .backends = {&portable::backend},
+       .backends = {&portable::backend_with_unsigned_weights},
        .prices = {Core::m4, 1.45},
        .board = xtensa_board(),
        .measured_as = "xtensa",
@@ -195,13 +203,13 @@ const std::vector<Cpu>& all_cpus() {
        .measured_as = "rv32imc",
        .has_esp_idf = true},
       {.name = "rv32-zve32x",
-       .backends = {&portable::backend},
+       .backends = {&rvv::backend, &portable::backend},
        .prices = {Core::m4, 1.45},
        .board = riscv_vector_board(),
        .measured_as = "rv32-zve32x",
        .vectorises_loops = true},
       {.name = "aarch64",
-       .backends = {&portable::backend},
+       .backends = {&neon::backend, &portable::backend},
        .prices = {Core::m4, 1},
        .board = aarch64_board(),
        .measured_as = "aarch64",

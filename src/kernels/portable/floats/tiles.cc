@@ -13,6 +13,7 @@ namespace {
 
 constexpr int64_t float_bytes = sizeof(float);
 constexpr int helium_lanes = 4;
+constexpr int neon_lanes = 4;
 // Of any build of the C.
 constexpr int most_lanes = 16;
 constexpr int most_plain_pixels = 8;
@@ -35,6 +36,7 @@ int64_t widest_panel(FloatUnit unit, TileForm form, int64_t outputs, TileUse use
   if (form == TileForm::dot) return 1;
   const bool is_single = use.most_pixels == 1;
   if (unit == FloatUnit::avx) return is_single ? 64 : 32;
+  if (unit == FloatUnit::neon) return is_single ? 32 : 16;
   if (unit == FloatUnit::none) return is_single ? 8 : 4;
   if (unit == FloatUnit::fpu) return is_single || use.has_few_pixels ? 8 : 4;
   const int64_t vectors = ceil_div(outputs, helium_lanes);
@@ -52,13 +54,14 @@ thumb::PanelWork combined(int64_t count, const thumb::PanelWork& each, const thu
 
 int float_lanes(const KernelLookup& lookup) {
   const FloatUnit unit = lookup.float_unit();
+  if (unit == FloatUnit::neon) return neon_lanes;
   return unit == FloatUnit::avx ? 8 : unit == FloatUnit::helium ? helium_lanes : 1;
 }
 
 Work lane_work(const KernelLookup& lookup, int64_t instructions, int64_t divisions) {
   // Helium's arithmetic takes two cycles, and its divisions are Newton's.
   if (lookup.float_unit() == FloatUnit::helium) return {.cycles = (instructions + 6 * divisions) * 2};
-  if (lookup.float_unit() == FloatUnit::avx) return {instructions};
+  if (float_lanes(lookup) > 1) return {instructions};
   // A long formula is a chain of multiplications and additions, each of which waits for the last.
   const int64_t chain = instructions < exp_instructions ? 0 : instructions;
   return {.instructions = instructions + chain / 4,
@@ -86,9 +89,9 @@ FloatTiles::FloatTiles(const ConvLayer& layer, const KernelLookup& lookup, TileU
   const int lanes = has_assembly ? float_lanes(lookup) : most_lanes;
   if (form_ != TileForm::dot && (width_ % lanes != 0 || outputs_ % lanes != 0))
     room_bytes_ = (lanes - 1) * float_bytes;
-  name_ = fmt::format("{}{} {}x{}{}", std::array{"", "fpu ", "helium ", "avx "}.at(static_cast<int>(unit)),
-                      is_hybrid(layer) ? "hybrid" : "float", priced_pixels(), width_,
-                      form_ == TileForm::dot ? " dot" : "");
+  name_ = fmt::format(
+      "{}{} {}x{}{}", std::array{"", "fpu ", "helium ", "avx ", "neon "}.at(static_cast<int>(unit)),
+      is_hybrid(layer) ? "hybrid" : "float", priced_pixels(), width_, form_ == TileForm::dot ? " dot" : "");
   const int64_t depth = filter_depth(layer);
   fields_ = {{"whole_bytes", outputs_ / width_ * width_ * float_bytes},
              {"panel_bytes", outputs_ > width_ ? depth * width_ * weight_bytes(layer) : 0},
@@ -146,7 +149,7 @@ Parameter::List FloatTiles::use_c(const KernelLookup& lookup) {
   const std::string name = fmt::format("{}{}_tile", is_hybrid(layer_) ? "hybrid_" : "", name_of(form_));
   sources_ = {runtime_source("floats/" + name)};
   if (most_pixels_ > 4) most_pixels_ = most_plain_pixels;
-  const int lanes = float_lanes(lookup), tallest = lanes > 1 ? most_plain_pixels : 4;
+  const int lanes = float_lanes(lookup), tallest = lanes > neon_lanes ? most_plain_pixels : 4;
   const int64_t vectors = ceil_div(outputs_, lanes), blocks = ceil_div(outputs_, width_);
   const int64_t product = (lanes > 1 ? 1 : 2) + (form_ == TileForm::depthwise ? 1 : 0);
   for (int pixels = 1; pixels <= std::min(most_pixels_, tallest); ++pixels) {

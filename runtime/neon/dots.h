@@ -1,0 +1,6 @@
+#pragma once
+
+#include "common/dots.h"
+#include "neon/quads.h"
+
+snug_dots_loop snug_neon_dots;

@@ -1,0 +1,7 @@
+/* Its weights are those of snug_add_pairs(). */
+#pragma once
+
+#include "common/pairs.h"
+#include "rvv/lanes.h"
+
+snug_pair_loop snug_rvv_add;
