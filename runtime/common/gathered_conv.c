@@ -3,18 +3,25 @@
 /* The same few bytes of each of some patches. Two copies that overlap are quicker than a call of memcpy. */
 static inline void snug_copy_pieces(int8_t *to, ptrdiff_t to_step, const int8_t *from, ptrdiff_t from_step,
                                     ptrdiff_t bytes, int32_t count) {
-  const int8_t *const end = to + (count - 1) * to_step;
-  for (;; to += to_step, from += from_step) {
-    if (bytes >= 8) {
-      for (ptrdiff_t at = 0; at < bytes - 8; at += 8) memcpy(to + at, from + at, 8);
-      memcpy(to + bytes - 8, from + bytes - 8, 8);
-    } else if (bytes >= 4) {
-      memcpy(to, from, 4);
-      memcpy(to + bytes - 4, from + bytes - 4, 4);
-    } else {
-      to[0] = from[0], to[bytes >> 1] = from[bytes >> 1], to[bytes - 1] = from[bytes - 1];
+  ptrdiff_t at = 0;
+  if (bytes > 16) {
+    for (; count > 0; count--, to += to_step, at += from_step) {
+      for (ptrdiff_t done = 0; done < bytes - 8; done += 8) memcpy(to + done, from + at + done, 8);
+      memcpy(to + bytes - 8, from + at + bytes - 8, 8);
     }
-    if (to == end) return;
+  } else if (bytes >= 8) {
+    for (; count > 0; count--, to += to_step, at += from_step) {
+      memcpy(to, from + at, 8);
+      memcpy(to + bytes - 8, from + at + bytes - 8, 8);
+    }
+  } else if (bytes >= 4) {
+    for (; count > 0; count--, to += to_step, at += from_step) {
+      memcpy(to, from + at, 4);
+      memcpy(to + bytes - 4, from + at + bytes - 4, 4);
+    }
+  } else {
+    for (; count > 0; count--, to += to_step, at += from_step)
+      to[0] = from[at], to[bytes >> 1] = from[at + (bytes >> 1)], to[bytes - 1] = from[at + bytes - 1];
   }
 }
 

@@ -25,7 +25,7 @@ typedef void snug_patch_loop(const snug_patches *patches, int8_t *out, int32_t p
 /* A driver keeps its pointers and patches on the stack, unless it is given scratch. */
 enum { SNUG_PATCH_STACK_WORDS = 32 };
 
-/* For a driver's helper, whose frame should not lie on the stack while the loop runs. */
+/* For a helper whose frame and registers its caller should not have to hold. */
 #ifdef __GNUC__
 #define SNUG_OWN_FRAME static __attribute__((noinline))
 #else

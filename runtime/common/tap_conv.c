@@ -24,8 +24,9 @@ SNUG_OWN_FRAME void snug_list_runs(const snug_tap_conv_params *p, const snug_sca
   }
 }
 
-SNUG_OWN_FRAME void snug_move_runs(const int8_t **run, const snug_patches *patches, const int8_t *padding) {
-  const ptrdiff_t step = patches->step_bytes;
+SNUG_OWN_FRAME void snug_move_runs(const int8_t **run, const snug_patches *patches, const int8_t *padding,
+                                   int32_t pixels) {
+  const ptrdiff_t step = (ptrdiff_t)pixels * patches->step_bytes;
   for (const int8_t **const end = run + patches->run_count; run != end; run++) {
     if (*run != padding) *run += step;
   }
@@ -47,9 +48,10 @@ void snug_tap_conv(const snug_tap_conv_params *p, const snug_call *call) {
         int32_t pixels = stretch->pixels * strip.rows;
         snug_list_runs(p, stretch, group, (const int8_t *)call->weights, rows, &patches);
         if (strip.taps < p->scan.window.y.size || stretch->taps < p->scan.window.x.size) {
-          for (; pixels > 1; pixels--, out += patches.out_step_bytes) {
-            p->loop(&patches, out, 1);
-            snug_move_runs(rows + p->table_at, &patches, (const int8_t *)call->weights);
+          for (; pixels > p->padded_pixels; pixels -= p->padded_pixels) {
+            p->loop(&patches, out, p->padded_pixels);
+            out += p->padded_pixels * patches.out_step_bytes;
+            snug_move_runs(rows + p->table_at, &patches, (const int8_t *)call->weights, p->padded_pixels);
           }
         }
         p->loop(&patches, out, pixels);

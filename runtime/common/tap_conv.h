@@ -13,7 +13,8 @@ typedef struct {
   int32_t groups, first_group_bytes, group_bytes;
   int16_t joins_taps; /* a line of the window is one run, unless padding cuts it */
   int16_t uses_scratch;
-  int32_t table_at; /* after the pointers to the window's rows, or over them if a row is one stretch */
+  int32_t padded_pixels; /* the padding is long enough for a call of this many */
+  int32_t table_at;      /* after the pointers to the window's rows, or over them if a row is one stretch */
 } snug_tap_conv_params;
 
 void snug_tap_conv(const snug_tap_conv_params *p, const snug_call *call);

@@ -72,7 +72,7 @@ SNUG_TILE_FUNCTION void snug_sum_channels(const snug_float_tile *tile, const snu
   const int32_t out_step_bytes = tile->out_step_bytes, real_pixels = tile->pixels;
   SNUG_TILE_LOOP
   for (int i = 0; i < pixels; i++) {
-    if (i >= real_pixels) break;
+    if (i >= real_pixels) continue;
     SNUG_TILE_LOOP
     for (int v = 0; v < vectors; v++)
       snug_store_floats(snug_floats_after(out, i * out_step_bytes) + v * SNUG_LANES, sums[i][v], count);

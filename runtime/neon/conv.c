@@ -40,12 +40,21 @@ typedef struct {
   int32_t channels; /* that are left, from the block's first on */
 } snug_neon_block;
 
+/* Each is there twice. Lanes beyond the last channel read what follows it among the weights. */
+SNUG_TILE_FUNCTION snug_lane_scales snug_load_four_scales(snug_channel_arrays at) {
+  const int32x4_t fractions = vreinterpretq_s32_u8(vld1q_u8(at.fractions));
+  const int32x4_t exponents = snug_widen_eight(vmovl_s8(vld1_s8(at.exponents))).low;
+  const snug_lane_scales scales = {{fractions, fractions}, {exponents, exponents}};
+  return scales;
+}
+
 SNUG_TILE_FUNCTION void snug_neon_finish(const snug_patches *patches, snug_neon_block block,
                                          snug_quads sums[][4], int8_t *out, int pixels, int vectors,
                                          int is_simple) {
   const snug_lane_limits limits = snug_spread_limits(patches->limits);
   const ptrdiff_t out_step = patches->out_step_bytes;
-  const snug_lane_scales low = snug_load_scales(block.arrays, 0);
+  const snug_lane_scales low =
+      vectors > 1 ? snug_load_scales(block.arrays, 0) : snug_load_four_scales(block.arrays);
   const snug_lane_scales high = vectors == 4 ? snug_load_scales(block.arrays, 8) : low;
   SNUG_TILE_LOOP
   for (int i = 0; i < pixels; i++) {
@@ -128,6 +137,10 @@ SNUG_TILE_FUNCTION int32_t snug_neon_blocks(const snug_patches *patches, int8_t 
     for (; pixel + SNUG_NEON_PIXELS <= pixels; pixel += SNUG_NEON_PIXELS)
       snug_neon_tile(patches, block, pixel * step, out + pixel * out_step + channel, SNUG_NEON_PIXELS,
                      vectors);
+    if (SNUG_NEON_PIXELS > 2 && vectors == 4 && pixel + 2 <= pixels) {
+      snug_neon_tile(patches, block, pixel * step, out + pixel * out_step + channel, 2, vectors);
+      pixel += 2;
+    }
     for (; pixel < pixels; pixel++)
       snug_neon_tile(patches, block, pixel * step, out + pixel * out_step + channel, 1, vectors);
   }

@@ -30,10 +30,11 @@ void snug_dot_2x8(uint32_t *sums, const snug_patches *patches, ptrdiff_t offset,
   const int8_t *weights = block->filters;
   SNUG_EIGHT_SUMS(s);
   SNUG_EIGHT_SUMS(t);
-  for (int32_t run = 0; run < patches->run_count; run++) {
-    const int8_t *in = patches->runs[run] + offset, *next = in + patches->step_bytes;
+  const int8_t *const *run = patches->runs, *const *const last = run + patches->run_count;
+  do {
+    const int8_t *in = *run + offset, *next = in + patches->step_bytes;
     SNUG_FOR_RUN(SNUG_PAIR_STEP, SNUG_MOVE_BOTH);
-  }
+  } while (++run != last);
   SNUG_STORE_EIGHT(sums, s, 0);
   SNUG_STORE_EIGHT(sums + 8, t, 0);
 }

@@ -5,7 +5,8 @@ enum { SNUG_DEPTHWISE_BLOCK = 16 };
 void snug_depthwise_fours(uint32_t *sums, const snug_patches *patches, ptrdiff_t offset, int32_t channel,
                           int32_t count) {
   const ptrdiff_t channels = patches->channels;
-  const int8_t *filters = snug_filters_of(patches) + channel;
+  const int8_t *filters =
+      snug_filters_of(patches) + (patches->run_count - 1) * channels + channel; /* of the last tap */
   const int8_t *const *const first = patches->runs, *const *const last = first + patches->run_count;
   const uint8_t *biases = snug_arrays_from(patches, channel).biases;
   offset += channel;
@@ -13,17 +14,18 @@ void snug_depthwise_fours(uint32_t *sums, const snug_patches *patches, ptrdiff_t
     uint32_t s0 = (uint32_t)snug_load_aligned_s32(biases), s1 = (uint32_t)snug_load_aligned_s32(biases + 4);
     uint32_t s2 = (uint32_t)snug_load_aligned_s32(biases + 8),
              s3 = (uint32_t)snug_load_aligned_s32(biases + 12);
-    const int8_t *const *tap = first;
-    ptrdiff_t at = 0;
+    const int8_t *const *tap = last;
+    const int8_t *weights = filters;
     do {
-      const int8_t *in = *tap + offset, *weights = filters + at;
+      const int8_t *in = *--tap + offset;
+      SNUG_HIDE(tap, weights);
       s0 += (uint32_t)(in[0] * weights[0]);
       s1 += (uint32_t)(in[1] * weights[1]);
       SNUG_SETTLE(s0, s1);
       s2 += (uint32_t)(in[2] * weights[2]);
       s3 += (uint32_t)(in[3] * weights[3]);
-      at += channels;
-    } while (++tap != last);
+      weights -= channels;
+    } while (tap != first);
     sums[0] = s0, sums[1] = s1, sums[2] = s2, sums[3] = s3;
   }
 }

@@ -16,9 +16,10 @@ void snug_dot_8(uint32_t *sums, const snug_patches *patches, ptrdiff_t offset,
                 const snug_filter_block *block) {
   const int8_t *weights = block->filters;
   SNUG_EIGHT_SUMS(s);
-  for (int32_t run = 0; run < patches->run_count; run++) {
-    const int8_t *in = patches->runs[run] + offset;
+  const int8_t *const *run = patches->runs, *const *const last = run + patches->run_count;
+  do {
+    const int8_t *in = *run + offset;
     SNUG_FOR_RUN(SNUG_DOT_STEP, SNUG_MOVE_ON);
-  }
+  } while (++run != last);
   SNUG_STORE_EIGHT(sums, s, 0);
 }

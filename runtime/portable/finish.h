@@ -1,7 +1,7 @@
 #pragma once
 
-#include "common/channels.h"
+#include "portable/products.h"
 
-/* From sums to `count` channels of a pixel, from `channel` on. */
+/* From sums to 1 or more channels of a pixel, from `channel` on. */
 void snug_finish_channels(int8_t *pixel, const uint32_t *sums, const snug_patches *patches, int32_t channel,
                           int32_t count);

@@ -12,7 +12,7 @@
 #endif
 
 /* Left alone, a compiler gathers many products before it adds them, and runs out of registers. It moves
- * nothing across the first of these, and derives no further pointers from those in the second. Clang does
+ * nothing across the first of these, and assumes nothing of the values in the second. Clang does
  * better where it can make vectors of the sums. */
 #if defined(__GNUC__) && !(defined(__clang__) && (defined(__SSE2__) || defined(__ARM_NEON)))
 #define SNUG_SETTLE(a, b) __asm__ volatile("" : : "r"(a), "r"(b) : "memory")

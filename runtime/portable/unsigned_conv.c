@@ -18,10 +18,11 @@ void snug_unsigned_dot_8(uint32_t *sums, const snug_patches *patches, ptrdiff_t 
   const uint8_t *weights = (const uint8_t *)block->filters;
   SNUG_EIGHT_SUMS(s);
   uint32_t total = 0;
-  for (int32_t run = 0; run < patches->run_count; run++) {
-    const int8_t *in = patches->runs[run] + offset;
+  const int8_t *const *run = patches->runs, *const *const last = run + patches->run_count;
+  do {
+    const int8_t *in = *run + offset;
     SNUG_FOR_RUN(SNUG_UNSIGNED_STEP, SNUG_MOVE_ON);
-  }
+  } while (++run != last);
   SNUG_STORE_EIGHT(sums, s, 128 * total);
 }
 

@@ -82,8 +82,14 @@ Kernel tap_kernel(const ConvLayer& layer, const PatchLoop& loop) {
   const bool pads_columns = unpadded_outputs(x, layer.input.width, layer.output.width) < layer.output.width;
   const int64_t table_at = pads_columns ? y.size : 0;
   const int64_t pointers = table_at + (joins_taps && !pads_columns ? y.size : window_taps(layer));
+  const bool pads_rows = unpadded_outputs(y, layer.input.height, layer.output.height) < layer.output.height;
+  const int64_t padded_pixels =
+      pads_rows ? std::clamp<int64_t>(1 + loop.spare_padding_bytes / step_bytes(layer), 1, layer.output.width)
+                : 1;
   const int64_t padding_bytes =
-      is_padded(layer) ? round_up(joins_taps ? x.size * tap : tap, weight_alignment(loop)) : 0;
+      is_padded(layer) ? round_up((joins_taps ? x.size * tap : tap) + (padded_pixels - 1) * step_bytes(layer),
+                                  weight_alignment(loop))
+                       : 0;
   const Constant weights = weights_of_groups(layer, loop);
   Kernel kernel = driven("tap_conv", loop,
                          {{"patches", patches_parameter(layer, tap, step_bytes(layer))},
@@ -93,6 +99,7 @@ Kernel tap_kernel(const ConvLayer& layer, const PatchLoop& loop) {
                           {"group_bytes", groups > 1 ? weights.size_bytes() / groups : 0},
                           {"joins_taps", joins_taps},
                           {"uses_scratch", pointers > stack_words},
+                          {"padded_pixels", padded_pixels},
                           {"table_at", table_at}},
                          joined_constant({padding_constant(layer, padding_bytes), weights}));
   if (pointers > stack_words) kernel.scratch_bytes = (pointers + 1) * most_pointer_bytes - word_bytes;
@@ -102,10 +109,13 @@ Kernel tap_kernel(const ConvLayer& layer, const PatchLoop& loop) {
     for (const Stretches& kind : scan.stretches(call)) {
       const int64_t line_runs = joins_taps && kind.columns == x.size ? 1 : x.size, runs = y.size * line_runs;
       const bool reads_padding = kind.rows < y.size || kind.columns < x.size;
-      const int64_t calls = reads_padding ? kind.pixels : 1;
+      const int64_t calls = reads_padding ? ceil_div(kind.pixels, padded_pixels) : 1;
       const Work driver{60 + 22 * y.size + 4 * runs + (calls - 1) * (16 + 7 * runs)};
-      group += scaled(kind.count,
-                      driver + calls * work({kind.pixels / calls, runs, x.size / line_runs * tap, channels}));
+      const auto of_call = [&](int64_t pixels) {
+        return work({pixels, runs, x.size / line_runs * tap, channels});
+      };
+      group += scaled(kind.count, driver + (calls - 1) * of_call(padded_pixels) +
+                                      of_call(kind.pixels - (calls - 1) * padded_pixels));
     }
     return Work{45} + groups * group;
   };
@@ -170,11 +180,10 @@ Kernel gathered_kernel(const ConvLayer& layer, const PatchLoop& loop, int64_t ba
 std::vector<Range> FilterLayout::blocks(int64_t channels) const {
   std::vector<Range> all;
   int64_t first = 0;
-  const int64_t end = pads_last_block ? round_up(channels, widths.back()) : channels;
   for (const int64_t width : widths) {
-    for (; first + width <= end; first += width) all.push_back({first, first + width});
+    for (; first + width <= channels; first += width) all.push_back({first, first + width});
   }
-  if (first < end) all.push_back({first, end});
+  if (first < channels) all.push_back({first, pads_last_block ? first + widths.back() : channels});
   return all;
 }
 
@@ -242,14 +251,14 @@ Kernels patch_conv_kernels(const ConvLayer& layer, const PatchLoop& loop, const 
   const bool can_read_in_place = tap % loop.run_multiple_bytes == 0 && tap % loop.alignment_bytes == 0 &&
                                  (loop.alignment_bytes <= word_bytes || !lookup.is_word_aligned);
   if (can_read_in_place && is_pointwise(layer)) return {pixel_kernel(layer, loop)};
-  if (can_read_in_place && (tap >= loop.least_tap_bytes || layer.window.x.size == 1 || on_stack < tile))
-    return {tap_kernel(layer, loop)};
+  Kernels kernels;
+  if (can_read_in_place) kernels.push_back(tap_kernel(layer, loop));
+  if (can_read_in_place && (tap >= loop.least_tap_bytes || layer.window.x.size == 1)) return kernels;
 
   const auto whole_tiles = [&](int64_t pixels) {
     return std::min(pixels < tile ? pixels : pixels / tile * tile, image_pixels);
   };
   const int64_t fixed_bytes = (layer.window.y.size + 1) * most_pointer_bytes + loop.alignment_bytes;
-  Kernels kernels;
   int64_t most_pixels = 0;
   for (const int64_t pixels :
        {on_stack, std::clamp<int64_t>((lean_scratch_bytes - fixed_bytes) / pitch, 1, tile),
@@ -258,6 +267,11 @@ Kernels patch_conv_kernels(const ConvLayer& layer, const PatchLoop& loop, const 
     most_pixels = whole_tiles(pixels);
     kernels.push_back(gathered_kernel(layer, loop, most_pixels));
   }
+  const auto cycles = [&](const Kernel& kernel) { return lookup.cycles_of(kernel); };
+  std::ranges::stable_sort(
+      kernels, {}, [&](const Kernel& kernel) { return std::pair(kernel.scratch_bytes, cycles(kernel)); });
+  const auto no_better = std::ranges::unique(kernels, {}, &Kernel::scratch_bytes);
+  kernels.erase(no_better.begin(), no_better.end());
   return kernels;
 }
 

@@ -52,9 +52,12 @@ struct PatchLoop {
   std::function<Constant(Range channels)> weights;  // of one group
   std::function<Work(Patches)> work;
 
+  // The flash that it may spend so that one call can make several pixels that read padding.
+  int64_t spare_padding_bytes = 0;
+
   // The rest is for ordinary convolutions. Patches are gathered unless each tap is a multiple of this.
   int64_t run_multiple_bytes = 1;
-  // They are also gathered if taps are shorter than this, and a tile's patches fit the stack.
+  // They are also gathered if taps are shorter than this, where that is quicker.
   int64_t least_tap_bytes = 1;
   int64_t tile_pixels = 1;
   // Of each run and of each group's weights, if the loop needs more than the calling convention gives.

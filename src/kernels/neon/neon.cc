@@ -18,7 +18,8 @@ Work conv_work(Patches call) {
       return 30 + vectors * (3 + 7 * pixels) +
              call.runs * (10 + call.run_bytes / 4 * quad + steps * (8 + 2 * pixels));
     };
-    return 25 + call.pixels / tile_pixels * of_tile(tile_pixels) + call.pixels % tile_pixels * of_tile(1);
+    return 25 + call.pixels / tile_pixels * of_tile(tile_pixels) +
+           call.pixels % tile_pixels / 2 * of_tile(2) + call.pixels % 2 * of_tile(1);
   };
   const int64_t rest = call.channels % 16;
   return {60 + call.channels / 16 * of_block(4) + rest / 8 * of_block(2) +
@@ -37,6 +38,7 @@ Kernels kernels_for(const Layer& layer, const KernelLookup& lookup) {
       .name = "neon",
       .filters = {.widths = {16, 8, 4}, .pads_last_block = true, .step_depth = 4},
       .tile_pixels = tile_pixels,
+      .spare_padding_bytes = 512,
       .least_tap_bytes = 8,
       .least_channels = 8,
       .conv = conv_work,

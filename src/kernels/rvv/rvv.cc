@@ -28,8 +28,8 @@ Kernels kernels_for(const Layer& layer, const KernelLookup& lookup) {
       .name = "rvv",
       .filters = {.widths = {block_channels}},
       .tile_pixels = tile_pixels,
-      // A loop over short runs is quicker than copies of single bytes.
-      .least_tap_bytes = 2,
+      .spare_padding_bytes = 48,
+      .least_tap_bytes = 4,
       .conv = conv_work,
       .depthwise = depthwise_work,
       .dot = {.group_elements = 4 * lanes, .per_group = 13},

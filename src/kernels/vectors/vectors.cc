@@ -32,6 +32,7 @@ struct Context {
             .weights = [layer, layout = dialect.filters](
                            Range channels) { return arrays_and_filters(layer, channels, layout); },
             .work = work,
+            .spare_padding_bytes = dialect.spare_padding_bytes,
             .run_multiple_bytes = dialect.filters.step_depth,
             .least_tap_bytes = dialect.least_tap_bytes,
             .tile_pixels = dialect.tile_pixels};

@@ -16,8 +16,9 @@ struct Dialect {
 
   FilterLayout filters;
   int64_t tile_pixels = 1;
-  int64_t least_tap_bytes = 1;  // as in PatchLoop
-  int64_t least_channels = 1;   // of a depthwise layer or a pool
+  int64_t spare_padding_bytes = 0;  // as in PatchLoop
+  int64_t least_tap_bytes = 1;      // likewise
+  int64_t least_channels = 1;       // of a depthwise layer or a pool
   Work (*conv)(Patches) = nullptr;
   Work (*depthwise)(Patches) = nullptr;
   LoopCost dot;  // for each output
