@@ -1,27 +1,38 @@
 #include "common/gathered_conv.h"
 
-/* The same few bytes of each of some patches. Two copies that overlap are quicker than a call of memcpy. */
-static inline void snug_copy_pieces(int8_t *to, ptrdiff_t to_step, const int8_t *from, ptrdiff_t from_step,
-                                    ptrdiff_t bytes, int32_t count) {
-  ptrdiff_t at = 0;
-  if (bytes > 16) {
-    for (; count > 0; count--, to += to_step, at += from_step) {
-      for (ptrdiff_t done = 0; done < bytes - 8; done += 8) memcpy(to + done, from + at + done, 8);
-      memcpy(to + bytes - 8, from + at + bytes - 8, 8);
-    }
-  } else if (bytes >= 8) {
-    for (; count > 0; count--, to += to_step, at += from_step) {
-      memcpy(to, from + at, 8);
-      memcpy(to + bytes - 8, from + at + bytes - 8, 8);
-    }
-  } else if (bytes >= 4) {
-    for (; count > 0; count--, to += to_step, at += from_step) {
-      memcpy(to, from + at, 4);
-      memcpy(to + bytes - 4, from + at + bytes - 4, 4);
-    }
+/* The same few bytes of each line of some patches. */
+typedef struct {
+  const int8_t *const *rows, *const *end;
+  ptrdiff_t bytes, line_bytes, pitch, step;
+  int32_t count;
+} snug_pieces;
+
+/* Copies of `unit` bytes, of which the last overlaps the others, are quicker than a call of memcpy. */
+#define SNUG_COPY_PIECES(unit, is_long)                                                  \
+  do {                                                                                   \
+    for (const int8_t *const *row = s.rows; row != s.end; row++, line += s.line_bytes) { \
+      if (!*row) continue;                                                               \
+      const int8_t *from = *row + offset;                                                \
+      for (int8_t *to = line, *const last = line + (s.count - 1) * s.pitch;;             \
+           to += s.pitch, from += s.step) {                                              \
+        memcpy(to, from, unit);                                                          \
+        for (ptrdiff_t at = (unit); (is_long) && at < s.bytes - (unit); at += (unit))    \
+          memcpy(to + at, from + at, unit);                                              \
+        memcpy(to + s.bytes - (unit), from + s.bytes - (unit), unit);                    \
+        if (to == last) break;                                                           \
+      }                                                                                  \
+    }                                                                                    \
+  } while (0)
+
+static inline void snug_copy_pieces(snug_pieces s, ptrdiff_t offset, int8_t *line) {
+  if (s.bytes > 16) {
+    SNUG_COPY_PIECES(8, 1);
+  } else if (s.bytes >= 8) {
+    SNUG_COPY_PIECES(8, 0);
+  } else if (s.bytes >= 4) {
+    SNUG_COPY_PIECES(4, 0);
   } else {
-    for (; count > 0; count--, to += to_step, at += from_step)
-      to[0] = from[at], to[bytes >> 1] = from[at + (bytes >> 1)], to[bytes - 1] = from[at + bytes - 1];
+    SNUG_COPY_PIECES(1, 1);
   }
 }
 
@@ -31,18 +42,17 @@ SNUG_OWN_FRAME void snug_gather_stretch(const snug_gathered_conv_params *p, cons
                                         const int8_t *const *rows, ptrdiff_t offset, int32_t count,
                                         int8_t *patch) {
   const snug_axis *x = &p->scan.window.x;
-  const ptrdiff_t tap_bytes = p->tap_bytes, line_bytes = x->size * tap_bytes;
-  const ptrdiff_t tap_step = (ptrdiff_t)x->dilation * p->scan.input_pixel_bytes;
-  const ptrdiff_t inside_bytes = stretch->taps * tap_bytes, pitch = p->patches.step_bytes;
-  const ptrdiff_t piece_bytes = tap_step == tap_bytes ? inside_bytes : tap_bytes, step = p->scan.step_bytes;
-  const int8_t *const *const end = rows + p->scan.window.y.size;
-  patch += stretch->first_tap * tap_bytes;
-  for (ptrdiff_t at = 0; at < inside_bytes; at += piece_bytes, offset += tap_step) {
-    ptrdiff_t to = at;
-    for (const int8_t *const *row = rows; row != end; row++, to += line_bytes) {
-      if (*row) snug_copy_pieces(patch + to, pitch, *row + offset, step, piece_bytes, count);
-    }
-  }
+  const ptrdiff_t tap_bytes = p->tap_bytes, tap_step = (ptrdiff_t)x->dilation * p->scan.input_pixel_bytes;
+  const ptrdiff_t inside_bytes = stretch->taps * tap_bytes;
+  const snug_pieces pieces = {rows,
+                              rows + p->scan.window.y.size,
+                              tap_step == tap_bytes ? inside_bytes : tap_bytes,
+                              x->size * tap_bytes,
+                              p->patches.step_bytes,
+                              p->scan.step_bytes,
+                              count};
+  for (ptrdiff_t at = 0; at < inside_bytes; at += pieces.bytes, offset += tap_step)
+    snug_copy_pieces(pieces, offset, patch + stretch->first_tap * tap_bytes + at);
 }
 
 void snug_gathered_conv(const snug_gathered_conv_params *p, const snug_call *call) {

@@ -3,7 +3,7 @@
 /* As many as leave half the registers for their sums. */
 enum { SNUG_NEON_PIXELS = 4 * sizeof(int32x4_t) / sizeof(snug_quads) };
 
-SNUG_TILE_FUNCTION int8x16x4_t snug_load_vectors(const int8_t *from, int vectors) {
+SNUG_TILE_FUNCTION int8x16x4_t snug_load_vectors(const int8_t *from, ptrdiff_t vectors) {
   if (vectors == 4) return vld1q_s8_x4(from);
   const int8x16_t first = vld1q_s8(from), second = vld1q_s8(from + 16 * (vectors - 1));
   const int8x16x4_t some = {{first, second, first, second}};
@@ -26,7 +26,7 @@ SNUG_TILE_FUNCTION int8x16x4_t snug_load_vectors(const int8_t *from, int vectors
     const int8x16x4_t factors = snug_load_vectors(weights, vectors);           \
     weights += 16 * vectors;                                                   \
     SNUG_TILE_LOOP                                                             \
-    for (int v = 0; v < vectors; v++) {                                        \
+    for (ptrdiff_t v = 0; v < vectors; v++) {                                  \
       SNUG_TILE_LOOP                                                           \
       for (int i = 0; i < pixels; i++)                                         \
         sums[i][v] = SNUG_ADD_QUAD_OF(sums[i][v], factors.val[v], x[i], lane); \
@@ -49,7 +49,7 @@ SNUG_TILE_FUNCTION snug_lane_scales snug_load_four_scales(snug_channel_arrays at
 }
 
 SNUG_TILE_FUNCTION void snug_neon_finish(const snug_patches *patches, snug_neon_block block,
-                                         snug_quads sums[][4], int8_t *out, int pixels, int vectors,
+                                         snug_quads sums[][4], int8_t *out, int pixels, ptrdiff_t vectors,
                                          int is_simple) {
   const snug_lane_limits limits = snug_spread_limits(patches->limits);
   const ptrdiff_t out_step = patches->out_step_bytes;
@@ -79,13 +79,13 @@ SNUG_TILE_FUNCTION void snug_neon_finish(const snug_patches *patches, snug_neon_
 
 /* `pixels` and `vectors` are constants. */
 SNUG_TILE_FUNCTION void snug_neon_tile(const snug_patches *patches, snug_neon_block block, ptrdiff_t offset,
-                                       int8_t *out, int pixels, int vectors) {
+                                       int8_t *out, int pixels, ptrdiff_t vectors) {
   const ptrdiff_t step = patches->step_bytes, bytes = patches->run_bytes;
   const int8_t *weights = block.filters;
   snug_quads sums[SNUG_NEON_PIXELS][4];
   int8x16_t x[SNUG_NEON_PIXELS];
   SNUG_TILE_LOOP
-  for (int v = 0; v < vectors; v++) {
+  for (ptrdiff_t v = 0; v < vectors; v++) {
     const int32x4_t biases = vreinterpretq_s32_u8(vld1q_u8(block.arrays.biases + 16 * v));
     SNUG_TILE_LOOP
     for (int i = 0; i < pixels; i++) sums[i][v] = snug_start_quads(biases);
@@ -127,10 +127,10 @@ SNUG_TILE_FUNCTION void snug_neon_tile(const snug_patches *patches, snug_neon_bl
 
 /* As many blocks of one width as fit, from `channel` on. It returns the channel that follows them. */
 SNUG_TILE_FUNCTION int32_t snug_neon_blocks(const snug_patches *patches, int8_t *out, int32_t pixels,
-                                            int32_t channel, int vectors) {
+                                            int32_t channel, ptrdiff_t vectors) {
   const ptrdiff_t depth = (ptrdiff_t)patches->run_count * patches->run_bytes;
   const ptrdiff_t step = patches->step_bytes, out_step = patches->out_step_bytes;
-  for (; patches->channels - channel >= (vectors > 1 ? 4 * vectors : 1); channel += 4 * vectors) {
+  for (; patches->channels - channel >= (vectors > 1 ? 4 * vectors : 1); channel += 4 * (int32_t)vectors) {
     const snug_neon_block block = {snug_arrays_from(patches, channel),
                                    snug_filters_of(patches) + channel * depth, patches->channels - channel};
     ptrdiff_t pixel = 0;

@@ -22,16 +22,6 @@ SNUG_TILE_FUNCTION void snug_add_two_taps(snug_eight *sums, int8x16_t a, int8x16
     sums[1] = snug_subtract_eight(sums[1], vmlsl_high_s8(vmlsl_high_s8(zero, a, a_weights), b, b_weights));
 }
 
-SNUG_TILE_FUNCTION snug_eight snug_add_eight(snug_eight sums, int16x8_t x) {
-  const snug_eight more = {vaddw_s16(sums.low, vget_low_s16(x)), vaddw_high_s16(sums.high, x)};
-  return more;
-}
-
-SNUG_TILE_FUNCTION void snug_add_one_tap(snug_eight *sums, int8x16_t x, int8x16_t weights, int lanes) {
-  sums[0] = snug_add_eight(sums[0], vmull_s8(vget_low_s8(x), vget_low_s8(weights)));
-  if (lanes == 16) sums[1] = snug_add_eight(sums[1], vmull_high_s8(x, weights));
-}
-
 /* The last three are constants. The last block of channels moves back to end where they do. */
 SNUG_TILE_FUNCTION void snug_neon_filter(const snug_patches *patches, int8_t *out, int32_t pixels, int lanes,
                                          int holds_taps, int is_simple) {

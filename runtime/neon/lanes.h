@@ -75,12 +75,36 @@ SNUG_TILE_FUNCTION int8x16_t snug_saturate_sixteen(int16x8_t low, int16x8_t high
   return vminq_s8(vmaxq_s8(bytes, limits.min), limits.max);
 }
 
-/* Up to 16 bytes, with zeros after them. */
+SNUG_TILE_FUNCTION snug_eight snug_add_eight(snug_eight sums, int16x8_t x) {
+  const snug_eight more = {vaddw_s16(sums.low, vget_low_s16(x)), vaddw_high_s16(sums.high, x)};
+  return more;
+}
+
+SNUG_TILE_FUNCTION void snug_add_one_tap(snug_eight *sums, int8x16_t x, int8x16_t weights, int lanes) {
+  sums[0] = snug_add_eight(sums[0], vmull_s8(vget_low_s8(x), vget_low_s8(weights)));
+  if (lanes == 16) sums[1] = snug_add_eight(sums[1], vmull_high_s8(x, weights));
+}
+
+/* 1 to 16 bytes, with zeros after them. */
 SNUG_TILE_FUNCTION int8x16_t snug_load_bytes(const int8_t *from, int32_t count) {
   if (count >= 16) return vld1q_s8(from);
-  int8_t bytes[16] = {0};
-  for (int32_t i = 0; i < count; i++) bytes[i] = from[i];
-  return vld1q_s8(bytes);
+  /* Two loads that overlap cover any count without reading past it. */
+  uint64_t low = 0, high = 0;
+  if (count > 8) {
+    memcpy(&low, from, 8);
+    memcpy(&high, from + count - 8, 8);
+    high >>= 8 * (16 - count);
+  } else if (count >= 4) {
+    uint32_t first, last;
+    memcpy(&first, from, 4);
+    memcpy(&last, from + count - 4, 4);
+    low = first | (uint64_t)last << 8 * (count - 4);
+  } else {
+    const uint8_t *bytes = (const uint8_t *)from;
+    low = bytes[0] | (uint64_t)bytes[count >> 1] << 8 * (count >> 1) |
+          (uint64_t)bytes[count - 1] << 8 * (count - 1);
+  }
+  return vcombine_s8(vcreate_s8(low), vcreate_s8(high));
 }
 
 SNUG_TILE_FUNCTION void snug_store_bytes(int8_t *to, int8x16_t lanes, int32_t count) {

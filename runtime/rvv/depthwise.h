@@ -1,4 +1,4 @@
-/* For channels that each have an input of their own. Its filters are int8 [taps, channels]. */
+/* Its filters are int8 [taps, channels]. Each input channel may have several outputs. */
 #pragma once
 
 #include "rvv/lanes.h"

@@ -1,6 +1,7 @@
 // Costs are those of a build by GCC 12 at -O2, with the dot-product instructions.
 #include "kernels/neon/neon.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "kernels/vectors/vectors.h"
@@ -33,6 +34,12 @@ Work depthwise_work(Patches call) {
   return {55 + ceil_div(call.channels, 8 * halves) * (35 + call.pixels * pixel)};
 }
 
+Work spread_depthwise_work(Patches call) {
+  const int64_t at_once = std::clamp<int64_t>(16 / call.channels, 1, call.pixels);
+  return {70 + ceil_div(call.channels, 16) * (60 + 20 * std::min<int64_t>(at_once * call.channels, 16) +
+                                              ceil_div(call.pixels, at_once) * (65 + 16 * call.runs))};
+}
+
 Kernels kernels_for(const Layer& layer, const KernelLookup& lookup) {
   static const vectors::Dialect dialect = {
       .name = "neon",
@@ -43,6 +50,7 @@ Kernels kernels_for(const Layer& layer, const KernelLookup& lookup) {
       .least_channels = 8,
       .conv = conv_work,
       .depthwise = depthwise_work,
+      .spread_depthwise = spread_depthwise_work,
       .dot = {.per_call = 10, .group_elements = 16, .per_group = 6},
       .add = {.per_call = 20, .group_elements = 16, .per_group = 42, .per_single = 18},
       .multiply = {.per_call = 35, .group_elements = 16, .per_group = 45, .per_single = 18},

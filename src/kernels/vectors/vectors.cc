@@ -52,9 +52,11 @@ Kernels kernels_of(const ConvLayer& layer, const Context& context) {
   if (layer.kind == ConvLayer::Kind::ordinary)
     return patch_conv_kernels(layer, context.patch_loop("conv", layer, dialect.conv), context.lookup);
   if (layer.input.channels == 1) return kernels_of(as_ordinary_conv(layer), context);
-  if (layer.output.channels != layer.input.channels || layer.input.channels < dialect.least_channels)
-    return {};
-  return {patch_depthwise_kernel(layer, context.patch_loop("depthwise", layer, dialect.depthwise))};
+  const bool spreads = dialect.spread_depthwise && (layer.output.channels != layer.input.channels ||
+                                                    layer.input.channels < dialect.least_channels);
+  return {patch_depthwise_kernel(
+      layer, spreads ? context.patch_loop("spread_depthwise", layer, dialect.spread_depthwise)
+                     : context.patch_loop("depthwise", layer, dialect.depthwise))};
 }
 
 Kernels kernels_of(const PartialDenseLayer& layer, const Context& context) {

@@ -21,7 +21,8 @@ struct Dialect {
   int64_t least_channels = 1;       // of a depthwise layer or a pool
   Work (*conv)(Patches) = nullptr;
   Work (*depthwise)(Patches) = nullptr;
-  LoopCost dot;  // for each output
+  Work (*spread_depthwise)(Patches) = nullptr;  // if that cannot take fewer channels, or a depth multiplier
+  LoopCost dot;                                 // for each output
   LoopCost add, multiply, lookup, pool, fold;
 };
 
