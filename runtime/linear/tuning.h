@@ -4,11 +4,12 @@
 #include "common/call.h"
 #include "common/little_endian.h"
 
-/* A tile's sums stay in registers only if the loops over them vanish. */
-#if defined(__clang__)
+/* A tile's sums stay in registers only if the loops over them vanish. In a build that is not optimised,
+ * inlining would only add up their frames. */
+#if defined(__OPTIMIZE__) && defined(__clang__)
 #define SNUG_TILE_LOOP _Pragma("clang loop unroll(full)")
 #define SNUG_TILE_FUNCTION static inline __attribute__((always_inline))
-#elif defined(__GNUC__) && __GNUC__ >= 8
+#elif defined(__OPTIMIZE__) && defined(__GNUC__) && __GNUC__ >= 8
 #define SNUG_TILE_LOOP _Pragma("GCC unroll 16")
 #define SNUG_TILE_FUNCTION static inline __attribute__((always_inline))
 #else
