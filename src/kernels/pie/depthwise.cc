@@ -240,6 +240,7 @@ std::optional<PatchLoop> loop_for(const ConvLayer& layer) {
   if (!rescaling) return std::nullopt;
   const int64_t taps = layer.weights.size_bytes() / layer.output.channels;
   PatchLoop loop = DepthwiseWriter(taps, layer.output.channels, *rescaling).write();
+  loop.spare_padding_bytes = spare_padding_bytes;
   loop.weights = [weights = packed(layer, *rescaling, taps)](Range /*all*/) { return weights; };
   return loop;
 }

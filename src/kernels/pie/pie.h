@@ -15,6 +15,7 @@ namespace snugc::pie {
 extern const Backend backend;
 
 constexpr int64_t vector_bytes = 16;
+constexpr int64_t spare_padding_bytes = 128;  // see PatchLoop
 
 Kernels conv_kernels(const ConvLayer& layer, const KernelLookup& lookup);
 Kernels depthwise_kernels(const ConvLayer& layer, const KernelLookup& lookup);
@@ -24,6 +25,10 @@ Kernels kernels_for(const PartialDenseLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const BinaryLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const PoolLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const FoldLayer& layer, const KernelLookup& lookup);
+
+// A plan's peak takes the leanest kernel that it is offered. So that is not offered beside one that is much
+// quicker for a little more scratch, which an ESP32-S3 has to spare.
+bool is_worth_its_scratch(const Kernel& roomy, const Kernel& lean, const KernelLookup& lookup);
 
 // With aligned weights, and asking for rows at multiples of `row_bytes` if the lookup lets it.
 Kernel aligned(Kernel kernel, int64_t row_bytes, const KernelLookup& lookup);

@@ -19,10 +19,11 @@ Routine::Routine(std::string name, std::string c_type, std::string_view purpose,
       c_type_(std::move(c_type)),
       frame_bytes_(round_up(local_bytes, 16) + spill_bytes) {
   append(text_, "/* {}", purpose);
-  for (const char* each : registers) {
-    const int number = static_cast<int>(registers_.size()) + 2;
+  int number = 2;
+  for (const std::string_view each : registers) {
     append(text_, "{}a{} {}", number % 7 == 2 ? "\n * " : ", ", number, each);
-    registers_.emplace(each, number);
+    registers_.emplace(each.substr(0, each.find('/')), number);
+    registers_.emplace(each.substr(each.find('/') + 1), number++);
   }
   append(text_,
          " */\n    .section .text.{0}, \"ax\", @progbits\n    .balign 4\n    .global {0}\n"

@@ -19,7 +19,7 @@ class Routine {
  public:
   using Writer = std::function<void()>;
 
-  // The name must tell apart any two routines whose text differs. `registers` names a2 onwards, starting with
+  // The name must tell apart any two routines whose text differs. `registers` names a2 onwards, one or two names each ("first/second"), starting with
   // the arguments. The frame has `local_bytes` from a1 on, aligned for vectors.
   Routine(std::string name, std::string c_type, std::string_view purpose,
           std::initializer_list<const char*> registers, int local_bytes = 0);
@@ -68,6 +68,8 @@ constexpr int64_t most_loop_bytes = 240;  // of 256, since the assembler may add
 enum PatchesOffset {
   runs_at = 0,
   weights_at = 4,
+  run_count_at = 8,
+  run_bytes_at = 12,
   step_at = 16,
   channels_at = 20,
   out_step_at = 24,
