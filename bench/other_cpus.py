@@ -6,6 +6,7 @@ Nothing runs on silicon, and no peer runs here. It fails if an output differs fr
 import csv
 import json
 import re
+import struct
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ import numpy as np
 from common import analyze, arena_bytes, argument_parser, corpus, print_table, run
 
 MODELS = ["kws", "vww", "resnet8"]
-# Each target's peer, as the start of its CPU and of its kernels in the records.
+# Each target's peer, in the records: its CPU, its library, and the end of its kernels' name.
 PEERS = {
     "esp32s3": ("xtensa", "ESP-NN", "ESP32-S3"),
     "esp32": ("xtensa", "ESP-NN", "generic"),
@@ -41,32 +42,51 @@ def recorded_peer(target: str, model: str) -> str:
     return f"{library} {best['per_mac']}" + ("" if best["against_tflm"] == "exact" else ", not exact")
 
 
-def instructions(snugc: Path, model: Path, entry: dict[str, Any], flags: list[str]) -> int:
-    """Of the first of the corpus's runs."""
+def entries_of(suite: str) -> list[dict[str, Any]]:
+    folder = corpus() / suite
+    return [entry | {"path": folder / entry["file"]} for entry in json.loads((folder / "manifest.json").read_text())]
 
-    def first_run(name: str, port: dict[str, Any]) -> Any:
-        return np.fromfile(model.parent / name, port["dtype"]).reshape(-1, *port["shape"])[0]
 
+def instructions(snugc: Path, entry: dict[str, Any], flags: list[str]) -> int:
+    """Of the first of the corpus's runs. A small model makes them all."""
+    runs = entry["runs"] if entry.get("macs", 0) < 10_000_000 else 1
+
+    def recorded(name: str, port: dict[str, Any]) -> Any:
+        path = entry["path"].parents[1] / entry["name"] / name
+        return np.fromfile(path, port["dtype"]).reshape(-1, *port["shape"])[:runs]
+
+    content = bytearray(entry["path"].read_bytes())
+    if probe := entry.get("probe"):  # an inner tensor takes the output's place
+        struct.pack_into("<i", content, probe["file_offset"], probe["tensor"])
     with tempfile.TemporaryDirectory() as folder:
+        model = Path(folder, entry["path"].name)
+        model.write_bytes(content)
         inputs = [Path(folder, f"{index}.npy") for index in range(len(entry["inputs"]))]
         for index, port in enumerate(entry["inputs"]):
-            np.save(inputs[index], first_run(f"in{index}.bin", port))
+            np.save(inputs[index], recorded(f"in{index}.bin", port))
         printed = run(snugc, "run", model, "-i", *inputs, "-o", folder, *flags).output
         for index, port in enumerate(entry["outputs"]):
             made = np.load(Path(folder, f"output{index}.npy"))
-            if made.tobytes() != first_run(f"out{index}.bin", port).tobytes():
+            if made.tobytes() != recorded(f"out{index}.bin", port).tobytes():
                 sys.exit(f"Output {index} of {entry['name']} differs, with {' '.join(flags)}.")
     return int(re.findall(r"([\d,]+) instructions", printed)[0].replace(",", ""))
 
 
+def check_core_tier(snugc: Path, targets: list[str]) -> None:
+    entries = [entry for suite in ("cases", "models") for entry in entries_of(suite) if entry["tier"] == "core"]
+    print_table(
+        ["exact, in instructions", *(f"`{target}`" for target in targets)],
+        ([entry["name"], *(instructions(snugc, entry, ["--target", target]) for target in targets)] for entry in entries),
+    )
+
+
 def rows(snugc: Path, entries: list[dict[str, Any]], target: str) -> Iterator[list[object]]:
     for entry in entries:
-        model = corpus() / "models" / entry["file"]
         speed, size = (
-            instructions(snugc, model, entry, ["--target", target, "--optimize", goal])
+            instructions(snugc, entry, ["--target", target, "--optimize", goal])
             for goal in ("speed", "size")
         )
-        ram, m4_ram = (arena_bytes(analyze(snugc, model, "--target", cpu)) for cpu in (target, "cortex-m4"))
+        ram, m4_ram = (arena_bytes(analyze(snugc, entry["path"], "--target", cpu)) for cpu in (target, "cortex-m4"))
         yield [
             f"`{target}`",
             entry["name"],
@@ -81,8 +101,12 @@ def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("names", nargs="*", metavar="MODEL", help=f"default: {', '.join(MODELS)}")
     parser.add_argument("--target", action="append", choices=list(PEERS), help="default: all")
+    parser.add_argument("--exact", action="store_true", help="run every core model and case instead")
     options = parser.parse_args()
-    known = {entry["name"]: entry for entry in json.loads((corpus() / "models/manifest.json").read_text())}
+    if options.exact:
+        check_core_tier(options.snugc, options.target or list(PEERS))
+        return
+    known = {entry["name"]: entry for entry in entries_of("models")}
     if unknown := set(options.names) - known.keys():
         parser.error(f"unknown models {sorted(unknown)}; the models are {', '.join(known)}")
     entries = [known[name] for name in options.names or MODELS]

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 
 import pytest
 from command_line import DIGITS, ROOT, SNUGC, call, contents, copying_model, snugc
@@ -151,6 +152,34 @@ def test_arduinos_builder_builds_the_example_sketch(flags, tmp_path):
         "report.json",
         *json.loads((library / "report.json").read_text())["files"],
     }
+
+
+def test_a_component_for_the_esp32s3_refuses_other_chips(tmp_path):
+    snugc("compile", DIGITS, "-o", tmp_path, "--package=esp-idf", "--target=esp32s3", "--name=net")
+    (tmp_path / "project.cmake").write_text("""
+        macro(idf_component_register)
+          message("registered ${ARGN}")
+        endmacro()
+        macro(target_compile_options)
+        endmacro()
+        include(${CMAKE_CURRENT_LIST_DIR}/CMakeLists.txt)""")
+
+    def configure(chip):
+        command = ["cmake", f"-DIDF_TARGET={chip}", "-P", tmp_path / "project.cmake"]
+        return " ".join(subprocess.run(command, capture_output=True, text=True).stderr.split())
+
+    def preprocess(chip):
+        config = f'#define CONFIG_IDF_TARGET "{chip}"\n#define CONFIG_IDF_TARGET_{chip.upper()} 1\n'
+        (tmp_path / "sdkconfig.h").write_text(config)
+        command = ["clang-22", "--target=xtensa", "-DESP_PLATFORM", "-I.", "-E", "net_assembly.S"]
+        return subprocess.run(command, capture_output=True, text=True, cwd=tmp_path).stderr
+
+    assert "net_assembly.S" in configure("esp32s3")
+    assert preprocess("esp32s3") == ""
+    for chip in ("esp32", "esp32c3"):
+        assert f"compiled for esp32s3, and this project is for {chip}." in configure(chip)
+        assert "registered" not in configure(chip)
+        assert "compiled for the ESP32-S3" in preprocess(chip)
 
 
 @pytest.mark.parametrize("sdk", ["arduino", "zephyr", "esp-idf"])

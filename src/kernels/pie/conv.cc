@@ -28,6 +28,7 @@ struct UsualPatch {
 
   bool is_adjacent() const { return !step_bytes; }
   int64_t unrolled_bytes() const { return 7 * vectors + 9 * runs + 50; }
+  bool fits_loop() const { return unrolled_bytes() <= most_loop_bytes; }
 };
 
 enum Frame { input_at = 0, more_pixels_at = 4, next_out_at = 8, channels_left_at = 12, first_run_at = 16,
@@ -130,7 +131,8 @@ class ConvWriter {
     r_.op("extui sum, sum, 0, 4");
   }
 
-  void begin_channel(std::string_view label, bool has_runs) {
+  // A loop of the hardware leaves `left` as it is.
+  void begin_channel(std::string_view label, bool has_runs, bool counts_pixels) {
     r_.label(label);
     r_.op("l32i spare, weights, 12");
     r_.op("l32i bias, weights, 0");
@@ -138,7 +140,7 @@ class ConvWriter {
     r_.op("l32i offset, weights, 8");
     r_.op("ssr spare");
     r_.op("addi weights, weights, 16");
-    r_.op("l32i left, a1, {}", int{more_pixels_at});
+    if (counts_pixels) r_.op("l32i left, a1, {}", int{more_pixels_at});
     if (has_runs) {
       r_.op("l32i to, a1, {}", int{next_out_at});
       r_.op("movi at, 0");
@@ -196,7 +198,7 @@ class ConvWriter {
       write_step(index);
       write_lines(others, index + 1 < held_ ? 1 : SIZE_MAX);
     }
-    if (usual_.is_adjacent() && usual_.unrolled_bytes() > most_loop_bytes) {
+    if (usual_.is_adjacent() && !usual_.fits_loop()) {
       const int64_t turns = (vectors_ - held_ - 2) / 2;
       r_.set_constant("spare", turns);
       looped = turns * r_.loop("spare", [&] {
@@ -214,10 +216,10 @@ class ConvWriter {
     Cost cost;
     int64_t looped = 0;
     cost.per_channel = r_.apart([&] {
-      begin_channel("channel", !usual_.is_adjacent());
+      begin_channel("channel", !usual_.is_adjacent(), !usual_.fits_loop());
       for (int64_t index = 0; index < held_; ++index) r_.op("ee.vld.128.ip q{}, weights, 16", index);
       looped = write_pixel(false);
-      if (usual_.unrolled_bytes() <= most_loop_bytes) {
+      if (usual_.fits_loop()) {
         cost.per_pixel = r_.loop("left", [&] { write_pixel(true); });
       } else {
         r_.op("beqz left, @last");
@@ -261,7 +263,7 @@ class ConvWriter {
     Cost cost;
     int64_t per_vector = 0;
     cost.per_channel = r_.apart([&] {
-      begin_channel(name, true);
+      begin_channel(name, true, true);
       r_.op("s32i weights, a1, {}", int{filter_at});
       cost.per_pixel = r_.apart([&] {
         r_.label(name + "_pixel");
