@@ -191,7 +191,7 @@ const std::vector<Cpu>& all_cpus() {
        .has_esp_idf = true,
        .esp_idf_chips = {"esp32", "esp32s3"}},
       {.name = "esp32s3",
-       .backends = {&pie::backend, &portable::backend},
+       .backends = {&pie::backend, &portable::backend_with_unsigned_weights},
        .prices = {Core::m4, 1.45},
        .board = xtensa_board(),
        .measured_as = "xtensa",

@@ -39,6 +39,12 @@ struct Cost {
   int64_t per_channel = 0;  // with its first pixel
   int64_t per_pixel = 0;
   int64_t per_run = 0;  // of each pixel
+  std::optional<int64_t> per_single;  // for each channel, if a call of one pixel has a way of its own
+
+  int64_t of_channel(Patches call) const {
+    if (call.pixels == 1 && per_single) return *per_single;
+    return per_channel + (call.pixels - 1) * per_pixel + call.pixels * call.runs * per_run;
+  }
 };
 
 class ConvWriter {
@@ -71,7 +77,9 @@ class ConvWriter {
       r_.op("s32i spare, a1, {}", int{input_at});
       r_.op("extui spare, spare, 0, 4");
       r_.op("bnez spare, @misaligned");
+      if (held_ == vectors_) r_.op("beqz left, @single");
       usual = write_usual();
+      if (held_ == vectors_) r_.apart([&] { usual->per_single = write_single(); });
       r_.label("misaligned");
       r_.apart([&] { describe_runs(); });
     } else {
@@ -88,8 +96,7 @@ class ConvWriter {
     const auto work = [=, per_call = r_.instructions(), runs = usual_.runs,
                        bytes = (vectors_ + 1) * vector_bytes](Patches call) {
       const Cost cost = usual && call.runs == runs ? *usual : other;
-      const int64_t channel = cost.per_channel + (call.pixels - 1) * cost.per_pixel + call.pixels * call.runs * cost.per_run;
-      return Work{.cycles = per_call + 3 * call.runs + call.channels * channel, .weight_bytes = call.channels * bytes};
+      return Work{.cycles = per_call + 3 * call.runs + call.channels * cost.of_channel(call), .weight_bytes = call.channels * bytes};
     };
     return {.name = "pie conv", .function = r_.name(), .source = r_.source("common/patches"), .work = work};
   }
@@ -131,15 +138,19 @@ class ConvWriter {
     r_.op("extui sum, sum, 0, 4");
   }
 
-  // A loop of the hardware leaves `left` as it is.
-  void begin_channel(std::string_view label, bool has_runs, bool counts_pixels) {
-    r_.label(label);
+  void load_rescaling() {
     r_.op("l32i spare, weights, 12");
     r_.op("l32i bias, weights, 0");
     r_.op("l32i fraction, weights, 4");
     r_.op("l32i offset, weights, 8");
     r_.op("ssr spare");
     r_.op("addi weights, weights, 16");
+  }
+
+  // A loop of the hardware leaves `left` as it is.
+  void begin_channel(std::string_view label, bool has_runs, bool counts_pixels) {
+    r_.label(label);
+    load_rescaling();
     if (counts_pixels) r_.op("l32i left, a1, {}", int{more_pixels_at});
     if (has_runs) {
       r_.op("l32i to, a1, {}", int{next_out_at});
@@ -239,6 +250,28 @@ class ConvWriter {
     });
     cost.per_channel += looped;
     return cost;
+  }
+
+  // One pixel stays in registers instead, while the weights pass. Gives the instructions of a channel.
+  int64_t write_single() {
+    r_.label("single");
+    r_.op("l32i from, a1, {}", int{input_at});
+    for (int64_t index = 0; index < vectors_; ++index) r_.op("ee.vld.128.ip q{}, from, 16", index);
+    r_.op("mov to, out");
+    r_.op("movi out_step, 1");
+    const int64_t per_channel = r_.loop("channels", [&] {
+      load_rescaling();
+      r_.op("ee.vld.128.ip q7, weights, 16");
+      r_.op("ee.zero.accx");
+      for (int64_t index = 0; index + 1 < vectors_; ++index)
+        r_.op("ee.vmulas.s8.accx.ld.ip q7, weights, 16, q7, q{}", index);
+      r_.op("ee.vmulas.s8.accx q7, q{}", vectors_ - 1);
+      r_.op("rur.accx_0 sum");
+      Lines lines = finishing();
+      write_lines(lines);
+    });
+    r_.op("retw");
+    return per_channel;
   }
 
   // Each step multiplies the vector before it, and the first multiplies by zero. Gives the instructions of a
