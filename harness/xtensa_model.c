@@ -137,7 +137,6 @@ void model_execute(const int16_t *words) {
     OP("ee.st.qacc_h.l.128.ip a, -2048:2032:16") store_lanes(A(0), 1, 0, 4), A(0) += NUMBER(1);
     OP("ee.st.qacc_h.h.32.ip a, -512:508:4") store_lanes(A(0), 1, 4, 1), A(0) += NUMBER(1);
     OP("ee.src.q q, q, q") join(&Q(0), &Q(1), &Q(2));
-    OP("ee.src.q.qup q, q, q") join(&Q(0), &Q(1), &Q(2)), Q(1) = Q(2);
     OP("ee.vzip.8 q, q") zip(&Q(0), &Q(1), 1, 0);
     OP("ee.vzip.16 q, q") zip(&Q(0), &Q(1), 2, 0);
     OP("ee.vunzip.8 q, q") zip(&Q(0), &Q(1), 1, 1);
