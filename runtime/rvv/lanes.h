@@ -6,7 +6,7 @@
 #include "linear/tuning.h"
 
 #if !defined(__riscv_vector) || !defined(__riscv_v_intrinsic) || __riscv_v_intrinsic < 12000
-#error "this model needs RISC-V vectors, as in -march=rv32imc_zve32x, and Clang 17, GCC 14 or later"
+#error "this model needs RISC-V vectors, as in -march=rv32imc_zve32x_zvl128b, and Clang 17, GCC 14 or later"
 #endif
 #include <riscv_vector.h>
 
