@@ -44,7 +44,10 @@ def recorded_peer(target: str, model: str) -> str:
 
 def entries_of(suite: str) -> list[dict[str, Any]]:
     folder = corpus() / suite
-    return [entry | {"path": folder / entry["file"]} for entry in json.loads((folder / "manifest.json").read_text())]
+    return [
+        entry | {"path": folder / entry["file"]}
+        for entry in json.loads((folder / "manifest.json").read_text())
+    ]
 
 
 def instructions(snugc: Path, entry: dict[str, Any], flags: list[str]) -> int:
@@ -73,20 +76,26 @@ def instructions(snugc: Path, entry: dict[str, Any], flags: list[str]) -> int:
 
 
 def check_core_tier(snugc: Path, targets: list[str]) -> None:
-    entries = [entry for suite in ("cases", "models") for entry in entries_of(suite) if entry["tier"] == "core"]
+    entries = [
+        entry for suite in ("cases", "models") for entry in entries_of(suite) if entry["tier"] == "core"
+    ]
     print_table(
         ["exact, in instructions", *(f"`{target}`" for target in targets)],
-        ([entry["name"], *(instructions(snugc, entry, ["--target", target]) for target in targets)] for entry in entries),
+        (
+            [entry["name"], *(instructions(snugc, entry, ["--target", target]) for target in targets)]
+            for entry in entries
+        ),
     )
 
 
 def rows(snugc: Path, entries: list[dict[str, Any]], target: str) -> Iterator[list[object]]:
     for entry in entries:
         speed, size = (
-            instructions(snugc, entry, ["--target", target, "--optimize", goal])
-            for goal in ("speed", "size")
+            instructions(snugc, entry, ["--target", target, "--optimize", goal]) for goal in ("speed", "size")
         )
-        ram, m4_ram = (arena_bytes(analyze(snugc, entry["path"], "--target", cpu)) for cpu in (target, "cortex-m4"))
+        ram, m4_ram = (
+            arena_bytes(analyze(snugc, entry["path"], "--target", cpu)) for cpu in (target, "cortex-m4")
+        )
         yield [
             f"`{target}`",
             entry["name"],

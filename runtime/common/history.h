@@ -9,7 +9,8 @@ typedef struct {
   int32_t count, start_bytes, step_bytes;
 } snug_history_part;
 
-static inline void snug_list_history(const snug_history_part parts[2], const snug_call *call, const int8_t **taps) {
+static inline void snug_list_history(const snug_history_part parts[2], const snug_call *call,
+                                     const int8_t **taps) {
   for (int input = 0; input < 2; input++) {
     const int8_t *first = snug_row(call, input, 0) + parts[input].start_bytes;
     const int32_t count = parts[input].count, step_bytes = parts[input].step_bytes;

@@ -105,7 +105,7 @@ struct Kernel {
   std::string why_not_npu;  // of C that runs beside one
 };
 
-// What a copy of its weights, or a stage's, must keep. Any more than a vector's alignment is not for the code.
+// What a copy of its weights, or a stage's, must keep. No code needs more than a vector's alignment.
 int64_t needed_weights_alignment_bytes(const Kernel& kernel);
 
 }  // namespace snugc

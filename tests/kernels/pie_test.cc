@@ -40,11 +40,13 @@ ConvLayer filter(int taps, int8_t weight, Multiplier multiplier, int64_t bias = 
 
 // Row r has the value r - 128 throughout, so the sums reach both of their ends.
 Trial trial_of(const ConvLayer& layer, const Kernel& kernel) {
-  Trial trial = {.name = "filter", .kernel = kernel, .rows = layer.output.height, .callings = {{.call_rows = 64}}};
+  Trial trial = {
+      .name = "filter", .kernel = kernel, .rows = layer.output.height, .callings = {{.call_rows = 64}}};
   Bytes input;
   for (int value = -128; value < 128; ++value) {
     input.insert(input.end(), layer.input.row_bytes(), static_cast<uint8_t>(value));
-    const int64_t sum = layer.bias[0] + int64_t{value} * layer.weights.elements<int8_t>()[0] * layer.window.x.size;
+    const int64_t sum =
+        layer.bias[0] + int64_t{value} * layer.weights.elements<int8_t>()[0] * layer.window.x.size;
     const int32_t output = std::clamp(rescale(static_cast<int32_t>(sum), layer.multipliers[0]), -128, 127);
     trial.expected.insert(trial.expected.end(), layer.output.channels, static_cast<uint8_t>(output));
   }
@@ -69,7 +71,8 @@ TEST(Pie, TakesOnlySumsThatCannotSaturate) {
     EXPECT_THAT(trials.back().kernel.name, StartsWith("pie "));
     EXPECT_EQ(trials.back().expected.front() == trials.back().expected.back(), bias == 1 << 30);
   }
-  for (const Outcome& outcome : run_trials(trials, {"esp32s3"})) EXPECT_EQ(outcome.wrong_bytes, 0) << outcome.name;
+  for (const Outcome& outcome : run_trials(trials, {"esp32s3"}))
+    EXPECT_EQ(outcome.wrong_bytes, 0) << outcome.name;
 }
 
 TEST(PieModel, EndsARunThatSaturates) {
@@ -92,7 +95,9 @@ TEST(PieModel, EndsARunThatMisalignsAVector) {
 }
 
 TEST(PieModel, RefusesOperandsThatTheChipLacks) {
-  const auto convert = [](const std::string& line) { for_xtensa_emulator({{"a.S", line + "\n.size f, 3\n"}}); };
+  const auto convert = [](const std::string& line) {
+    for_xtensa_emulator({{"a.S", line + "\n.size f, 3\n"}});
+  };
   EXPECT_NO_THROW(convert("ee.vld.128.ip q7, a15, -2048"));
   for (const char* operands : {"q8, a2, 0", "q0, a2, 8", "q0, a2, 2048", "q0, a2", "a2, q0, 0"})
     EXPECT_THROW(convert(fmt::format("ee.vld.128.ip {}", operands)), Error) << operands;
@@ -105,10 +110,11 @@ Graph layers_of_every_form() {
   for (const int channels : {8, 16, 37, 112, 128, 464}) {
     const TensorId x = b.input({1, 3, 5, channels});
     const TensorId y = b.depthwise(x, {.size = {3, channels == 16 ? 5 : 3}, .activation = Activation::relu6});
-    outputs.insert(outputs.end(),
-                   {b.conv(x, 3), b.conv(x, 2, {.size = {2, 3}, .activation = Activation::relu}),
-                    b.conv(y, 2, {.stride = {2, 2}}), b.add(x, y), b.binary(Binary::Kind::mul, x, y),
-                    b.pool(Pool::Kind::max, x, {.size = {2, 2}}), b.pool(Pool::Kind::average, x, {.size = {2, 3}})});
+    outputs.insert(
+        outputs.end(),
+        {b.conv(x, 3), b.conv(x, 2, {.size = {2, 3}, .activation = Activation::relu}),
+         b.conv(y, 2, {.stride = {2, 2}}), b.add(x, y), b.binary(Binary::Kind::mul, x, y),
+         b.pool(Pool::Kind::max, x, {.size = {2, 2}}), b.pool(Pool::Kind::average, x, {.size = {2, 3}})});
   }
   outputs.push_back(b.dense(b.input({2, 2160}), 3));
   return b.finish(outputs);

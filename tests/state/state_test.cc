@@ -10,6 +10,7 @@
 #include "rewrite/carry.h"
 #include "run/executable.h"
 #include "simplify/simplify.h"
+#include "support/cpus.h"
 #include "support/faults.h"
 #include "support/graph_builder.h"
 #include "support/random.h"
@@ -382,7 +383,8 @@ TEST_P(IntegerState, WindowsEqualTheInterpreter) { expect_exact(&Streaming::wind
 TEST_P(IntegerState, LstmsEqualTheInterpreter) { expect_exact(&Streaming::lstm, 8); }
 TEST_P(IntegerState, SvdfsEqualTheInterpreter) { expect_exact(&Streaming::svdf, 8); }
 
-INSTANTIATE_TEST_SUITE_P(Kernels, IntegerState, testing::Values("portable", "cortex-m4", "cortex-m55"),
+INSTANTIATE_TEST_SUITE_P(Kernels, IntegerState,
+                         testing::ValuesIn(with_campaign_cpus({"portable", "cortex-m4", "cortex-m55"})),
                          [](const auto& test) { return replace_all(test.param, "-", "_"); });
 
 TEST(State, NoScheduleSlidesOneTooEarly) {
@@ -395,7 +397,7 @@ TEST(State, NoScheduleSlidesOneTooEarly) {
 }
 
 TEST(State, AFilterReadsItsHistoryWhereItLies) {
-  for (const char* target : {"cortex-m4", "cortex-m55"}) {
+  for (const char* target : {"cortex-m4", "cortex-m55", "esp32s3"}) {
     const Compilation c = compile(sliding_window(), {.target = find_target(target)});
     EXPECT_EQ(running_tasks(c.plan).size(), 2U);
     EXPECT_EQ(arena_bytes(c), 15 * 8 + 8 + 8);

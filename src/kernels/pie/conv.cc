@@ -31,14 +31,24 @@ struct UsualPatch {
   bool fits_loop() const { return unrolled_bytes() <= most_loop_bytes; }
 };
 
-enum Frame { input_at = 0, more_pixels_at = 4, next_out_at = 8, channels_left_at = 12, first_run_at = 16,
-             last_run_at = 20, run_vectors_at = 24, pixel_step_at = 28, filter_at = 32, frame_bytes = 36 };
+enum Frame {
+  input_at = 0,
+  more_pixels_at = 4,
+  next_out_at = 8,
+  channels_left_at = 12,
+  first_run_at = 16,
+  last_run_at = 20,
+  run_vectors_at = 24,
+  pixel_step_at = 28,
+  filter_at = 32,
+  frame_bytes = 36
+};
 
 // The instructions of one way through a routine.
 struct Cost {
   int64_t per_channel = 0;  // with its first pixel
   int64_t per_pixel = 0;
-  int64_t per_run = 0;  // of each pixel
+  int64_t per_run = 0;                // of each pixel
   std::optional<int64_t> per_single;  // for each channel, if a call of one pixel has a way of its own
 
   int64_t of_channel(Patches call) const {
@@ -54,12 +64,13 @@ class ConvWriter {
         vectors_(usual.vectors),
         held_(vectors_ <= 7 ? vectors_ : 5),
         rescaling_(rescaling),
-        r_(fmt::format("snug_pie_conv_{}{}{}", vectors_ * vector_bytes,
-                       usual.is_adjacent() ? "" : fmt::format("_in_{}_by_{}", usual.runs, usual.step_bytes.value()),
-                       rescaling.name_part()),
+        r_(fmt::format(
+               "snug_pie_conv_{}{}{}", vectors_ * vector_bytes,
+               usual.is_adjacent() ? "" : fmt::format("_in_{}_by_{}", usual.runs, usual.step_bytes.value()),
+               rescaling.name_part()),
            "snug_patch_loop", "Each channel's weights are its rescaling, and then its filter.",
-           {"patches/from", "out/at", "left", "weights", "channels/run", "out_step", "bias", "fraction", "offset",
-            "sum", "spare", "to", "least", "most"},
+           {"patches/from", "out/at", "left", "weights", "channels/run", "out_step", "bias", "fraction",
+            "offset", "sum", "spare", "to", "least", "most"},
            frame_bytes) {}
 
   PatchLoop write() {
@@ -96,7 +107,8 @@ class ConvWriter {
     const auto work = [=, per_call = r_.instructions(), runs = usual_.runs,
                        bytes = (vectors_ + 1) * vector_bytes](Patches call) {
       const Cost cost = usual && call.runs == runs ? *usual : other;
-      return Work{.cycles = per_call + 3 * call.runs + call.channels * cost.of_channel(call), .weight_bytes = call.channels * bytes};
+      return Work{.cycles = per_call + 3 * call.runs + call.channels * cost.of_channel(call),
+                  .weight_bytes = call.channels * bytes};
     };
     return {.name = "pie conv", .function = r_.name(), .source = r_.source("common/patches"), .work = work};
   }
@@ -174,7 +186,9 @@ class ConvWriter {
   }
 
   // The first vectors of a filter are held. The others pass through q5 and q6, each loaded a step early.
-  int64_t weights_register(int64_t index) const { return index < held_ ? index : held_ + (index - held_) % 2; }
+  int64_t weights_register(int64_t index) const {
+    return index < held_ ? index : held_ + (index - held_) % 2;
+  }
 
   void begin_run(int64_t run) {
     if (!usual_.is_adjacent()) {
@@ -189,16 +203,20 @@ class ConvWriter {
     if (next >= held_ && next < vectors_) {
       const int64_t back_bytes = (held_ - next) * vector_bytes;
       const bool is_last = next + 1 == vectors_, is_near = back_bytes >= -2048;
-      r_.op("ee.vld.128.ip q{}, weights, {}", weights_register(next), !is_last ? vector_bytes : is_near ? back_bytes : 0);
+      r_.op("ee.vld.128.ip q{}, weights, {}", weights_register(next),
+            !is_last  ? vector_bytes
+            : is_near ? back_bytes
+                      : 0);
       if (is_last && !is_near) r_.add_constant("weights", back_bytes, "spare");
     }
-    if (next % run_vectors != 0) return r_.op("ee.vmulas.s8.accx.ld.ip q7, from, 16, q7, q{}", weights_register(index));
+    if (next % run_vectors != 0)
+      return r_.op("ee.vmulas.s8.accx.ld.ip q7, from, 16, q7, q{}", weights_register(index));
     r_.op("ee.vmulas.s8.accx q7, q{}", weights_register(index));
     if (next < vectors_) begin_run(next / run_vectors);
   }
 
-  // The last pixel is finished between this one's first steps, each of which would wait for its load. Gives the
-  // instructions that it loops over.
+  // The last pixel is finished between this one's first steps, each of which would wait for its load. Gives
+  // the instructions that it loops over.
   int64_t write_pixel(bool finishes_last) {
     Lines others = finishes_last ? finishing() : Lines{};
     begin_run(0);
@@ -334,7 +352,9 @@ class ConvWriter {
   Routine r_;
 };
 
-bool reads_in_place(const ConvLayer& layer) { return layer.input.channels / layer.groups % vector_bytes == 0; }
+bool reads_in_place(const ConvLayer& layer) {
+  return layer.input.channels / layer.groups % vector_bytes == 0;
+}
 
 UsualPatch usual_patch(const ConvLayer& layer) {
   const int64_t vectors = ceil_div(filter_depth(layer), vector_bytes);

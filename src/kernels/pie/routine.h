@@ -19,8 +19,9 @@ class Routine {
  public:
   using Writer = std::function<void()>;
 
-  // The name must tell apart any two routines whose text differs. `registers` names a2 onwards, one or two names each ("first/second"), starting with
-  // the arguments. The frame has `local_bytes` from a1 on, aligned for vectors.
+  // The name must tell apart any two routines whose text differs. `registers` names a2 onwards, one or two
+  // names each ("first/second"), starting with the arguments. The frame has `local_bytes` from a1 on, aligned
+  // for vectors.
   Routine(std::string name, std::string c_type, std::string_view purpose,
           std::initializer_list<const char*> registers, int local_bytes = 0);
 
