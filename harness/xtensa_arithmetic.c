@@ -2,7 +2,7 @@
  * An ESP32 has these in ROM too, with other counts of instructions. */
 #include <stdint.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the compiler calls them by these names */
+/* NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): libgcc's names */
 
 int32_t __divsi3(int32_t a, int32_t b) { return a / b; }
 uint32_t __udivsi3(uint32_t a, uint32_t b) { return a / b; }
@@ -150,4 +150,4 @@ int32_t __fixdfsi(uint64_t a) {
                           : (int32_t)size;
 }
 
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming) */

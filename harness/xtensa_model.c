@@ -71,7 +71,7 @@ static void add_narrow(const vector *x, const vector *y) {
 }
 
 static void add_wide(const vector *x, const int16_t *y, int step) {
-  EACH(8) wide_lanes[i] = within(wide_lanes[i] + x->s16[i] * y[i * step], 40);
+  EACH(8) wide_lanes[i] = within(wide_lanes[i] + (int32_t)(x->s16[i] * y[i * step]), 40);
 }
 
 /* Some of the five words that a half of the narrow lanes fills. */

@@ -58,12 +58,16 @@ constexpr Multiplier small = {1500000000, -12};
 
 TEST(Pie, TakesOnlySumsThatCannotSaturate) {
   std::vector<Trial> trials;
-  // 32 products of -128 and -128 are 2^19, which is one too many for a lane.
-  for (const auto& [taps, backend] : {std::pair{31, "pie "}, {32, "portable "}}) {
+  // 32 products of -128 and -128 are 2^19, which is one too many for a lane. Twice 31 go in two parts.
+  for (const auto& [taps, backend] : {std::pair{31, "pie "}, {32, "pie "}, {62, "pie "}, {63, "portable "}}) {
     const ConvLayer layer = filter(taps, -128, small);
     trials.push_back(trial_of(layer, kernels_of(layer).front()));
     EXPECT_THAT(trials.back().kernel.name, StartsWith(backend));
   }
+  // One rounding, as ONNX has.
+  const ConvLayer once = filter(9, 100, {1 << 21, 0});
+  trials.push_back(trial_of(once, kernels_of(once).front()));
+  EXPECT_THAT(trials.back().kernel.name, StartsWith("pie "));
   // Channels that training has left with one value, or with two.
   for (const int64_t bias : {int64_t{1} << 30, -(int64_t{81} << 24), int64_t{81} << 24}) {
     const ConvLayer layer = filter(9, 100, {1 << 30, -24}, bias);
@@ -117,6 +121,9 @@ Graph layers_of_every_form() {
          b.pool(Pool::Kind::max, x, {.size = {2, 2}}), b.pool(Pool::Kind::average, x, {.size = {2, 3}})});
   }
   outputs.push_back(b.dense(b.input({2, 2160}), 3));
+  // Random filters of this size could pass a lane.
+  for (const int channels : {32, 21})
+    outputs.push_back(b.depthwise(b.input({1, 4, 9, channels}), {.size = {7, 8}}));
   return b.finish(outputs);
 }
 

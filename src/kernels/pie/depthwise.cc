@@ -15,6 +15,8 @@ namespace {
 
 constexpr int lane_bits = 20;
 constexpr int64_t most_unrolled_taps = 9;
+// So many products always fit a lane. A filter whose sums might not is summed in two parts.
+constexpr int64_t safe_taps = 31;
 
 // Each half of QACC has eight lanes in 20 bytes.
 enum Frame {
@@ -23,7 +25,8 @@ enum Frame {
   last_channel_at = 24,
   skip_at = 28,
   misalignment_at = 52,
-  frame_bytes = 56
+  early_sums_at = 56,
+  frame_bytes = 120
 };
 
 // What a row must be aligned to for its channels to be loaded as they lie; 0 if they never can be.
@@ -33,13 +36,16 @@ int64_t load_bytes(int64_t channels) {
 
 class DepthwiseWriter {
  public:
-  DepthwiseWriter(int64_t taps, int64_t channels, const Rescaling& rescaling)
+  DepthwiseWriter(int64_t taps, bool has_two_parts, int64_t channels, const Rescaling& rescaling)
       : taps_(taps),
+        parts_(has_two_parts ? std::vector<Range>{{0, taps / 2}, {taps / 2, taps}}
+                             : std::vector<Range>{{0, taps}}),
         lanes_(std::min(channels, vector_bytes)),
         last_lanes_((channels - 1) % vector_bytes + 1),
         load_bytes_(load_bytes(channels)),
         rescaling_(rescaling),
-        r_(fmt::format("snug_pie_depthwise_{}_{}_{}{}", taps, lanes_, last_lanes_, rescaling.name_part()),
+        r_(fmt::format("snug_pie_depthwise_{}{}_{}_{}{}", taps, has_two_parts ? "_halved" : "", lanes_,
+                       last_lanes_, rescaling.name_part()),
            "snug_patch_loop",
            "For each 16 channels, the weights are a vector for each tap, and then each channel's rescaling.",
            {"first", "out", "pixels", "taps", "weights", "at", "left", "sixteen", "low", "high", "sum",
@@ -64,11 +70,11 @@ class DepthwiseWriter {
       r_.op("bnez pixels, @pixel");
     });
     r_.op("retw");
-    if (load_bytes_ > 0) {
+    for (const Range part : load_bytes_ > 0 ? parts_ : std::vector<Range>{}) {
       r_.apart([&] {
-        r_.label("unaligned");
-        write_unaligned_taps();
-        r_.op("j @summed");
+        r_.label(fmt::format("unaligned{}", part.first));
+        write_unaligned_taps(part);
+        r_.op("j @summed{}", part.first);
       });
     }
     const auto work = [=, per_call = r_.instructions() + checks, taps = taps_](Patches call) {
@@ -99,7 +105,7 @@ class DepthwiseWriter {
     r_.op("movi sixteen, 16");
     r_.op("movi at, 0");
     if (load_bytes_ == 0) return 0;
-    const int64_t checks = for_each_tap([&] { r_.op("or sum, sum, first"); });
+    const int64_t checks = for_each_tap({0, taps_}, [&] { r_.op("or sum, sum, first"); });
     r_.op("extui sum, sum, 0, {}", load_bytes_ == 8 ? 3 : 4);
     r_.op("s32i sum, a1, {}", int{misalignment_at});
     return checks;
@@ -107,10 +113,10 @@ class DepthwiseWriter {
 
   // With the tap's pointer in `first`, after `early`.
   int64_t for_each_tap(
-      const Routine::Writer& write, const Routine::Writer& early = [] {}) {
-    r_.op("mov high, taps");
-    r_.set_constant("second", taps_);
-    return taps_ * r_.loop("second", [&] {
+      Range taps, const Routine::Writer& write, const Routine::Writer& early = [] {}) {
+    r_.op("addi high, taps, {}", 4 * taps.first);
+    r_.set_constant("second", taps.size());
+    return taps.size() * r_.loop("second", [&] {
       r_.op("l32i first, high, 0");
       early();
       r_.op("addi high, high, 4");
@@ -121,12 +127,12 @@ class DepthwiseWriter {
   // Each step multiplies the tap before it, which gives loads their time. The first multiplies by zero.
   void multiply_and_load_weights() { r_.op("ee.vmulas.s8.qacc.ld.xp q1, weights, sixteen, q0, q1"); }
 
-  int64_t write_aligned_taps() {
+  int64_t write_aligned_taps(Range taps) {
     const auto load = [&] {
       r_.op("add first, first, at");
       r_.op("ee.vld.{}.ip q0, first, 0", load_bytes_ == 8 ? "l.64" : "128");
     };
-    if (taps_ > most_unrolled_taps) return for_each_tap(load, [&] { multiply_and_load_weights(); });
+    if (taps_ > most_unrolled_taps) return for_each_tap(taps, load, [&] { multiply_and_load_weights(); });
     for (int64_t tap = 0; tap < taps_; ++tap) {
       r_.op("l32i first, taps, {}", 4 * tap);
       multiply_and_load_weights();
@@ -135,7 +141,7 @@ class DepthwiseWriter {
     return 0;
   }
 
-  int64_t write_unaligned_taps() {
+  int64_t write_unaligned_taps(Range taps) {
     r_.op("movi low, 15");
     r_.op("min low, low, left");
     const auto load = [&] {
@@ -143,17 +149,33 @@ class DepthwiseWriter {
       r_.op("add sum, first, low");
       r_.load_unaligned("q0", "first", "sum", "q2");
     };
-    return for_each_tap(load, [&] { multiply_and_load_weights(); });
+    return for_each_tap(taps, load, [&] { multiply_and_load_weights(); });
+  }
+
+  // Gives the instructions that it has looped over.
+  int64_t sum_into_frame(Range taps) {
+    if (load_bytes_ > 0) r_.op("l32i first, a1, {}", int{misalignment_at});
+    r_.op("ee.zero.qacc");
+    r_.op("ee.zero.q q0");
+    if (load_bytes_ > 0) r_.op("bnez first, @unaligned{}", taps.first);
+    const int64_t looped = load_bytes_ > 0 ? write_aligned_taps(taps) : write_unaligned_taps(taps);
+    r_.label(fmt::format("summed{}", taps.first));
+    r_.op("mov first, a1");
+    r_.op("ee.vmulas.s8.qacc q0, q1");
+    for (int64_t half = 0; 8 * half < lanes_; ++half) {
+      r_.op("ee.st.qacc_{}.l.128.ip first, 16", "lh"[half]);
+      r_.op("ee.st.qacc_{}.h.32.ip first, 16", "lh"[half]);
+    }
+    return looped;
   }
 
   // Into `sum`. `low` and `high` take turns to hold the words of a half.
-  void extract(int lane) {
+  void extract(int lane, const Routine::Writer& meanwhile) {
     const int start = lane % 8 * lane_bits, end = start + lane_bits, word = (end - 1) / 32;
     const auto holder = [](int index) { return index % 2 == 0 ? "low" : "high"; };
     if (start == 0 || word != (start - 1) / 32)
       r_.op("l32i {}, a1, {}", holder(word), lane / 8 * half_bytes + 4 * word);
-    r_.op("l32i first, weights, {}", lane * vector_bytes);
-    r_.op("l32i second, weights, {}", lane * vector_bytes + 4);
+    meanwhile();
     if (start == 0) return r_.op("sext sum, low, {}", lane_bits - 1);
     if (end % 32 == 0) return r_.op("srai sum, {}, {}", holder(word), 32 - lane_bits);
     if (start / 32 == word) {
@@ -166,7 +188,17 @@ class DepthwiseWriter {
   }
 
   void finish(int lane) {
-    extract(lane);
+    const auto load_rescaling = [&] {
+      r_.op("l32i first, weights, {}", lane * vector_bytes);
+      r_.op("l32i second, weights, {}", lane * vector_bytes + 4);
+    };
+    if (parts_.size() == 1) {
+      extract(lane, load_rescaling);
+    } else {
+      extract(lane, [&] { r_.op("l32i first, a1, {}", early_sums_at + 4 * lane); });
+      r_.op("add sum, sum, first");
+      load_rescaling();
+    }
     const std::vector<std::string> lines = rescaling_.instructions("first", "second", "second", "first");
     r_.op("{}", lines[0]);
     r_.op("l32i first, weights, {}", lane * vector_bytes + 12);
@@ -182,20 +214,15 @@ class DepthwiseWriter {
     int64_t looped = 0;
     const int64_t common = r_.apart([&] {
       r_.label("group");
-      if (load_bytes_ > 0) r_.op("l32i first, a1, {}", int{misalignment_at});
-      r_.op("ee.zero.qacc");
-      r_.op("ee.zero.q q0");
-      if (load_bytes_ > 0) r_.op("bnez first, @unaligned");
-      looped = load_bytes_ > 0 ? write_aligned_taps() : write_unaligned_taps();
-      r_.label("summed");
-      r_.op("mov first, a1");
-      r_.op("ee.vmulas.s8.qacc q0, q1");
+      for (const Range part : parts_) {
+        looped += sum_into_frame(part);
+        for (int lane = 0; part.end < taps_ && lane < lanes_; ++lane) {
+          extract(lane, [] {});
+          r_.op("s32i sum, a1, {}", early_sums_at + 4 * lane);
+        }
+      }
       r_.op("addi at, at, 16");
       r_.op("addi left, left, -16");
-      for (int half = 0; 8 * half < lanes_; ++half) {
-        r_.op("ee.st.qacc_{}.l.128.ip first, 16", "lh"[half]);
-        r_.op("ee.st.qacc_{}.h.32.ip first, 16", "lh"[half]);
-      }
       for (int lane = 0; lane < last_lanes_; ++lane) finish(lane);
       if (last_lanes_ < lanes_) r_.op("bltz left, @finished");
     });
@@ -209,6 +236,7 @@ class DepthwiseWriter {
   }
 
   int64_t taps_;
+  std::vector<Range> parts_;
   int64_t lanes_;  // of any group but the last
   int64_t last_lanes_;
   int64_t load_bytes_;
@@ -236,10 +264,12 @@ Constant packed(const ConvLayer& layer, const Rescaling& rescaling, int64_t taps
 
 std::optional<PatchLoop> loop_for(const ConvLayer& layer) {
   if (layer.input.channels != layer.output.channels) return std::nullopt;
-  const std::optional<Rescaling> rescaling = rescaling_of(layer, lane_bits);
-  if (!rescaling) return std::nullopt;
   const int64_t taps = layer.weights.size_bytes() / layer.output.channels;
-  PatchLoop loop = DepthwiseWriter(taps, layer.output.channels, *rescaling).write();
+  std::optional<Rescaling> rescaling = rescaling_of(layer, lane_bits);
+  const bool has_two_parts = !rescaling && taps > safe_taps && taps <= 2 * safe_taps;
+  if (has_two_parts) rescaling = rescaling_of(layer, lane_bits + 1);
+  if (!rescaling) return std::nullopt;
+  PatchLoop loop = DepthwiseWriter(taps, has_two_parts, layer.output.channels, *rescaling).write();
   loop.spare_padding_bytes = spare_padding_bytes;
   loop.weights = [weights = packed(layer, *rescaling, taps)](Range /*all*/) { return weights; };
   return loop;

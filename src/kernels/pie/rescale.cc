@@ -102,7 +102,9 @@ std::vector<std::string> Rescaling::instructions(std::string_view bias, std::str
 }
 
 std::optional<Rescaling> rescaling_of(const ConvLayer& layer, int accumulator_bits) {
-  Rescaling rescaling = {.minds_sign = layer.clamp.min < layer.output_zero_point,
+  const bool rounds_twice =
+      std::ranges::any_of(layer.multipliers, [](Multiplier multiplier) { return multiplier.exponent < 0; });
+  Rescaling rescaling = {.minds_sign = rounds_twice && layer.clamp.min < layer.output_zero_point,
                          .has_limits = layer.clamp != Clamp{}};
   const std::vector<WeightSums> sums = weight_sums(layer);
   for (int64_t index = 0; index < layer.output.channels; ++index) {

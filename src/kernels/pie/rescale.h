@@ -24,7 +24,7 @@ struct ChannelRescale {
 };
 
 struct Rescaling {
-  bool minds_sign = false;  // not if the clamp hides all negative results
+  bool minds_sign = false;  // not if the clamp hides all negative results, or nothing rounds twice
   bool has_limits = false;  // other than those of int8
   std::vector<ChannelRescale> channels;
 
