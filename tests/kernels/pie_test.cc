@@ -47,16 +47,22 @@ Trial trial_of(const ConvLayer& layer, const Kernel& kernel) {
     input.insert(input.end(), layer.input.row_bytes(), static_cast<uint8_t>(value));
     const int64_t sum =
         layer.bias[0] + int64_t{value} * layer.weights.elements<int8_t>()[0] * layer.window.x.size;
-    const int32_t output = std::clamp(rescale(static_cast<int32_t>(sum), layer.multipliers[0]), -128, 127);
-    trial.expected.insert(trial.expected.end(), layer.output.channels, static_cast<uint8_t>(output));
+    for (const Multiplier multiplier : layer.multipliers)
+      trial.expected.push_back(std::clamp(rescale(static_cast<int32_t>(sum), multiplier), -128, 127) & 255);
   }
   trial.inputs = {{input, layer.input.row_bytes(), [](Range same) { return same; }}};
   return trial;
 }
 
+std::vector<int8_t> identity(size_t channels) {
+  std::vector<int8_t> weights(channels * channels);
+  for (size_t index = 0; index < channels; ++index) weights[index * (channels + 1)] = 1;
+  return weights;
+}
+
 constexpr Multiplier small = {1500000000, -12};
 
-TEST(Pie, TakesOnlySumsThatCannotSaturate) {
+TEST(Pie, IsExactAtTheEndsOfItsSumsAndMultipliers) {
   std::vector<Trial> trials;
   // 32 products of -128 and -128 are 2^19, which is one too many for a lane. Twice 31 go in two parts.
   for (const auto& [taps, backend] : {std::pair{31, "pie "}, {32, "pie "}, {62, "pie "}, {63, "portable "}}) {
@@ -68,6 +74,17 @@ TEST(Pie, TakesOnlySumsThatCannotSaturate) {
   const ConvLayer once = filter(9, 100, {1 << 21, 0});
   trials.push_back(trial_of(once, kernels_of(once).front()));
   EXPECT_THAT(trials.back().kernel.name, StartsWith("pie "));
+  // Channels that round once, twice and after a shift to the left, in one layer.
+  for (const Multiplier other : {Multiplier{1 << 21, 0}, Multiplier{1200000000, 2}}) {
+    ConvLayer mixed = filter(1, 1, {1 << 30, -1}, 3);
+    mixed.multipliers.back() = other;
+    for (const auto kind : {ConvLayer::Kind::depthwise, ConvLayer::Kind::ordinary}) {
+      if (kind == ConvLayer::Kind::ordinary) mixed.weights = owned_constant(identity(mixed.output.channels));
+      mixed.kind = kind;
+      trials.push_back(trial_of(mixed, kernels_of(mixed).front()));
+      EXPECT_THAT(trials.back().kernel.name, StartsWith("pie "));
+    }
+  }
   // Channels that training has left with one value, or with two.
   for (const int64_t bias : {int64_t{1} << 30, -(int64_t{81} << 24), int64_t{81} << 24}) {
     const ConvLayer layer = filter(9, 100, {1 << 30, -24}, bias);

@@ -27,7 +27,7 @@ struct UsualPatch {
   std::optional<int64_t> step_bytes;  // none if every patch is one run, and they lie back to back
 
   bool is_adjacent() const { return !step_bytes; }
-  int64_t unrolled_bytes() const { return 7 * vectors + 9 * runs + 50; }
+  int64_t unrolled_bytes() const { return 7 * vectors + 9 * runs + 56; }
   bool fits_loop() const { return unrolled_bytes() <= most_loop_bytes; }
 };
 
@@ -155,6 +155,7 @@ class ConvWriter {
     r_.op("l32i bias, weights, 0");
     r_.op("l32i fraction, weights, 4");
     r_.op("l32i offset, weights, 8");
+    rescaling_.load_general(r_, 0);
     r_.op("ssr spare");
     r_.op("addi weights, weights, 16");
   }

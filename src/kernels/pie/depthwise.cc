@@ -192,6 +192,7 @@ class DepthwiseWriter {
       r_.op("l32i first, weights, {}", lane * vector_bytes);
       r_.op("l32i second, weights, {}", lane * vector_bytes + 4);
     };
+    rescaling_.load_general(r_, lane * vector_bytes);
     if (parts_.size() == 1) {
       extract(lane, load_rescaling);
     } else {
@@ -200,12 +201,14 @@ class DepthwiseWriter {
       load_rescaling();
     }
     const std::vector<std::string> lines = rescaling_.instructions("first", "second", "second", "first");
-    r_.op("{}", lines[0]);
+    size_t index = 0;
+    if (rescaling_.is_general) r_.op("{}", lines[index++]);
+    r_.op("{}", lines[index++]);
     r_.op("l32i first, weights, {}", lane * vector_bytes + 12);
-    r_.op("{}", lines[1]);
+    r_.op("{}", lines[index++]);
     r_.op("l32i second, weights, {}", lane * vector_bytes + 8);
     r_.op("ssr first");
-    for (size_t index = 2; index < lines.size(); ++index) r_.op("{}", lines[index]);
+    for (; index < lines.size(); ++index) r_.op("{}", lines[index]);
     r_.op("s8i sum, out, {}", lane);
   }
 

@@ -37,17 +37,22 @@ std::vector<WeightSums> weight_sums(const ConvLayer& layer) {
 
 bool fits_word(int64_t value) { return std::in_range<int32_t>(value); }
 
-std::optional<ChannelRescale> as_product(const Channel& channel, int32_t zero_point, bool minds_sign) {
-  const int shift = -channel.multiplier.exponent;
-  if (shift < (minds_sign ? 1 : 0) || shift > 30 || !fits_word(4 * channel.least) ||
-      !fits_word(4 * channel.most))
-    return std::nullopt;
-  const int64_t step = int64_t{1} << shift, offset = 1 + (shift > 0 ? step : 0) + 2 * step * zero_point;
-  const auto before_shift = [&](int64_t sum) { return (sum * channel.multiplier.fraction >> 30) + offset; };
+std::optional<ChannelRescale> as_product(const Channel& channel, int32_t zero_point) {
+  const auto [fraction, exponent] = channel.multiplier;
+  if (exponent < -30 || exponent > 13) return std::nullopt;
+  const int shift = std::max(-exponent, 0);
+  const int64_t scale = int64_t{4} << std::max(exponent, 0), step = int64_t{1} << shift;
+  if (!fits_word(scale * channel.least) || !fits_word(scale * channel.most)) return std::nullopt;
+  const int64_t offset = 1 + (shift > 0 ? step : 0) + 2 * step * zero_point;
+  const auto before_shift = [&](int64_t sum) { return (scale * sum * fraction >> 32) + offset; };
   if (!fits_word(before_shift(channel.least) - 2) || !fits_word(before_shift(channel.most)))
     return std::nullopt;
-  return ChannelRescale{static_cast<int32_t>(4 * channel.stored_bias), channel.multiplier.fraction,
-                        static_cast<int32_t>(offset), shift + 1};
+  return ChannelRescale{static_cast<int32_t>(scale * channel.stored_bias),
+                        fraction,
+                        static_cast<int32_t>(offset),
+                        static_cast<uint8_t>(shift + 1),
+                        static_cast<uint8_t>(shift > 0 ? 2 : 0),
+                        static_cast<uint16_t>(scale)};
 }
 
 // Training leaves some channels with tiny weights, and so with a vast bias and shift. Their output takes one
@@ -76,7 +81,8 @@ std::optional<ChannelRescale> as_step(const Channel& channel, const ConvLayer& l
 }  // namespace
 
 std::string Rescaling::name_part() const {
-  return fmt::format("{}{}", minds_sign ? "_signed" : "", has_limits ? "_limited" : "");
+  return fmt::format("{}{}{}", minds_sign ? "_signed" : "", has_limits ? "_limited" : "",
+                     is_general ? "_general" : "");
 }
 
 void Rescaling::load_limits(Routine& routine, std::string_view patches) const {
@@ -85,13 +91,23 @@ void Rescaling::load_limits(Routine& routine, std::string_view patches) const {
   routine.op("l16si most, {}, {}", patches, limits_at + 4);
 }
 
+void Rescaling::load_general(Routine& routine, int64_t offset_bytes) const {
+  if (!is_general) return;
+  routine.op("l16ui least, weights, {}", offset_bytes + 14);
+  routine.op("l8ui most, weights, {}", offset_bytes + 13);
+}
+
 std::vector<std::string> Rescaling::instructions(std::string_view bias, std::string_view fraction,
                                                  std::string_view offset, std::string_view spare) const {
-  std::vector<std::string> lines = {fmt::format("addx4 sum, sum, {}", bias),
-                                    fmt::format("mulsh sum, sum, {}", fraction)};
-  if (minds_sign)
+  std::vector<std::string> lines;
+  if (is_general) lines.emplace_back("mull sum, sum, least");
+  lines.push_back(fmt::format("{} sum, sum, {}", is_general ? "add" : "addx4", bias));
+  lines.push_back(fmt::format("mulsh sum, sum, {}", fraction));
+  if (minds_sign) lines.push_back(fmt::format("srai {}, sum, 31", spare));
+  if (minds_sign && !is_general) lines.push_back(fmt::format("addx2 sum, {}, sum", spare));
+  if (minds_sign && is_general)
     lines.insert(lines.end(),
-                 {fmt::format("srai {}, sum, 31", spare), fmt::format("addx2 sum, {}, sum", spare)});
+                 {fmt::format("and {0}, {0}, most", spare), fmt::format("sub sum, sum, {}", spare)});
   lines.insert(lines.end(), {fmt::format("add sum, sum, {}", offset), "sra sum, sum"});
   if (has_limits) {
     lines.insert(lines.end(), {"max sum, sum, least", "min sum, sum, most"});
@@ -113,11 +129,13 @@ std::optional<Rescaling> rescaling_of(const ConvLayer& layer, int accumulator_bi
     const int64_t bias = layer.bias[index] - layer.input_zero_point * (positive - negative);
     const Channel channel = {bias - 128 * positive - 127 * negative, bias + 127 * positive + 128 * negative,
                              bias, layer.multipliers[index]};
-    std::optional<ChannelRescale> form = as_product(channel, layer.output_zero_point, rescaling.minds_sign);
+    std::optional<ChannelRescale> form = as_product(channel, layer.output_zero_point);
     if (!form) form = as_step(channel, layer);
     if (!form) return std::nullopt;
+    rescaling.is_general |= form->scale != 4 || (rescaling.minds_sign && form->sign_step != 2);
     rescaling.channels.push_back(*form);
   }
+  if (rescaling.is_general && rescaling.has_limits) return std::nullopt;
   return rescaling;
 }
 
