@@ -30,24 +30,32 @@ void snug_depthwise_fours(uint32_t *sums, const snug_patches *patches, ptrdiff_t
   }
 }
 
-void snug_depthwise(const snug_patches *patches, int8_t *out, int32_t pixels) {
+/* The same one by one, where a channel's input need not be its own. */
+SNUG_OWN_FRAME void snug_depthwise_singly(uint32_t *sums, const snug_patches *patches, ptrdiff_t offset,
+                                          int32_t channel, int32_t count) {
   const int32_t channels = patches->channels, copies = channels / patches->run_bytes;
+  for (const uint32_t *end = sums + count; sums != end; sums++, channel++) {
+    const int8_t *weights = snug_filters_of(patches) + channel;
+    const ptrdiff_t at = offset + channel / copies;
+    uint32_t sum = (uint32_t)snug_load_aligned_s32(snug_arrays_from(patches, channel).biases);
+    for (ptrdiff_t tap = 0; tap < patches->run_count; tap++)
+      sum += (uint32_t)(patches->runs[tap][at] * weights[tap * channels]);
+    *sums = sum;
+  }
+}
+
+void snug_depthwise(const snug_patches *patches, int8_t *out, int32_t pixels) {
+  const int32_t channels = patches->channels;
   uint32_t sums[SNUG_DEPTHWISE_BLOCK];
   for (int32_t channel = 0; channel < channels; channel += SNUG_DEPTHWISE_BLOCK) {
     const int32_t count =
         channels - channel < SNUG_DEPTHWISE_BLOCK ? channels - channel : SNUG_DEPTHWISE_BLOCK;
-    const int32_t in_fours = copies == 1 ? count & -4 : 0;
+    const int32_t in_fours = channels == patches->run_bytes ? count & -4 : 0;
     for (ptrdiff_t pixel = 0; pixel < pixels; pixel++) {
       const ptrdiff_t offset = pixel * patches->step_bytes;
       if (in_fours > 0) snug_depthwise_fours(sums, patches, offset, channel, in_fours);
-      for (int32_t i = in_fours; i < count; i++) {
-        const int8_t *weights = snug_filters_of(patches) + channel + i;
-        const ptrdiff_t at = offset + (channel + i) / copies;
-        uint32_t sum = (uint32_t)snug_load_aligned_s32(snug_arrays_from(patches, channel + i).biases);
-        for (ptrdiff_t tap = 0; tap < patches->run_count; tap++)
-          sum += (uint32_t)(patches->runs[tap][at] * weights[tap * channels]);
-        sums[i] = sum;
-      }
+      if (in_fours < count)
+        snug_depthwise_singly(sums + in_fours, patches, offset, channel + in_fours, count - in_fours);
       snug_finish_channels(out + pixel * patches->out_step_bytes, sums, patches, channel, count);
     }
   }
