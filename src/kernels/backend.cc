@@ -23,8 +23,10 @@ std::string_view fallback_advice(const Layer& layer, const Kernel& kernel, const
   const bool multiplies_floats =
       (conv && conv->has_float_sums()) || (product && product->has_float_sums()) || is<RecurrentLayer>(layer);
   if (multiplies_floats && lookup.float_unit() != FloatUnit::none) return "";
+  // The callee of such a layer is only its inner loop.
+  const bool is_driven = conv && conv->has_int8_values() && conv->kind != ConvLayer::Kind::transposed;
   if (is<BlockLayer, DenseRowsLayer, ControlLayer, CustomLayer, SlopesLayer>(layer) ||
-      (conv && !kernel.source->callees.empty()))
+      (conv && !is_driven && !kernel.source->callees.empty()))
     return kernel.advice;
   if (is<StridedLayer>(layer))
     return "It only moves data; a model that keeps its channels last needs less of that";

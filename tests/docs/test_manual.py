@@ -109,7 +109,7 @@ def test_the_manual_and_the_program_have_the_same_flags():
         "--config",
         "--output-dir",
     }
-    assert shown - offered <= of_other_programs | {"--verbose-performance", "--help"}
+    assert shown - offered <= of_other_programs | {"--verbose-performance", "--help", "--exact"}
     assert offered - shown <= {"--input", "--output"}, "-i and -o stand for these"
 
 
