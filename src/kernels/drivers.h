@@ -10,6 +10,14 @@
 
 namespace snugc {
 
+// Sums a cost over the runs of adjacent rows in a call.
+template <typename Cost>
+Work over_adjacent_rows(CallShape call, Cost cost_of_rows) {
+  const int64_t rest = call.rows % call.adjacent_input_rows;
+  return call.rows / call.adjacent_input_rows * cost_of_rows(call.adjacent_input_rows) +
+         (rest > 0 ? cost_of_rows(rest) : Work{});
+}
+
 // The cycles of one call of a loop, which takes elements in groups, and then any others singly.
 struct LoopCost {
   int64_t per_call = 0;
@@ -32,6 +40,8 @@ struct InnerLoop {
 
 Kernel pairs_kernel(const BinaryLayer& layer, const InnerLoop& loop);
 Kernel map_kernel(int64_t row_elements, const InnerLoop& loop);
+// `loop.cost` is that of one output.
+Kernel dots_kernel(const PartialDenseLayer& layer, const InnerLoop& loop);
 
 // `rows` rows of `row_pixels` pixels go into an int32 for each channel.
 struct PixelFold {

@@ -1,6 +1,7 @@
 #include "kernels/word_code.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <utility>
@@ -29,14 +30,19 @@ WordCode::WordCode(std::span<const int8_t> values, int8_t padding, std::span<con
     : indices_(halfwords, -1) {
   std::vector<int32_t> counts(halfwords);
   for (const uint32_t word : words) ++counts[word % halfwords];
-  // Kernels store two weights as two bytes, or as one number, or with the first of them unsigned.
+  // Kernels store two weights as two bytes, as one number, or with one or both of them unsigned.
+  using Pairing = int (*)(int low, int high);
+  constexpr std::array<Pairing, 4> pairings = {
+      [](int low, int high) { return 256 * high + (low & 255); },
+      [](int low, int high) { return 256 * high + low; },
+      [](int low, int high) { return 256 * high + low + 128; },
+      [](int low, int high) { return 256 * (high + 128) + low + 128; }};
   int64_t most_uses = -1;
-  for (const auto low_of : {+[](int low) { return low & 255; }, +[](int low) { return low; },
-                            +[](int low) { return low + 128; }}) {
+  for (const Pairing pairing : pairings) {
     std::vector<uint16_t> pairs;
     int64_t uses = 0;
     for (const int8_t high : values) {
-      for (const int8_t low : values) uses += counts[pairs.emplace_back(256 * high + low_of(low))];
+      for (const int8_t low : values) uses += counts[pairs.emplace_back(pairing(low, high))];
     }
     if (uses > std::exchange(most_uses, std::max(most_uses, uses))) table_ = std::move(pairs);
   }
