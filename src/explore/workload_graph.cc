@@ -93,7 +93,7 @@ class Translator {
     std::vector<TensorId> varying = node.inputs;
     std::erase_if(varying, [&](TensorId id) { return !views_[id]; });
     if (varying.empty()) return;
-    if (is_one_of<If, While, Custom>(node.op))
+    if (is_one_of<If, While, ScanLoop, Custom>(node.op))
       fail(Fault::unsupported, "the cost of '{}' ({}) cannot be known", printable(node.name),
            type_name(graph_, node));
     const bool maps_elements = is_one_of<Unary, Lookup, Convert, Cast, Binary, Select>(node.op) &&

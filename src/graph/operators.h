@@ -2,6 +2,7 @@
 // whatever the output's shape already says (a trailing pad, a slice's end) is not repeated here.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -42,6 +43,7 @@ struct Conv {
   Window window;
   Activation activation = Activation::none;
   Rounding rounding = Rounding::twice;
+  bool operator==(const Conv&) const = default;
 };
 
 // Inputs: image, weights [1, y, x, out], and optionally a bias.
@@ -49,6 +51,7 @@ struct DepthwiseConv {
   Window window;
   Activation activation = Activation::none;
   Rounding rounding = Rounding::twice;
+  bool operator==(const DepthwiseConv&) const = default;
 };
 
 // As Conv with the window turned round: input index i adds to outputs i * stride - pad + tap * dilation.
@@ -62,6 +65,7 @@ struct TransposedConv {
 struct Dense {
   Activation activation = Activation::none;
   Rounding rounding = Rounding::twice;
+  bool operator==(const Dense&) const = default;
 };
 
 // [..., m, k] by [..., k, n], where the leading axes broadcast. A transposed input has its last two swapped.
@@ -69,6 +73,7 @@ struct MatMul {
   bool transposes_first = false;
   bool transposes_second = false;
   Rounding rounding = Rounding::twice;
+  bool operator==(const MatMul&) const = default;
 };
 
 struct Pool {
@@ -91,6 +96,7 @@ struct Binary {
   // clang-format on
   Kind kind = Kind::add;
   Activation activation = Activation::none;
+  bool operator==(const Binary&) const = default;
 };
 
 struct Unary {
@@ -102,7 +108,7 @@ struct Unary {
     clip,          // to [alpha, beta], which may be infinite
     hard_sigmoid,  // alpha * x + beta, clipped to [0, 1]
     elu,           // x < 0 ? alpha * (exp(x) - 1) : x
-    gelu, gelu_tanh, softplus, erf, exp, log, sqrt, rsqrt, reciprocal, square, sin, cos,
+    gelu, gelu_tanh, softplus, erf, exp, log, sqrt, rsqrt, reciprocal, square, sin, cos, atan,
     abs, negate, sign, ceil, floor,
     round,         // ties to even
     logical_not,
@@ -111,26 +117,35 @@ struct Unary {
   Kind kind = Kind::relu;
   float alpha = 0;
   float beta = 0;
+  bool operator==(const Unary&) const = default;
 };
 
 // Inputs: int8 or uint8 values, and a constant table of 256, indexed by a value's byte.
-struct Lookup {};
+struct Lookup {
+  bool operator==(const Lookup&) const = default;
+};
 
 // Inputs: a boolean, the value where it holds, and the value where it does not; all three broadcast.
-struct Select {};
+struct Select {
+  bool operator==(const Select&) const = default;
+};
 
 // Quantises, dequantises or requantises, as the two tensors' types say.
 struct Convert {
   bool ties_to_even = false;  // when it quantises floats; otherwise ties go away from zero
+  bool operator==(const Convert&) const = default;
 };
 
 // Converts stored values as C does, whatever their quantisation.
-struct Cast {};
+struct Cast {
+  bool operator==(const Cast&) const = default;
+};
 
 // Along the last axis.
 struct Softmax {
   float beta = 1;
   bool logarithm = false;
+  bool operator==(const Softmax&) const = default;
 };
 
 // Along the last axis. Inputs: values; then, for layer and rms, optionally a scale and a bias, each as long
@@ -139,17 +154,20 @@ struct Normalize {
   enum class Kind { layer, rms, l2 };
   Kind kind = Kind::layer;
   float epsilon = 0;  // added to the mean square; for l2, the least norm
+  bool operator==(const Normalize&) const = default;
 };
 
 // The output may have any shape with the right number of elements, as may those of the next two.
 struct Mean {
   std::vector<int> axes;  // ascending, distinct, not negative
+  bool operator==(const Mean&) const = default;
 };
 
 struct Reduce {
   enum class Kind { sum, product, maximum, minimum };  // the last two take booleans too
   Kind kind = Kind::sum;
   std::vector<int> axes;  // as Mean's
+  bool operator==(const Reduce&) const = default;
 };
 
 // The index of the largest or least value along an axis, as int32 or int64.
@@ -165,6 +183,37 @@ struct CumulativeSum {
   bool reverse = false;
 };
 
+// The best k along the last axis, best first. Of equals the earlier is the better, and NaN is the worst.
+// Inputs: scores [..., n]; and optionally items of any type, an equal part of which goes with each score.
+// Outputs: the scores [..., k], their int32 indices, and the parts that go with them.
+struct TopK {
+  bool largest = true;
+};
+
+// Greedy non-maximum suppression. Candidates are taken by falling score, then by class, then by box. One is
+// dropped if it overlaps one that was kept for its class by too much.
+// Inputs: boxes [batch, n, 4 or more] and scores [batch, n, classes], each float32 or quantised bytes; and
+// for offsets, constant anchors [n, 4] in the form of centres. Outputs: int32 [most, 3], the batch, class and
+// box of each that is kept, and then -1; their corners [most, 4] and scores [most], and then 0; and their
+// int32 count.
+struct SuppressBoxes {
+  enum class Form {
+    corners,  // y and x of one, and of the opposite one
+    centres,  // y, x, height, width
+    offsets,  // the same over `divisors`, in units of an anchor's size, and the last two as logarithms
+  };
+  Form form = Form::corners;
+  std::array<float, 4> divisors{1, 1, 1, 1};
+  float least_score = 0;
+  float most_overlap = 0;  // intersection over union
+  int64_t most_of_class = 1;
+  bool by_class = false;  // one class after another, rather than all together; so always are batches
+};
+
+// The discrete Fourier transform of real vectors, whose length n is a power of two: [..., n] to
+// [..., n / 2 + 1, 2], with each real part before the imaginary one.
+struct Fourier {};
+
 struct Resize {
   enum class Kind { nearest, bilinear };
   Kind kind = Kind::nearest;
@@ -178,21 +227,27 @@ struct Resize {
   bool exact_step = false;
 };
 
-struct Reshape {};
+struct Reshape {
+  bool operator==(const Reshape&) const = default;
+};
 
 // Output axis i is input axis order[i].
 struct Transpose {
   std::vector<int> order;
+  bool operator==(const Transpose&) const = default;
 };
 
 // Keeps the rank. Along each axis, output index i is input index first + i * step.
 struct Slice {
   std::vector<int64_t> first;
   std::vector<int64_t> step;
+  bool operator==(const Slice&) const = default;
 };
 
 // To the output's shape, as in NumPy.
-struct Broadcast {};
+struct Broadcast {
+  bool operator==(const Broadcast&) const = default;
+};
 
 struct Pad {
   enum class Mode { constant, reflect, symmetric, edge, wrap };  // as in NumPy
@@ -203,6 +258,7 @@ struct Pad {
 
 struct Concat {
   int axis = 0;  // not negative
+  bool operator==(const Concat&) const = default;
 };
 
 // Inputs: values, and int32 or int64 indices. Both share their first `batch_axes` axes. Here and in the next
@@ -263,16 +319,27 @@ struct While {
   std::optional<int64_t> turns;  // if constants alone decide how often the body runs
 };
 
+// Runs `body` once for each step. Inputs: the first values of those that are `carried` from step to step;
+// `sequences`, of which each step gets an equal part; and values that never change. The body takes them all,
+// and gives the next carried values and then its part of each of the node's outputs.
+struct ScanLoop {
+  std::shared_ptr<const Graph> body;
+  int64_t steps = 1;
+  int carried = 0;
+  int sequences = 0;
+};
+
 // A function that the user supplies.
 struct Custom {
   std::string name;              // as in the model: any bytes
   std::vector<uint8_t> options;  // likewise
 };
 
-using Operator = std::variant<Conv, DepthwiseConv, TransposedConv, Dense, MatMul, Pool, Binary, Unary, Lookup,
-                              Select, Convert, Cast, Softmax, Normalize, Mean, Reduce, ArgExtreme,
-                              CumulativeSum, Resize, Reshape, Transpose, Slice, Broadcast, Pad, Concat,
-                              Gather, GatherNd, ScatterNd, UpdateSlice, Recurrent, Svdf, If, While, Custom>;
+using Operator =
+    std::variant<Conv, DepthwiseConv, TransposedConv, Dense, MatMul, Pool, Binary, Unary, Lookup, Select,
+                 Convert, Cast, Softmax, Normalize, Mean, Reduce, ArgExtreme, CumulativeSum, TopK,
+                 SuppressBoxes, Fourier, Resize, Reshape, Transpose, Slice, Broadcast, Pad, Concat, Gather,
+                 GatherNd, ScatterNd, UpdateSlice, Recurrent, Svdf, If, While, ScanLoop, Custom>;
 
 template <typename... Ops>
 bool is_one_of(const Operator& op) {

@@ -24,7 +24,8 @@ std::string_view fallback_advice(const Layer& layer, const Kernel& kernel, const
   const bool multiplies_floats =
       (conv && conv->has_float_sums()) || (product && product->has_float_sums()) || is<RecurrentLayer>(layer);
   if (multiplies_floats && lookup.float_unit() != FloatUnit::none) return "";
-  if (is<BlockLayer, DenseRowsLayer, ControlLayer, CustomLayer, SlopesLayer>(layer) ||
+  if (is<BlockLayer, DenseRowsLayer, ControlLayer, ScanLayer, CustomLayer, SlopesLayer, TopKLayer,
+         SuppressionLayer, FourierLayer>(layer) ||
       (conv && !kernel.source->callees.empty()))
     return kernel.advice;
   if (is<StridedLayer>(layer))

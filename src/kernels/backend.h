@@ -18,7 +18,8 @@ using Layer =
                  DequantizeLayer, QuantizePlanesLayer, PoolLayer, GlobalPoolLayer, FoldLayer, TotalsLayer,
                  SumsLayer, QuotientLayer, VectorLayer, AxisLayer, ResizeLayer, CustomLayer, ControlLayer,
                  CopyLayer, StridedLayer, ConcatRowsLayer, ConcatRunsLayer, PadLayer, BorderLayer, PickLayer,
-                 ScatterLayer, UpdateSliceLayer, SlideLayer, HistoryFilterLayer>;
+                 ScatterLayer, UpdateSliceLayer, SlideLayer, HistoryFilterLayer, FourierLayer, TopKLayer,
+                 SuppressionLayer, ScanLayer>;
 
 using Kernels = std::vector<Kernel>;
 

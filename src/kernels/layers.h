@@ -328,6 +328,31 @@ struct AxisLayer {
   AroundAxis row;  // the shape of an input row, around the operator's axis
 };
 
+// A Fourier, of each vector along the last axis.
+struct FourierLayer {
+  int64_t row_vectors = 1;
+  int64_t length = 2;
+};
+
+// ---- Choosing the best ----
+
+// An input row has `row_vectors` whole vectors, or one `fold`th of one. An output row is a record with each
+// output's part for those vectors.
+struct TopKLayer {
+  Operation operation;
+  int64_t row_vectors = 1;
+  int64_t fold = 1;
+  std::vector<int64_t> output_offsets_bytes;  // and last, the record's size
+};
+
+// A SuppressBoxes. Its outputs are one record.
+struct SuppressionLayer {
+  Operation operation;
+  std::vector<int64_t> output_offsets_bytes;
+};
+
+// ---- Resizing ----
+
 struct ResizeLayer : Sliding, OutputLimits {
   Resize::Kind kind = Resize::Kind::nearest;
   DType type = DType::int8;
@@ -348,6 +373,13 @@ struct ControlLayer {
   Operation operation;
   std::vector<int64_t> output_offsets_bytes;
   std::array<Kernel, 2> functions;
+};
+
+// A ScanLoop whose body has been compiled already. A row is a step, and has a record of its outputs.
+struct ScanLayer {
+  Operation operation;
+  std::vector<int64_t> output_offsets_bytes;
+  Kernel body;
 };
 
 }  // namespace snugc

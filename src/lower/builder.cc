@@ -107,16 +107,16 @@ TaskId Builder::write(int64_t rows, std::vector<Operand> inputs, Kernels kernels
   return write(rows, {.inputs = std::move(inputs), .kernels = std::move(kernels)});
 }
 
-void Builder::write_outputs(std::vector<Operand> inputs, Kernels kernels) {
-  Task task{.inputs = std::move(inputs), .kernels = std::move(kernels)};
+void Builder::write_outputs(Task task, int64_t rows) {
   if (node.outputs.size() == 1) {
-    write(1, std::move(task));
+    write(rows, std::move(task));
     return;
   }
-  const std::vector<int64_t> offsets = record_offsets(graph, node);
-  const ValueId record = write_record(1, offsets.back(), std::move(task));
-  for (int index = 0; index < std::ssize(node.outputs); ++index)
-    take_output(index, record, {0, 1}, offsets[index]);
+  const std::vector<int64_t> offsets = record_offsets(graph, node, rows);
+  const ValueId record = write_record(rows, offsets.back(), std::move(task));
+  for (int index = 0; index < std::ssize(node.outputs); ++index) {
+    if (is_wanted(index)) take_output(index, record, {0, rows}, offsets[index]);
+  }
 }
 
 ValueId Builder::write_record(int64_t rows, int64_t row_bytes, Task task) {
@@ -176,10 +176,10 @@ Kernels in_place_only_if(bool is_safe, Kernels kernels) {
   return kernels;
 }
 
-std::vector<int64_t> record_offsets(const Graph& graph, const Node& node) {
+std::vector<int64_t> record_offsets(const Graph& graph, const Node& node, int64_t rows) {
   std::vector<int64_t> offsets = {0};
   for (const TensorId id : node.outputs)
-    offsets.push_back(round_up(offsets.back() + graph.tensors[id].size_bytes(), sizeof(int32_t)));
+    offsets.push_back(round_up(offsets.back() + graph.tensors[id].size_bytes() / rows, sizeof(int32_t)));
   return offsets;
 }
 

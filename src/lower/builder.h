@@ -73,8 +73,8 @@ class Builder {
   TaskId write(int64_t rows, Task task);
 
   // A task has one output, so a node with several writes them to a record, and each is copied from there.
-  // This adds the lot, for a record of one row that is laid out by record_offsets().
-  void write_outputs(std::vector<Operand> inputs, Kernels kernels);
+  // This adds the lot, for a record that is laid out by record_offsets().
+  void write_outputs(Task task, int64_t rows = 1);
   // The two halves of that, for any other layout. An output is an equal part of each of the record's `rows`.
   ValueId write_record(int64_t rows, int64_t row_bytes, Task task);
   void take_output(int index, ValueId record, Range rows, int64_t skipped_bytes = 0);
@@ -117,8 +117,9 @@ class Builder {
 // For a node with another input that could be taken for the one that its output may lie over.
 Kernels in_place_only_if(bool is_safe, Kernels kernels);
 
-// Where each of the node's outputs starts in its record, on a word boundary; and last, the record's size.
-std::vector<int64_t> record_offsets(const Graph& graph, const Node& node);
+// Where each of the node's outputs starts in a row of its record, on a word boundary; and last, the row's
+// size.
+std::vector<int64_t> record_offsets(const Graph& graph, const Node& node, int64_t rows = 1);
 
 // Input rows for output rows, where both count on through the batch. `within_image` need not clip.
 Reach per_image(int64_t input_height, int64_t output_height, Reach within_image);
@@ -146,6 +147,9 @@ void lower_op(Builder& builder, const Normalize& op);
 void lower_op(Builder& builder, const Reduce& op);
 void lower_op(Builder& builder, const ArgExtreme& op);
 void lower_op(Builder& builder, const CumulativeSum& op);
+void lower_op(Builder& builder, const TopK& op);
+void lower_op(Builder& builder, const SuppressBoxes& op);
+void lower_op(Builder& builder, const Fourier& op);
 void lower_op(Builder& builder, const Broadcast& op);
 void lower_op(Builder& builder, const Gather& op);
 void lower_op(Builder& builder, const GatherNd& op);
@@ -160,6 +164,7 @@ void lower_op(Builder& builder, const Concat& op);
 
 void lower_op(Builder& builder, const If& op);
 void lower_op(Builder& builder, const While& op);
+void lower_op(Builder& builder, const ScanLoop& op);
 void lower_op(Builder& builder, const Custom& op);
 void lower_op(Builder& builder, const Recurrent& op);
 void lower_op(Builder& builder, const Svdf& op);

@@ -8,7 +8,7 @@ void write_control(Builder& builder, const Graph& first, const Graph& second) {
   const ControlLayer layer{builder.operation(),
                            record_offsets(builder.graph, builder.node),
                            {builder.function_for(first), builder.function_for(second)}};
-  builder.write_outputs(builder.read_whole_inputs(), builder.kernels_for(layer));
+  builder.write_outputs({.inputs = builder.read_whole_inputs(), .kernels = builder.kernels_for(layer)});
 }
 
 }  // namespace
@@ -19,7 +19,7 @@ void lower_op(Builder& builder, const While& op) { write_control(builder, *op.co
 
 void lower_op(Builder& builder, const Custom& /*op*/) {
   const CustomLayer layer{builder.operation(), record_offsets(builder.graph, builder.node)};
-  builder.write_outputs(builder.read_whole_inputs(), builder.kernels_for(layer));
+  builder.write_outputs({.inputs = builder.read_whole_inputs(), .kernels = builder.kernels_for(layer)});
 }
 
 }  // namespace snugc

@@ -1,5 +1,5 @@
-// Recurrent layers stream along time, a step to a row; runtime/common/sequence.h has the layout. An SVDF is
-// two tasks, so that its history can be updated in place.
+// Recurrent layers and scans stream along time, a step to a row; runtime/common/sequence.h has the layout. An
+// SVDF is two tasks, so that its history can be updated in place.
 #include "ops/recurrent.h"
 
 #include <algorithm>
@@ -18,6 +18,22 @@ void lower_op(Builder& builder, const Svdf& /*op*/) {
       {.inputs = {builder.read_same_rows(0, 1), builder.read_same_rows(3, 1)}, .kernels = std::move(push)});
   builder.write(1, {{next, history_bytes, std::identity{}}},
                 builder.kernels_for(SvdfLayer{builder.operation(), Phase::finish}));
+}
+
+void lower_op(Builder& builder, const ScanLoop& op) {
+  Task task;
+  for (int index = 0; index < std::ssize(builder.node.inputs); ++index) {
+    if (index < op.carried) {
+      task.inputs.push_back(builder.read(index, 1, [](Range own) { return intersection(own, {0, 1}); }));
+    } else {
+      task.inputs.push_back(index < op.carried + op.sequences ? builder.read_same_rows(index, op.steps)
+                                                              : builder.read_whole(index));
+    }
+  }
+  task.kernels = builder.kernels_for(ScanLayer{builder.operation(),
+                                               record_offsets(builder.graph, builder.node, op.steps),
+                                               builder.function_for(*op.body)});
+  builder.write_outputs(std::move(task), op.steps);
 }
 
 void lower_op(Builder& builder, const Recurrent& op) {

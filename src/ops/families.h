@@ -49,10 +49,20 @@ void check(const Concat& concat, const Graph& graph, const Node& node);
 
 void check(const If& op, const Graph& graph, const Node& node);
 void check(const While& op, const Graph& graph, const Node& node);
+void check(const ScanLoop& op, const Graph& graph, const Node& node);
 void check(const Custom& op, const Graph& graph, const Node& node);
 std::vector<Bytes> compute(const If& op, const Graph& graph, const Node& node, Inputs inputs);
 std::vector<Bytes> compute(const While& op, const Graph& graph, const Node& node, Inputs inputs);
+std::vector<Bytes> compute(const ScanLoop& op, const Graph& graph, const Node& node, Inputs inputs);
 std::vector<Bytes> compute(const Custom& op, const Graph& graph, const Node& node, Inputs inputs);
+
+void check(const TopK& op, const Graph& graph, const Node& node);
+void check(const SuppressBoxes& op, const Graph& graph, const Node& node);
+std::vector<Bytes> compute(const TopK& op, const Graph& graph, const Node& node, Inputs inputs);
+std::vector<Bytes> compute(const SuppressBoxes& op, const Graph& graph, const Node& node, Inputs inputs);
+
+void check(const Fourier& op, const Graph& graph, const Node& node);
+Bytes compute(const Fourier& op, const Graph& graph, const Node& node, Inputs inputs);
 
 void check(const Recurrent& op, const Graph& graph, const Node& node);
 void check(const Svdf& op, const Graph& graph, const Node& node);

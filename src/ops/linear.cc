@@ -286,6 +286,8 @@ int64_t count_macs(const Graph& graph, const Node& node) {
     return std::max(macs_of(*branch->then_branch), macs_of(*branch->else_branch));
   if (const auto* loop = std::get_if<While>(&node.op))
     return over_turns(*loop, macs_of(*loop->condition) + macs_of(*loop->body));
+  if (const auto* scan = std::get_if<ScanLoop>(&node.op))
+    return std::min(saturating_product(scan->steps, macs_of(*scan->body)), work_limit.most + 1);
   if (std::holds_alternative<Recurrent>(node.op) || std::holds_alternative<Svdf>(node.op)) {
     const Shape& input = graph.input(node).shape;
     return saturating_product(

@@ -7,7 +7,7 @@ namespace {
 
 // Custom operators for audio pass uint32 and uint64 to each other. No kernel of ours computes with them.
 void check_wide_unsigned(const Graph& graph, const Node& node) {
-  if (is_one_of<Custom, If, While, Reshape, Transpose, Slice, Concat>(node.op)) return;
+  if (is_one_of<Custom, If, While, ScanLoop, Reshape, Transpose, Slice, Concat>(node.op)) return;
   const bool casts_integers =
       is_one_of<Cast>(node.op) && !node.inputs.empty() && graph.input(node).type != DType::float32;
   for (const std::vector<TensorId>& tensors : {node.inputs, node.outputs}) {
@@ -33,7 +33,8 @@ void check_node(const Graph& graph, const Node& node) {
   for (const TensorId id : node.inputs) check_tensor(graph.tensors[id]);
   for (const TensorId id : node.outputs) check_tensor(graph.tensors[id]);
   if (node.outputs.empty() ||
-      (node.outputs.size() > 1 && !is_one_of<Recurrent, Svdf, If, While, Custom>(node.op)))
+      (node.outputs.size() > 1 &&
+       !is_one_of<TopK, SuppressBoxes, Recurrent, Svdf, If, While, ScanLoop, Custom>(node.op)))
     fail(Fault::invalid, "it has {} outputs, not one", node.outputs.size());
   check_wide_unsigned(graph, node);
   std::visit([&](const auto& op) { ops::check(op, graph, node); }, node.op);

@@ -14,7 +14,9 @@ constexpr size_t longest_description = 1000;
 
 }  // namespace
 
-bool can_fold(const Node& node) { return node.outputs.size() == 1 && !is_one_of<Custom, If, While>(node.op); }
+bool can_fold(const Node& node) {
+  return node.outputs.size() == 1 && !is_one_of<Custom, If, While, ScanLoop>(node.op);
+}
 
 bool is_too_deep(const Constant& recipe) { return recipe.description().size() > longest_description; }
 

@@ -37,8 +37,8 @@ struct TypeName {
   std::string operator()(const Unary& op) const {
     return pick(op.kind, "relu", "relu6", "leaky_relu", "logistic", "tanh", "hard_swish", "clip",
                 "hard_sigmoid", "elu", "gelu", "gelu_tanh", "softplus", "erf", "exp", "log", "sqrt", "rsqrt",
-                "reciprocal", "square", "sin", "cos", "abs", "negate", "sign", "ceil", "floor", "round",
-                "logical_not");
+                "reciprocal", "square", "sin", "cos", "atan", "abs", "negate", "sign", "ceil", "floor",
+                "round", "logical_not");
   }
   std::string operator()(const Convert&) const {
     if (graph.input(node).type == DType::float32) return "quantize";
@@ -66,6 +66,9 @@ struct TypeName {
   }
   std::string operator()(const ArgExtreme& op) const { return op.largest ? "arg_max" : "arg_min"; }
   std::string operator()(const CumulativeSum&) const { return "cumulative_sum"; }
+  std::string operator()(const TopK& op) const { return op.largest ? "top_k" : "bottom_k"; }
+  std::string operator()(const SuppressBoxes&) const { return "suppress_boxes"; }
+  std::string operator()(const Fourier&) const { return "fourier"; }
   std::string operator()(const Broadcast&) const { return "broadcast"; }
   std::string operator()(const Gather&) const { return "gather"; }
   std::string operator()(const GatherNd&) const { return "gather_nd"; }
@@ -75,6 +78,7 @@ struct TypeName {
   std::string operator()(const Svdf&) const { return "svdf"; }
   std::string operator()(const If&) const { return "if"; }
   std::string operator()(const While&) const { return "while"; }
+  std::string operator()(const ScanLoop&) const { return "scan"; }
   std::string operator()(const Custom&) const { return "custom"; }
 };
 
@@ -103,6 +107,7 @@ struct Attributes {
   std::string operator()(const Mean& op) const { return " axes=" + join(op.axes, ","); }
   std::string operator()(const Reduce& op) const { return " axes=" + join(op.axes, ","); }
   std::string operator()(const Recurrent&) const { return ""; }
+  std::string operator()(const ScanLoop& op) const { return fmt::format(" steps={}", op.steps); }
   std::string operator()(const Custom& op) const { return " '" + printable(op.name) + "'"; }
   std::string operator()(const Resize& op) const {
     return std::string(op.align_corners ? " align_corners" : "") +

@@ -117,6 +117,12 @@ Multiplier inverse_sqrt(int32_t x) {
   return {high_product(estimate, sqrt_half) << std::max(exponent, 0), std::min(exponent, 0)};
 }
 
+Multiplier root_multiplier(float input_scale, float output_scale) {
+  constexpr int saturating_exponent = 4;  // a larger one could overflow, and changes no int16
+  const Multiplier whole = to_multiplier(1.0 / (std::sqrt(input_scale) * output_scale));
+  return {whole.fraction, std::clamp(whole.exponent - 20, -31, saturating_exponent)};
+}
+
 // Each entry is raised by half of what a straight line to the next would miss in the middle.
 const std::array<uint16_t, 256>& sigmoid_table() {
   static const std::array<uint16_t, 256> table = [] {

@@ -30,6 +30,9 @@ int32_t fixed_log(int32_t x);
 // 1 / sqrt(x), for a whole number x. Anything below 1 counts as 1.
 Multiplier inverse_sqrt(int32_t x);
 
+// From 2^20 / sqrt(stored input) to the steps of an output.
+Multiplier root_multiplier(float input_scale, float output_scale);
+
 // The logistic function of 0, 1/24, 2/24 ... in steps of 2^-16.
 const std::array<uint16_t, 256>& sigmoid_table();
 

@@ -41,7 +41,7 @@ std::vector<TensorId> picked(const std::vector<TensorId>& ids, const std::set<si
 int64_t effort_of(const Graph& graph) {
   int64_t effort = node_effort + graph.tensors.size();
   for (const Node& node : graph.nodes) {
-    if (is_one_of<If, While, Custom>(node.op)) return most_effort;
+    if (is_one_of<If, While, ScanLoop, Custom>(node.op)) return most_effort;
     effort += node_effort + std::min(count_work(graph, node), most_effort) + graph.output(node).size_bytes();
     for (const TensorId input : node.inputs) effort += graph.tensors[input].size_bytes();
   }

@@ -41,6 +41,7 @@ float real_function(const Unary& unary, float x) {
     case Kind::square: return x * x;
     case Kind::sin: return std::sin(x);
     case Kind::cos: return std::cos(x);
+    case Kind::atan: return std::atan(x);
     case Kind::abs: return std::abs(x);
     case Kind::negate: return -x;
     case Kind::sign: return x > 0 ? 1 : x < 0 ? -1 : x;
@@ -110,12 +111,10 @@ int32_t hard_swish(int32_t x, float input_scale, float output_scale) {
 }
 
 // The root is worked out with 20 bits of fraction. Anything that is not positive gives the largest value.
-int32_t inverse_root(int32_t x, float input_scale, float output_scale) {
+int32_t inverse_root(int32_t x, Multiplier to_output) {
   if (x <= 0) return INT32_MAX;
   const Multiplier root = inverse_sqrt(x);
-  const Multiplier to_output = to_multiplier(1.0 / (std::sqrt(input_scale) * output_scale));
-  return rescale(rescale(1, {root.fraction, root.exponent + 20}),
-                 {to_output.fraction, to_output.exponent - 20});
+  return rescale(rescale(1, {root.fraction, root.exponent + 20}), to_output);
 }
 
 // Through float, as TensorFlow Lite fills its tables.
@@ -142,8 +141,9 @@ Int8Table table_of(const Quantization& input, Function function) {
 Int8Table int8_table(const Unary& unary, const Quantization& input, const Quantization& output) {
   const int64_t zero_point = output.zero_point;
   if (unary.kind == Kind::rsqrt)
-    return table_of(input,
-                    [&](int32_t x) { return zero_point + inverse_root(x, input.scale(), output.scale()); });
+    return table_of(input, [&](int32_t x) {
+      return zero_point + inverse_root(x, root_multiplier(input.scale(), output.scale()));
+    });
   const Int8Table real = table_of(
       input, [&](int32_t x) { return zero_point + tabulated(unary, x, input.scale(), output.scale()); });
   const Int8Table fixed = table_of(input, [&](int32_t x) -> int64_t {
@@ -183,7 +183,7 @@ void check_int16(Kind kind, const Tensor& input, const Tensor& output) {
   }
   // Straight pieces cannot follow a step or a pole.
   constexpr std::array smooth{Kind::hard_swish, Kind::elu, Kind::gelu, Kind::gelu_tanh, Kind::exp};
-  if (!is_ramp(kind) && std::ranges::count(smooth, kind) == 0) refuse_type(input);
+  if (!is_ramp(kind) && kind != Kind::rsqrt && std::ranges::count(smooth, kind) == 0) refuse_type(input);
 }
 
 std::function<int64_t(int32_t)> quantized_function(const Unary& unary, const Graph& graph, const Node& node) {
@@ -200,6 +200,11 @@ std::function<int64_t(int32_t)> quantized_function(const Unary& unary, const Gra
       const int32_t x =
           (stored * scaling.factor + static_cast<int32_t>(1U << scaling.shift >> 1)) >> scaling.shift;
       return unary.kind == Kind::tanh ? tanh16(x) : logistic16(x);
+    };
+  }
+  if (unary.kind == Kind::rsqrt) {
+    return [to_output = root_multiplier(input.scale(), output.scale())](int32_t stored) {
+      return std::min<int32_t>(inverse_root(stored, to_output), INT16_MAX);
     };
   }
   return [curve = unary_curve(graph, node)](int32_t stored) { return follow_curve(curve, stored); };

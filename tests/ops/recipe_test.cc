@@ -8,6 +8,7 @@
 #include "base/integers.h"
 #include "ops/interpreter.h"
 #include "ops/ops.h"
+#include "ops/rewrite.h"
 #include "ops/strided.h"
 #include "support/graph_builder.h"
 #include "support/random_functions.h"
@@ -56,8 +57,9 @@ int64_t expect_every_node_as_evaluated(const Graph& graph) {
       const std::optional<Constant>& constant = graph.tensors[id].constant;
       operands.push_back(&inputs.emplace_back(constant ? constant->elements<uint8_t>() : values[id]));
     }
-    longest_bytes = std::max(longest_bytes, expect_as_evaluated(graph, node, inputs));
-    values[node.outputs[0]] = evaluate(graph, node, operands)[0];
+    if (can_fold(node)) longest_bytes = std::max(longest_bytes, expect_as_evaluated(graph, node, inputs));
+    const std::vector<Bytes> results = evaluate(graph, node, operands);
+    for (size_t index = 0; index < results.size(); ++index) values[node.outputs[index]] = results[index];
   }
   return longest_bytes;
 }

@@ -106,14 +106,15 @@ TensorId GraphBuilder::constant(Shape shape, DType type, std::optional<Quantizat
 void GraphBuilder::run(const Node& node) {
   size_t count = 0;
   for (const TensorId id : node.inputs) count = std::max(count, samples_[id].size());
-  std::vector<Bytes> results(count);
+  for (const TensorId id : node.outputs) samples_[id].clear();
   for (size_t sample = 0; sample < count; ++sample) {
     std::vector<const Bytes*> operands(node.inputs.size());
     std::ranges::transform(node.inputs, operands.begin(),
                            [&](TensorId id) { return &samples_[id][sample % samples_[id].size()]; });
-    results[sample] = std::move(evaluate(graph_, node, operands)[0]);
+    std::vector<Bytes> results = evaluate(graph_, node, operands);
+    for (size_t index = 0; index < results.size(); ++index)
+      samples_[node.outputs[index]].push_back(std::move(results[index]));
   }
-  samples_[node.outputs[0]] = std::move(results);
 }
 
 void GraphBuilder::calibrate(const Node& node) {
@@ -162,6 +163,16 @@ TensorId GraphBuilder::add_node(Operator op, std::vector<TensorId> inputs, Shape
   run(node);
   graph_.nodes.add(node);
   return output;
+}
+
+std::vector<TensorId> GraphBuilder::add_several(Operator op, std::vector<TensorId> inputs,
+                                                const std::vector<Tensor>& outputs) {
+  Node node{"several", std::move(op), std::move(inputs), {}, {NodeId{graph_.nodes.size()}}};
+  for (const Tensor& output : outputs) node.outputs.push_back(add_tensor(output));
+  check_node(graph_, node);
+  run(node);
+  graph_.nodes.add(node);
+  return node.outputs;
 }
 
 TensorId GraphBuilder::add_unscaled(Operator op, std::vector<TensorId> inputs, Shape shape) {

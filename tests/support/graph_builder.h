@@ -70,6 +70,10 @@ class GraphBuilder {
   TensorId add_node(Operator op, std::vector<TensorId> inputs, Shape shape, DType type = DType::int8,
                     std::optional<Quantization> quantization = {});
 
+  // A node with several outputs, which are as given.
+  std::vector<TensorId> add_several(Operator op, std::vector<TensorId> inputs,
+                                    const std::vector<Tensor>& outputs);
+
   // Copies, since adding a tensor moves the others.
   Tensor tensor(TensorId id) const { return graph_.tensors[id]; }
   Shape shape(TensorId id) const { return graph_.tensors[id].shape; }

@@ -176,6 +176,81 @@ class Branches {
                 {values(shape_), operand(block, type_), operand({std::ssize(block)}, index_type())}, shape_);
   }
 
+  // Scores that were a column arrive in rows that are shorter than their vectors.
+  TensorId top_k(bool has_items) {
+    Shape tall = shape_, best = shape_;
+    std::vector<TensorId> inputs{
+        random_.one_in(2) ? values(shape_) : builder_.reshape(values({element_count(shape_), 1}), shape_)};
+    best.back() = random_.between(1, best.back());
+    const Tensor scores = builder_.tensor(inputs[0]);
+    std::vector<Tensor> outputs{{"best", scores.type, best, scores.quantization},
+                                {"indices", DType::int32, best}};
+    if (has_items) {
+      best.push_back(tall.emplace_back(random_.between(1, 3)));
+      inputs.push_back(values(tall, random_.pick({DType::uint8, DType::int32}), {}));
+      outputs.push_back({"items", builder_.tensor(inputs[1]).type, best});
+    }
+    return several(TopK{random_.one_in(2)}, inputs, outputs);
+  }
+
+  TensorId suppress(SuppressBoxes::Form form) {
+    const int64_t batch = random_.between(1, 2), boxes = random_.between(1, 60),
+                  most = random_.between(1, 40);
+    const SuppressBoxes op{form,
+                           {8, 9, 4, 5},
+                           random_.real(-3, 1),
+                           random_.real(0, 0.4F),
+                           random_.between(1, 30),
+                           random_.one_in(2)};
+    // Finite boxes, whose corners no order of operations can change by much.
+    const auto bytes = [&](const Shape& shape) { return values(shape, DType::int8, {{1.0F / 32}, 5}); };
+    std::vector<TensorId> inputs{bytes({batch, boxes, random_.between(4, 5)}),
+                                 values({batch, boxes, random_.between(1, 3)})};
+    if (random_.one_in(2)) inputs[0] = builder_.convert(inputs[0], DType::float32);
+    if (form == SuppressBoxes::Form::offsets) {
+      Tensor anchors{"anchors", DType::float32, {boxes, 4}};
+      anchors.constant =
+          owned_constant(generate_elements(anchors, [&](int64_t) { return random_.real(0.1F, 1); }));
+      inputs.push_back(builder_.add_tensor(anchors));
+    }
+    return several(op, inputs,
+                   {{"places", DType::int32, {most, 3}},
+                    {"corners", DType::float32, {most, 4}},
+                    {"scores", DType::float32, {most}},
+                    {"count", DType::int32}});
+  }
+
+  // So short that its sums are exact. tests/tflm has longer ones.
+  TensorId fourier() {
+    if (type_.stored != DType::float32) fail(Fault::unsupported, "it takes floats");
+    shape_.back() = random_.pick({2, 4});
+    const TensorId x = builder_.convert(values(shape_, DType::int8, {{1.0F / 32}}), DType::float32);
+    Shape shape = shape_;
+    shape.back() = shape.back() / 2 + 1;
+    shape.push_back(2);
+    return apply(Fourier{}, {x}, shape, real);
+  }
+
+  // Each step keeps its part or the carried value, by a sequence of booleans, and shows a fixed value too.
+  TensorId scan() {
+    const int64_t steps = random_.between(1, 7);
+    Shape all = shape_;
+    all.insert(all.begin(), steps);
+    GraphBuilder body;
+    const Quantization steps_of_all = quantization(type_);
+    const auto port = [&](DType type, const Quantization& own) { return body.input(shape_, type, own); };
+    const TensorId held = port(type_.stored, steps_of_all), offered = port(type_.stored, steps_of_all);
+    const TensorId takes = port(DType::boolean, {}), fixed = port(DType::uint8, {});
+    const TensorId next = body.add_node(Select{}, {takes, offered, held}, shape_, type_.stored, steps_of_all);
+    std::vector<TensorId> results{next, random_.pick({held, next}), fixed};
+    std::vector<Tensor> outputs{{"held", type_.stored, all, steps_of_all}, {"fixed", DType::uint8, all}};
+    if (random_.one_in(2)) results.pop_back(), outputs.pop_back();
+    return several(ScanLoop{std::make_shared<const Graph>(body.finish(results)), steps, 1, 2},
+                   {values(shape_, type_.stored, steps_of_all), values(all, type_.stored, steps_of_all),
+                    values(all, DType::boolean, {}), values(shape_, DType::uint8, {})},
+                   outputs);
+  }
+
  private:
   int axis() { return random_.below(std::ssize(shape_)); }
   Type index_type() { return {random_.pick({DType::int32, DType::int64})}; }
@@ -246,6 +321,13 @@ class Branches {
                              quantization(type));
   }
 
+  // Returns the first output. The others are the graph's as they are.
+  TensorId several(Operator op, std::vector<TensorId> inputs, const std::vector<Tensor>& outputs) {
+    const std::vector<TensorId> ids = builder_.add_several(std::move(op), std::move(inputs), outputs);
+    outputs_.insert(outputs_.end(), ids.begin() + 1, ids.end());
+    return ids[0];
+  }
+
   // The output is quantised as the first input is.
   TensorId keep(Operator op, const std::vector<TensorId>& inputs, Shape shape) {
     return builder_.add_node(std::move(op), inputs, std::move(shape), type_.stored,
@@ -289,6 +371,10 @@ std::vector<std::function<TensorId(Branches&)>> all_draws() {
   add(&Branches::gather);
   for (const bool scatters : {false, true}) add(&Branches::by_tuples, scatters);
   add(&Branches::update_slice);
+  for (const bool has_items : {false, true}) add(&Branches::top_k, has_items);
+  for (int form = 0; form < 3; ++form) add(&Branches::suppress, SuppressBoxes::Form{form});
+  add(&Branches::fourier);
+  add(&Branches::scan);
   return draws;
 }
 

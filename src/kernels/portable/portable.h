@@ -37,6 +37,10 @@ Kernels kernels_for(const AxisLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const ResizeLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const CustomLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const ControlLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const ScanLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const FourierLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const TopKLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const SuppressionLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const CopyLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const SlideLayer& layer, const KernelLookup& lookup);
 inline Kernels kernels_for(const HistoryFilterLayer& /*layer*/, const KernelLookup& /*lookup*/) { return {}; }

@@ -34,6 +34,7 @@ Graph with_rounded_weights(Graph graph) {
       node.inputs[index] = graph.tensors.add(rounded(graph.input(node, index)));
     if (auto* branch = std::get_if<If>(&node.op)) round_within({&branch->then_branch, &branch->else_branch});
     if (auto* loop = std::get_if<While>(&node.op)) round_within({&loop->condition, &loop->body});
+    if (auto* scan = std::get_if<ScanLoop>(&node.op)) round_within({&scan->body});
   }
   return graph;
 }

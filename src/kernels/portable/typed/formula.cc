@@ -247,6 +247,7 @@ Formula real_unary(const Unary& op) {
     case square: return in_lanes("a * a");
     case sin: return expression("sinf(a)", 90);
     case cos: return expression("cosf(a)", 90);
+    case atan: return expression("atanf(a)", 70);
     case abs: return expression("fabsf(a)");
     case negate: return expression("-a");
     case sign: return expression("a > 0.0f ? 1.0f : a < 0.0f ? -1.0f : a", 7);
@@ -292,6 +293,12 @@ Formula int16_unary(const Unary& op, const Graph& graph, const Node& node) {
     Formula formula = after({"const int32_t x = a - a_zero;"}, int16_ramp(op, scaling));
     formula.settings.push_back(learned_setting("a_zero", graph.input(node).quantization.zero_point));
     return stored(formula, graph.output(node).quantization.zero_point, scaling.clamp);
+  }
+  if (op.kind == Unary::Kind::rsqrt) {
+    const Multiplier to_output =
+        ops::root_multiplier(graph.input(node).quantization.scale(), graph.output(node).quantization.scale());
+    return needing("common/inverse_root", expression("snug_inverse_root_int16(a, to_output)", 220,
+                                                     {setting("to_output", to_output)}));
   }
   if (op.kind != Unary::Kind::logistic && op.kind != Unary::Kind::tanh) {
     const ops::Curve curve = unary_curve(graph, node);
