@@ -11,6 +11,8 @@ Size: TypeAlias = int | str  # bytes, or with a unit, as in "64K"
 class ImportOptions(TypedDict, total=False):
     shape: Mapping[str, Sequence[int]]
     carry: Sequence[str]
+    constant: Mapping[str, float | str]
+    outputs: Sequence[str]
     signature: str
     custom_ops: bool
 

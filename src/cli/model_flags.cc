@@ -44,7 +44,10 @@ Flags plan_flags(ModelArguments& model) {
        store(model.target.cpu)},
       {"--npu,--accelerator-config", "NAME",
        "An NPU beside the CPU, whose default is then cortex-m55: " + join(ethos::npu_names(), ", "),
-       store(model.target.npu)},
+       [&](const std::string& name) {
+         model.target.npu = name;
+         model.import.rolls_cells = false;  // it runs unrolled steps, but no loop
+       }},
       {"--system-config", "NAME", "A system of a Vela file", store(model.target.system_config)},
       {"--memory-mode", "NAME", "A memory mode of a Vela file (default: Shared_Sram)",
        store(model.target.memory_mode)},
@@ -91,6 +94,18 @@ Flags import_flags(std::string& path, ImportOptions& options) {
        [&](const std::string& shape) { add_shape(options, shape); },
        {},
        Flag::Count::repeated},
+      {"--constant",
+       "NAME=VALUE",
+       "Fix an input, which then leaves the interface, as in sr=16000",
+       [&](const std::string& argument) { add_constant(options, argument); },
+       {},
+       Flag::Count::repeated},
+      {"--outputs",
+       "NAME",
+       "Cut the graph at these tensors, which become its outputs",
+       store(options.outputs),
+       {},
+       Flag::Count::list},
       {"--carry",
        "OUT:IN",
        "Keep an output in the arena, as an input of the next run",
@@ -116,6 +131,19 @@ Flags model_flags(ModelArguments& model) {
 
 Flag inputs_flag(std::vector<std::string>& paths) {
   return {"-i,--input", "IN.npy", "A file for each input, in order", store(paths), {}, Flag::Count::list};
+}
+
+Flag custom_source_flag(ModelArguments& model) {
+  return {"--custom-source",
+          "FILE.c",
+          "Your functions for custom operators; it implies --custom-ops",
+          [&model](const std::string& path) {
+            map_file(path);  // so that a slip costs no wait
+            model.custom_sources.push_back(std::filesystem::absolute(path));
+            model.import.custom_ops = true;
+          },
+          {},
+          Flag::Count::repeated};
 }
 
 CompileOptions options_of(const ModelArguments& model) {

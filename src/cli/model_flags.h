@@ -25,6 +25,7 @@ struct ModelArguments {
   std::optional<bool> weights_in_file;
   CompileOptions options;  // but for what the four above settle
   std::vector<std::string> dumps;
+  std::vector<std::filesystem::path> custom_sources;
   bool has_plan_flags = false;  // any beside MODEL
 };
 
@@ -40,6 +41,8 @@ Flags format_flags(FormatOptions& format);
 Flags explore_flags(ExploreOptions& options);
 
 Flag inputs_flag(std::vector<std::string>& paths);
+// For the commands that run the generated C.
+Flag custom_source_flag(ModelArguments& model);
 
 CompileOptions options_of(const ModelArguments& model);
 CompileOptions options_of(const ModelArguments& model, const FormatOptions& format, const std::string& name);

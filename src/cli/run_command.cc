@@ -48,6 +48,7 @@ Command run_command() {
   const Flags own = {
       inputs_flag(arguments->inputs),
       output_folder_flag(arguments->directory, "The folder for output0.npy, ..."),
+      custom_source_flag(arguments->model),
       {"--executor",
        "NAME",
        "aot: the generated C (default); interpreter: the reference, which needs no plan",

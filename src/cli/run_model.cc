@@ -58,7 +58,9 @@ ModelRun run_model(const Graph& graph, TensorRuns inputs, const ModelArguments& 
   const size_t given_runs = inputs.runs.size();
   while (profiles && !board && inputs.runs.size() < timed_runs) inputs.runs.push_back(inputs.runs.back());
   const std::vector<RunResult> runs =
-      Executable(compilation, {.profile = profiles, .meter = !target.npu}).run_each(inputs.runs);
+      Executable(compilation,
+                 {.profile = profiles, .meter = !target.npu, .custom_sources = model.custom_sources})
+          .run_each(inputs.runs);
   for (size_t run = 0; run < given_runs; ++run) result.outputs.runs.push_back(runs[run].outputs);
   if (target.npu) {
     result.measurements =

@@ -46,7 +46,9 @@ int execute(const Arguments& arguments) {
   }
 
   const Validation validation =
-      validate_runs(compile_graph(graph, model), inputs, expected, arguments.tolerance);
+      validate_runs(compile_graph(graph, model), inputs, expected, arguments.tolerance, model.custom_sources);
+  if (!model.custom_sources.empty())
+    fmt::print("The interpreter goes on from what your functions give; only --expect checks them.\n");
   if (makes_inputs) fmt::print("Inputs are random, from seed {}.\n", seed);
   fmt::print("{}", to_text(validation, graph));
   return validation.passed() ? 0 : 1;
@@ -57,6 +59,7 @@ int execute(const Arguments& arguments) {
 Command validate_command() {
   const auto arguments = std::make_shared<Arguments>();
   const Flags own = {inputs_flag(arguments->inputs),
+                     custom_source_flag(arguments->model),
                      {"--expect",
                       "OUT.npy",
                       "A file for each output, in order",

@@ -19,7 +19,9 @@ auto from_yaml(const std::filesystem::path& path, Read read) {
 estimate::Workload load_workload(const std::filesystem::path& path, const ExploreOptions& options) {
   const std::string extension = to_lower(path.extension().string());
   if (extension == ".yaml" || extension == ".yml") return from_yaml(path, estimate::read_workload);
-  return estimate::workload_of(import_model(path, options.import), options.zigzag_compatible);
+  ImportOptions import = options.import;
+  import.rolls_cells = false;  // a loop has no cost here
+  return estimate::workload_of(import_model(path, import), options.zigzag_compatible);
 }
 
 }  // namespace

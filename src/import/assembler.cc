@@ -8,6 +8,8 @@
 #include "ops/turns.h"
 #include "rewrite/affine.h"
 #include "rewrite/long_sums.h"
+#include "rewrite/picks.h"
+#include "rewrite/scans.h"
 
 namespace snugc {
 namespace {
@@ -70,6 +72,14 @@ void Assembler::check_limits() const {
   check_limit(work_limit, work_);
 }
 
+const Node* Assembler::recent_writer(TensorId id) const {
+  constexpr int most_nodes = 1024;
+  for (int index = graph_.nodes.size(); index-- > std::max(graph_.nodes.size() - most_nodes, 0);) {
+    if (graph_.nodes[NodeId{index}].outputs[0] == id) return &graph_.nodes[NodeId{index}];
+  }
+  return nullptr;
+}
+
 bool Assembler::make_constant(TensorId id) {
   if (folded_[id]) tensor(id).constant = folded_[id];
   return tensor(id).constant.has_value();
@@ -103,6 +113,8 @@ Graph Assembler::finish(std::vector<TensorId> inputs, std::vector<TensorId> outp
   }
   drop_unused_nodes(graph_);
   check_all_have_values(graph_);
+  scan_loops(graph_);
+  keep_items_with_scores(graph_);
   fold_affine(graph_);
   split_long_sums(graph_);
   for (const NodeId id : graph_.nodes.ids()) graph_.nodes[id].origins = {id};

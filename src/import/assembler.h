@@ -22,6 +22,9 @@ class Assembler {
 
   void add_state(State state) { graph_.states.push_back(std::move(state)); }
 
+  // The node whose first output this is, if it was added lately. It lasts until the next is.
+  const Node* recent_writer(TensorId id) const;
+
   // Whether the tensor is a constant. One that is computed from constants alone becomes one now.
   bool make_constant(TensorId id);
 

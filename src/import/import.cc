@@ -9,6 +9,7 @@
 #include "import/onnx/onnx.h"
 #include "import/tflite/tflite.h"
 #include "rewrite/carry.h"
+#include "rewrite/scans.h"
 
 namespace snugc {
 namespace {
@@ -34,9 +35,10 @@ Graph import_bytes(const SharedBytes& file, const std::string& name,
     const SharedBytes model = model_in(file);
     if (options.signature && !tflite::is_model(model.bytes))
       fail(Fault::invalid, "only a TFLite model has signatures");
-    Graph graph = carry_states(
-        tflite::is_model(model.bytes) ? tflite::import(model, options) : onnx::import(model, path, options),
-        options.carried);
+    Graph graph =
+        tflite::is_model(model.bytes) ? tflite::import(model, options) : onnx::import(model, path, options);
+    if (options.rolls_cells) roll_unrolled_cells(graph);
+    graph = carry_states(std::move(graph), options.carried);
     graph.hash = hash_of(model);
     return graph;
   } catch (const Error& error) {

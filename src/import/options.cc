@@ -2,11 +2,43 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
+#include <ranges>
 
 #include "base/error.h"
+#include "base/suggest.h"
 #include "base/text.h"
+#include "ops/elements.h"
 
 namespace snugc {
+namespace {
+
+template <typename Number>
+std::optional<Number> number_in(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
+// A quantised tensor is given the real number.
+std::optional<Bytes> element_in(std::string_view text, const Tensor& like) {
+  const Tensor one{.type = like.type};
+  const std::optional<float> real = number_in<float>(text);
+  if (like.type == DType::float32)
+    return real ? std::optional(generate_elements(one, [&](int64_t) { return *real; })) : std::nullopt;
+  std::optional<int64_t> stored = number_in<int64_t>(text);
+  if (like.type == DType::boolean && (text == "true" || text == "false")) stored = text == "true" ? 1 : 0;
+  if (domain_of(like) == Domain::quantized) {
+    if (!real || std::isnan(*real) || like.quantization.scales.size() > 1) return std::nullopt;
+    stored =
+        truncated(std::round(*real / like.quantization.scale()), DType::int32) + like.quantization.zero_point;
+  }
+  if (!stored) return std::nullopt;
+  const Bytes bytes = generate_elements(one, [&](int64_t) { return *stored; });
+  return integer_at(bytes, like.type, 0) == *stored ? std::optional(bytes) : std::nullopt;
+}
+
+}  // namespace
 
 void add_shape(ImportOptions& options, std::string_view argument) {
   const auto expect = [&](bool holds) {
@@ -28,12 +60,52 @@ void add_shape(ImportOptions& options, std::string_view argument) {
     fail(Fault::invalid, "--shape names '{}' twice", printable(name));
 }
 
-void check_shape_names(const ImportOptions& options, const std::vector<std::string>& input_names) {
-  for (const auto& [name, shape] : options.shapes) {
-    if (std::ranges::count(input_names, name) > 0) continue;
-    fail(Fault::invalid, "--shape names '{}', but the model's inputs are '{}'", printable(name),
-         printable(join(input_names, "', '")));
+void add_constant(ImportOptions& options, std::string_view argument) {
+  const size_t equals = argument.rfind('=');
+  if (equals == std::string_view::npos)
+    fail(Fault::invalid, "--constant takes NAME=16000, not '{}'", printable(argument));
+  const std::string name(argument.substr(0, equals));
+  if (!options.constants.emplace(name, argument.substr(equals + 1)).second)
+    fail(Fault::invalid, "--constant names '{}' twice", printable(name));
+}
+
+std::optional<Constant> given_constant(const ImportOptions& options, const std::string& name,
+                                       const Tensor& input) {
+  const auto given = options.constants.find(name);
+  if (given == options.constants.end()) return std::nullopt;
+  Bytes bytes;
+  for (const auto word : std::views::split(given->second, ',')) {
+    const std::string text = to_lower(trimmed({word.begin(), word.end()}));
+    const std::optional<Bytes> element = element_in(text, input);
+    if (!element) {
+      fail(Fault::invalid, "--constant gives '{}' the value '{}', which its type, {}, cannot hold",
+           printable(name), printable(text), name_of(input.type));
+    }
+    bytes.insert(bytes.end(), element->begin(), element->end());
   }
+  const int64_t count = std::ssize(bytes) / element_bytes(input.type);
+  if (count == 1) return filled_constant(input.size_bytes(), std::move(bytes));
+  if (count != element_count(input.shape)) {
+    fail(Fault::invalid,
+         "--constant gives '{}' {} values, but it is {}; give one for each element, or one for all",
+         printable(name), count, to_text(input.shape));
+  }
+  return owned_constant(std::move(bytes));
+}
+
+void refuse_output_name(const std::string& name, const std::vector<std::string>& known) {
+  fail(Fault::invalid, "--outputs names '{}'{}, but no operator makes such a tensor", printable(name),
+       did_you_mean(name, known));
+}
+
+void check_input_names(const ImportOptions& options, const std::vector<std::string>& input_names) {
+  const auto check = [&](std::string_view flag, const std::string& name) {
+    if (std::ranges::count(input_names, name) > 0) return;
+    fail(Fault::invalid, "{} names '{}', but the model's inputs are '{}'", flag, printable(name),
+         printable(join(input_names, "', '")));
+  };
+  for (const auto& [name, shape] : options.shapes) check("--shape", name);
+  for (const auto& [name, value] : options.constants) check("--constant", name);
 }
 
 void ask_for_shapes(const std::vector<std::string>& flags) {

@@ -41,7 +41,7 @@ void refuse_custom_operators(const Graph& graph) {
   for (const Node& node : graph.nodes) {
     if (const auto* custom = std::get_if<Custom>(&node.op)) {
       fail(Fault::unsupported,
-           "the custom operator '{}' needs your function; compile the model, and link it with that",
+           "the custom operator '{}' needs your function; --custom-source names its C file",
            printable(custom->name));
     }
     for (const Graph* inner : subgraphs_of(node.op)) refuse_custom_operators(*inner);
@@ -108,7 +108,7 @@ std::vector<std::string> write_sources(std::span<const Compilation> models, bool
   std::string list;
   for (size_t index = 0; index < models.size(); ++index) {
     Module module = models[index].module();
-    module.name = fmt::format("net{}", index);
+    if (options.custom_sources.empty()) module.name = fmt::format("net{}", index);
     std::vector<GeneratedFile> files = emit_c(module);
     files.push_back({module.name + "_adapter.c", [&](std::ostream& out) { out << adapter_source(module); }});
     for (const GeneratedFile& file : files) {
@@ -153,6 +153,7 @@ void build(std::span<const Compilation> models, const BuildOptions& options,
          "-DHARNESS_SANITIZED"});
   }
   add(write_sources(models, board.has_value(), options, directory));
+  for (const fs::path& source : options.custom_sources) add({"-I.", source.string()});
   add(options.flags);
   add({"-lm"});
 
@@ -166,6 +167,9 @@ void build(std::span<const Compilation> models, const BuildOptions& options,
   if (const std::string advice = missing_library_advice(board, result.output); !advice.empty()) {
     fail(Fault::invalid, "{}{}", advice, output);
   }
+  if (!options.custom_sources.empty())
+    fail(Fault::invalid, "{} could not build the model with your functions:{}", printable(command[0]),
+         output);
   fail(Fault::internal, "{} could not build the generated C ({}){}", printable(command[0]), result.failure,
        output);
 }
@@ -255,7 +259,9 @@ void add_cycles(RunResult& result, const MeteredCycles& cycles, const Plan& plan
 Executable::Executable(std::span<const Compilation> models, BuildOptions options)
     : models_(models), options_(std::move(options)) {
   invariant(!models.empty(), "an executable has a model");
-  for (const Compilation& model : models) refuse_custom_operators(model.graph);
+  for (const Compilation& model : models) {
+    if (options_.custom_sources.empty()) refuse_custom_operators(model.graph);
+  }
   const Target machine = options_.machine.value_or(models[0].options.target);
   board_ = machine.cpu->board;
   if (board_) {

@@ -31,6 +31,9 @@ struct BuildOptions {
   std::vector<std::string> flags;
   // Runs where this target does, rather than where the first model's does.
   std::optional<Target> machine;
+  // C files with the functions of one model's custom operators, written for the name that it was compiled
+  // with.
+  std::vector<std::filesystem::path> custom_sources;
 };
 
 // Of one call of the model's run function, with the callback that copies streamed rows.

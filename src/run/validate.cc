@@ -223,6 +223,26 @@ Graph reference_graph(const Compilation& model) {
   return rounds ? zdnn::with_rounded_weights(model.graph) : model.imported;
 }
 
+// The interpreter has no custom operators, so it takes their outputs from the C, as further inputs.
+std::vector<Bytes> interpret_around_custom(Graph graph, std::vector<Bytes> inputs, StateValues& states,
+                                           Judge& judge) {
+  for (Node& node : std::exchange(graph.nodes, {})) {
+    if (!is_one_of<Custom>(node.op)) {
+      graph.nodes.add(std::move(node));
+      continue;
+    }
+    for (const TensorId id : node.outputs) {
+      graph.inputs.push_back(id);
+      Bytes& bytes = inputs.emplace_back(graph.tensors[id].size_bytes());
+      const auto version = judge.versions.find(id);
+      if (version == judge.versions.end()) continue;
+      for (const Piece& piece : version->second.pieces)
+        std::ranges::copy(piece.bytes, bytes.begin() + piece.offset_bytes);
+    }
+  }
+  return interpret(graph, inputs, states, [&](TensorId id, Bytes& bytes) { judge.check(graph, id, bytes); });
+}
+
 struct References {
   Graph graph;
   StateValues states;
@@ -235,15 +255,13 @@ Validation judge_run(const Compilation& model, const RunResult& result, const st
   const Graph& graph = references.graph;
   const std::multimap<TensorId, Version> versions = versions_of(model, result);
   Judge judge{versions, references.tolerance};
-  std::vector<Bytes> reference = interpret(graph, inputs, references.states,
-                                           [&](TensorId id, Bytes& bytes) { judge.check(graph, id, bytes); });
+  std::vector<Bytes> reference = interpret_around_custom(graph, inputs, references.states, judge);
   // For an output that no operator writes.
   for (size_t i = 0; i < graph.outputs.size(); ++i) judge.check(graph, graph.outputs[i], reference[i]);
 
   if (!versions.empty() && index_of(versions.rbegin()->first) >= graph.tensors.size()) {
     Judge inner{versions, references.tolerance};
-    interpret(model.graph, inputs, references.simplified_states,
-              [&](TensorId id, Bytes& bytes) { inner.check(model.graph, id, bytes); });
+    interpret_around_custom(model.graph, inputs, references.simplified_states, inner);
     judge.compared.merge(inner.compared);
     if (inner.difference && index_of(inner.difference->tensor) >= graph.tensors.size()) {
       judge.difference = inner.difference;
@@ -285,8 +303,10 @@ Validation validate(const Compilation& model, const std::vector<Bytes>& inputs,
 }
 
 Validation validate_runs(const Compilation& model, const std::vector<std::vector<Bytes>>& inputs,
-                         const std::vector<std::vector<Bytes>>& expected, std::optional<double> tolerance) {
-  const std::vector<RunResult> results = Executable(model, {.trace = true}).run_each(inputs);
+                         const std::vector<std::vector<Bytes>>& expected, std::optional<double> tolerance,
+                         const std::vector<std::filesystem::path>& custom_sources) {
+  const std::vector<RunResult> results =
+      Executable(model, {.trace = true, .custom_sources = custom_sources}).run_each(inputs);
   const Graph graph = reference_graph(model);
   References references{graph, initial_states(graph), initial_states(model.graph), tolerance};
   Validation validation;

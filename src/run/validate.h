@@ -66,7 +66,8 @@ Validation validate(const Compilation& model, const std::vector<Bytes>& inputs,
 // an integer differ from the interpreter's.
 Validation validate_runs(const Compilation& model, const std::vector<std::vector<Bytes>>& inputs,
                          const std::vector<std::vector<Bytes>>& expected,
-                         std::optional<double> tolerance = {});
+                         std::optional<double> tolerance = {},
+                         const std::vector<std::filesystem::path>& custom_sources = {});
 
 std::string to_text(const Validation& validation, const Graph& imported);
 

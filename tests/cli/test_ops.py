@@ -81,6 +81,38 @@ def test_a_custom_operator_is_refused_by_name_or_declared(tmp_path):
 def test_a_custom_operator_needs_shapes(tmp_path):
     model = custom_model(tmp_path / "model.tflite", "Mine", shape=())
     assert "does not give the shape" in snugc("analyze", model, "--custom-ops", status=3)
+    message = snugc("analyze", model, status=3)
+    assert "does not give the shape" in message
+    assert "--custom-ops" not in message
+
+
+HALVING = """#include "net.h"
+int net_custom_Half(const net_user_call *call) {
+  const int8_t *in = net_user_input(call, 0, NULL);
+  float *out = net_user_output(call, 0, NULL);
+  for (int i = 0; i < 6; i++) out[i] = (float)in[i] / 2 + (float)call->options[0];
+  return 0;
+}
+"""
+
+
+def test_run_and_validate_take_the_users_functions(tmp_path):
+    m = Model(1)
+    half = m.apply("CUSTOM", [m.input((2, 3))], m.tensor((2, 3), "float32"))
+    m.file.operatorCodes[-1].customCode, m.graph.operators[-1].customOptions = "Half", [5]
+    model = written(tmp_path / "model.tflite", m, m.apply("NEG", [half], m.like(half, half.shape)))
+    values, source = m.values((2, 3), "int8"), tmp_path / "half.c"
+    source.write_text(HALVING)
+    inputs, expected = ["-i", saved(tmp_path / "x.npy", values)], -(np.float32(values) / 2 + 5)
+
+    assert "--custom-source" in snugc("run", model, "--custom-ops", "-o", tmp_path, *inputs, status=3)
+    snugc("run", model, "--custom-source", source, "--target", "cortex-m4", "-o", tmp_path, *inputs)
+    np.testing.assert_array_equal(np.load(tmp_path / "output0.npy"), expected)
+    validate = ["validate", model, "--custom-source", source, *inputs, "--expect"]
+    snugc(*validate, saved(tmp_path / "y.npy", expected))
+    snugc(*validate, saved(tmp_path / "y.npy", expected + 1), status=1)
+    source.write_text(HALVING.replace("Half", "Third"))
+    assert "net_custom_Half" in snugc(*validate, tmp_path / "y.npy", status=2)
 
 
 @pytest.mark.parametrize("flags", [[], ["--custom-ops"]])

@@ -29,6 +29,7 @@ bool is_quick(const Graph& graph) {
   int64_t bytes = 0, work = 0;
   for (const Node& node : graph.nodes) {
     if (is_one_of<While, Custom>(node.op)) return false;
+    if (const auto* scan = std::get_if<ScanLoop>(&node.op); scan != nullptr && scan->steps > 64) return false;
     if (!std::ranges::all_of(subgraphs_of(node.op), [](const Graph* inner) { return is_quick(*inner); }))
       return false;
     for (const std::vector<TensorId>& tensors : {node.inputs, node.outputs}) {
@@ -108,6 +109,12 @@ void read_size_or_shape(std::string_view input) {
   if (input.find('=') == std::string_view::npos)
     return invariant(parse_size_bytes(as_text(bytes.bytes)) >= 0, "a size is not negative");
   ImportOptions options;
+  add_constant(options, as_text(bytes.bytes));
+  const Tensor list{.type = static_cast<DType>(input.size() % 7), .shape = {3}};
+  if (input.starts_with("constant"))
+    return invariant(given_constant(options, options.constants.begin()->first, list).value().size_bytes() ==
+                         list.size_bytes(),
+                     "a constant has its input's size");
   add_shape(options, as_text(bytes.bytes));
   invariant(std::ranges::min(options.shapes.begin()->second) > 0, "an axis is not empty");
 }

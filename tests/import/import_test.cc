@@ -109,8 +109,7 @@ TEST(Import, ListsEverythingUnsupportedAtOnce) {
       m.apply(UNIQUE, {m.apply(RELU, {custom}, {{1, 2}})}, {{1, 2}}),
       m.apply(TANH, {m.input({{2}, INT32})}, {{2}, INT32}),
       m.apply(TRANSPOSE, {x, order}, {{2, 1}}),
-      m.apply(FULLY_CONNECTED, {x, m.tensor({.shape = {2, 2}, .data = {1}, .name = "w", .is_sparse = true})},
-              {{1, 2}}),
+      m.apply(FULLY_CONNECTED, {x, m.tensor({{2, 2}, schema::ElementType::COMPLEX64, {1}, "w"})}, {{1, 2}}),
       m.apply(FULLY_CONNECTED, {x, m.tensor({{2, 2}, schema::ElementType::INT2, {1}, "w2"})}, {{1, 2}}),
       m.apply(FULLY_CONNECTED, {x, x, m.input({{1}, INT32})}, {{1, 1}}),
       m.apply(UNIDIRECTIONAL_SEQUENCE_LSTM, {x}, {{1, 2}}),
@@ -123,12 +122,19 @@ TEST(Import, ListsEverythingUnsupportedAtOnce) {
       "  operator 2, UNIQUE: snugc has no such operator\n"
       "  operator 3, TANH: it does not take int32\n"
       "  operator 4, TRANSPOSE: its order of axes is not constant\n"
-      "  operator 5, FULLY_CONNECTED: tensor 'w' is sparse\n"
+      "  operator 5, FULLY_CONNECTED: it takes or gives complex numbers\n"
       "  operator 6, FULLY_CONNECTED: tensor 'w2' has the type INT2\n"
       "  operator 7, FULLY_CONNECTED: its bias is not constant\n"
       "  operator 8, UNIDIRECTIONAL_SEQUENCE_LSTM: it couples its input and forget gates (CIFG)\n"
       "  operator 9, builtin 999: snugc has no such operator",
       m, outputs));
+}
+
+TEST(Import, RefusesASparseTensorWithoutLevels) {
+  ModelWriter m;
+  const int weights = m.tensor({.shape = {2, 2}, .data = {1}, .name = "w", .is_sparse = true});
+  const int y = m.apply(FULLY_CONNECTED, {m.input({{1, 2}}), weights}, {{1, 2}});
+  EXPECT_TRUE(is_refused(Fault::invalid, "the sparse tensor 'w' does not describe 2x2", m, {y}));
 }
 
 TEST(Import, InfersAShapeThatOnlyShapeReads) {

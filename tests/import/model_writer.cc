@@ -33,7 +33,7 @@ std::vector<uint8_t> ModelWriter::bytes(const std::vector<int32_t>& outputs) {
                             : schema::CreateBuffer(builder, 0, entry.data_offset, entry.data.size()));
     }
     const auto quantization = schema::CreateQuantizationDirect(builder, &entry.scales, &entry.zero_points);
-    const auto sparsity = entry.is_sparse ? schema::CreateUnread(builder) : 0;
+    const auto sparsity = entry.is_sparse ? schema::CreateSparsity(builder) : 0;
     tensor_tables.push_back(schema::CreateTensorDirect(builder, &entry.shape, entry.type, buffer,
                                                        entry.name.c_str(), quantization, false, sparsity,
                                                        &entry.free_shape));

@@ -169,10 +169,10 @@ def test_a_free_batch_is_one(tmp_path):
 def test_all_that_is_unsupported_is_listed_at_once(tmp_path):
     m = Model()
     x = m.input(1, 2, 4, 4)
-    known = m.Atan(x)
+    known = m.Asinh(x)
     m.declarations.append(declare(known, [1, 2, 4, 4]))
     unknown = m.Relu(m.Odd(m.Relu(known, colour="red"), domain="local"))
-    m.Asin(x)
+    m.Acosh(x)
     outputs = [
         m.Det(unknown),
         m.Pad(x, [0] * 8, mode="mirror\n"),
@@ -181,7 +181,7 @@ def test_all_that_is_unsupported_is_listed_at_once(tmp_path):
     ]
     lines = error_of(m.proto(*outputs), tmp_path, status=3).splitlines()
     assert lines[1:-1] == [
-        "  node 0, Atan 'v2': snugc has no such operator",
+        "  node 0, Asinh 'v2': snugc has no such operator",
         "  node 1, Relu 'v3': snugc does not know its attribute 'colour'",
         "  node 2, local.Odd 'v4': snugc has no such operator",
         "  node 5, Det 'v7': snugc has no such operator",

@@ -18,10 +18,13 @@ with warnings.catch_warnings(action="ignore"):
 
 # The operands that snugc needs while it compiles.
 REDUCTIONS = [operator for operator in CLAIMS if operator.startswith("Reduce")]
-SHAPED = "Reshape Squeeze Unsqueeze Expand Tile Split CumSum Trilu OneHot Upsample".split()  # noqa: SIM905
+SHAPED = "Reshape Squeeze Unsqueeze Expand Tile Split CumSum Trilu OneHot Upsample TopK".split()  # noqa: SIM905
 CONSTANT_OPERANDS = {
     **{operator: [1] for operator in REDUCTIONS + SHAPED},
-    **{operator: [1, 2] for operator in ["Conv", "ConvTranspose", "QuantizeLinear", "DequantizeLinear"]},
+    **{
+        operator: [1, 2]
+        for operator in ["Conv", "ConvTranspose", "DFT", "QuantizeLinear", "DequantizeLinear"]
+    },
     **{operator: [1, 2, 3] for operator in ["Resize", "Pad", "STFT"]},
     **{operator: [1, 2, 3, 4] for operator in ["Slice", "LSTM", "GRU", "RNN"]},
     "QLinearConv": range(1, 9),
@@ -29,25 +32,28 @@ CONSTANT_OPERANDS = {
     "ConstantOfShape": [0],
     "Range": [0, 1, 2],
     "Dropout": [2],
+    **{f"{name}Window": [0] for name in ["Hann", "Hamming", "Blackman"]},
+    "NonMaxSuppression": [2, 3, 4],
 }
 
 # What may be refused of an operator and a type that the table claims.
 ANY_OPERATOR = "empty|the limit is 6"
 LIMITS = {
     "Attention": "it has a window|cannot use its input 6|cannot make its output 3|not as long as its keys",
-    "AveragePool": "the limit is 4 axes",
+    "AveragePool": "ONNX and ONNX Runtime differ",
     "BatchNormalization": "training",
-    "Conv": "the limit is 4 axes",
     "ConvTranspose": "the limit is 4 axes",
+    "DFT": "complex, or an inverse",
     "Dropout": "training",
     "Einsum": "diagonal",
+    "GridSample": "cubic|reflection|the limit is 4 axes",
     "If": "Sequence|Optional",
     "LSTM": "peepholes",
-    "Loop": "scan outputs",
-    "LpPool": "the limit is 4 axes",
-    "MaxPool": "the limit is 4 axes|cannot make its output 1",
-    "Resize": "cubic|tf_crop_and_resize|antialiases|ONNX and ONNX Runtime differ",
+    "Loop": "is not constant",
+    "MaxPool": "cannot make its output 1",
+    "Resize": "tf_crop_and_resize|antialiases|ONNX and ONNX Runtime differ",
     "STFT": "complex",
+    "Scan": "opset 8",
     "ScatterElements": "its reduction",
     "ScatterND": "its reduction",
 }
@@ -108,6 +114,9 @@ def data_type_of(case):
         "Where",
         "OneHot",
         "ConstantOfShape",
+        "HannWindow",
+        "HammingWindow",
+        "BlackmanWindow",
         "Constant",
         "If",
     )
@@ -130,6 +139,8 @@ def refusals(tmp_path_factory):
         model, feeds = prepared(case)
         try:
             outputs = run(model, feeds.values(), folder, *shape_flags(feeds), compiles=case.name in COMPILED)
+            if operator_of(case) == "NonMaxSuppression":  # snugc's output has a fixed size
+                outputs = [outputs[0][outputs[0][:, 0] >= 0]]
             assert_close(outputs, map(as_array, case.data_sets[0][1]), rtol=case.rtol)
         except RefusedError as error:
             refused[case.name] = str(error)
@@ -210,7 +221,16 @@ def own_case(operator, dtype):
 
 OWN_CASES = {"Cast", "CastLike", "Equal", "EyeLike", "OneHot", "QLinearConv", "Trilu", "Upsample"}
 # These have their type in an attribute, a constant or a graph, so their tests cannot be given another.
-NOT_RETYPED = {"Constant", "ConstantOfShape", "DequantizeLinear", "If", "Loop", "QuantizeLinear", "Range"}
+NOT_RETYPED = {
+    "Constant",
+    "ConstantOfShape",
+    "DequantizeLinear",
+    "If",
+    "Loop",
+    "QuantizeLinear",
+    "Range",
+    "Scan",
+}
 
 
 @pytest.mark.parametrize("dtype", TYPES)

@@ -195,7 +195,10 @@ MICROSOFT = {
 
 
 @pytest.mark.parametrize("dtype", ["int8", "uint8"])
-@pytest.mark.parametrize("operator", [name.split(".")[-1] for name in CLAIMS if "." in name])
+@pytest.mark.parametrize(
+    "operator",
+    [name.split(".")[-1] for name in CLAIMS if name.startswith("com.microsoft") and "Dynamic" not in name],
+)
 def test_operators_of_onnx_runtime(operator, dtype, tmp_path):
     m = Model()
     out = quantized(m, (), dtype, scale=0.04, constant=True)[1:]

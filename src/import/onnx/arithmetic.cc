@@ -74,6 +74,13 @@ void ignore_float8_rounding(Call& call) {
   call.ignore("round_mode");
 }
 
+// Near 0, the rounding of 1 + x is put right to first order.
+Value log_of_one_plus(const Value& x) {
+  const Value sum = x + 1, direct = unary(Unary::Kind::log, sum);
+  const Value corrected = direct - (sum - 1 - x) / sum;
+  return where(binary(Kind::less, unary(Unary::Kind::abs, x), 0.5), corrected, direct);
+}
+
 }  // namespace
 
 Value power(const Value& base, double exponent) {
@@ -197,6 +204,33 @@ Values translate_swish(Call& call) { return {swish_of(call, float_input(call))};
 Values translate_gated_gelu(Call& call) { return {gelu_of(call, float_input(call)) * call.input(1)}; }
 
 Values translate_gated_swish(Call& call) { return {swish_of(call, float_input(call)) * call.input(1)}; }
+
+Values translate_log1p(Call& call) { return {log_of_one_plus(float_input(call))}; }
+
+Values translate_atanh(Call& call) {
+  const Value x = float_input(call), rising = log_of_one_plus(x);
+  return {(rising - log_of_one_plus(unary(Unary::Kind::negate, x))) * 0.5};
+}
+
+// Near 0, where exp(x) - 1 would cancel, a series is as exact as floats are.
+Values translate_expm1(Call& call) {
+  const Value x = float_input(call), direct = unary(Unary::Kind::exp, x) - 1;
+  Value series = scalar(x, 1);
+  for (const double divisor : {6, 5, 4, 3, 2}) series = series * x / divisor + 1;
+  series = series * x;
+  return {where(binary(Kind::less, unary(Unary::Kind::abs, x), 0.25), series, direct)};
+}
+
+// Both forms keep their precision at the ends.
+Values translate_asin(Call& call) {
+  const Value x = float_input(call), below = scalar(x, 1) - x, above = x + 1;
+  return {unary(Unary::Kind::atan, x / unary(Unary::Kind::sqrt, below * above))};
+}
+
+Values translate_acos(Call& call) {
+  const Value x = float_input(call), below = scalar(x, 1) - x, above = x + 1;
+  return {unary(Unary::Kind::atan, unary(Unary::Kind::sqrt, below / above)) * 2};
+}
 
 Values translate_tan(Call& call) {
   const Value sine = unary(sin, float_input(call));

@@ -63,6 +63,23 @@ Value element_places(Call& call, const Value& data) {
   return reshaped(steps * static_cast<double>(stride) + bases, {indices.size()});
 }
 
+// If the indices only repeat one along their last axis, the tensor that has each once.
+std::optional<Value> unrepeated(const Value& indices) {
+  Builder& builder = *indices.builder;
+  const Node* writer = builder.assembler().recent_writer(tensor_of(indices));
+  while (writer != nullptr && is_one_of<Reshape>(writer->op))
+    writer = builder.assembler().recent_writer(writer->inputs[0]);
+  if (writer == nullptr || !is_one_of<Broadcast>(writer->op)) return std::nullopt;
+  const Value once = builder.value_of(writer->inputs[0]);
+  const Shape repeated = builder.tensor(writer->outputs[0]).shape;
+  if (once.shape.size() != repeated.size() || once.size() * indices.shape.back() != indices.size())
+    return std::nullopt;
+  const auto last_kept = std::ranges::mismatch(once.shape, repeated).in1;
+  return std::all_of(last_kept, once.shape.end(), [](int64_t extent) { return extent == 1; })
+             ? std::optional(once)
+             : std::nullopt;
+}
+
 // The shape of the parts of `data` that a list of index tuples names.
 Shape indexed_shape(const Value& data, const Value& indices) {
   if (indices.rank() == 0 || indices.shape.back() > data.rank())
@@ -406,7 +423,16 @@ Values translate_gather(Call& call) {
 }
 
 Values translate_gather_elements(Call& call) {
-  const Value data = call.input(0);
+  const Value data = call.input(0), indices = indices_input(call);
+  // PyTorch takes whole rows so, as when a detector gathers its best boxes.
+  const int axis = resolve_axis(call.integer("axis", 0), data.rank());
+  Shape rows = data.shape;
+  if (indices.rank() == data.rank()) rows[axis] = indices.shape[axis];
+  if (axis == data.rank() - 2 && rows == indices.shape && !indices.empty() && !data.empty() &&
+      !indices.is_constant()) {
+    if (const std::optional<Value> once = unrepeated(indices))
+      return {apply(Gather{axis, axis}, {data, reshaped(*once, {rows.begin(), rows.end() - 1})}, rows)};
+  }
   return {reshaped(gather(flattened_from(data, 0), element_places(call, data), 0), call.input(1).shape)};
 }
 

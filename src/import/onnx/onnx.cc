@@ -6,7 +6,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "import/onnx/dynamic.h"
 #include "import/onnx/scope.h"
+#include "ops/ops.h"
 
 namespace snugc::onnx {
 namespace {
@@ -77,7 +79,7 @@ std::vector<Shape> input_shapes(const GraphProto& graph, const ImportOptions& op
   const std::vector<ValueInfo>& inputs = graph.inputs;
   std::vector<std::string> names(inputs.size()), flags;
   std::ranges::transform(inputs, names.begin(), &ValueInfo::name);
-  check_shape_names(options, names);
+  check_input_names(options, names);
   const std::map<Name, int64_t> extents = named_extents(graph, options);
   std::vector<Shape> shapes;
   for (const ValueInfo& input : inputs) {
@@ -90,17 +92,36 @@ std::vector<Shape> input_shapes(const GraphProto& graph, const ImportOptions& op
   return shapes;
 }
 
-void check_output(const ValueInfo& declared, const Value& value, bool has_fixed_inputs) {
+void check_output(const ValueInfo& declared, const Value& value, bool has_fixed_sizes) {
   const DType type = outer_type(declared.type);
   if (!value.builder) return;
   if (type != value.type)
     fail(Fault::invalid, "it is declared {} but is {}", name_of(type), name_of(value.type));
   // Exporters often leave the outputs of a model with free axes as their example made them.
   const auto allows = [](int64_t fixed, int64_t extent) { return fixed < 0 || fixed == extent; };
-  if (has_fixed_inputs && declared.shape && !std::ranges::equal(*declared.shape, value.shape, allows)) {
+  if (has_fixed_sizes && declared.shape && !std::ranges::equal(*declared.shape, value.shape, allows)) {
     fail(Fault::invalid, "it is declared {} but is {}", replace_all(to_text(*declared.shape), "-1", "?"),
          to_text(value.shape));
   }
+}
+
+// An inner value's declaration may be stale, and is not held against it.
+void choose_outputs(GraphProto& graph, const std::vector<std::string>& names) {
+  std::set<Name> known;
+  for (const NodeProto& node : graph.nodes) known.insert(node.outputs.begin(), node.outputs.end());
+  known.erase("");
+  std::vector<ValueInfo> outputs;
+  for (const std::string& name : names) {
+    if (!known.contains(name)) refuse_output_name(name, {known.begin(), known.end()});
+    outputs.push_back({*known.find(name)});
+  }
+  graph.outputs = std::move(outputs);
+}
+
+bool is_map_of_scores(const GraphProto& graph, Name output) {
+  return std::ranges::any_of(graph.nodes, [&](const NodeProto& node) {
+    return node.type == "ZipMap" && std::ranges::count(node.outputs, output) > 0;
+  });
 }
 
 void add_locations(const GraphProto& graph, std::set<std::string_view>& locations) {
@@ -127,7 +148,9 @@ bool is_model(std::span<const uint8_t> bytes) {
 
 Graph import(const SharedBytes& bytes, const std::optional<std::filesystem::path>& path,
              const ImportOptions& options) {
-  const Model model = read_model(bytes.bytes);
+  Model model = read_model(bytes.bytes);
+  if (!options.outputs.empty()) choose_outputs(model.graph, options.outputs);
+  remove_dynamic_quantization(model.graph);
   const GraphProto& graph = model.graph;
   if (graph.outputs.empty()) fail(Fault::invalid, "the ONNX model has no outputs");
   Import shared{model, options, DataFiles(bytes, path)};
@@ -135,11 +158,12 @@ Graph import(const SharedBytes& bytes, const std::optional<std::filesystem::path
   Scope scope(shared, builder);
 
   const std::vector<Shape> shapes = input_shapes(graph, options);
-  bool has_fixed_inputs = true;
+  // How many boxes are kept is as free as an axis is.
+  bool has_fixed_sizes = std::ranges::count(graph.nodes, "NonMaxSuppression", &NodeProto::type) == 0;
   std::vector<std::string> notes;
   for (size_t i = 0; i < shapes.size(); ++i) {
     const ValueInfo& input = graph.inputs[i];
-    has_fixed_inputs &= input.shape == shapes[i];
+    has_fixed_sizes &= input.shape == shapes[i];
     if (input.shape && shapes[i].size() > 1 && input.shape->at(0) < 0 && shapes[i][0] == 1 &&
         !options.shapes.contains(std::string(input.name)) &&
         to_lower(input.axis_names[0]).find("batch") == std::string::npos) {
@@ -149,7 +173,10 @@ Graph import(const SharedBytes& bytes, const std::optional<std::filesystem::path
     }
     Value value;
     builder.assembler().attempt(fmt::format("input '{}'", printable(input.name)), [&] {
-      value = builder.add_input({std::string(input.name), outer_type(input.type), shapes[i]}, true);
+      Tensor tensor{std::string(input.name), outer_type(input.type), shapes[i]};
+      check_tensor(tensor);
+      tensor.constant = given_constant(options, tensor.name, tensor);
+      value = tensor.constant ? builder.add(tensor) : builder.add_input(tensor, true);
     });
     scope.define(input.name, value);
   }
@@ -158,8 +185,9 @@ Graph import(const SharedBytes& bytes, const std::optional<std::filesystem::path
   std::vector<std::string> names;
   for (size_t i = 0; i < outputs.size(); ++i) {
     names.emplace_back(graph.outputs[i].name);
+    if (!options.outputs.empty() || is_map_of_scores(graph, graph.outputs[i].name)) continue;
     builder.assembler().attempt(fmt::format("output '{}'", printable(names[i])),
-                                [&] { check_output(graph.outputs[i], outputs[i], has_fixed_inputs); });
+                                [&] { check_output(graph.outputs[i], outputs[i], has_fixed_sizes); });
   }
   Graph imported = std::move(builder).finish(outputs, names);
   imported.files = shared.data.files();

@@ -32,16 +32,24 @@ constexpr std::string_view booleans = "bool";
 // clang-format off
 constexpr OperatorEntry table[] = {  // NOLINT(*-avoid-c-arrays): the rows give its length
     // Windows
-    {"Conv", translate_conv, floats, "1-D and 2-D; constant weights", window},
+    {"Conv", translate_conv, floats, "1-D, 2-D, and 3-D without groups; constant weights", window},
     {"ConvTranspose", translate_transposed_conv, floats, "1-D and 2-D; constant weights", window},
-    {"AveragePool", translate_average_pool, floats, "1-D and 2-D", window},
-    {"MaxPool", translate_max_pool, "float32, int8, uint8", "1-D and 2-D; no indices", window},
-    {"LpPool", translate_norm_pool, floats, "1-D and 2-D", window},
+    {"AveragePool", translate_average_pool, floats, "1-D to 3-D", window},
+    {"MaxPool", translate_max_pool, "float32, int8, uint8", "1-D to 3-D; no indices", window},
+    {"LpPool", translate_norm_pool, floats, "1-D to 3-D", window},
     {"GlobalAveragePool", translate_global_average_pool, floats, ""},
     {"GlobalMaxPool", translate_global_max_pool, floats, ""},
-    {"Resize", translate_resize, "float32, int8, uint8", "nearest, or linear on floats; no crop or antialias", any_layout},
+    {"GlobalLpPool", translate_global_norm_pool, floats, ""},
+    {"Resize", translate_resize, "float32, int8, uint8", "nearest, or linear or cubic on floats; no crop or antialias", any_layout},
     {"Upsample", translate_resize, "float32, int8, uint8", "nearest, or linear on floats", any_layout},
+    {"GridSample", translate_grid_sample, floats, "2-D; linear or nearest; no reflection"},
+
+    // Spectra
+    {"HannWindow", with<translate_window, Taper::hann>, floats, "becomes a constant"},
+    {"HammingWindow", with<translate_window, Taper::hamming>, floats, "becomes a constant"},
+    {"BlackmanWindow", with<translate_window, Taper::blackman>, floats, "becomes a constant"},
     {"STFT", translate_stft, floats, "real signals; a convolution, not an FFT"},
+    {"DFT", translate_dft, floats, "forwards, of real signals; an FFT if the length is a power of two"},
 
     // Layers
     {"Gemm", translate_gemm, floats, ""},
@@ -73,6 +81,7 @@ constexpr OperatorEntry table[] = {  // NOLINT(*-avoid-c-arrays): the rows give 
     {"QLinearMatMul", translate_quantized_matmul, bytes, ""},
     {"com.microsoft.QuantizeLinear", translate_quantize, "int8, uint8, int16", "", any_layout},
     {"com.microsoft.DequantizeLinear", translate_dequantize, "int8, uint8, int16, int32", "", any_layout},
+    {"com.microsoft.DynamicQuantizeLSTM", translate_dynamic_lstm, floats, "as `LSTM`, with its weights in float32"},
     {"com.microsoft.QGemm", translate_quantized_gemm, bytes, ""},
     {"com.microsoft.QLinearAdd", with<translate_quantized_binary, B::add>, bytes, "", any_layout},
     {"com.microsoft.QLinearMul", with<translate_quantized_binary, B::mul>, bytes, "", any_layout},
@@ -131,9 +140,15 @@ constexpr OperatorEntry table[] = {  // NOLINT(*-avoid-c-arrays): the rows give 
     {"Sin", of_one<U::sin>, floats, "", any_layout},
     {"Cos", of_one<U::cos>, floats, "", any_layout},
     {"Tan", translate_tan, floats, "", any_layout},
+    {"Asin", translate_asin, floats, ""},
+    {"Acos", translate_acos, floats, ""},
+    {"Atan", of_one<U::atan>, floats, ""},
+    {"Atanh", translate_atanh, floats, ""},
     {"Erf", of_one<U::erf>, floats, "", any_layout},
     {"Exp", of_one<U::exp>, floats, "", any_layout},
+    {"Expm1", translate_expm1, floats, ""},
     {"Log", of_one<U::log>, floats, "", any_layout},
+    {"Log1p", translate_log1p, floats, ""},
     {"Sqrt", of_one<U::sqrt>, floats, "", any_layout},
     {"Reciprocal", of_one<U::reciprocal>, floats, "", any_layout},
     {"Abs", of_one<U::abs>, numbers, "", any_layout},
@@ -188,6 +203,20 @@ constexpr OperatorEntry table[] = {  // NOLINT(*-avoid-c-arrays): the rows give 
     {"ScatterND", translate_scatter_nd, any, "no reduction"},
     {"OneHot", translate_one_hot, any, ""},
 
+    // The ends of detectors
+    {"TopK", translate_top_k, "float32, int8, uint8, int16, int32", ""},
+    {"NonMaxSuppression", translate_suppression, floats, "constant limits; rows that are left over hold -1"},
+
+    // Classical models
+    {"ai.onnx.ml.Scaler", translate_scaler, numbers, ""},
+    {"ai.onnx.ml.Normalizer", translate_normalizer, numbers, ""},
+    {"ai.onnx.ml.Binarizer", translate_binarizer, floats, ""},
+    {"ai.onnx.ml.Imputer", translate_imputer, floats, ""},
+    {"ai.onnx.ml.LinearRegressor", translate_linear_regressor, numbers, ""},
+    {"ai.onnx.ml.LinearClassifier", translate_linear_classifier, numbers, "labels that are numbers"},
+    {"ai.onnx.ml.ArrayFeatureExtractor", translate_feature_extractor, any, ""},
+    {"ai.onnx.ml.ZipMap", translate_zip_map, floats, "dropped: the scores stay a tensor"},
+
     // Constants
     {"Constant", translate_constant, any, "not sparse"},
     {"ConstantOfShape", translate_constant_of_shape, any, ""},
@@ -198,7 +227,8 @@ constexpr OperatorEntry table[] = {  // NOLINT(*-avoid-c-arrays): the rows give 
 
     // Control flow
     {"If", translate_if, any, "branches that give the same shapes, or a constant condition"},
-    {"Loop", translate_loop, any, "values that keep their shapes; no scan outputs"},
+    {"Loop", translate_loop, any, "values that keep their shapes; scan outputs only if constants decide its turns"},
+    {"Scan", translate_scan, any, "from opset 9 on"},
 };
 // clang-format on
 

@@ -243,4 +243,19 @@ Values translate_quantized_where(Call& call) {
   return quantized_output(call, where(call.input(0), a, b), 7, 1);
 }
 
+// Its weights are [directions, in, gates * units], with a scale for each direction, or for each column too.
+Values translate_dynamic_lstm(Call& call) {
+  for (const int index : {1, 2}) {
+    const Value weights = call.input(index);
+    expect_rank(weights, 3, 3, "weights");
+    const auto by_column = [&](const Value& list) {
+      return cast(reshaped(list, {weights.shape[0], 1, list.size() / std::max<int64_t>(weights.shape[0], 1)}),
+                  DType::float32);
+    };
+    const Value scale = by_column(call.input(6 + 2 * index)), zero = by_column(call.input(7 + 2 * index));
+    call.replace_input(index, swapped((cast(weights, DType::float32) - zero) * scale, 1, 2));
+  }
+  return translate_recurrent(call, Recurrent::Kind::lstm);
+}
+
 }  // namespace snugc::onnx

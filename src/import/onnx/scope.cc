@@ -194,6 +194,11 @@ std::function<Values(Call&)> Scope::translator_for(const NodeProto& node) const 
   if (node.domain.empty() && !opsets_.contains("")) fail(Fault::invalid, "the model names no opset for it");
   if (const OperatorEntry* entry = find_operator(qualified_type(node))) return entry->translate;
   if (import_.options.custom_ops) return translate_custom;
+  if (node.type.starts_with("TreeEnsemble"))
+    fail(Fault::unsupported, "tree ensembles are not neural networks, and snugc does not compile them");
+  if (node.type == "DynamicQuantizeLinear" || node.type == "MatMulInteger" || node.type == "ConvInteger")
+    fail(Fault::unsupported,
+         "snugc takes it only as part of a layer that ONNX Runtime's quantize_dynamic wrote");
   fail(Fault::unsupported, "snugc has no such operator");
 }
 
@@ -258,7 +263,10 @@ void Scope::add_results(int index) {
 }
 
 Values Scope::run() {
-  if (opset() < first_opset || opset() > last_opset) {
+  // A model that has only operators of other domains may name any opset for ONNX's own.
+  const bool uses_opset =
+      std::ranges::any_of(graph_.nodes, [](const NodeProto& node) { return node.domain.empty(); });
+  if (uses_opset && (opset() < first_opset || opset() > last_opset)) {
     fail(Fault::unsupported,
          "it uses opset {}; snugc reads {} to {}, and onnx.version_converter can convert it", opset(),
          first_opset, last_opset);

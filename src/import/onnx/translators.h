@@ -19,7 +19,16 @@ Values translate_norm_pool(Call& call);
 Values translate_global_average_pool(Call& call);
 Values translate_global_max_pool(Call& call);
 Values translate_resize(Call& call);
+Values translate_global_norm_pool(Call& call);
+
+// grids.cc
+Values translate_grid_sample(Call& call);
+
+// spectra.cc
+enum class Taper { hann, hamming, blackman };
+Values translate_window(Call& call, Taper taper);
 Values translate_stft(Call& call);
+Values translate_dft(Call& call);
 
 // layers.cc
 Value gemm(Call& call, const Value& a, const Value& b, const std::optional<Value>& c);
@@ -39,6 +48,20 @@ Values translate_rotary_embedding(Call& call);
 // recurrent.cc
 Values translate_recurrent(Call& call, Recurrent::Kind kind);
 
+// selection.cc
+Values translate_top_k(Call& call);
+Values translate_suppression(Call& call);
+
+// classical.cc
+Values translate_scaler(Call& call);
+Values translate_normalizer(Call& call);
+Values translate_binarizer(Call& call);
+Values translate_imputer(Call& call);
+Values translate_linear_regressor(Call& call);
+Values translate_linear_classifier(Call& call);
+Values translate_feature_extractor(Call& call);
+Values translate_zip_map(Call& call);
+
 // quantized.cc
 // For an operator that only picks among its input's elements, and so can take integers as the reals that they
 // stand for.
@@ -55,6 +78,7 @@ Values translate_quantized_global_average_pool(Call& call);
 Values translate_quantized_softmax(Call& call);
 Values translate_quantized_concat(Call& call);
 Values translate_quantized_where(Call& call);
+Values translate_dynamic_lstm(Call& call);
 
 // arithmetic.cc
 enum class Reduction { sum, product, maximum, minimum, mean, l1, l2, sum_square, log_sum, log_sum_exp };
@@ -85,6 +109,11 @@ Values translate_swish(Call& call);
 Values translate_gated_gelu(Call& call);
 Values translate_gated_swish(Call& call);
 Values translate_tan(Call& call);
+Values translate_asin(Call& call);
+Values translate_acos(Call& call);
+Values translate_atanh(Call& call);
+Values translate_log1p(Call& call);
+Values translate_expm1(Call& call);
 Values translate_cosh(Call& call);
 Values translate_sinh(Call& call);
 Values translate_is_nan(Call& call);
@@ -137,6 +166,7 @@ Values translate_scatter_nd(Call& call);
 // control.cc
 Values translate_if(Call& call);
 Values translate_loop(Call& call);
+Values translate_scan(Call& call);
 Values translate_function(Call& call, const Function& function);
 Values translate_custom(Call& call);
 

@@ -1,15 +1,17 @@
 // Operators that slide a window over an image or a signal, which they store channels-last.
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/text.h"
 #include "import/onnx/translators.h"
+#include "import/volumes.h"
 
 namespace snugc::onnx {
 namespace {
+
+const Frame volume_frame{0, 2, 3, 4, 1};
 
 // Each list has one value for each spatial axis.
 struct Sweep {
@@ -19,19 +21,21 @@ struct Sweep {
   int rank() const { return static_cast<int>(sizes.size()); }
   int64_t span(int axis) const { return (sizes[axis] - 1) * dilations[axis] + 1; }
 
+  WindowAxis along(int axis) const {
+    if (span(axis) > INT32_MAX || before[axis] > INT32_MAX)
+      fail(Fault::unsupported, "its window spans {} pixels, after {} of padding", span(axis), before[axis]);
+    return {static_cast<int>(sizes[axis]), static_cast<int>(strides[axis]), static_cast<int>(dilations[axis]),
+            static_cast<int>(before[axis])};
+  }
+
+  // Over a volume, that within each plane.
   Window window() const {
-    const auto along = [&](int axis) {
-      if (span(axis) > INT32_MAX || before[axis] > INT32_MAX)
-        fail(Fault::unsupported, "its window spans {} pixels, after {} of padding", span(axis), before[axis]);
-      return WindowAxis{static_cast<int>(sizes[axis]), static_cast<int>(strides[axis]),
-                        static_cast<int>(dilations[axis]), static_cast<int>(before[axis])};
-    };
-    return rank() == 1 ? Window{.x = along(0)} : Window{along(0), along(1)};
+    return rank() == 1 ? Window{.x = along(0)} : Window{along(rank() - 2), along(rank() - 1)};
   }
 };
 
 Sweep read_sweep(Call& call, const Value& image, const std::optional<Value>& weights) {
-  expect_rank(image, 3, 4, "input");
+  expect_rank(image, 3, 5, "input");
   const int rank = image.rank() - 2;
   Integers sizes = call.integers("kernel_shape", rank, 1);
   if (weights) {
@@ -112,7 +116,42 @@ Value with_border(const Value& image, Sweep& sweep) {
   return pad(image, before, after);
 }
 
+// Within each plane, and then across them.
+Value pool_volume(Pool::Kind kind, const Value& volume, const Sweep& sweep) {
+  if (volume.empty()) fail(Fault::unsupported, "its input is empty");
+  const int64_t batch = volume.shape[0], channels = volume.shape[1], planes = volume.shape[2];
+  const Integers& extents = sweep.extents;
+  const Value images = reshaped(into_frame(volume, volume_frame),
+                                {batch * planes, volume.shape[3], volume.shape[4], channels});
+  const Value within =
+      apply(Pool{kind, sweep.window()}, {images}, {batch * planes, extents[1], extents[2], channels});
+  const int64_t pixels = within.size() / (batch * planes * channels);
+  const Value across =
+      apply(Pool{kind, {.y = sweep.along(0)}}, {reshaped(within, {batch, planes, pixels, channels})},
+            {batch, extents[0], pixels, channels});
+  return out_of_frame(reshaped(across, {batch, extents[0], extents[1], extents[2], channels}), volume_frame);
+}
+
+Value convolve_volume(const Value& volume, const Value& weights, const std::optional<Value>& bias,
+                      const Sweep& sweep) {
+  expect_type(volume, DType::float32, "input");
+  if (volume.empty()) fail(Fault::unsupported, "its input is empty");
+  const Shape& filter = weights.shape;
+  const Value filters = reshaped(transposed(weights, {0, 3, 4, 2, 1}),
+                                 {filter[0], filter[3], filter[4], filter[2] * filter[1]});
+  std::vector<TensorId> inputs{numbers_of(into_frame(volume, volume_frame))};
+  for (const Value& operand : with_bias(filters, bias, filter[0])) inputs.push_back(numbers_of(operand));
+  Builder& builder = *volume.builder;
+  const Shape shape{volume.shape[0], sweep.extents[0], sweep.extents[1], sweep.extents[2], filter[0]};
+  check_shape(shape);
+  const Value result = builder.add({.type = DType::float32, .shape = shape});
+  add_volume_conv(builder.assembler(), builder.tensor(result.tensor).name, Conv{sweep.window()},
+                  sweep.along(0), inputs, result.tensor);
+  return out_of_frame(result, volume_frame);
+}
+
 Value pool(Pool::Kind kind, const Value& image, const Sweep& sweep) {
+  if (sweep.rank() == 3) return pool_volume(kind, image, sweep);
   return slide(Pool{kind, sweep.window()}, image, {}, image.shape[1], sweep.extents);
 }
 
@@ -132,6 +171,8 @@ double read_norm_order(Call& call) {
 
 struct Sampling {
   bool is_linear = false;
+  std::optional<float> cubic_slope;  // of its kernel, one pixel from the centre
+  bool excludes_outside = false;
   std::string_view coordinates = "asymmetric";
   std::string_view rounding;  // empty before opset 11: down when it enlarges, and up when it shrinks
 };
@@ -152,9 +193,13 @@ float nearest_pixel(std::string_view rounding, float position, float scale) {
   return rounding == "round_prefer_ceil" ? std::floor(position + 0.5F) : std::ceil(position - 0.5F);
 }
 
-std::vector<float> source_positions(const Sampling& sampling, int64_t from, int64_t to, float scale) {
+void check_extents(int64_t from, int64_t to) {
   constexpr int64_t max_extent = 1 << 23;  // below which a float holds every half
   if (std::max(from, to) > max_extent) fail(Fault::unsupported, "it resizes an axis from {} to {}", from, to);
+}
+
+std::vector<float> source_positions(const Sampling& sampling, int64_t from, int64_t to, float scale) {
+  check_extents(from, to);
   std::vector<float> positions(to);
   for (int64_t index = 0; index < to; ++index) {
     float position = scale == 1 ? index : source_position(sampling.coordinates, index, scale, from, to);
@@ -162,6 +207,36 @@ std::vector<float> source_positions(const Sampling& sampling, int64_t from, int6
     positions[index] = std::clamp<float>(position, 0, from - 1);
   }
   return positions;
+}
+
+// Four gathers, each with a weight for every position.
+Value resize_cubic(const Value& value, const Sampling& sampling, int axis, int64_t to, float scale) {
+  constexpr int taps = 4;
+  const int64_t from = value.shape[axis];
+  check_extents(from, to);
+  const float a = sampling.cubic_slope.value();
+  std::array<Integers, taps> indices;
+  std::array<std::vector<float>, taps> weights;
+  for (int64_t index = 0; index < to; ++index) {
+    const float position = source_position(sampling.coordinates, index, scale, from, to);
+    float total = 0;
+    for (int tap = 0; tap < taps; ++tap) {
+      const float pixel = std::floor(position) + static_cast<float>(tap - 1), x = std::abs(position - pixel);
+      const float weight = x <= 1 ? ((a + 2) * x - (a + 3)) * x * x + 1 : ((x - 5) * x + 8) * x * a - 4 * a;
+      const float inside = std::clamp<float>(pixel, 0, from - 1);
+      indices[tap].push_back(static_cast<int64_t>(inside));
+      total += weights[tap].emplace_back(sampling.excludes_outside && inside != pixel ? 0 : weight);
+    }
+    for (std::vector<float>& each : weights) each.back() /= total;
+  }
+  Value sum;
+  for (int tap = 0; tap < taps; ++tap) {
+    const Value pixels = gather(value, integer_list(*value.builder, indices[tap]), axis);
+    const Value term = pixels * per_channel(constant(*value.builder, DType::float32, {to}, weights[tap]),
+                                            value.rank() - axis + 1);
+    sum = tap == 0 ? term : sum + term;
+  }
+  return sum;
 }
 
 // Two axes at a time, as the rows and columns of an image.
@@ -182,7 +257,10 @@ Value resize(Value value, const Sampling& sampling, const Shape& shape, const st
                     .column_positions = positions(2)};
     return out_of_frame(apply(op, {image}, target), frame);
   };
-  if (axes.empty()) return value;
+  if (sampling.cubic_slope) {
+    for (const int axis : axes) value = resize_cubic(value, sampling, axis, shape[axis], scales[axis]);
+  }
+  if (axes.empty() || sampling.cubic_slope) return value;
   if (value.rank() == 3 || value.rank() == 4) {
     if (axes.front() >= 2) return resize_in(image_frame(value.rank()));
     if (value.rank() == 4 && axes.front() >= 1 && axes.back() <= 2) return resize_in(plain_frame(4));
@@ -247,6 +325,8 @@ Value convolve(Call& call, const Value& image, const Value& weights, const std::
     fail(Fault::invalid, "its weights of {} in {} groups do not suit an input of {}", to_text(weights.shape),
          groups, to_text(image.shape));
   }
+  if (sweep.rank() == 3 && groups > 1) fail(Fault::unsupported, "it is 3-D, and has groups");
+  if (sweep.rank() == 3) return convolve_volume(image, weights, bias, sweep);
   const Value filters = into_frame(weights, image_frame(weights.rank()));
   if (groups == 1 || weights.shape[1] > 1)
     return slide(Conv{sweep.window()}, image, with_bias(filters, bias, channels), channels, sweep.extents);
@@ -261,6 +341,7 @@ Values translate_conv(Call& call) {
 
 Values translate_transposed_conv(Call& call) {
   const Value image = call.input(0), weights = call.input(1);
+  expect_rank(image, 3, 4, "input");
   Sweep sweep = read_sweep(call, image, weights);
   const std::string_view mode = read_auto_pad(call, sweep);
   const Integers extra = call.integers("output_padding", sweep.rank(), 0);
@@ -293,6 +374,9 @@ Values translate_transposed_conv(Call& call) {
 
 Value average_pool(Call& call, const Value& image) {
   Sweep sweep = place_sweep(call, image, std::nullopt);
+  if (sweep.rank() == 3 && call.flag("count_include_pad") && call.flag("ceil_mode"))
+    fail(Fault::unsupported,
+         "it is 3-D, rounds up and counts its padding, where ONNX and ONNX Runtime differ");
   const Value source = call.flag("count_include_pad") ? with_border(image, sweep) : image;
   return pool(Pool::Kind::average, source, sweep);
 }
@@ -326,9 +410,17 @@ Values translate_global_max_pool(Call& call) {
   return {reduce(Reduce::Kind::maximum, call.input(0), spatial_axes(call.input(0)))};
 }
 
+Values translate_global_norm_pool(Call& call) {
+  const double order = read_norm_order(call);
+  const Value powers = power(unary(Unary::Kind::abs, call.input(0)), order);
+  return {power(reduce(Reduce::Kind::sum, powers, spatial_axes(powers)), 1 / order)};
+}
+
 Values translate_resize(Call& call) {
   const Value value = call.input(0);
-  Sampling sampling{.is_linear = call.choice("mode", {"nearest", "linear"}) == "linear"};
+  const std::string_view mode = call.choice("mode", {"nearest", "linear", "cubic"});
+  Sampling sampling{.is_linear = mode == "linear", .excludes_outside = call.flag("exclude_outside")};
+  if (const float slope = call.real("cubic_coeff_a", -0.75F); mode == "cubic") sampling.cubic_slope = slope;
   std::vector<int> axes = plain_frame(value.rank());
   std::optional<Value> scales = call.optional_input(1);
   std::optional<Integers> sizes;
@@ -342,8 +434,7 @@ Values translate_resize(Call& call) {
     sampling.rounding =
         call.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"});
     if (call.flag("antialias")) fail(Fault::unsupported, "it antialiases");
-    // These, and the region that is input 1, matter only to the modes that were just refused.
-    for (const Name name : {"cubic_coeff_a", "exclude_outside", "extrapolation_value"}) call.ignore(name);
+    call.ignore("extrapolation_value");  // it, and the region that is input 1, matter only to a crop
     if (const std::optional<Integers> given = call.integers("axes"))
       axes = resolve_axes(*given, value.rank());
     scales = call.optional_input(2);
@@ -353,47 +444,12 @@ Values translate_resize(Call& call) {
       call.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
   const bool has_scales = scales && !scales->empty();
   if (has_scales == (sizes && !sizes->empty())) fail(Fault::invalid, "it needs either scales or sizes");
-  if (sampling.is_linear) expect_type(value, DType::float32, "input");
+  if (mode != "nearest") expect_type(value, DType::float32, "input");
   return {as_floats(value, [&](const Value& floats) {
     return scales && has_scales
                ? resize_by_scales(floats, sampling, axes, reals_of(*scales, "list of scales"))
                : resize_to_sizes(floats, sampling, axes, sizes.value_or(Integers()), policy);
   })};
-}
-
-// A convolution whose filters are the windowed cosines and sines.
-Values translate_stft(Call& call) {
-  const Value signal = call.input(0);
-  expect_rank(signal, 2, 3, "signal");
-  if (signal.rank() == 3 && signal.shape[2] != 1) fail(Fault::unsupported, "its signal is complex");
-  const std::optional<Value> window = call.optional_input(2);
-  const int64_t step = call.scalar_input(1, "frame step");
-  const int64_t length = call.optional_input(3) ? call.scalar_input(3, "frame length")
-                         : window               ? window->size()
-                                                : signal.shape[1];
-  if (step < 1 || length < 1 || length > signal.shape[1])
-    fail(Fault::invalid, "it has frames of {} in steps of {} over {}", length, step, to_text(signal.shape));
-  const int64_t bins = call.flag("onesided", true) ? length / 2 + 1 : length;
-  const Shape shape{2 * bins, 1, length, 1};
-  check_shape(shape);
-  const auto make_filter = [length](int64_t filter, std::span<uint8_t> out) {
-    for (int64_t tap = 0; tap < length; ++tap) {
-      const int64_t steps = filter / 2 * tap % length;
-      const double angle = -2 * std::numbers::pi * static_cast<double>(steps) / static_cast<double>(length);
-      const auto weight = static_cast<float>(filter % 2 == 0 ? std::cos(angle) : std::sin(angle));
-      std::copy_n(reinterpret_cast<const uint8_t*>(&weight), sizeof weight, &out[tap * sizeof weight]);
-    }
-  };
-  Value filters =
-      call.builder().add({.type = DType::float32,
-                          .shape = shape,
-                          .constant = piecewise_constant("fourier", 2 * bins, length * 4, make_filter)});
-  if (window) filters = filters * reshaped(*window, {length, 1});
-  const int64_t batch = signal.shape[0], frames = (signal.shape[1] - length) / step + 1;
-  const Conv op{{.x = {static_cast<int>(length), static_cast<int>(step)}}};
-  const Value spectra =
-      apply(op, {reshaped(signal, {batch, 1, signal.shape[1], 1}), filters}, {batch, 1, frames, 2 * bins});
-  return {reshaped(spectra, {batch, frames, bins, 2})};
 }
 
 }  // namespace snugc::onnx

@@ -26,6 +26,7 @@ constexpr BuiltinOperator table[] = {  // NOLINT(*-avoid-c-arrays): the rows giv
     {CONV_2D, translate_conv, "int8, 16x8, float32, hybrid", "any stride, dilation and number of groups"},
     {DEPTHWISE_CONV_2D, translate_depthwise_conv, "int8, 16x8, float32, hybrid", "any stride, dilation and depth multiplier"},
     {TRANSPOSE_CONV, translate_transposed_conv, "int8, 16x8, float32, hybrid", "any stride"},
+    {CONV_3D, translate_volume_conv, "float32", "any stride and dilation"},
     {FULLY_CONNECTED, translate_dense, "int8, 16x8, float32, hybrid", "weights in the default format; they may be computed"},
     {BATCH_MATMUL, translate_matmul, "int8, int16, float32, hybrid", "batches broadcast; either input may be transposed"},
     {AVERAGE_POOL_2D, with<translate_pool, Pool::Kind::average>, "int8, int16, float32", ""},
@@ -43,11 +44,34 @@ constexpr BuiltinOperator table[] = {  // NOLINT(*-avoid-c-arrays): the rows giv
     {CALL_ONCE, translate_call_once, "any", "runs while compiling", false},
 
     // Control flow
-    {IF, translate_if, "any", "both branches give the same sizes", false},
+    {IF, translate_if, "any", "both branches give the same sizes, or the condition is constant", false},
     {WHILE, translate_while, "any", "sizes do not change", false},
+    {STABLEHLO_COMPOSITE, translate_composite, "any", "by its decomposition", false},
 
-    // The user's own
-    {CUSTOM, translate_custom, "any", "with `--custom-ops`", false},
+    // Lists of tensors, in which loops collect their steps
+    {CUSTOM, translate_new_list, "any", "a free axis of its items is the batch", true, "FlexTensorListReserve"},
+    {CUSTOM, translate_list_view, "any", "", true, "FlexTensorListFromTensor"},
+    {CUSTOM, translate_list_view, "any", "", true, "FlexTensorListStack"},
+    {CUSTOM, translate_get_item, "any", "", true, "FlexTensorListGetItem"},
+    {CUSTOM, translate_set_item, "any", "", true, "FlexTensorListSetItem"},
+
+    // The ends of detectors
+    {TOPK_V2, translate_top_k, "int8, int16, int32, float32", "", false},
+    {NON_MAX_SUPPRESSION_V4, translate_suppression, "float32", "", false},
+    {NON_MAX_SUPPRESSION_V5, translate_suppression, "float32", "not soft", false},
+    {CUSTOM, translate_detections, "int8, float32", "`max_classes_per_detection` is 1", false, "TFLite_Detection_PostProcess"},
+
+    // Spectra
+    {RFFT2D, translate_fourier, "complex64", "from float32; the last length is a power of two"},
+    {COMPLEX_ABS, translate_magnitude, "complex64", ""},
+    {REAL, with<translate_complex_part, 0>, "complex64", ""},
+    {IMAG, with<translate_complex_part, 1>, "complex64", ""},
+
+    // Compressed constants
+    {CUSTOM, translate_decode, "any", "of constants, by lookup tables", false, "TFLM_DECODE"},
+
+    // The user's own. It takes any name, so it comes after those that snugc has.
+    {CUSTOM, translate_custom, "any", "any other, with `--custom-ops`", false},
 
     // Functions of two values
     {ADD, binary<Binary::Kind::add>, "int8, int16, float32, integers", ""},
@@ -59,6 +83,7 @@ constexpr BuiltinOperator table[] = {  // NOLINT(*-avoid-c-arrays): the rows giv
     {SQUARED_DIFFERENCE, binary<Binary::Kind::squared_difference>, "int8, int16, float32, integers", ""},
     {PRELU, binary<Binary::Kind::prelu>, "int8, int16, float32", "the slope of int16 may be int8"},
     {POW, binary<Binary::Kind::pow>, "float32, integers", ""},
+    {ATAN2, translate_angle, "float32", ""},
     {FLOOR_DIV, binary<Binary::Kind::floor_div>, "float32, integers", ""},
     {FLOOR_MOD, binary<Binary::Kind::floor_mod>, "float32, integers", ""},
     {EQUAL, binary<Binary::Kind::equal>, "any", ""},
@@ -87,7 +112,7 @@ constexpr BuiltinOperator table[] = {  // NOLINT(*-avoid-c-arrays): the rows giv
     {EXP, unary<Unary::Kind::exp>, "int8, int16, float32", ""},
     {LOG, unary<Unary::Kind::log>, "int8, float32", ""},
     {SQRT, unary<Unary::Kind::sqrt>, "int8, float32", ""},
-    {RSQRT, unary<Unary::Kind::rsqrt>, "int8, float32", ""},
+    {RSQRT, unary<Unary::Kind::rsqrt>, "int8, int16, float32", ""},
     {SIN, unary<Unary::Kind::sin>, "int8, float32", ""},
     {COS, unary<Unary::Kind::cos>, "int8, float32", ""},
     {ABS, unary<Unary::Kind::abs>, "int8, int16, float32, integers", ""},
@@ -103,6 +128,7 @@ constexpr BuiltinOperator table[] = {  // NOLINT(*-avoid-c-arrays): the rows giv
     {QUANTIZE, translate_convert, "int8, uint8, int16, int32, float32", "to any of these but float32; float32 not to int32"},
     {DEQUANTIZE, translate_convert, "int8, uint8, int16, int32", "to float32; a constant may be float16"},
     {CAST, translate_cast, "any", "of stored values"},
+    {DENSIFY, translate_densify, "any", "zeros take flash as other weights do"},
 
     // Along axes
     {SOFTMAX, translate_softmax, "int8, int16, float32", "any positive beta; int8 also to int16"},
@@ -124,6 +150,7 @@ constexpr BuiltinOperator table[] = {  // NOLINT(*-avoid-c-arrays): the rows giv
     {GATHER_ND, translate_gather_nd, "any", ""},
     {EMBEDDING_LOOKUP, translate_embedding, "any, hybrid", ""},
     {DYNAMIC_UPDATE_SLICE, translate_update_slice, "any", ""},
+    {ONE_HOT, translate_one_hot, "any", ""},
 
     // Shapes
     {SHAPE, fold_shape, "any", "becomes a constant"},
@@ -162,8 +189,11 @@ constexpr BuiltinOperator table[] = {  // NOLINT(*-avoid-c-arrays): the rows giv
 
 std::span<const BuiltinOperator> builtin_operators() { return table; }
 
-const BuiltinOperator& find_builtin(schema::Builtin code) {
-  const auto* row = std::ranges::find(table, code, &BuiltinOperator::code);
+const BuiltinOperator& find_builtin(const Operation& operation) {
+  const auto* row = std::ranges::find_if(table, [&](const BuiltinOperator& each) {
+    return each.code == operation.code &&
+           (each.custom_name.empty() || each.custom_name == operation.custom_name);
+  });
   if (row == std::end(table)) fail(Fault::unsupported, "snugc has no such operator");
   return *row;
 }

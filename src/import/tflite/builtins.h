@@ -15,12 +15,13 @@ struct BuiltinOperator {
   std::string_view types;
   std::string_view note;
   bool has_one_output = true;
+  std::string_view custom_name;  // of a custom operator that snugc has
 };
 
 // In families, as the docs list them.
 std::span<const BuiltinOperator> builtin_operators();
 
 // Throws Fault::unsupported if snugc has none.
-const BuiltinOperator& find_builtin(schema::Builtin code);
+const BuiltinOperator& find_builtin(const Operation& operation);
 
 }  // namespace snugc::tflite

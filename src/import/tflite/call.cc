@@ -25,6 +25,12 @@ TensorId Loader::load(TensorId id) {
   return id;
 }
 
+TensorId Loader::define(TensorId id, const Tensor& like) {
+  assembler_.tensor(id) = {read_name(file_, id), like.type, like.shape, like.quantization};
+  loaded_[id] = true;
+  return id;
+}
+
 TensorId Loader::load_to_read(TensorId id, int time) {
   const Tensor& tensor = assembler_.tensor(load(id));
   if (holds_state(file_, id)) return variables_.read(key_of(file_, id), tensor);
@@ -43,6 +49,19 @@ TensorId Call::input_id(int index) const {
 
 TensorId Call::input(int index) const { return loader_.load_to_read(input_id(index), index_); }
 
+TensorId Call::input_as_stored(int index) const {
+  const TensorId real = input(index);
+  const Operation* writer = writer_of(file_, real);
+  if (writer == nullptr || writer->code != schema::Builtin::DEQUANTIZE || writer->inputs.empty() ||
+      writer->inputs[0] == omitted)
+    return real;
+  const TensorId stored = loader_.load_to_read(writer->inputs[0], index_);
+  const Tensor bytes = tensor(stored);
+  const bool suits = element_bytes(bytes.type) == 1 && bytes.quantization.scales.size() == 1 &&
+                     !holds_state(file_, writer->inputs[0]);
+  return suits && bytes.shape == shape(real) ? stored : real;
+}
+
 TensorId Call::output(int index) const {
   if (index >= output_count()) fail(Fault::invalid, "its output {} is missing", index);
   return loader_.load(operation_.outputs[index]);
@@ -55,7 +74,10 @@ TensorId Call::parameter(int index) const {
 
 std::vector<TensorId> Call::layer_inputs(int data_index, int weights_index, int bias_index) const {
   std::vector<TensorId> inputs{input(data_index)};
-  LayerConstants layer{read_tensor(file_, input_id(weights_index))};
+  const Operation* writer = writer_of(file_, input_id(weights_index));
+  const bool is_densified = writer != nullptr && writer->code == schema::Builtin::DENSIFY;
+  LayerConstants layer{is_densified ? tensor(parameter(weights_index))
+                                    : read_tensor(file_, input_id(weights_index))};
   if (!needs_positive_scales(layer.weights)) {
     inputs.push_back(parameter(weights_index));
     if (has_input(bias_index)) inputs.push_back(parameter(bias_index));
@@ -97,17 +119,33 @@ std::vector<int64_t> Call::integers(int index, std::string_view role, size_t cou
   return values;
 }
 
+float Call::real(int index, std::string_view role) const {
+  const Tensor operand = tensor(parameter(index));
+  if (operand.type != DType::float32 || element_count(operand.shape) != 1)
+    fail(Fault::invalid, "its {} is not one float32", role);
+  if (!operand.constant) fail(Fault::unsupported, "its {} is not constant", role);
+  return operand.constant->elements<float>()[0];
+}
+
+TensorId Call::shape_output(Shape shape, int index) const {
+  const TensorId id = output(index);
+  Tensor result = tensor(id);
+  result.shape = std::move(shape);
+  check_tensor(result);
+  assembler_.tensor(id) = std::move(result);
+  return id;
+}
+
 TensorId Call::infer_output(const Shape& inferred, int index) const {
   const TensorId id = output(index);
+  if (is_list(file_, id)) return shape_output(inferred, index);
   Tensor result = tensor(id);
   const Shape free_shape = read_integers(file_.tensors[id]->free_shape());
   if (free_shape.size() != result.shape.size() || inferred.size() != result.shape.size()) return id;
   for (size_t axis = 0; axis < inferred.size(); ++axis) {
     if (free_shape[axis] < 0) result.shape[axis] = inferred[axis];
   }
-  check_tensor(result);
-  assembler_.tensor(id) = std::move(result);
-  return id;
+  return shape_output(result.shape, index);
 }
 
 TensorId Call::expect_output(const Shape& expected, int index) const {
@@ -133,10 +171,23 @@ void Call::give_output_steps_of(TensorId id) const {
     assembler_.tensor(result).quantization = tensor(id).quantization;
 }
 
+TensorId Call::define_like(const Tensor& like) const {
+  if (output_count() == 0) fail(Fault::invalid, "its output is missing");
+  return loader_.define(operation_.outputs[0], like);
+}
+
 TensorId Call::add_intermediate(TensorId goal, Shape shape) const {
   Tensor intermediate = tensor(goal);
   intermediate.shape = std::move(shape);
   return assembler_.add_tensor(std::move(intermediate));
+}
+
+TensorId Call::compute(Operator op, std::vector<TensorId> inputs, DType type, Shape shape,
+                       Quantization quantization) const {
+  const TensorId result =
+      add_tensor({tensor(output()).name, type, std::move(shape), std::move(quantization)});
+  emit(std::move(op), std::move(inputs), result);
+  return result;
 }
 
 TensorId Call::reshaped(TensorId id, Shape shape) const {

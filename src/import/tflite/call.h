@@ -20,6 +20,7 @@ class Loader {
   Variables& variables() const { return variables_; }
 
   TensorId load(TensorId id);
+  TensorId define(TensorId id, const Tensor& like);
   // The same, for a tensor that must have its value before the operation at `time` runs. For a variable
   // tensor, it returns the current value.
   TensorId load_to_read(TensorId id, int time);
@@ -44,6 +45,7 @@ class Call {
   const File& file() const { return file_; }
   const Operation& operation() const { return operation_; }
   Variables& variables() const { return loader_.variables(); }
+  Assembler& assembler() const { return assembler_; }
 
   schema::Builtin code() const { return operation_.code; }
   int input_count() const { return static_cast<int>(operation_.inputs.size()); }
@@ -63,6 +65,8 @@ class Call {
   TensorId input(int index) const;
   // As in the file, without loading the tensor.
   TensorId input_id(int index) const;
+  // The bytes that an input was dequantised from, if it was; and otherwise the input.
+  TensorId input_as_stored(int index) const;
   TensorId output(int index = 0) const;
   // An input that is made a constant if its value is known.
   TensorId parameter(int index) const;
@@ -77,6 +81,8 @@ class Call {
   // The values of an int32 or int64 input that must be known while compiling. `role` is for messages.
   std::vector<int64_t> integers(int index, std::string_view role) const;
   std::vector<int64_t> integers(int index, std::string_view role, size_t count) const;
+  // The same for one float.
+  float real(int index, std::string_view role) const;
 
   // When a model's batch is free, the converter may lose track of other axes too, and store 1 for them.
   // This returns the output, with each axis that the file leaves free taken from `inferred`.
@@ -84,12 +90,20 @@ class Call {
   // The same, and the other axes must agree.
   TensorId expect_output(const Shape& expected, int index = 0) const;
 
+  // The output with this shape, whatever the file says of it.
+  TensorId shape_output(Shape shape, int index = 0) const;
+
   void emit(Operator op, std::vector<TensorId> inputs, TensorId output) const;
   void emit_several(Operator op, std::vector<TensorId> inputs, std::vector<TensorId> outputs) const;
   TensorId add_tensor(Tensor added) const { return assembler_.add_tensor(std::move(added)); }
   void give_output_steps_of(TensorId id) const;
+  // The output as a tensor like this one, even if the file gives it a type that only constants may have.
+  TensorId define_like(const Tensor& like) const;
   // For a step on the way to `goal`: a new tensor like it, but of another shape.
   TensorId add_intermediate(TensorId goal, Shape shape) const;
+  // Adds a node together with its output.
+  TensorId compute(Operator op, std::vector<TensorId> inputs, DType type, Shape shape,
+                   Quantization quantization = {}) const;
   // Another view of a tensor.
   TensorId reshaped(TensorId id, Shape shape) const;
   // Makes the output an int32 or int64 constant.

@@ -19,6 +19,7 @@ File callee(const Call& call, int index, int input_count, int output_count) {
     fail(Fault::invalid, "subgraph {} has {} inputs and {} outputs, not {} and {}", index, file.inputs.size(),
          file.outputs.size(), input_count, output_count);
   }
+  update_lists_in_place(file);
   return file;
 }
 
@@ -99,10 +100,46 @@ std::vector<TensorId> picked(const std::vector<TensorId>& ids, std::span<const i
   return some;
 }
 
+// Writes a subgraph out in the place of its call. Its arguments are the call's inputs from `first_input` on.
+void write_out(const Call& call, int index, int first_input) {
+  Passed passed;
+  for (int input = first_input; input < call.input_count(); ++input) passed.add(call, input, true);
+  const auto [graph, variables] = import_subgraph(
+      call.variables().model(), callee(call, index, call.input_count() - first_input, call.output_count()),
+      passed.arguments);
+  std::map<TensorId, TensorId> ids;
+  const auto outer = [&, &tensors = graph.tensors](TensorId id) {
+    if (!ids.contains(id)) ids[id] = call.add_tensor(tensors[id]);
+    return ids[id];
+  };
+  for (size_t at = 0; at < graph.inputs.size(); ++at)
+    call.emit(Reshape{}, {passed.operands[at]}, outer(graph.inputs[at]));
+  for (const auto& [key, variable] : variables) {
+    const TensorId value = call.variables().read(key, graph.tensors[variable.before]);
+    call.emit(Reshape{}, {value}, outer(variable.before));
+  }
+  for (Node node : graph.nodes) {
+    std::ranges::transform(node.inputs, node.inputs.begin(), outer);
+    std::ranges::transform(node.outputs, node.outputs.begin(), outer);
+    call.emit_several(node.op, node.inputs, node.outputs);
+  }
+  for (const auto& [key, variable] : variables) {
+    if (variable.current != variable.before) call.variables().assign(key, outer(variable.current));
+  }
+  for (int at = 0; at < call.output_count(); ++at) {
+    const TensorId result = outer(graph.outputs[at]);
+    call.emit(Reshape{}, {result}, call.infer_output(call.shape(result), at));
+  }
+}
+
 }  // namespace
 
 void translate_if(const Call& call) {
   const auto& options = call.options<schema::IfOptions>();
+  if (const Tensor condition = call.tensor(call.parameter(0));
+      condition.constant && condition.type == DType::boolean && condition.size_bytes() == 1)
+    return write_out(
+        call, condition.constant->all_bytes()[0] != 0 ? options.then_branch() : options.else_branch(), 1);
   Passed passed{.operands = {call.input(0)}};
   for (int index = 1; index < call.input_count(); ++index) passed.add(call, index, true);
   const auto branch = [&](int index) {
@@ -163,6 +200,12 @@ void translate_while(const Call& call) {
       call,
       While{with_variables(condition, variables, changing, false), with_variables(body, variables, changing)},
       passed.operands, outputs, variables, changing);
+}
+
+void translate_composite(const Call& call) {
+  const schema::CompositeOptions* options = call.operation().table->more_options_as_CompositeOptions();
+  if (options == nullptr) fail(Fault::invalid, "it names no decomposition");
+  write_out(call, options->decomposition(), 0);
 }
 
 void translate_call_once(const Call& call) {

@@ -6,15 +6,11 @@
 
 namespace snugc::tflite {
 
-void translate_custom(const Call& call) {
+namespace {
+
+void emit_custom(const Call& call) {
   const schema::Operation& table = *call.operation().table;
-  const flatbuffers::String* name = call.file().model->opcodes()->Get(table.opcode())->custom_name();
-  Custom op{name != nullptr ? name->str() : ""};
-  if (op.name == "TFLM_DECODE") return translate_decode(call);
-  if (op.name == "ethos-u")
-    fail(Fault::unsupported, "Vela has compiled the model already; give snugc the file that went into Vela");
-  if (!call.variables().model().options.custom_ops)
-    fail(Fault::unsupported, "snugc has no such operator; with --custom-ops, you supply it");
+  Custom op{call.operation().custom_name};
   if (table.far_options_offset() > 1) fail(Fault::unsupported, "its options lie outside the FlatBuffer");
 
   if (const auto* bytes = table.custom_options()) op.options.assign(bytes->begin(), bytes->end());
@@ -28,6 +24,25 @@ void translate_custom(const Call& call) {
   if (std::ranges::all_of(outputs, lacks_shape))
     fail(Fault::unsupported, "the model does not give the shape of any output");
   call.emit_several(std::move(op), std::move(inputs), std::move(outputs));
+}
+
+}  // namespace
+
+// The flag is recommended only once the operator has passed all that the flag would ask of it.
+void translate_custom(const Call& call) {
+  const std::string& name = call.operation().custom_name;
+  if (name == "ethos-u")
+    fail(Fault::unsupported, "Vela has compiled the model already; give snugc the file that went into Vela");
+  if (call.variables().model().options.custom_ops) return emit_custom(call);
+  if (name == "CIRCULAR_BUFFER")
+    fail(Fault::unsupported, "it ends runs early, and leaves their outputs unwritten");
+  try {
+    emit_custom(call);
+  } catch (const Error& error) {
+    if (error.fault() == Fault::internal) throw;
+    fail(Fault::unsupported, "snugc has no such operator, and you cannot supply it: {}", error.what());
+  }
+  fail(Fault::unsupported, "snugc has no such operator; with --custom-ops, you supply it");
 }
 
 }  // namespace snugc::tflite

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "import/tflite/sparse.h"
 #include "import/widen.h"
 
 namespace snugc::tflite {
@@ -92,14 +93,32 @@ std::vector<TensorId> read_ids(const File& file, const flatbuffers::Vector<int32
   return ids;
 }
 
+schema::Builtin code_of(const schema::Opcode& opcode) {
+  return std::max(opcode.code(), schema::Builtin{opcode.small_code()});
+}
+
+bool has_variables(const schema::Model& model) {
+  using enum schema::Builtin;
+  for (uint32_t index = 0; index < size_of(model.opcodes()); ++index) {
+    const schema::Builtin code = code_of(*model.opcodes()->Get(index));
+    if (code == VAR_HANDLE || code == UNIDIRECTIONAL_SEQUENCE_LSTM || code == SVDF) return true;
+  }
+  return false;
+}
+
 Operation read_operation(const File& file, const schema::Operation& table) {
   const schema::Opcode& opcode = item(file.model->opcodes(), table.opcode(), "operator code");
-  const auto code = std::max(opcode.code(), schema::Builtin{opcode.small_code()});
+  const schema::Builtin code = code_of(opcode);
   std::string type = schema::EnumNameBuiltin(code);
   if (type.empty()) type = fmt::format("builtin {}", static_cast<int>(code));
   if (code == schema::Builtin::CUSTOM)
     type = fmt::format("custom '{}'", printable(text_of(opcode.custom_name())));
-  return {code, type, read_ids(file, table.inputs(), true), read_ids(file, table.outputs(), false), &table};
+  return {code,
+          type,
+          read_ids(file, table.inputs(), true),
+          read_ids(file, table.outputs(), false),
+          &table,
+          code == schema::Builtin::CUSTOM ? text_of(opcode.custom_name()) : ""};
 }
 
 std::span<const uint8_t> read_data(const File& file, TensorId id) {
@@ -140,12 +159,19 @@ DType read_type(const Tensor& tensor, schema::ElementType type, bool is_constant
     case schema::ElementType::INT64: return DType::int64;
     case schema::ElementType::UINT32: return DType::uint32;
     case schema::ElementType::UINT64: return DType::uint64;
+    case schema::ElementType::COMPLEX64:
     case schema::ElementType::FLOAT32: return DType::float32;
     case schema::ElementType::BOOL: return DType::boolean;
     default: break;
   }
   const std::string name = schema::EnumNameElementType(type);
   refuse(tensor, "has the type " + (name.empty() ? std::to_string(static_cast<int>(type)) : name));
+}
+
+// Of a list, that of its items.
+schema::ElementType element_type(const schema::Tensor& table) {
+  if (table.type() != schema::ElementType::VARIANT) return table.type();
+  return size_of(table.list_items()) > 0 ? table.list_items()->Get(0)->type() : schema::ElementType::FLOAT32;
 }
 
 // Data of the wrong length stays so, for check_tensor() to report.
@@ -181,11 +207,11 @@ Quantization read_quantization(const Tensor& tensor, const schema::Quantization*
 File read_structure(const SharedBytes& bytes) {
   const schema::Model* model = verified_model(bytes.bytes);
   if (size_of(model->subgraphs()) == 0) fail(Fault::invalid, "the model has no graph");
-  return read_subgraph({bytes, model}, 0);
+  return read_subgraph({bytes, model, 0, has_variables(*model)}, 0);
 }
 
 File read_subgraph(const File& sibling, int index) {
-  File file{sibling.bytes, sibling.model, index};
+  File file{sibling.bytes, sibling.model, index, sibling.has_variables};
   const schema::Subgraph& graph = item(file.model->subgraphs(), index, "subgraph");
   for (uint32_t i = 0; i < size_of(graph.tensors()); ++i) {
     file.tensors.add(graph.tensors()->Get(i));
@@ -205,6 +231,19 @@ bool holds_state(const File& file, TensorId id) {
   return id != omitted && file.tensors[id]->is_variable() && file.written_at[id] == File::never;
 }
 
+bool is_list(const File& file, TensorId id) {
+  return id != omitted && file.tensors[id]->type() == schema::ElementType::VARIANT;
+}
+
+bool is_complex(const File& file, TensorId id) {
+  return id != omitted && file.tensors[id]->type() == schema::ElementType::COMPLEX64;
+}
+
+const Operation* writer_of(const File& file, TensorId id) {
+  const int time = id == omitted ? File::never : file.written_at[id];
+  return time < 0 || time == File::never ? nullptr : &file.operations[time];
+}
+
 std::string read_name(const File& file, TensorId id) { return text_of(file.tensors[id]->name()); }
 
 Shape read_shape(const File& file, TensorId id) { return read_integers(file.tensors[id]->shape()); }
@@ -217,12 +256,16 @@ std::vector<int64_t> read_integers(const flatbuffers::Vector<int32_t>* vector) {
 Tensor read_tensor(const File& file, TensorId id) {
   const schema::Tensor& table = *file.tensors[id];
   Tensor tensor{.name = read_name(file, id), .shape = read_shape(file, id)};
-  tensor.type = read_type(tensor, table.type(), !read_data(file, id).empty());
-  if (table.sparsity() != nullptr) refuse(tensor, "is sparse");
+  tensor.type = read_type(tensor, element_type(table), !read_data(file, id).empty());
+  if (is_complex(file, id)) tensor.shape.push_back(2);
   if (table.external_buffer() != 0) refuse(tensor, "has its data in another file");
   tensor.quantization = read_quantization(tensor, table.quantization(), !read_data(file, id).empty());
-  if (const std::span<const uint8_t> data = read_data(file, id); !data.empty() && !table.is_variable()) {
-    tensor.constant = widened(view_constant({data, file.bytes.owner}), table.type(), tensor.shape);
+  if (const std::span<const uint8_t> data = read_data(file, id);
+      (!data.empty() || table.sparsity() != nullptr) && !table.is_variable()) {
+    const bool is_sparse = table.sparsity() != nullptr;
+    tensor.constant =
+        widened(view_constant({data, file.bytes.owner}), table.type(), is_sparse ? Shape{0} : tensor.shape);
+    if (is_sparse) tensor.constant = densified(tensor, *table.sparsity(), *tensor.constant);
     // Converters give a constant of zeros the scale 0. The least float makes the same multiplier, 0.
     std::ranges::replace(tensor.quantization.scales, 0.0F, std::numeric_limits<float>::denorm_min());
   }

@@ -1,6 +1,7 @@
 // Operations on single values, and along axes.
 #include <bit>
 #include <cmath>
+#include <numbers>
 #include <set>
 
 #include "base/error.h"
@@ -129,13 +130,62 @@ void translate_clip(const Call& call, int min, int max) {
 
 void translate_convert(const Call& call) {
   // A float16 constant was widened as it was read.
-  const Tensor input = call.tensor(call.input(0));
-  const bool is_done =
-      input.constant && input.type == DType::float32 && call.code() == schema::Builtin::DEQUANTIZE;
+  const bool is_done = call.code() == schema::Builtin::DEQUANTIZE &&
+                       call.tensor(call.input(0)).type == DType::float32 &&
+                       call.tensor(call.parameter(0)).constant;
   emit_elementwise(call, is_done ? Operator(Reshape{}) : Convert{});
 }
 
 void translate_cast(const Call& call) { emit_elementwise(call, Cast{}); }
+
+// A sparse tensor was made dense as it was read.
+void translate_densify(const Call& call) {
+  const Tensor dense = call.tensor(call.input(0));
+  if (!dense.constant) fail(Fault::invalid, "its input is not constant");
+  call.emit(Reshape{}, {call.input(0)}, call.define_like(dense));
+}
+
+void translate_angle(const Call& call) {
+  using enum Binary::Kind;
+  const TensorId y = call.input(0), x = call.input(1);
+  const Shape shape = call.shape(y);
+  const auto number = [&](float value) {
+    return call.add_tensor({"", DType::float32, {}, {}, owned_constant(std::vector{value})});
+  };
+  const auto real = [&](Operator op, std::vector<TensorId> inputs) {
+    return call.compute(std::move(op), std::move(inputs), DType::float32, shape);
+  };
+  const auto test = [&](Binary::Kind kind, TensorId a, TensorId b) {
+    return call.compute(Binary{kind}, {a, b}, DType::boolean, shape);
+  };
+  // Only a reciprocal shows the sign of a zero.
+  const auto is_negative = [&](TensorId id) {
+    const TensorId inverse = real(Unary{Unary::Kind::reciprocal}, {id});
+    return test(less, real(Binary{add}, {id, inverse}), number(0));
+  };
+  const TensorId quotient = real(Binary{div}, {y, x}), is_zero = test(equal, y, number(0));
+  const TensorId slope = real(Unary{Unary::Kind::atan}, {real(Select{}, {is_zero, y, quotient})});
+  const TensorId is_below = is_negative(y), is_left = is_negative(x);
+  const TensorId half_turn =
+      real(Select{}, {is_below, number(-std::numbers::pi_v<float>), number(std::numbers::pi_v<float>)});
+  call.emit(Select{}, {is_left, real(Binary{add}, {slope, half_turn}), slope}, call.infer_output(shape));
+}
+
+void translate_one_hot(const Call& call) {
+  const Tensor indices = call.tensor(call.input(0));
+  const int64_t depth = call.integers(1, "depth", 1)[0];
+  if (depth < 1 || depth > max_integer_count) fail(Fault::unsupported, "its depth is {}", depth);
+  const int axis = resolve_axis(call.options<schema::OneHotOptions>().axis(), indices.shape.size() + 1);
+  Shape shape = indices.shape;
+  shape.insert(shape.begin() + axis, 1);
+  const TensorId column = call.reshaped(call.input(0), shape);
+  Tensor places{"places", indices.type, Shape(shape.size(), 1)};
+  places.shape[axis] = shape[axis] = depth;
+  places.constant = owned_constant(generate_elements(places, std::identity()));
+  const TensorId is_hot =
+      call.compute(Binary{Binary::Kind::equal}, {column, call.add_tensor(places)}, DType::boolean, shape);
+  call.emit(Select{}, {is_hot, call.input(2), call.input(3)}, call.expect_output(shape));
+}
 
 void translate_softmax(const Call& call) {
   emit_elementwise(call, Softmax{call.options<schema::SoftmaxOptions>().beta()});

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "import/tflite/translators.h"
+#include "import/volumes.h"
 #include "ops/linear.h"
 
 namespace snugc::tflite {
@@ -105,6 +106,29 @@ void translate_transposed_conv(const Call& call) {
   place_axis(window.x, options.padding(), output[2]);
   const TransposedConv op{window, to_activation(options.activation())};
   call.emit(op, inputs, call.output());
+}
+
+void translate_volume_conv(const Call& call) {
+  const auto& options = call.options<schema::VolumeConvOptions>();
+  std::vector<TensorId> inputs = call.layer_inputs(0, 1, 2);
+  const Shape volume = call.shape(inputs[0]), filter = call.shape(inputs[1]);  // depth, y, x, in, out
+  if (volume.size() != 5 || filter.size() != 5 || volume[4] != filter[3])
+    fail(Fault::invalid, "its weights are {} for an input of {}", to_text(filter), to_text(volume));
+  if (call.tensor(inputs[0]).type != DType::float32 || call.tensor(inputs[1]).type != DType::float32)
+    fail(Fault::unsupported, "it is quantised");
+  WindowAxis depth{static_cast<int>(filter[0]), options.stride_z(), options.dilation_z()};
+  Conv planar{{{static_cast<int>(filter[1]), options.stride_y(), options.dilation_y()},
+               {static_cast<int>(filter[2]), options.stride_x(), options.dilation_x()}},
+              to_activation(options.activation())};
+  const TensorId output =
+      call.expect_output({volume[0], place_axis(depth, options.padding(), volume[1]),
+                          place_axis(planar.window.y, options.padding(), volume[2]),
+                          place_axis(planar.window.x, options.padding(), volume[3]), filter[4]});
+  const TensorId turned = call.compute(Transpose{{4, 1, 2, 0, 3}}, {inputs[1]}, DType::float32,
+                                       {filter[4], filter[1], filter[2], filter[0], filter[3]});
+  inputs[1] = call.reshaped(turned, {filter[4], filter[1], filter[2], filter[0] * filter[3]});
+  call.assembler().make_constant(inputs[1]);
+  add_volume_conv(call.assembler(), call.tensor(output).name, planar, depth, inputs, output);
 }
 
 void translate_dense(const Call& call) {

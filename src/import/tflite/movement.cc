@@ -1,11 +1,13 @@
 // Operations that move elements.
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 
 #include "base/error.h"
 #include "base/integers.h"
 #include "import/tflite/translators.h"
+#include "ops/elements.h"
 #include "ops/scaling.h"
 #include "ops/strided.h"
 
@@ -105,6 +107,22 @@ TensorId movable_input(const Call& call, int index) {
   if (call.tensor(id).quantization.scales.size() > 1)
     fail(Fault::unsupported, "its values have a scale for each channel");
   return id;
+}
+
+// A concatenation of uint8 rescales its inputs. This is LiteRT's float arithmetic, as a table.
+TensorId with_steps_of(const Call& call, TensorId id, const Tensor& output) {
+  const Tensor part = call.tensor(id);
+  if (part.type != DType::uint8 || output.type != DType::uint8 || part.quantization == output.quantization ||
+      part.quantization.scales.size() != 1 || output.quantization.scales.size() != 1)
+    return id;
+  const float factor = part.quantization.scale() * (1 / output.quantization.scale());
+  const float offset = static_cast<float>(-part.quantization.zero_point) * factor;
+  Tensor table{"steps", DType::uint8, {256}};
+  table.constant = owned_constant(generate_elements(table, [&](int64_t stored) {
+    const int64_t steps = truncated(std::round(static_cast<float>(stored) * factor + offset), DType::int32);
+    return clamped(steps + output.quantization.zero_point, limits_of(DType::uint8));
+  }));
+  return call.compute(Lookup{}, {id, call.add_tensor(table)}, DType::uint8, part.shape, output.quantization);
 }
 
 }  // namespace
@@ -260,7 +278,9 @@ void translate_concat(const Call& call) {
     const Shape part = call.shape(inputs.emplace_back(call.input(i)));
     shape[axis] += part[resolve_axis(axis, part.size())];
   }
-  call.emit(Concat{axis}, inputs, call.infer_output(shape));
+  const TensorId output = call.infer_output(shape);
+  for (TensorId& part : inputs) part = with_steps_of(call, part, call.tensor(output));
+  call.emit(Concat{axis}, inputs, output);
 }
 
 void translate_pack(const Call& call) {
@@ -385,7 +405,9 @@ void translate_embedding(const Call& call) {
 
 void translate_update_slice(const Call& call) {
   const TensorId values = call.input(0);
-  call.emit(UpdateSlice{}, {values, call.input(1), call.input(2)}, call.infer_output(call.shape(values)));
+  const TensorId output = call.infer_output(call.shape(values));
+  if (call.shape(call.input(1)) == call.shape(values)) return call.emit(Reshape{}, {call.input(1)}, output);
+  call.emit(UpdateSlice{}, {values, call.input(1), call.input(2)}, output);
 }
 
 }  // namespace snugc::tflite

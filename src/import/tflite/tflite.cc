@@ -1,12 +1,14 @@
 #include "import/tflite/tflite.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "import/tflite/builtins.h"
 #include "import/tflite/signature.h"
 #include "import/tflite/subgraph.h"
+#include "import/tflite/translators.h"
 #include "ops/ops.h"
 #include "rewrite/quantized.h"
 
@@ -18,7 +20,7 @@ constexpr int most_depth = 16;
 constexpr int most_subgraphs = 4096;
 
 bool has_free_axes(const File& file, TensorId id) {
-  return std::ranges::count(read_integers(file.tensors[id]->free_shape()), -1) > 0;
+  return is_list(file, id) || std::ranges::count(read_integers(file.tensors[id]->free_shape()), -1) > 0;
 }
 
 // The converter stores 1 for a free axis. That stands for a batch, and is no size for any other axis.
@@ -34,13 +36,16 @@ std::optional<std::string> missing_shape_flag(const std::string& name, const Sha
 }
 
 // An input answers to its name in the signature, and to its tensor's.
-void fix_input_shapes(const File& file, const Signature& signature, const ImportOptions& options,
-                      Assembler& assembler) {
+// Returns those that are not made constants.
+std::vector<TensorId> fix_inputs(const File& file, const Signature& signature, ModelScope& model,
+                                 Assembler& assembler) {
+  const ImportOptions& options = model.options;
   std::vector<std::string> names, flags;
   for (const TensorId id : file.inputs) {
     Tensor& input = assembler.tensor(id);
     const std::string signed_name = name_in(signature.inputs, id);
-    names.push_back(signed_name.empty() || options.shapes.contains(input.name) ? input.name : signed_name);
+    const bool is_named = options.shapes.contains(input.name) || options.constants.contains(input.name);
+    names.push_back(signed_name.empty() || is_named ? input.name : signed_name);
     const Shape declared =
         has_free_axes(file, id) ? read_integers(file.tensors[id]->free_shape()) : input.shape;
     if (const std::optional<Shape> given = given_shape(options, names.back(), declared)) {
@@ -49,23 +54,55 @@ void fix_input_shapes(const File& file, const Signature& signature, const Import
                    missing_shape_flag(names.back(), input.shape, declared)) {
       flags.push_back(*flag);
     }
+    if (!declared.empty() && declared[0] < 0 && !input.shape.empty()) model.batch = input.shape[0];
   }
-  check_shape_names(options, names);
+  check_input_names(options, names);
   ask_for_shapes(flags);
+  std::vector<TensorId> inputs;
+  for (size_t index = 0; index < names.size(); ++index) {
+    Tensor& input = assembler.tensor(file.inputs[index]);
+    if (options.constants.contains(names[index])) check_tensor(input);
+    input.constant = given_constant(options, names[index], input);
+    if (!input.constant) inputs.push_back(file.inputs[index]);
+  }
+  return inputs;
+}
+
+// A tensor answers to its name in the signature, to its own, and to the first of those that the converter
+// joined.
+std::vector<TensorId> chosen_outputs(const File& file, const Signature& signature,
+                                     const std::vector<std::string>& names) {
+  std::map<std::string, TensorId> known;
+  for (const Operation& operation : file.operations) {
+    for (const TensorId id : operation.outputs) {
+      const std::string name = read_name(file, id);
+      known[name] = id;
+      known.emplace(name.substr(0, name.find(';')), id);
+    }
+  }
+  for (const auto& [id, name] : signature.outputs) known[name] = id;
+  std::vector<TensorId> outputs;
+  for (const std::string& name : names) {
+    if (!known.contains(name)) {
+      const auto keys = std::views::keys(known);
+      refuse_output_name(name, {keys.begin(), keys.end()});
+    }
+    outputs.push_back(known[name]);
+  }
+  return outputs;
 }
 
 void name_ports(const File& file, const Signature& signature, Graph& graph) {
   for (size_t i = 0; i < file.outputs.size(); ++i)
     graph.tensors[graph.outputs[i]].signature_name = name_in(signature.outputs, file.outputs[i]);
-  for (size_t i = 0; i < file.inputs.size(); ++i)
-    graph.tensors[graph.inputs[i]].signature_name = name_in(signature.inputs, file.inputs[i]);
+  for (const TensorId id : graph.inputs) graph.tensors[id].signature_name = name_in(signature.inputs, id);
 }
 
 // Whether it may read or write a variable.
 bool is_stateful(const File& file, const Operation& operation) {
   using enum schema::Builtin;
-  return operation.outputs.empty() || operation.code == READ_VARIABLE || operation.code == IF ||
-         operation.code == WHILE ||
+  const bool calls = operation.code == IF || operation.code == WHILE || operation.code == STABLEHLO_COMPOSITE;
+  return operation.outputs.empty() || operation.code == READ_VARIABLE || (calls && file.has_variables) ||
          std::ranges::any_of(operation.inputs, [&](TensorId id) { return holds_state(file, id); });
 }
 
@@ -108,6 +145,22 @@ std::string describe(const File& file, int index) {
                      name.empty() ? "" : " '" + printable(name) + "'");
 }
 
+// Few operations know that a complex tensor has one more axis here, or what a list is.
+auto translator_for(const Call& call, const BuiltinOperator& builtin) {
+  using enum schema::Builtin;
+  const auto has = [&](bool (*is_such)(const File&, TensorId)) {
+    const auto test = [&](TensorId id) { return is_such(call.file(), id); };
+    return std::ranges::any_of(call.operation().inputs, test) ||
+           std::ranges::any_of(call.operation().outputs, test);
+  };
+  if (has(is_list) && call.code() != WHILE && !builtin.custom_name.starts_with("FlexTensorList"))
+    fail(Fault::unsupported, "it takes or gives a list of tensors");
+  if (!has(is_complex) || builtin.types == "complex64") return builtin.translate;
+  if (call.code() == RESHAPE || call.code() == SQUEEZE || call.code() == EXPAND_DIMS)
+    return &translate_complex_view;
+  fail(Fault::unsupported, "it takes or gives complex numbers");
+}
+
 // Returns the outputs.
 std::vector<TensorId> translate_operations(const File& file, Loader& loader, Assembler& assembler) {
   const std::vector<bool> needed = find_needed(file);
@@ -116,8 +169,8 @@ std::vector<TensorId> translate_operations(const File& file, Loader& loader, Ass
     if (!needed[index]) continue;
     assembler.attempt(describe(file, index), [&] {
       const Call call(file, index, loader, assembler);
-      const BuiltinOperator& builtin = find_builtin(call.code());
-      builtin.translate(call);
+      const BuiltinOperator& builtin = find_builtin(call.operation());
+      translator_for(call, builtin)(call);
       if (builtin.has_one_output && call.output_count() != 1)
         fail(Fault::invalid, "it has {} outputs, not one", call.output_count());
     });
@@ -150,21 +203,26 @@ bool is_model(std::span<const uint8_t> bytes) {
 Graph import(const SharedBytes& bytes, const ImportOptions& options) {
   const File first = read_structure(bytes);
   const Signature signature = find_signature(first, options.signature);
-  const File file = signature.subgraph == 0 ? first : read_subgraph(first, signature.subgraph);
+  File file = signature.subgraph == 0 ? first : read_subgraph(first, signature.subgraph);
+  if (!options.outputs.empty()) file.outputs = chosen_outputs(file, signature, options.outputs);
   if (file.outputs.empty()) fail(Fault::invalid, "the model has no outputs");
   ModelScope model{options, find_assigned(file)};
   Assembler assembler;
   Variables variables(model, assembler);
   Loader loader(file, assembler, variables);
-  for (size_t i = 0; i < file.inputs.size(); ++i)
-    assembler.attempt(fmt::format("input {}", i), [&] { loader.load(file.inputs[i]); });
-  fix_input_shapes(file, signature, options, assembler);
+  for (size_t i = 0; i < file.inputs.size(); ++i) {
+    assembler.attempt(fmt::format("input {}", i), [&] {
+      if (is_list(file, file.inputs[i])) fail(Fault::unsupported, "it is a list of tensors");
+      loader.load(file.inputs[i]);
+    });
+  }
+  std::vector<TensorId> inputs = fix_inputs(file, signature, model, assembler);
 
   std::vector<TensorId> outputs = translate_operations(file, loader, assembler);
   for (const auto& [key, variable] : variables.touched())
     assembler.add_state(
         {variable.before, variable.current, model.initial_value(key, assembler.tensor(variable.before))});
-  Graph graph = std::move(assembler).finish(file.inputs, std::move(outputs), keep_int8_weights);
+  Graph graph = std::move(assembler).finish(std::move(inputs), std::move(outputs), keep_int8_weights);
   name_ports(file, signature, graph);
   if (!options.signature && !signature.others.empty()) {
     graph.notes.push_back(fmt::format("This is the signature '{}'. --signature chooses another: '{}'.",

@@ -10,6 +10,7 @@ Activation to_activation(schema::Fused fused);
 void translate_conv(const Call& call);
 void translate_depthwise_conv(const Call& call);
 void translate_transposed_conv(const Call& call);
+void translate_volume_conv(const Call& call);
 void translate_dense(const Call& call);
 void translate_matmul(const Call& call);
 void translate_pool(const Call& call, Pool::Kind kind);
@@ -23,6 +24,9 @@ void translate_unary(const Call& call, Unary::Kind kind);
 void translate_clip(const Call& call, int min, int max);
 void translate_convert(const Call& call);
 void translate_cast(const Call& call);
+void translate_densify(const Call& call);
+void translate_angle(const Call& call);
+void translate_one_hot(const Call& call);
 void translate_softmax(const Call& call);
 void translate_log_softmax(const Call& call);
 void translate_l2_norm(const Call& call);
@@ -74,6 +78,26 @@ void translate_svdf(const Call& call);
 void translate_if(const Call& call);
 void translate_while(const Call& call);
 void translate_call_once(const Call& call);
+void translate_composite(const Call& call);
+
+// lists.cc
+// Has each list that is rebuilt around a new item be updated at that item instead.
+void update_lists_in_place(File& file);
+void translate_new_list(const Call& call);
+void translate_list_view(const Call& call);
+void translate_get_item(const Call& call);
+void translate_set_item(const Call& call);
+
+// detection.cc
+void translate_top_k(const Call& call);
+void translate_suppression(const Call& call);
+void translate_detections(const Call& call);
+
+// spectra.cc
+void translate_fourier(const Call& call);
+void translate_magnitude(const Call& call);
+void translate_complex_part(const Call& call, int part);
+void translate_complex_view(const Call& call);
 
 // shapes.cc: what is known while importing.
 void fold_shape(const Call& call);

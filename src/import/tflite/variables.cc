@@ -17,6 +17,9 @@ std::vector<int> called_subgraphs(const Operation& operation) {
   if (const auto* options = operation.table->options_as_WhileOptions();
       options && operation.code == schema::Builtin::WHILE)
     return {options->condition(), options->body()};
+  if (const auto* options = operation.table->more_options_as_CompositeOptions();
+      options && operation.code == schema::Builtin::STABLEHLO_COMPOSITE)
+    return {options->decomposition()};
   return {};
 }
 
@@ -91,12 +94,10 @@ std::optional<std::set<VariableKey>> find_assigned(const File& main) {
         if (seen.insert(index).second) waiting.push_back(read_subgraph(main, index));
       }
       if (operation.code != schema::Builtin::ASSIGN_VARIABLE) continue;
-      const bool has_handle = !operation.inputs.empty() && operation.inputs[0] != omitted;
-      const int writer = has_handle ? file.written_at[operation.inputs[0]] : File::never;
+      const Operation* writer = operation.inputs.empty() ? nullptr : writer_of(file, operation.inputs[0]);
       // A handle that is passed in could be any variable's.
-      if (writer < 0 || writer == File::never || file.operations[writer].code != schema::Builtin::VAR_HANDLE)
-        return std::nullopt;
-      assigned.insert(key_of(file.operations[writer]));
+      if (writer == nullptr || writer->code != schema::Builtin::VAR_HANDLE) return std::nullopt;
+      assigned.insert(key_of(*writer));
     }
   }
   return assigned;

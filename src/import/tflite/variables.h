@@ -40,6 +40,7 @@ struct ModelScope {
   std::set<VariableKey> used;             // so far, apart from in initialisers
   int depth = 0;                          // of the subgraph that is being imported
   int subgraph_count = 0;                 // each counts as often as it is called
+  int64_t batch = 1;                      // the size of the inputs' first free axis
 
   // Without an initialiser, a variable starts as real zeros.
   Constant initial_value(const VariableKey& key, const Tensor& like) const;
