@@ -26,7 +26,8 @@ std::string_view fallback_advice(const Layer& layer, const Kernel& kernel, const
   if (multiplies_floats && lookup.float_unit() != FloatUnit::none) return "";
   // The callee of such a layer is only its inner loop.
   const bool is_driven = conv && conv->has_int8_values() && conv->kind != ConvLayer::Kind::transposed;
-  if (is<BlockLayer, DenseRowsLayer, ControlLayer, CustomLayer, SlopesLayer>(layer) ||
+  if (is<BlockLayer, DenseRowsLayer, ControlLayer, ScanLayer, CustomLayer, SlopesLayer, TopKLayer,
+         SuppressionLayer, FourierLayer>(layer) ||
       (conv && !is_driven && !kernel.source->callees.empty()))
     return kernel.advice;
   if (is<StridedLayer>(layer))
