@@ -172,7 +172,9 @@ static const struct task {{
 
   // Each column has the narrowest type, and the widest come first, so that only the end has padding.
   void write_structs(const char* name, std::vector<Column> columns, std::map<size_t, std::string> headings) {
-    for (Column& column : columns) column.type = unsigned_type_for(std::ranges::max(column.numbers));
+    // An NPU's plan that does not fit has no payloads, and so perhaps no steps.
+    for (Column& column : columns)
+      column.type = unsigned_type_for(column.numbers.empty() ? 0 : std::ranges::max(column.numbers));
     std::ranges::stable_sort(columns, {}, [](const Column& column) { return -column.type.bytes; });
     std::string code = fmt::format("static const struct {} {{\n", name);
     int64_t entry_bytes = 0;
