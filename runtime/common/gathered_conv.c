@@ -7,21 +7,28 @@ typedef struct {
   int32_t count;
 } snug_pieces;
 
+/* Clang would unroll these short loops, with a frame of many hundred bytes. */
+#ifdef __clang__
+#define SNUG_ROLLED _Pragma("nounroll")
+#else
+#define SNUG_ROLLED
+#endif
+
 /* Copies of `unit` bytes, of which the last overlaps the others, are quicker than a call of memcpy. */
-#define SNUG_COPY_PIECES(unit, is_long)                                                  \
-  do {                                                                                   \
-    for (const int8_t *const *row = s.rows; row != s.end; row++, line += s.line_bytes) { \
-      if (!*row) continue;                                                               \
-      const int8_t *from = *row + offset;                                                \
-      for (int8_t *to = line, *const last = line + (s.count - 1) * s.pitch;;             \
-           to += s.pitch, from += s.step) {                                              \
-        memcpy(to, from, unit);                                                          \
-        for (ptrdiff_t at = (unit); (is_long) && at < s.bytes - (unit); at += (unit))    \
-          memcpy(to + at, from + at, unit);                                              \
-        memcpy(to + s.bytes - (unit), from + s.bytes - (unit), unit);                    \
-        if (to == last) break;                                                           \
-      }                                                                                  \
-    }                                                                                    \
+#define SNUG_COPY_PIECES(unit, is_long)                                                           \
+  do {                                                                                            \
+    for (const int8_t *const *row = s.rows; row != s.end; row++, line += s.line_bytes) {          \
+      if (!*row) continue;                                                                        \
+      const int8_t *from = *row + offset;                                                         \
+      SNUG_ROLLED for (int8_t *to = line, *const last = line + (s.count - 1) * s.pitch;;          \
+                       to += s.pitch, from += s.step) {                                           \
+        memcpy(to, from, unit);                                                                   \
+        SNUG_ROLLED for (ptrdiff_t at = (unit); (is_long) && at < s.bytes - (unit); at += (unit)) \
+            memcpy(to + at, from + at, unit);                                                     \
+        memcpy(to + s.bytes - (unit), from + s.bytes - (unit), unit);                             \
+        if (to == last) break;                                                                    \
+      }                                                                                           \
+    }                                                                                             \
   } while (0)
 
 static inline void snug_copy_pieces(snug_pieces s, ptrdiff_t offset, int8_t *line) {

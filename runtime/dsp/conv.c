@@ -9,7 +9,7 @@ static inline const int8_t *snug_dsp_tap_row(const snug_call *call, const snug_w
 
 static void snug_dsp_fill_taps(const void *pixels, int32_t first, int32_t count, uint32_t *panel) {
   const snug_dsp_places *places = pixels;
-  const snug_dsp_conv_params *params = places->params;
+  const snug_dsp_conv_params *params = (const void *)places->pass.product;
   const snug_window *window = &params->window;
   const int8_t *padding = (const int8_t *)places->call->weights + params->padding_offset;
   const uint32_t width = (uint32_t)window->x.in;
@@ -46,5 +46,5 @@ static void snug_dsp_fill_taps(const void *pixels, int32_t first, int32_t count,
 
 void snug_dsp_conv(const snug_dsp_conv_params *params, const snug_call *call) {
   int32_t sums[SNUG_DSP_TOTALS + 2 * SNUG_DSP_BLOCK_CHANNELS];
-  snug_dsp_walk(&params->product, &params->window, params->groups, snug_dsp_fill_taps, params, call, sums);
+  snug_dsp_walk(&params->product, &params->window, params->groups, snug_dsp_fill_taps, call, sums);
 }

@@ -3,7 +3,7 @@
 /* Returns the rows [first, end) of a window as one run: in place if they are one, or else in `patch`. */
 static const int8_t *snug_dsp_gather(const snug_dsp_places *places, const snug_dsp_place *place,
                                      int32_t first, int32_t end, int8_t *restrict patch) {
-  const snug_dsp_patch_conv_params *params = places->params;
+  const snug_dsp_patch_conv_params *params = (const void *)places->pass.product;
   const snug_axis *x = &params->window.x;
   const snug_call *call = places->call;
   const int32_t channels = params->input_channels, row_bytes = x->size * channels;
@@ -34,7 +34,7 @@ static const int8_t *snug_dsp_gather(const snug_dsp_places *places, const snug_d
 
 static inline void snug_dsp_fill_patches(const void *pixels, int32_t first, int32_t count, uint32_t *panel) {
   const snug_dsp_places *places = pixels;
-  const snug_dsp_patch_conv_params *params = places->params;
+  const snug_dsp_patch_conv_params *params = (const void *)places->pass.product;
   for (int32_t y = first / params->patch_words * params->patch_rows; count; y += params->patch_rows) {
     const int32_t end = snug_dsp_min(y + params->patch_rows, params->window.y.size);
     const int32_t bytes = (end - y) * params->window.x.size * params->input_channels;
@@ -49,5 +49,5 @@ static inline void snug_dsp_fill_patches(const void *pixels, int32_t first, int3
 
 void snug_dsp_patch_conv(const snug_dsp_patch_conv_params *params, const snug_call *call) {
   int32_t sums[SNUG_DSP_TOTALS + 2 * SNUG_DSP_PATCH_BLOCK_CHANNELS];
-  snug_dsp_walk(&params->product, &params->window, 1, snug_dsp_fill_patches, params, call, sums);
+  snug_dsp_walk(&params->product, &params->window, 1, snug_dsp_fill_patches, call, sums);
 }

@@ -18,6 +18,8 @@ typedef struct {
   uint32_t words[3];
 } snug_dsp_scale;
 
+typedef struct snug_dsp_product snug_dsp_product;
+
 /* The assembly knows this layout. */
 typedef struct {
   uint32_t *panel;
@@ -25,7 +27,7 @@ typedef struct {
   int32_t pixel_bytes; /* from one output pixel to the next */
   int32_t *sums;
   int32_t skip_bytes; /* what a tile has beside this chunk's weights */
-  snug_dsp_scale scale;
+  const snug_dsp_product *product;
 } snug_dsp_pass;
 
 typedef void snug_dsp_tiles(const snug_dsp_pass *pass, const uint8_t *weights, int8_t *output,
@@ -36,7 +38,9 @@ typedef struct {
   snug_dsp_tiles *first, *middle, *last;
 } snug_dsp_phases;
 
-typedef struct {
+/* It is the first member of a driver's parameters. */
+struct snug_dsp_product {
+  snug_dsp_scale scale; /* the assembly finds it here */
   snug_dsp_phases pair, single;
   int32_t words, chunk_words;
   int32_t channels;       /* of one group */
@@ -44,8 +48,7 @@ typedef struct {
   int32_t pixel_bytes;
   int32_t word_bytes; /* of a tile's weights, for each word of input */
   int32_t tile_bytes; /* of its weights and rescaling */
-  snug_dsp_scale scale;
-} snug_dsp_product;
+};
 
 /* Widens the words [first, first + count) of both pixels. */
 typedef void snug_dsp_fill(const void *pixels, int32_t first, int32_t count, uint32_t *panel);
@@ -89,7 +92,7 @@ static inline uint32_t *snug_dsp_widen(uint32_t *panel, const int8_t *a, const i
 }
 
 static inline snug_dsp_pass snug_dsp_whole_pass(const snug_dsp_product *product, void *panel, int32_t *sums) {
-  const snug_dsp_pass pass = {panel, product->words, product->pixel_bytes, sums, 0, product->scale};
+  const snug_dsp_pass pass = {panel, product->words, product->pixel_bytes, sums, 0, product};
   return pass;
 }
 

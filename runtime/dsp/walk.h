@@ -11,7 +11,7 @@ typedef struct {
 } snug_dsp_place;
 
 typedef struct {
-  const void *params;
+  snug_dsp_pass pass;
   const snug_call *call;
   snug_dsp_place a, b;
   unsigned paired : 1; /* if not, b repeats a */
@@ -20,11 +20,9 @@ typedef struct {
 
 /* `sums` has room for the totals, and two pixels of a block. */
 static inline void snug_dsp_walk(const snug_dsp_product *product, const snug_window *window, int32_t groups,
-                                 snug_dsp_fill *fill, const void *params, const snug_call *call,
-                                 int32_t *sums) {
-  snug_dsp_pass pass = snug_dsp_whole_pass(product, call->scratch, sums + SNUG_DSP_TOTALS);
+                                 snug_dsp_fill *fill, const snug_call *call, int32_t *sums) {
   snug_dsp_places places;
-  places.params = params;
+  places.pass = snug_dsp_whole_pass(product, call->scratch, sums + SNUG_DSP_TOTALS);
   places.call = call;
   places.paired = 1;
   int8_t *output = call->output;
@@ -42,8 +40,8 @@ static inline void snug_dsp_walk(const snug_dsp_product *product, const snug_win
       waiting = 0;
       const uint8_t *weights = call->weights;
       for (places.group = 0;;) {
-        snug_dsp_multiply(product, places.paired ? &product->pair : &product->single, fill, &places, &pass,
-                          weights, output + places.group * product->channels);
+        snug_dsp_multiply(product, places.paired ? &product->pair : &product->single, fill, &places,
+                          &places.pass, weights, output + places.group * product->channels);
         if (++places.group == groups) break;
         weights += (product->channels + 3) / 4 * product->tile_bytes;
       }

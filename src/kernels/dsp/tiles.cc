@@ -21,7 +21,7 @@ enum Frame {
   skip_at = 24
 };
 
-constexpr int pass_scale_at = 20;  // in a snug_dsp_pass
+constexpr int pass_product_at = 20;  // in a snug_dsp_pass; the product begins with its scale
 
 enum Label { next_tile = 1, ragged_tile, done, next_word };
 
@@ -99,9 +99,10 @@ void write_entry(Routine& routine, const TileSpec& spec) {
   routine.op("add r5, r4, r5, lsl #4");
   const int scale_words = spec.finishes ? spec.form.scale_words() : 0;
   std::string registers = is_chunk(spec) ? "r2-r8" : "r2-r6";
+  if (scale_words > 0) routine.op("ldr r0, [r0, #{}]", pass_product_at);
   for (int word = 0; word < scale_words; ++word) {
     const int number = 2 + totals_at(spec) / 4 + word;
-    routine.op("ldr r{}, [r0, #{}]", number, pass_scale_at + 4 * word);
+    routine.op("ldr r{}, [r0, #{}]", number, 4 * word);
     append(registers, ", r{}", number);
   }
   routine.op("mov panel, r4");
