@@ -1,4 +1,4 @@
-"""Flash on Cortex-M4, by default and under the budgets that the corpus sets, and what those cost in RAM and time."""
+"""Flash on Cortex-M4, by default and under tight budgets, and what those cost in RAM and time."""
 
 import csv
 import json
@@ -17,7 +17,14 @@ def rows(snugc: Path, folder: Path) -> Iterator[list[object]]:
         default, tight = (analyze(snugc, model, "--target=cortex-m4", *each) for each in ([], flags))
         ram = arena_bytes(tight) / arena_bytes(default)
         time = tight["estimated_cycles"] / default["estimated_cycles"]
-        yield [goal["model"], default["flash_bytes"], flags[1], tight["flash_bytes"], f"{ram:.2f}x", f"{time:.2f}x"]
+        yield [
+            goal["model"],
+            default["flash_bytes"],
+            flags[1],
+            tight["flash_bytes"],
+            f"{ram:.2f}x",
+            f"{time:.2f}x",
+        ]
 
 
 def main() -> None:

@@ -57,7 +57,7 @@ class Layers {
 
   // Positive inputs by the most negative weights, whose sums pass 32 bits.
   void long_sums(int64_t vectors) {
-    const Shape shape = {vectors, 2100}, filter = {5, 2100};
+    const Shape shape = {vectors, 2100}, filter = {4 + vectors, 2100};  // equal weights would be shared
     const TensorId x = input(shape, false);
     keep(Unary{Unary::Kind::abs}, {x}, shape, builder_.tensor(x).quantization);
     const TensorId weights = builder_.add_tensor(

@@ -135,7 +135,7 @@ TEST(Recurrent, NeitherSequenceIsEverWhole) {
     const TensorId last = add_floats(graph, {1, 1, 16});
     add_node(graph, Slice{{steps - 1, 0, 0}, {1, 1, 1}}, {graph.outputs[0]}, {last});
     graph.outputs[0] = last;
-    return arena_bytes(compile(graph, {.lowering = {.stream_inputs = true}}));
+    return arena_bytes(compile(graph, {.lowering = {.stream_inputs = true}, .planning = {.periods = false}}));
   };
   EXPECT_LT(arena_for(400), 10 * 16 * 4);
 }
