@@ -23,6 +23,9 @@ constexpr double usual_price = 1.0 / 32;
 constexpr int rung_count = 20;  // two to each doubling, from twice that
 constexpr int most_tuned_rungs = 15;
 constexpr int64_t usual_code_bytes = 16 << 10;
+// Another compiler or C library may take a little more than the estimate, so some spare is worth some time.
+constexpr int64_t spare_bytes = 1024;
+constexpr int64_t spare_time_percent = 108;
 
 // If there is no budget for RAM, these shares of the usual may go to taller bands, shorter tables and
 // unpacked weights.
@@ -99,6 +102,34 @@ std::optional<int64_t> build_within_ram(Compilation& result, const Build& build)
   return build(result);
 }
 
+// Replaces the usual plan with the fastest within the limit, or else the smallest. Returns its flash.
+int64_t search_prices(Compilation& result, int64_t usual_bytes, int64_t limit_bytes, const Build& build) {
+  const Compilation usual = result;
+  const auto standing = [&](const Compilation& each, int64_t bytes) {
+    return std::pair(std::max(bytes, limit_bytes), total_cycles(each.plan));
+  };
+  auto best = standing(usual, usual_bytes);
+  int64_t best_bytes = usual_bytes;
+  // Gives the lowest that fits, or the end.
+  const auto bisect = [&](Range rungs, Routines routines) {
+    while (!rungs.empty()) {
+      const int64_t rung = rungs.first + rungs.size() / 2;
+      Compilation trial = {at_rung(usual, usual_bytes, static_cast<int>(rung), routines), usual.imported,
+                           usual.graph};
+      const std::optional<int64_t> bytes = build_within_ram(trial, build);
+      rungs = bytes && *bytes <= limit_bytes ? Range{rungs.first, rung} : Range{rung + 1, rungs.end};
+      if (!bytes || standing(trial, *bytes) >= best) continue;
+      best = standing(trial, *bytes);
+      best_bytes = *bytes;
+      result = std::move(trial);
+    }
+    return rungs.end;
+  };
+  // The routines that layers share are all brief or all tuned, since any mixture would need both.
+  bisect({bisect({0, rung_count}, Routines::brief), most_tuned_rungs}, Routines::tuned);
+  return best_bytes;
+}
+
 }  // namespace
 
 CompileOptions with_usual_thrift(CompileOptions options, const Graph& graph) {
@@ -141,26 +172,13 @@ void fit_flash(Compilation& result, const Build& build) {
   if (!limit || !usual_bytes || *usual_bytes <= limit->bytes) return;
 
   const Compilation usual = result;
-  const auto standing = [&](const Compilation& each, int64_t bytes) {
-    return std::pair(std::max(bytes, limit->bytes), total_cycles(each.plan));
-  };
-  auto best = standing(usual, *usual_bytes);
-  // Gives the lowest that fits, or the end.
-  const auto bisect = [&](Range rungs, Routines routines) {
-    while (!rungs.empty()) {
-      const int64_t rung = rungs.first + rungs.size() / 2;
-      Compilation trial = {at_rung(usual, *usual_bytes, static_cast<int>(rung), routines), usual.imported,
-                           usual.graph};
-      const std::optional<int64_t> bytes = build_within_ram(trial, build);
-      rungs = bytes && *bytes <= limit->bytes ? Range{rungs.first, rung} : Range{rung + 1, rungs.end};
-      if (!bytes || standing(trial, *bytes) >= best) continue;
-      best = standing(trial, *bytes);
-      result = std::move(trial);
-    }
-    return rungs.end;
-  };
-  // The routines that layers share are all brief or all tuned, since any mixture would need both.
-  bisect({bisect({0, rung_count}, Routines::brief), most_tuned_rungs}, Routines::tuned);
+  const int64_t bytes = search_prices(result, *usual_bytes, limit->bytes, build);
+  const int64_t roomy_bytes = limit->bytes - spare_bytes;
+  if (bytes > limit->bytes || bytes <= roomy_bytes) return;
+  Compilation roomy = usual;
+  if (search_prices(roomy, *usual_bytes, roomy_bytes, build) <= roomy_bytes &&
+      100 * total_cycles(roomy.plan) <= spare_time_percent * total_cycles(result.plan))
+    result = std::move(roomy);
 }
 
 void check_flash(const Compilation& result) {

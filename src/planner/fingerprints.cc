@@ -77,7 +77,7 @@ uint64_t Fingerprints::of(const Problem& problem, const Design& design, const Ch
   };
   for (int64_t at = positions.first; at < positions.end; ++at) {
     const int slot = chain.slots[at];
-    hash.add(makers_[slot][design[slot].maker] + 2 * design[slot].kernel +
+    hash.add(makers_[slot][design[slot].maker] + uint64_t{2} * design[slot].kernel +
              (design[slot].copies_weights ? 1 : 0));
     std::ranges::for_each(problem.maker(design, slot).inputs, meet);
     meet(slot);

@@ -22,6 +22,7 @@ Estimator leanest_order(const Program& program, std::vector<Section> orders, con
   // An NPU would need an output and its input in the same bands and the same layout.
   const bool in_place = options.cascades && options.in_place && !program.npu;
   std::vector<Estimator> estimators;
+  estimators.reserve(orders.size());
   for (Section& order : orders) {
     estimators.emplace_back(Problem{program, std::move(order), in_place, constants, options.free_tiles,
                                     std::llround(options.flash_byte_cycles * step_table_bytes)},

@@ -111,8 +111,9 @@ class Replay {
     for (const std::optional<Storage>& storage : plan_.storage) {
       if (!storage || storage->period_bands == 0) continue;
       const std::vector<int64_t>& offsets_bytes = storage->band_offsets_bytes;
+      const int64_t period_bands = storage->period_bands;
       for (int64_t band = 0; band < std::ssize(offsets_bytes); ++band)
-        require(offsets_bytes[band] == offsets_bytes[band % storage->period_bands],
+        require(offsets_bytes[band] == offsets_bytes[band % period_bands],
                 "a band does not lie where its period says");
     }
   }

@@ -89,7 +89,7 @@ bool has_floats(const Graph& graph) {
 Graph graph_for(uint64_t seed) {
   if (seed % 5 == 4) return random_graph(seed);
   if (Graph layers = seed % 5 == 3 ? random_layers(seed) : Graph{};
-      layers.nodes.size() > 0 && !has_floats(layers))
+      !layers.nodes.empty() && !has_floats(layers))
     return layers;
   return random_npu_network(seed);
 }

@@ -373,7 +373,7 @@ Answer answer_for(const ResizeLayer& layer) {
   if (layer.type != DType::int8 && layer.type != DType::int16) return refusal();
   const int bytes = element_bytes(layer.type);
   const std::vector<Blend> rows = blends_of(layer.rows), columns = blends_of(layer.columns);
-  const Answer irregular = refusal("its ratio is not a simple one");
+  Answer irregular = refusal("its ratio is not a simple one");
   if (std::ssize(rows) * std::ssize(columns) > most_parts) return irregular;
   std::vector<Part> parts;
   std::vector<Filter> filters;
