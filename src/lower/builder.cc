@@ -151,6 +151,9 @@ bool Builder::is_wanted(int output_index) const {
 
 void Builder::write_through_sums(int64_t rows, int64_t sum_rows, const Layer& accumulate, const Layer& finish,
                                  int64_t sum_bytes) {
+  const std::optional<ValueId> known = shared_.values[node.outputs[0]];
+  // A value's makers must agree on its rows, so otherwise the one that it has is left alone.
+  if (known && shared_.program.values[*known].rows != sum_rows) return;
   const Operand operand = read_same_rows(0, rows);
   const int64_t row_bytes = element_count(output().shape) / sum_rows * sum_bytes;
   const ValueId sums =
@@ -162,7 +165,6 @@ void Builder::write_through_sums(int64_t rows, int64_t sum_rows, const Layer& ac
                     .fold = rows / sum_rows,
                     .macs = count_macs(graph, node),
                     .kernels = kernels_for(accumulate)});
-  const std::optional<ValueId> known = shared_.values[node.outputs[0]];
   shared_.program.values[sums].serves = known;
   shared_.add_task({.name = node.name,
                     .nodes = {id_},

@@ -109,6 +109,20 @@ TEST(Npu, EqualsTheInterpreterOnRandomGraphs) {
   expect_exact(models, first_seed());
 }
 
+// The NPU makes this mean as one row, and the CPU's sums would be fourteen.
+TEST(Npu, AMeanOverTheBatchIsExactUnderAnyPlan) {
+  GraphBuilder b;
+  const Graph graph = b.finish({b.mean(b.input({1, 14, 3, 12}), {0})});
+  std::vector<Compilation> models;
+  for (uint64_t seed = 1; seed <= 8; ++seed) {
+    CompileOptions options = options_for("ethos-u55-128", "");
+    options.planning.random_seed = seed;
+    models.push_back(compile(graph, options));
+  }
+  expect_exact(models, 1);
+  expect_exact({compile(graph_for(1649), random_options(1649))}, 1649);
+}
+
 TEST(Npu, SharesAPlanWithHeliumKernels) {
   CompileOptions options = options_for("ethos-u55-128", "", "cortex-m55");
   options.lowering.stream_inputs = true;
