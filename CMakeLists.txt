@@ -30,7 +30,7 @@ add_link_options($<$<BOOL:${has_lld}>:-fuse-ld=lld>)
 include(cmake/stage.cmake)
 
 # In the order that data flows. A stage may use only stages above it.
-set(stages base graph ops rewrite import simplify timing ethos program kernels target lower alloc plan planner verify emit
+set(stages base graph ops rewrite simplify hop import timing ethos program kernels target lower alloc plan planner verify emit
            report compiler formats run explore visual cli)
 foreach(stage IN LISTS stages)
   add_subdirectory(src/${stage})

@@ -22,6 +22,7 @@ INTEGERS = "*UnderEveryGoal:*RandomPlans*/portable:*Fused*/portable:*AcrossMemor
 
 
 def generated_c(tests: str, settings: dict[str, str], first_round: int, graphs: int) -> tuple[int, int]:
+    suite = "hop" if tests.startswith("Hop.") else "compiler"
     count = failures = 0
     while count < graphs:
         first_round += 1
@@ -30,7 +31,7 @@ def generated_c(tests: str, settings: dict[str, str], first_round: int, graphs: 
         with tempfile.NamedTemporaryFile() as results:
             flags = [f"--gtest_filter={tests}", "--gtest_brief=1", f"--gtest_output=json:{results.name}"]
             done = run(
-                "env", *variables, ROOT / "build/release/tests/compiler/compiler_test", *flags, allowed=(0, 1)
+                "env", *variables, ROOT / f"build/release/tests/{suite}/{suite}_test", *flags, allowed=(0, 1)
             )
             summary = json.load(results)
         count += sum(
@@ -82,6 +83,16 @@ PARTS: dict[str, tuple[str, Callable[[int], tuple[int, int]], int]] = {
     "gcc": ("Portable C by GCC, with sanitizers", partial(generated_c, HERE, {}, 100), 800),
     "clang": ("Portable C by clang", partial(generated_c, HERE, {"CC": "clang", **QUICK}, 200), 500),
     "avx2": ("C for AVX2", partial(generated_c, INTEGERS, AVX2, 300), 300),
+    "windows": (
+        "`--hop` and the whole window, interpreted",
+        partial(generated_c, "Hop.Random*", {}, 500),
+        6000,
+    ),
+    "hops": (
+        "C with `--hop`, on each kind of CPU and an NPU",
+        partial(generated_c, "Hop.*Code*", EVERY_CPU, 600),
+        600,
+    ),
     "tflm": (
         "The interpreter and TFLM",
         partial(by_pytest, ["tests/tflm", "-k", "test_interpreter"], "SNUGC_TFLM_SEEDS", 51),

@@ -10,8 +10,8 @@ endif()
 # snugc_add_model(NAME MODEL file [TARGET name-or-file] [FLAGS flag...] [DEPENDS file...])
 #
 # Declares the static library NAME, with the header NAME.h. Which files there are depends on the model, so they
-# are generated while CMake configures. It does so again when the model, a target file, snugc itself or
-# anything in DEPENDS changes.
+# are generated while CMake configures. It does so again when the model, its front end, a target file,
+# snugc itself or anything in DEPENDS changes.
 function(snugc_add_model name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "MODEL;TARGET" "FLAGS;DEPENDS")
   if(NOT arg_MODEL OR arg_UNPARSED_ARGUMENTS)
@@ -21,6 +21,9 @@ function(snugc_add_model name)
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/snugc/${name}")
   set(command "${program}" compile "${arg_MODEL}" -o "${folder}" --name ${name} ${arg_FLAGS})
   set(inputs "${program}" "${arg_MODEL}" ${arg_DEPENDS})
+  if(arg_FLAGS MATCHES "--front-end[;=]([^;]+)")
+    list(APPEND inputs "${CMAKE_MATCH_1}")
+  endif()
   if(arg_TARGET)
     list(APPEND command --target "${arg_TARGET}")
     if(arg_TARGET MATCHES "[./]")

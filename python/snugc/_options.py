@@ -18,6 +18,9 @@ class ImportOptions(TypedDict, total=False):
 
 
 class PlanOptions(ImportOptions, total=False):
+    hop: int
+    front_end: PathLike
+    frame_step: int
     target: PathLike
     cpu: str
     npu: str

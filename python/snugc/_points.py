@@ -19,7 +19,7 @@ Row: TypeAlias = dict[str, Cell]
 # The first two of each are what the Pareto front weighs.
 PLAN_FIGURES = ("ram_bytes", "estimated_cycles", "flash_bytes", "layerwise_bytes")
 EXPLORE_FIGURES = ("energy_pj", "latency_cycles", "offchip_activation_bytes")
-FILE_OPTIONS = ("model", "target", "accelerator", "mapping")
+FILE_OPTIONS = ("model", "front_end", "target", "accelerator", "mapping")
 
 
 # A point that ends so says nothing of its options, and is tried again by the next call.

@@ -44,6 +44,7 @@ int execute(const Arguments& arguments) {
   const std::string name = arguments.name.value_or(default_name(arguments.format, model.path));
   if (arguments.format.format == Format::tflite && !model.target.npu.empty()) {
     if (!arguments.modules.empty()) fail(Fault::invalid, "only --format mlf takes several models");
+    if (model.import.front_end) fail(Fault::invalid, "--front-end does not go with --format tflite");
     const CompileOptions options = options_of(model, arguments.format, name);
     const Report report =
         write_npu_tflite(import_model(model.path, model.import), read_model_file(model.path), options,

@@ -1,6 +1,7 @@
 #include "cli/model_flags.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "base/error.h"
@@ -28,6 +29,27 @@ Flag disable_flag(CompileOptions& options) {
           [savings](const std::string& name) { *savings.at(name) = false; },
           names,
           Flag::Count::repeated};
+}
+
+template <typename Count>
+auto store_count(const char* flag, Count& count) {
+  return [flag, &count](const std::string& text) {
+    const double number = parse_number(flag, text, INT32_MAX);
+    if (number < 1 || number != std::floor(number))
+      fail(Fault::invalid, "{} takes a whole number from 1, not '{}'", flag, printable(text));
+    count = static_cast<int>(number);
+  };
+}
+
+Flags stream_flags(ImportOptions& options) {
+  return {
+      {"--hop", "ROWS",
+       "Take only this many new rows of input 0 in each run, and keep the rest of its window",
+       store_count("--hop", options.hop_rows)},
+      {"--front-end", "FILE", "A model that turns samples into input 0, whole or a frame at a time",
+       [&](const std::string& path) { options.front_end = path; }},
+      {"--frame-step", "SAMPLES", "From one of the front end's frames to the next (default: a whole frame)",
+       store_count("--frame-step", options.frame_step)}};
 }
 
 Flags plan_flags(ModelArguments& model) {
@@ -118,7 +140,8 @@ Flags import_flags(std::string& path, ImportOptions& options) {
 }
 
 Flags model_flags(ModelArguments& model) {
-  Flags flags = import_flags(model.path, model.import) + plan_flags(model) + weight_flags(model);
+  Flags flags = import_flags(model.path, model.import) + stream_flags(model.import) + plan_flags(model) +
+                weight_flags(model);
   for (Flag& flag : flags) {
     if (flag.required) continue;
     flag.take = [&model, take = flag.take](const std::string& value) {
@@ -131,6 +154,11 @@ Flags model_flags(ModelArguments& model) {
 
 Flag inputs_flag(std::vector<std::string>& paths) {
   return {"-i,--input", "IN.npy", "A file for each input, in order", store(paths), {}, Flag::Count::list};
+}
+
+Flag sample_rate_flag(int& rate_hz) {
+  return {"--sample-rate", "HZ", fmt::format("That a WAV input must have (default: {})", rate_hz),
+          store_count("--sample-rate", rate_hz)};
 }
 
 Flag custom_source_flag(ModelArguments& model) {

@@ -41,6 +41,7 @@ Flags format_flags(FormatOptions& format);
 Flags explore_flags(ExploreOptions& options);
 
 Flag inputs_flag(std::vector<std::string>& paths);
+Flag sample_rate_flag(int& rate_hz);
 // For the commands that run the generated C.
 Flag custom_source_flag(ModelArguments& model);
 

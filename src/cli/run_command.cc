@@ -10,6 +10,7 @@ namespace {
 struct Arguments {
   ModelArguments model;
   std::vector<std::string> inputs;
+  int sample_rate_hz = usual_sample_rate_hz;
   std::string directory;
   bool interpret = false;  // rather than run the generated C
   bool profile = false;
@@ -32,10 +33,11 @@ int execute(const Arguments& arguments) {
     fail(Fault::invalid, "--profile measures the generated C, so it cannot go with --executor interpreter");
   }
   const Graph graph = import_model(model.path, model.import);
-  const ModelRun run = run_model(graph, read_tensors(arguments.inputs, graph, graph.inputs, "input"), model,
-                                 arguments.interpret ? RunMode::interpreted
-                                 : arguments.profile ? RunMode::profiled
-                                                     : RunMode::compiled);
+  const ModelRun run = run_model(
+      graph, read_tensors(arguments.inputs, graph, graph.inputs, "input", arguments.sample_rate_hz), model,
+      arguments.interpret ? RunMode::interpreted
+      : arguments.profile ? RunMode::profiled
+                          : RunMode::compiled);
   save_outputs(graph, run.outputs, arguments);
   fmt::print("{}", run.measurements);
   return 0;
@@ -47,6 +49,7 @@ Command run_command() {
   const auto arguments = std::make_shared<Arguments>();
   const Flags own = {
       inputs_flag(arguments->inputs),
+      sample_rate_flag(arguments->sample_rate_hz),
       output_folder_flag(arguments->directory, "The folder for output0.npy, ..."),
       custom_source_flag(arguments->model),
       {"--executor",

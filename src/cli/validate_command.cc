@@ -12,13 +12,19 @@ namespace {
 struct Arguments {
   ModelArguments model;
   std::vector<std::string> inputs;
+  int sample_rate_hz = usual_sample_rate_hz;
   std::vector<std::string> expected;
   std::optional<uint32_t> seed;  // of the inputs, when none are given
   std::optional<double> tolerance;
 };
 
-// Enough for a state to be read, written and read again, and for a short window to fill.
-constexpr uint64_t stateful_runs = 8;
+// Enough for a state to be read, written and read again, and for a window to fill.
+uint64_t runs_to_make(const Graph& graph) {
+  constexpr int64_t least_runs = 8, most_runs = 64;
+  if (graph.states.empty()) return 1;
+  return graph.window ? std::clamp(graph.window->rows / graph.window->hop_rows + 2, least_runs, most_runs)
+                      : least_runs;
+}
 
 int execute(const Arguments& arguments) {
   const ModelArguments& model = arguments.model;
@@ -31,10 +37,10 @@ int execute(const Arguments& arguments) {
   }
   std::vector<std::vector<Bytes>> inputs, expected;
   if (arguments.inputs.empty() && arguments.expected.empty()) {
-    for (uint64_t run = 0; run < (graph.states.empty() ? 1 : stateful_runs); ++run)
+    for (uint64_t run = 0; run < runs_to_make(graph); ++run)
       inputs.push_back(seeded_inputs(graph, run << 32 | seed));
   } else {
-    inputs = read_tensors(arguments.inputs, graph, graph.inputs, "input").runs;
+    inputs = read_tensors(arguments.inputs, graph, graph.inputs, "input", arguments.sample_rate_hz).runs;
   }
   if (!arguments.expected.empty()) {
     expected = read_tensors(arguments.expected, graph, graph.outputs, "output").runs;
@@ -59,6 +65,7 @@ int execute(const Arguments& arguments) {
 Command validate_command() {
   const auto arguments = std::make_shared<Arguments>();
   const Flags own = {inputs_flag(arguments->inputs),
+                     sample_rate_flag(arguments->sample_rate_hz),
                      custom_source_flag(arguments->model),
                      {"--expect",
                       "OUT.npy",

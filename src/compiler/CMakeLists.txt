@@ -1,1 +1,1 @@
-snugc_stage(compiler USES simplify lower planner verify report)
+snugc_stage(compiler USES simplify hop lower planner verify report)

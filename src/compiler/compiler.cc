@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "compiler/constants.h"
 #include "compiler/flash.h"
+#include "compiler/sliding.h"
 #include "emit/footprint.h"
 #include "emit/payloads.h"
 #include "emit/weights_file.h"
@@ -254,12 +255,20 @@ Compilation compile(Graph imported, const CompileOptions& options, const StageOb
 
   result.graph = simplify(result.imported, !options.weights.updatable);
   if (options.eager_constants) materialize(result.graph);
-  show("simplify", [&] { return to_text(result.graph); });
+  if (!result.graph.window) show("simplify", [&] { return to_text(result.graph); });
   if (options.scope == CompileOptions().scope)
     result.options = with_usual_thrift(result.options, result.graph);
 
   check_weights_fit(result.graph, result.options);
-  fit_flash(result, build);
+  if (result.graph.window) {
+    choose_kept_rows(result, [](Compilation& form) {
+      fit_flash(form, build);
+      return fits(form);
+    });
+    show("simplify", [&] { return to_text(result.graph); });
+  } else {
+    fit_flash(result, build);
+  }
   show("lower", [&] { return to_text(result.program); });
   show("schedule", [&] { return schedule_text(result.program, result.plan); });
   show("place", [&] { return placement_text(result.program, result.plan); });

@@ -59,6 +59,18 @@ std::string index_macros(const Module& module) {
   return text;
 }
 
+std::string window_macros(const Module& module) {
+  const std::optional<SlidingWindow>& window = module.graph.window;
+  if (!window) return "";
+  return with_prefix(fmt::format(R"(
+/* Each run moves the model's window by a hop. After snug_init(), the window holds real zeros. */
+#define SNUG_WINDOW_ROWS {}
+#define SNUG_HOP_ROWS {}
+)",
+                                 window->rows, window->hop_rows),
+                     module.name);
+}
+
 std::string state_macros(const Module& module) {
   if (module.program.states.empty()) return "";
   std::string spans;
@@ -201,7 +213,7 @@ extern "C" {
     text += port_macros(module, program.inputs[i], "input", i);
   for (size_t i = 0; i < program.outputs.size(); ++i)
     text += port_macros(module, program.outputs[i], "output", i);
-  text += index_macros(module) + state_macros(module);
+  text += index_macros(module) + window_macros(module) + state_macros(module);
   const char* lifetime = module.plan.preserves_inputs ? "A run leaves it intact." : "A run may overwrite it.";
   text +=
       with_prefix(step_macros(module) + npu_macros(module) + context_type(module) +

@@ -56,8 +56,11 @@ std::string state_resets(const Module& module) {
     const auto placed =
         std::ranges::find(module.plan.constants, state.initial.identity(),
                           [](const PlacedConstant& constant) { return constant.content.identity(); });
-    append(code, "  memcpy(memory + {}, {} + {}, {});\n", span.first, starts[constant_memory],
-           placed->offset_bytes, span.size());
+    const int64_t bytes = state.initial.size_bytes();
+    const bool repeats = bytes < span.size();
+    if (repeats) append(code, "  for (int32_t at = {}; at < {}; at += {})\n  ", span.first, span.end, bytes);
+    append(code, "  memcpy(memory + {}, {} + {}, {});\n", repeats ? "at" : std::to_string(span.first),
+           starts[constant_memory], placed->offset_bytes, bytes);
   }
   return code;
 }

@@ -69,6 +69,15 @@ struct State {
   Constant initial;
 };
 
+// A model's input as a window on a stream. A state holds its earlier rows, and each run joins new ones to
+// them.
+struct SlidingWindow {
+  TensorId earlier;  // that state, unless the hop is the whole window
+  int axis = 0;
+  int64_t rows = 0;
+  int64_t hop_rows = 0;
+};
+
 // Nodes are in an order that can run. Passes keep tensor ids, so an id means the same tensor in the
 // imported graph and in every graph made from it.
 struct Graph {
@@ -77,6 +86,7 @@ struct Graph {
   std::vector<TensorId> inputs;
   std::vector<TensorId> outputs;
   std::vector<State> states;
+  std::optional<SlidingWindow> window;
   FileStamps files;                // that its constants are read from
   std::optional<uint64_t> hash;    // XXH3 of the model, without external data; a huge one has none
   std::vector<std::string> notes;  // for the user: what the importer had to assume

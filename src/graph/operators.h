@@ -31,6 +31,7 @@ struct WindowAxis {
 struct Window {
   WindowAxis y;
   WindowAxis x;
+  bool operator==(const Window&) const = default;
 };
 
 // How a layer of int8 rescales its sums: rounding twice, as TensorFlow Lite Micro does, or once, as ONNX
@@ -168,6 +169,24 @@ struct Reduce {
   Kind kind = Kind::sum;
   std::vector<int> axes;  // as Mean's
   bool operator==(const Reduce&) const = default;
+};
+
+// The two halves of a mean of int8, between which sums can be kept and added. This one adds up stored values,
+// as int32.
+struct StoredSum {
+  std::vector<int> axes;  // as Mean's
+};
+
+// From such sums of `count` values each, to int8: rescaled as by a Mean, or else divided as by a Pool.
+struct Average {
+  struct Rescaling {
+    int32_t zero_point = 0;  // of the values
+    int32_t fraction = 0;    // these two are a Multiplier
+    int exponent = 0;
+  };
+  int64_t count = 1;
+  std::optional<Rescaling> rescaling;
+  Activation activation = Activation::none;
 };
 
 // The index of the largest or least value along an axis, as int32 or int64.
@@ -335,11 +354,11 @@ struct Custom {
   std::vector<uint8_t> options;  // likewise
 };
 
-using Operator =
-    std::variant<Conv, DepthwiseConv, TransposedConv, Dense, MatMul, Pool, Binary, Unary, Lookup, Select,
-                 Convert, Cast, Softmax, Normalize, Mean, Reduce, ArgExtreme, CumulativeSum, TopK,
-                 SuppressBoxes, Fourier, Resize, Reshape, Transpose, Slice, Broadcast, Pad, Concat, Gather,
-                 GatherNd, ScatterNd, UpdateSlice, Recurrent, Svdf, If, While, ScanLoop, Custom>;
+using Operator = std::variant<Conv, DepthwiseConv, TransposedConv, Dense, MatMul, Pool, Binary, Unary, Lookup,
+                              Select, Convert, Cast, Softmax, Normalize, Mean, Reduce, StoredSum, Average,
+                              ArgExtreme, CumulativeSum, TopK, SuppressBoxes, Fourier, Resize, Reshape,
+                              Transpose, Slice, Broadcast, Pad, Concat, Gather, GatherNd, ScatterNd,
+                              UpdateSlice, Recurrent, Svdf, If, While, ScanLoop, Custom>;
 
 template <typename... Ops>
 bool is_one_of(const Operator& op) {

@@ -11,7 +11,7 @@ add_custom_command(
   COMMENT "Compiling the TFLite schema"
   VERBATIM)
 
-snugc_stage(import COLD USES rewrite)
+snugc_stage(import COLD USES rewrite hop)
 target_include_directories(snugc_import SYSTEM PRIVATE ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 target_sources(snugc_import PRIVATE ${generated}/tflite_schema_generated.h)
 # At -Og, GCC 12 cannot see that an empty optional's content is never read.

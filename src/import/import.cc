@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "hop/front_end.h"
+#include "hop/window.h"
 #include "import/model_file.h"
 #include "import/onnx/onnx.h"
 #include "import/tflite/tflite.h"
@@ -29,6 +31,20 @@ std::optional<uint64_t> hash_of(const SharedBytes& model) {
   return XXH3_64bits_digest(&state);
 }
 
+// A front end that makes the whole input lies within the window. One that makes rows comes before it.
+Graph with_stream(Graph graph, const ImportOptions& options) {
+  if (options.frame_step && !options.front_end) fail(Fault::invalid, "--frame-step needs --front-end");
+  std::optional<Graph> front_end;
+  if (options.front_end)
+    front_end = import_model(*options.front_end,
+                             {.custom_ops = options.custom_ops, .rolls_cells = options.rolls_cells});
+  const bool is_within = front_end && !options.frame_step && makes_whole_input(*front_end, graph);
+  if (is_within) graph = with_front_end(std::move(graph), *front_end, {});
+  if (options.hop_rows) graph = with_window(std::move(graph), *options.hop_rows);
+  if (front_end && !is_within) graph = with_front_end(std::move(graph), *front_end, options.frame_step);
+  return graph;
+}
+
 Graph import_bytes(const SharedBytes& file, const std::string& name,
                    const std::optional<std::filesystem::path>& path, const ImportOptions& options) {
   try {
@@ -40,6 +56,7 @@ Graph import_bytes(const SharedBytes& file, const std::string& name,
     if (options.rolls_cells) roll_unrolled_cells(graph);
     graph = carry_states(std::move(graph), options.carried);
     graph.hash = hash_of(model);
+    graph = with_stream(std::move(graph), options);
     return graph;
   } catch (const Error& error) {
     fail(error.fault(), "{}: {}{}", printable(name), error.what(),

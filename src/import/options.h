@@ -19,6 +19,9 @@ struct ImportOptions {
   std::map<std::string, std::string> constants;  // of inputs, by name: numbers with commas between them
   std::vector<std::string> outputs;              // tensors that take the place of the model's own
   bool rolls_cells = true;                       // an unrolled recurrent cell becomes a loop again
+  std::optional<int64_t> hop_rows;               // by which input 0 moves along a stream in each run
+  std::optional<std::string> front_end;          // the path of a model that makes input 0
+  std::optional<int64_t> frame_step;             // samples from one of its frames to the next
 };
 
 // Reads "NAME=1x3x224x224".

@@ -145,6 +145,8 @@ void lower_op(Builder& builder, const Select& op);
 void lower_op(Builder& builder, const Cast& op);
 void lower_op(Builder& builder, const Normalize& op);
 void lower_op(Builder& builder, const Reduce& op);
+void lower_op(Builder& builder, const StoredSum& op);
+void lower_op(Builder& builder, const Average& op);
 void lower_op(Builder& builder, const ArgExtreme& op);
 void lower_op(Builder& builder, const CumulativeSum& op);
 void lower_op(Builder& builder, const TopK& op);

@@ -156,9 +156,6 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
   if (options.recompute) offer_remakes(shared);
   for (const StripedRegion& region : regions) offer_strips(shared, region);
   close_states(shared, options.separate_outputs);
-  for (ProgramState& state : program.states) {
-    if (options.updatable) state.fill.reset();
-  }
   if (target.npu) tune_for_npu(program, options);
   return std::move(program);
 }

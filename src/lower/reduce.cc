@@ -36,7 +36,7 @@ Reduction reduction_over(const Shape& shape, const std::vector<int>& axes, int64
           element_count(shape) / element_count(results), merged(loops)};
 }
 
-void write_fold(Builder& builder, const Reduction& reduction, FoldLayer::Kind kind, const Layer& finish) {
+FoldLayer fold_layer(const Builder& builder, const Reduction& reduction, FoldLayer::Kind kind) {
   FoldLayer fold{kind, builder.operation(), reduction.rows / reduction.result_rows, reduction.row_results,
                  reduction.row_loops};
   const auto take_if = [&](int64_t stride) {
@@ -46,6 +46,11 @@ void write_fold(Builder& builder, const Reduction& reduction, FoldLayer::Kind ki
   };
   fold.width = take_if(1);
   fold.height = take_if(0);
+  return fold;
+}
+
+void write_fold(Builder& builder, const Reduction& reduction, FoldLayer::Kind kind, const Layer& finish) {
+  const FoldLayer fold = fold_layer(builder, reduction, kind);
   const DType total = kind == FoldLayer::Kind::other ? total_type(fold.operation) : DType::int32;
   builder.write_through_sums(reduction.rows, reduction.result_rows, fold, finish, element_bytes(total));
 }
@@ -124,6 +129,30 @@ void lower_op(Builder& builder, const Mean& op) {
 }
 
 void lower_op(Builder& builder, const Reduce& op) { write_typed_fold(builder, op.axes); }
+
+void lower_op(Builder& builder, const StoredSum& op) {
+  const Reduction reduction = reduction_over(builder.input().shape, op.axes, builder.source().rows);
+  const FoldLayer layer = fold_layer(builder, reduction, FoldLayer::Kind::int8_sum);
+  builder.write(reduction.result_rows, {.inputs = {builder.read_same_rows(0, reduction.rows)},
+                                        .fold = layer.fold,
+                                        .kernels = builder.kernels_for(layer)});
+}
+
+void lower_op(Builder& builder, const Average& op) {
+  const Tensor& output = builder.output();
+  const int64_t sums = element_count(output.shape);
+  const Clamp clamp = activation_clamp(op.activation, output);
+  Layer layer = QuotientLayer{sums, op.count, clamp};
+  if (const std::optional<Average::Rescaling>& by = op.rescaling) {
+    layer = SumsLayer{sums,
+                      op.count,
+                      static_cast<int32_t>(-op.count * by->zero_point),
+                      {by->fraction, by->exponent},
+                      output.quantization.zero_point,
+                      clamp};
+  }
+  builder.write(1, {builder.read_whole(0)}, builder.kernels_for(layer));
+}
 
 void lower_op(Builder& builder, const ArgExtreme& op) { write_along_axis(builder, op.axis); }
 

@@ -14,6 +14,18 @@ std::optional<uint8_t> repeated_byte(const Constant& constant) {
                                                                                    : std::nullopt;
 }
 
+// The rows of a sliding window all start alike, so one is enough to store.
+Constant shortest_period(const Constant& constant) {
+  constexpr int64_t least_saved_bytes = 32;  // the loop takes some
+  const int64_t bytes = constant.size_bytes();
+  for (int64_t period = 2; period <= std::min(bytes / 2, bytes - least_saved_bytes); ++period) {
+    if (bytes % period == 0 &&
+        have_equal_bytes(part_of(constant, 0, bytes - period), part_of(constant, period, bytes - period)))
+      return part_of(constant, 0, period);
+  }
+  return constant;
+}
+
 bool is_port(const std::vector<Port>& ports, ValueId id) {
   return std::ranges::count(ports, id, &Port::value) > 0;
 }
@@ -152,7 +164,11 @@ void open_states(Builder::Shared& shared) {
                                                       .row_bytes = tensor.size_bytes() / rows,
                                                       .contiguous = true,
                                                       .state = shared.program.states.size()});
-    shared.program.states.push_back({before, before, state.initial, repeated_byte(state.initial)});
+    // New weights may bring any other value.
+    const bool is_fixed = !shared.lookup.is_updatable;
+    const std::optional<uint8_t> fill = is_fixed ? repeated_byte(state.initial) : std::nullopt;
+    shared.program.states.push_back(
+        {before, before, is_fixed && !fill ? shortest_period(state.initial) : state.initial, fill});
   }
 }
 

@@ -16,6 +16,11 @@ namespace snugc::ops {
 
 using Inputs = std::span<const Bytes* const>;
 
+// Ties go away from zero.
+constexpr int64_t rounded_quotient(int64_t total, int64_t count) {
+  return (total > 0 ? total + count / 2 : total - count / 2) / count;
+}
+
 // check() gets a node with one output, whose tensors have each passed check_tensor().
 void check(const Conv& conv, const Graph& graph, const Node& node);
 void check(const DepthwiseConv& conv, const Graph& graph, const Node& node);
@@ -33,6 +38,8 @@ void check(const Select& select, const Graph& graph, const Node& node);
 void check(const Cast& cast, const Graph& graph, const Node& node);
 void check(const Normalize& normalize, const Graph& graph, const Node& node);
 void check(const Reduce& reduce, const Graph& graph, const Node& node);
+void check(const StoredSum& sum, const Graph& graph, const Node& node);
+void check(const Average& average, const Graph& graph, const Node& node);
 void check(const ArgExtreme& extreme, const Graph& graph, const Node& node);
 void check(const CumulativeSum& sum, const Graph& graph, const Node& node);
 void check(const Broadcast& broadcast, const Graph& graph, const Node& node);
@@ -85,6 +92,8 @@ Bytes compute(const Select& select, const Graph& graph, const Node& node, Inputs
 Bytes compute(const Cast& cast, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const Normalize& normalize, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const Reduce& reduce, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const StoredSum& sum, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Average& average, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const ArgExtreme& extreme, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const CumulativeSum& sum, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const Broadcast& broadcast, const Graph& graph, const Node& node, Inputs inputs);

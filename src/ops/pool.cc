@@ -81,9 +81,7 @@ Bytes compute(const Pool& pool, const Graph& graph, const Node& node, Inputs inp
       return pool.kind == Pool::Kind::l2 ? std::sqrt(mean) : mean;
     });
   }
-  return pool_as<int64_t>(pool, graph, node, *inputs[0], [](int64_t total, int64_t count) {
-    return (total > 0 ? total + count / 2 : total - count / 2) / count;
-  });
+  return pool_as<int64_t>(pool, graph, node, *inputs[0], rounded_quotient);
 }
 
 }  // namespace snugc::ops

@@ -196,6 +196,35 @@ Bytes compute(const Reduce& reduce, const Graph& graph, const Node& node, Inputs
   return reduced<int64_t>(reduce.kind, reduce.axes, graph, node, *inputs[0], [](int64_t x) { return x; });
 }
 
+void check(const StoredSum& sum, const Graph& graph, const Node& node) {
+  expect_reduction(sum.axes, graph, node);
+  if (graph.input(node).type != DType::int8) refuse_type(graph.input(node));
+  if (graph.output(node).type != DType::int32) refuse_type(graph.output(node));
+}
+
+Bytes compute(const StoredSum& sum, const Graph& graph, const Node& node, Inputs inputs) {
+  return reduced<int64_t>(Kind::sum, sum.axes, graph, node, *inputs[0], [](int64_t x) { return x; });
+}
+
+void check(const Average& /*average*/, const Graph& graph, const Node& node) {
+  expect_reduction({}, graph, node);
+  if (graph.input(node).type != DType::int32) refuse_type(graph.input(node));
+  if (graph.output(node).type != DType::int8) refuse_type(graph.output(node));
+}
+
+Bytes compute(const Average& average, const Graph& graph, const Node& node, Inputs inputs) {
+  const Tensor& output = graph.output(node);
+  const Clamp clamp = activation_clamp(average.activation, output);
+  return generate_elements(output, [&](int64_t i) {
+    const int64_t sum = element_at<int32_t>(*inputs[0], i);
+    if (!average.rescaling) return clamped(rounded_quotient(sum, average.count), clamp);
+    const auto [zero_point, fraction, exponent] = *average.rescaling;
+    const int64_t steps =
+        rescale(static_cast<int32_t>(sum - average.count * zero_point), {fraction, exponent});
+    return clamped(steps + output.quantization.zero_point, clamp);
+  });
+}
+
 void check(const ArgExtreme& extreme, const Graph& graph, const Node& node) {
   expect_reduction({extreme.axis}, graph, node);
   if (const DType type = graph.output(node).type; type != DType::int32 && type != DType::int64)

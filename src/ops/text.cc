@@ -64,6 +64,8 @@ struct TypeName {
   std::string operator()(const Reduce& op) const {
     return pick(op.kind, "reduce_sum", "reduce_product", "reduce_max", "reduce_min");
   }
+  std::string operator()(const StoredSum&) const { return "stored_sum"; }
+  std::string operator()(const Average&) const { return "average"; }
   std::string operator()(const ArgExtreme& op) const { return op.largest ? "arg_max" : "arg_min"; }
   std::string operator()(const CumulativeSum&) const { return "cumulative_sum"; }
   std::string operator()(const TopK& op) const { return op.largest ? "top_k" : "bottom_k"; }

@@ -86,7 +86,7 @@ struct Port {
 struct ProgramState {
   ValueId before;
   ValueId after;
-  Constant initial;
+  Constant initial;             // repeated, if it is shorter than the state
   std::optional<uint8_t> fill;  // set if `initial` is this byte throughout
 };
 

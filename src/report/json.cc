@@ -155,6 +155,8 @@ std::string to_json(const Report& report) {
                        {"least_bytes_without", cost->least_bytes_without},
                        {"external_bytes", cost->external_bytes}};
   }
+  if (const std::optional<SlidingWindow>& window = report.window)
+    json["window"] = {{"rows", window->rows}, {"hop_rows", window->hop_rows}};
   for (const FrontierPoint& point : report.frontier) {
     json["frontier"].push_back({{"bytes", point.arena_bytes},
                                 {"estimated_cycles", point.cycles},

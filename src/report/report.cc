@@ -264,6 +264,7 @@ Report make_report(const Module& module, const Graph& imported, int64_t layerwis
                 .operators = operator_reports(module, imported),
                 .peak = explain_peak(module, memory_to_explain(module.plan))};
   report.flash_bytes = flash_bytes(module, report.footprint);
+  report.window = imported.window;
   report.notes = imported.notes;
   if (has_uncounted_loop(imported))
     report.notes.emplace_back(

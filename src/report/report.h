@@ -121,6 +121,7 @@ struct Report {
   std::vector<std::string> files;
   std::optional<IoCost> io_cost;
   std::optional<NpuReport> npu;
+  std::optional<SlidingWindow> window;
   std::vector<std::string> notes;       // what the figures assume, and what would improve them
   std::vector<FrontierPoint> frontier;  // only if asked for
 

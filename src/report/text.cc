@@ -167,6 +167,11 @@ std::string io_cost_text(const Report& report) {
 }  // namespace
 
 std::string executed_text(const Report& report) {
+  if (const std::optional<SlidingWindow>& window = report.window) {
+    return fmt::format("{} are executed for each hop of {} in a window of {}",
+                       with_commas(report.executed_macs), with_commas(window->hop_rows),
+                       with_commas(window->rows));
+  }
   if (report.executed_macs == report.macs) return "none repeated";
   if (report.executed_macs < report.macs)
     return fmt::format("{} are executed; the rest cannot change the result",

@@ -1,4 +1,5 @@
 snugc_stage(run USES compiler)
+target_link_libraries(snugc_run PRIVATE ${CMAKE_DL_LIBS})
 snugc_embed(run harness_files ${PROJECT_SOURCE_DIR}/harness)
 
 # QEMU loads these, so they cannot take a sanitizer's runtime.

@@ -90,10 +90,12 @@ std::vector<fs::path> replace_outputs(const fs::path& directory, const Graph& gr
 }  // namespace
 
 TensorRuns read_tensors(const std::vector<std::string>& paths, const Graph& graph,
-                        const std::vector<TensorId>& tensors, std::string_view role) {
+                        const std::vector<TensorId>& tensors, std::string_view role, int sample_rate_hz) {
   check_count(std::ssize(paths), "file", graph, tensors, role);
   std::vector<Array> arrays(paths.size());
-  std::ranges::transform(paths, arrays.begin(), read_array);
+  std::ranges::transform(paths, tensors, arrays.begin(), [&](const std::string& path, TensorId id) {
+    return is_sound_file(path) ? read_sound(path, graph.tensors[id], sample_rate_hz) : read_array(path);
+  });
   return runs_of(arrays, paths, graph, tensors, role);
 }
 

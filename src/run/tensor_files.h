@@ -9,6 +9,7 @@
 #include "graph/graph.h"
 #include "ops/ops.h"
 #include "run/npy.h"
+#include "run/sound.h"
 
 namespace snugc {
 
@@ -22,7 +23,8 @@ struct TensorRuns {
 // type and shape, but may leave out a batch axis of 1, or add a leading axis that counts runs. Nothing is
 // converted. Throws Fault::invalid.
 TensorRuns read_tensors(const std::vector<std::string>& paths, const Graph& graph,
-                        const std::vector<TensorId>& tensors, std::string_view role);
+                        const std::vector<TensorId>& tensors, std::string_view role,
+                        int sample_rate_hz = usual_sample_rate_hz);
 
 // The same for arrays, which messages call by `names`.
 TensorRuns runs_of(const std::vector<Array>& arrays, const std::vector<std::string>& names,

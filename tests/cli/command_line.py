@@ -1,6 +1,8 @@
 """What the command-line tests share: a way to call snugc, and a few models."""
 
 import os
+import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -38,6 +40,16 @@ def snugc(*arguments, status=0, **options):
     assert result.stdout == ""
     assert result.stderr.startswith("snugc: error: ")
     return result.stderr
+
+
+def run_example(name, folder):
+    """Runs the commands of its README in a copy of the examples, and returns what they print."""
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    (folder / "build").mkdir()
+    (folder / "build/release").symlink_to(SNUGC.parent)
+    text = (ROOT / "examples" / name / "README.md").read_text()
+    result = call("sh", "-ec", re.search(r"```sh\n(.*?)```", text, re.DOTALL)[1], cwd=folder)
+    return result.stdout + result.stderr
 
 
 def contents(directory):

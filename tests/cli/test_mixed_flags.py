@@ -44,6 +44,13 @@ FORMATS = [
     "--format=mlf --pools=caller-io",
 ]
 
+HOP_REFUSALS = [
+    "is more than the window",
+    "does not suit the strides",
+    "do not lie along one axis",
+    "--hop needs",
+]
+
 
 def is_long(seed):
     """The planner divides such a model into sections. Each call takes seconds."""
@@ -77,6 +84,14 @@ def succeeds(*arguments, refusals=()):
     return result.returncode == 0
 
 
+def with_hop(draw, plan):
+    """Any model has rows, though most have too few, or strides that refuse a short hop."""
+    for hop in draw.sample([1, 2, 4, 6], 4):
+        if succeeds("analyze", *plan, f"--hop={hop}", refusals=HOP_REFUSALS):
+            return [*plan, f"--hop={hop}"]
+    return plan
+
+
 def link(folder, cpu):
     for archive in folder.glob("*.tar"):
         call("tar", "-xf", archive, cwd=folder)
@@ -101,6 +116,8 @@ def test_every_command(seed, tmp_path):
     if is_long(seed):
         succeeds("validate", *plan, *own, refusals=["axes; the limit is 6"])  # they pile up along the chain
         return
+    if seed % 3 == 2:
+        plan = with_hop(draw, plan)
     succeeds("validate", *plan, *own)
     view = draw.choice(["planned", "imported"])
     pictures = ["--html", tmp_path / "a.html", "--graph", tmp_path / "a.dot", "--graph-view", view]
@@ -139,6 +156,8 @@ def test_every_command_with_an_npu(seed, tmp_path):
     draw = random.Random(seed)
     plan = [draw_model(draw, seed, tmp_path), "--target=portable", "--npu", *draw.choice(NPUS).split()]
     plan += [flag for flag in NPU_PLANS if draw.random() < 0.2]
+    if seed % 3 == 2:
+        plan = with_hop(draw, plan)
     succeeds("validate", *plan, *["--stream-input"] * (draw.random() < 0.3))
     succeeds("analyze", *plan, "--html", tmp_path / "a.html", "--graph", tmp_path / "a.dot")
     succeeds(

@@ -125,6 +125,25 @@ def test_more_steps_take_no_more_weights_or_ram(form, dtype, tmp_path):
     assert sizes(60) == sizes(30)
 
 
+def test_an_unrolled_cell_with_a_convolution_is_a_loop_again(tmp_path):
+    m, steps, shape = Model(0), 6, (1, 2, 3, 8)
+    x = m.input((steps, *shape), "float32")
+    rows = m.apply("UNPACK", [x], [m.like(x, shape) for _ in range(steps)], "Unpack", num=steps)
+    weights = m.tensor((8, 3, 3, 8), "float32", data=m.values((8, 3, 3, 8), "float32") / 40)
+    bias, state = m.constant((8,), "float32"), m.input(shape, "float32")
+    mixing = m.tensor((8, 8), "float32", data=m.values((8, 8), "float32") / 10)
+    for row in rows:
+        mixed = m.apply(
+            "FULLY_CONNECTED", [state, mixing, None], m.like(x, shape), "FullyConnected", keepNumDims=True
+        )
+        seen = m.apply("CONV_2D", [mixed, weights, bias], m.like(x, shape), "Conv2D", strideW=1, strideH=1)
+        state = m.apply("TANH", [m.apply("ADD", [seen, row], m.like(x, shape), "Add")], m.like(x, shape))
+    inputs, model_bytes = [m.values(each.shape, each.dtype) for each in m.inputs], m.to_bytes(state)
+    assert_snugc_gives(run_litert(model_bytes, inputs), model_bytes, inputs, "aot", tmp_path / "case", 1e-5)
+    report = json.loads(snugc("analyze", tmp_path / "case/model.tflite", "--json"))
+    assert "scan" in [op["type"] for op in report["operators"]]
+
+
 def test_a_first_step_that_differs_stays_outside_the_loop(tmp_path):
     network, m = Network("lstm", "unrolled"), Model(0)
     outputs = network.build(m)

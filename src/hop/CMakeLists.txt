@@ -1,0 +1,1 @@
+snugc_stage(hop COLD USES rewrite simplify)
