@@ -23,10 +23,11 @@ HEADING = "# Written by scripts/measure_runtime.py: name, bytes, stack, digest o
 HOST_COMPILERS = [["gcc"], ["gcc", "-march=haswell"]]
 FLAGS = ["-std=c99", "-O2", "-ffunction-sections", "-fdata-sections", "-w"]
 
-# The kernels of runtime/linear are written once, and renamed for each of these.
+# The kernels of runtime/linear and runtime/fourier are written once, and renamed for each of these.
 INSTANCES = {
-    "f32x4": ["hybrid", "s8_offset", "s16x8", "s16x8_wide", "s16x16"],
-    "f32": ["s8", "u8", "s16"],
+    "linear/f32x4": ["hybrid", "s8_offset", "s16x8", "s16x8_wide", "s16x16"],
+    "linear/f32": ["s8", "u8", "s16"],
+    "fourier/cf32": ["ci16", "ci32"],
 }
 # What generated C may name: the inline functions and types of these headers, and some of the library.
 SHARED = "shared"
@@ -102,7 +103,7 @@ def runtime_files() -> dict[str, str]:
     headers = [path for path in files if re.fullmatch(SHARED_HEADERS, path)]
     for path, text in list(files.items()):
         model = Path(path).name.partition("_")[0]
-        for name in INSTANCES.get(model, []) if path.startswith("linear/") else []:
+        for name in INSTANCES.get(path.partition("_")[0], []):
             if "_matmul" in path or name != "hybrid":
                 files[path.replace(model, name)] = text.replace(model, name).replace(
                     model.upper(), name.upper()

@@ -10,6 +10,8 @@
 #include <variant>
 #include <vector>
 
+#include "graph/signal.h"
+
 namespace snugc {
 
 struct Graph;
@@ -210,9 +212,23 @@ struct SuppressBoxes {
   bool by_class = false;  // one class after another, rather than all together; so always are batches
 };
 
-// The discrete Fourier transform of real vectors, whose length n is a power of two: [..., n] to
-// [..., n / 2 + 1, 2], with each real part before the imaginary one.
-struct Fourier {};
+// The discrete Fourier transform of each vector. A complex number is a last axis of 2, with the real part
+// first. Floats are divided by n on the way back. Integers, int16 or int32, are divided by n both ways, a
+// factor at a time, and round as KISS FFT does.
+struct Fourier {
+  bool is_real = true;  // [..., n] to [..., n / 2 + 1, 2], for an even n; otherwise [..., n, 2] stays so
+  bool is_inverse = false;
+};
+
+// Cuts signals [batch, 1, time, channels] into frames [batch, 1, frames, size * channels]. Of the window,
+// only the size and the stride along x are set.
+struct Frames {
+  Window window;
+};
+
+struct Signal {
+  SignalStep step;
+};
 
 struct Resize {
   enum class Kind { nearest, bilinear };
@@ -335,11 +351,11 @@ struct Custom {
   std::vector<uint8_t> options;  // likewise
 };
 
-using Operator =
-    std::variant<Conv, DepthwiseConv, TransposedConv, Dense, MatMul, Pool, Binary, Unary, Lookup, Select,
-                 Convert, Cast, Softmax, Normalize, Mean, Reduce, ArgExtreme, CumulativeSum, TopK,
-                 SuppressBoxes, Fourier, Resize, Reshape, Transpose, Slice, Broadcast, Pad, Concat, Gather,
-                 GatherNd, ScatterNd, UpdateSlice, Recurrent, Svdf, If, While, ScanLoop, Custom>;
+using Operator = std::variant<Conv, DepthwiseConv, TransposedConv, Dense, MatMul, Pool, Binary, Unary, Lookup,
+                              Select, Convert, Cast, Softmax, Normalize, Mean, Reduce, ArgExtreme,
+                              CumulativeSum, TopK, SuppressBoxes, Fourier, Frames, Signal, Resize, Reshape,
+                              Transpose, Slice, Broadcast, Pad, Concat, Gather, GatherNd, ScatterNd,
+                              UpdateSlice, Recurrent, Svdf, If, While, ScanLoop, Custom>;
 
 template <typename... Ops>
 bool is_one_of(const Operator& op) {

@@ -17,4 +17,4 @@ target_sources(snugc_import PRIVATE ${generated}/tflite_schema_generated.h)
 # At -Og, GCC 12 cannot see that an empty optional's content is never read.
 set_source_files_properties(assembler.cc PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 # FlexBuffers can parse numbers from text, which would need their library's locale. None is read so.
-set_source_files_properties(tflite/detection.cc PROPERTIES COMPILE_DEFINITIONS FLATBUFFERS_LOCALE_INDEPENDENT=0)
+set_source_files_properties(tflite/custom_options.cc PROPERTIES COMPILE_DEFINITIONS FLATBUFFERS_LOCALE_INDEPENDENT=0)

@@ -27,7 +27,7 @@ std::string_view fallback_advice(const Layer& layer, const Kernel& kernel, const
   // The callee of such a layer is only its inner loop.
   const bool is_driven = conv && conv->has_int8_values() && conv->kind != ConvLayer::Kind::transposed;
   if (is<BlockLayer, DenseRowsLayer, ControlLayer, ScanLayer, CustomLayer, SlopesLayer, TopKLayer,
-         SuppressionLayer, FourierLayer>(layer) ||
+         SuppressionLayer, FourierLayer, FramesLayer, SignalLayer, BandedLayer>(layer) ||
       (conv && !is_driven && !kernel.source->callees.empty()))
     return kernel.advice;
   if (is<StridedLayer>(layer))

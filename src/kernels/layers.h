@@ -328,10 +328,30 @@ struct AxisLayer {
   AroundAxis row;  // the shape of an input row, around the operator's axis
 };
 
-// A Fourier, of each vector along the last axis.
-struct FourierLayer {
+// ---- Signals ----
+
+struct FourierLayer : Fourier {
+  DType type = DType::float32;
   int64_t row_vectors = 1;
   int64_t length = 2;
+};
+
+// Each output row is the input rows of its window, back to back.
+struct FramesLayer : Sliding {
+  int64_t sample_bytes = 1;  // of an input row
+};
+
+// A Signal. Only a window has several rows.
+struct SignalLayer {
+  Operation operation;
+  int64_t row_elements = 1;  // of its first input
+};
+
+// A pointwise layer of float32 or int8 whose weights are 0 outside a band of inputs for each output, as those
+// of a mel filter bank are.
+struct BandedLayer {
+  ConvLayer dense;
+  std::vector<Range> bands;
 };
 
 // ---- Choosing the best ----

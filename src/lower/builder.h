@@ -104,6 +104,9 @@ class Builder {
 
   Operation operation() const { return {&graph, &node}; }
   Kernels kernels_for(const Layer& layer) const { return shared_.lookup.find(layer); }
+  int64_t cycles_of(const Kernel& kernel, CallShape call) const {
+    return shared_.lookup.cycles_of(kernel, call);
+  }
   bool suits_npu(const Layer& layer) const { return shared_.lookup.suits_npu(layer); }
   bool publishes_weights() const { return shared_.lookup.publishes_weights(graph, node); }
 
@@ -150,6 +153,8 @@ void lower_op(Builder& builder, const CumulativeSum& op);
 void lower_op(Builder& builder, const TopK& op);
 void lower_op(Builder& builder, const SuppressBoxes& op);
 void lower_op(Builder& builder, const Fourier& op);
+void lower_op(Builder& builder, const Frames& op);
+void lower_op(Builder& builder, const Signal& op);
 void lower_op(Builder& builder, const Broadcast& op);
 void lower_op(Builder& builder, const Gather& op);
 void lower_op(Builder& builder, const GatherNd& op);

@@ -1,4 +1,5 @@
 // Convolutions, dense layers and products of matrices.
+#include "kernels/bands.h"
 #include "lower/builder.h"
 #include "lower/rows.h"
 #include "ops/strided.h"
@@ -54,15 +55,30 @@ Reach transposed_reach(const Sliding& sliding) {
   });
 }
 
+// Writes a layer whose weights are 0 outside narrow bands, if to skip those is faster than its own kernels.
+bool write_bands(Builder& builder, const ConvLayer& layer, int64_t rows, const Kernels& kernels) {
+  if (builder.publishes_weights() || builder.shares_weights() || builder.suits_npu(layer)) return false;
+  const std::optional<BandedLayer> banded = as_banded(layer);
+  if (!banded) return false;
+  Kernels lean = builder.kernels_for(*banded);
+  const auto cycles = [&](const Kernel& kernel) { return builder.cycles_of(kernel, {rows, rows}); };
+  if (std::ranges::any_of(kernels, [&](const Kernel& kernel) { return cycles(kernel) < cycles(lean[0]); }))
+    return false;
+  builder.write(rows, {builder.read_same_rows(0, rows)}, std::move(lean));
+  return true;
+}
+
 void write_convolution(Builder& builder, ConvLayer::Kind kind, const Window& window, Activation activation) {
   ConvLayer layer = convolution_layer(builder, kind, window, activation);
   const bool transposed = kind == ConvLayer::Kind::transposed;
   const int64_t images = builder.input().shape[0];
+  Kernels kernels = builder.kernels_for(layer);
+  if (write_bands(builder, layer, images * layer.output.height, kernels)) return;
   const TaskId task =
       builder.write(images * layer.output.height,
                     {builder.read(0, images * layer.input.height,
                                   transposed ? transposed_reach(layer) : window_reach(layer))},
-                    builder.kernels_for(layer));
+                    std::move(kernels));
   if (!transposed && !builder.publishes_weights()) builder.note_convolution(task, std::move(layer));
 }
 
@@ -134,6 +150,7 @@ void lower_op(Builder& builder, const Dense& op) {
                  ConvLayer::Kind::ordinary, op.activation);
 
   Kernels kernels = builder.kernels_for(layer);
+  if (write_bands(builder, layer, rows, kernels)) return;
 
   // After a flatten, holding the sums and one row beats holding the image. And sums need nothing but the
   // weights, so layers that differ only in their scales or biases then store them once.

@@ -129,13 +129,6 @@ void lower_op(Builder& builder, const ArgExtreme& op) { write_along_axis(builder
 
 void lower_op(Builder& builder, const CumulativeSum& op) { write_along_axis(builder, op.axis); }
 
-void lower_op(Builder& builder, const Fourier& /*op*/) {
-  const int64_t length = builder.input().shape.back(), rows = builder.flexible_rows(0, length);
-  builder.write(
-      rows, {builder.read_same_rows(0, rows)},
-      builder.kernels_for(FourierLayer{element_count(builder.input().shape) / length / rows, length}));
-}
-
 void lower_op(Builder& builder, const Softmax& /*op*/) { write_vectors(builder); }
 
 void lower_op(Builder& builder, const Normalize& /*op*/) { write_vectors(builder); }

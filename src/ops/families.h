@@ -62,7 +62,11 @@ std::vector<Bytes> compute(const TopK& op, const Graph& graph, const Node& node,
 std::vector<Bytes> compute(const SuppressBoxes& op, const Graph& graph, const Node& node, Inputs inputs);
 
 void check(const Fourier& op, const Graph& graph, const Node& node);
+void check(const Frames& op, const Graph& graph, const Node& node);
+void check(const Signal& op, const Graph& graph, const Node& node);
 Bytes compute(const Fourier& op, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Frames& op, const Graph& graph, const Node& node, Inputs inputs);
+Bytes compute(const Signal& op, const Graph& graph, const Node& node, Inputs inputs);
 
 void check(const Recurrent& op, const Graph& graph, const Node& node);
 void check(const Svdf& op, const Graph& graph, const Node& node);

@@ -5,9 +5,9 @@
 namespace snugc {
 namespace {
 
-// Custom operators for audio pass uint32 and uint64 to each other. No kernel of ours computes with them.
+// The steps of an audio front end pass uint32 and uint64 to each other. No other kernel computes with them.
 void check_wide_unsigned(const Graph& graph, const Node& node) {
-  if (is_one_of<Custom, If, While, ScanLoop, Reshape, Transpose, Slice, Concat>(node.op)) return;
+  if (is_one_of<Signal, Custom, If, While, ScanLoop, Reshape, Transpose, Slice, Concat>(node.op)) return;
   const bool casts_integers =
       is_one_of<Cast>(node.op) && !node.inputs.empty() && graph.input(node).type != DType::float32;
   for (const std::vector<TensorId>& tensors : {node.inputs, node.outputs}) {

@@ -68,7 +68,14 @@ struct TypeName {
   std::string operator()(const CumulativeSum&) const { return "cumulative_sum"; }
   std::string operator()(const TopK& op) const { return op.largest ? "top_k" : "bottom_k"; }
   std::string operator()(const SuppressBoxes&) const { return "suppress_boxes"; }
-  std::string operator()(const Fourier&) const { return "fourier"; }
+  std::string operator()(const Fourier& op) const {
+    return std::string(op.is_inverse ? "inverse_" : "") + (op.is_real ? "fourier" : "complex_fourier");
+  }
+  std::string operator()(const Frames&) const { return "frames"; }
+  std::string operator()(const Signal& op) const {
+    return pick(op.step.index(), "window", "headroom", "shift_left", "energy", "filter_bank", "square_root",
+                "estimate_noise", "subtract_noise", "gain_control", "scaled_log", "overlap_add");
+  }
   std::string operator()(const Broadcast&) const { return "broadcast"; }
   std::string operator()(const Gather&) const { return "gather"; }
   std::string operator()(const GatherNd&) const { return "gather_nd"; }

@@ -16,6 +16,10 @@ struct KeepsOrder {
   bool operator()(const Pad&) const { return true; }
   bool operator()(const Concat&) const { return true; }
 
+  bool operator()(const Frames& frames) const {
+    return output[2] == 1 || frames.window.x.size == frames.window.x.stride;
+  }
+
   bool operator()(const Slice& slice) const {
     return std::ranges::all_of(slice.first, [](int64_t first) { return first == 0; });
   }

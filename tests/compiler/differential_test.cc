@@ -19,6 +19,7 @@
 #include "support/random_functions.h"
 #include "support/random_graph.h"
 #include "support/random_layers.h"
+#include "support/random_signals.h"
 
 namespace snugc {
 namespace {
@@ -217,6 +218,8 @@ TEST_P(InAProcess, AFewRandomGraphsAreExact) {
     batch.add(std::array{random_graph, random_image_network, random_layers}[seed % 3](seed), seed, options,
               "random plan");
   }
+  const uint64_t seed = first_seed() + std::string_view(GetParam()).size();
+  batch.add(random_signals(seed), seed, interface_for(seed), "signals");
   batch.expect_exact();
 }
 
@@ -265,6 +268,21 @@ TEST_P(OnEveryTarget, FunctionsOfEveryTypeAreExact) {
     batch.add(random_functions(seed), seed, options, "random plan");
   }
   batch.expect_exact(is_host ? 0 : 1e-6F);
+}
+
+TEST_P(OnEveryTarget, SignalsAreExact) {
+  Batch batch(GetParam());
+  std::set<std::string> functions;
+  const uint64_t first = first_seed() + 900 + std::string_view(GetParam()).size() * 4;
+  for (uint64_t seed = first; seed < first + 4; ++seed) {
+    CompileOptions options = interface_for(seed);
+    options.planning.random_seed = seed;
+    for (const Task& task : batch.add(random_signals(seed), seed, options, "random plan").program.tasks) {
+      for (const Kernel& kernel : task.kernels) functions.insert(kernel.function);
+    }
+  }
+  expect_reached(functions.contains("snug_float_bands") && functions.contains("snug_int8_bands"), "bands");
+  batch.expect_exact();
 }
 
 TEST_P(OnEveryTarget, FusedRemadeAndStripedLayersAreExact) {

@@ -9,6 +9,7 @@
 #include "ops/interpreter.h"
 #include "support/random_functions.h"
 #include "support/random_layers.h"
+#include "support/random_signals.h"
 
 namespace snugc {
 namespace {
@@ -40,7 +41,8 @@ TEST(RandomGraph, TheGeneratorsTogetherTakeInEveryOperator) {
   for (const Operator& op : {Operator{Recurrent{}}, {Svdf{}}, {If{}}, {While{}}, {Custom{}}})
     seen.insert(op.index());
   for (uint64_t seed = 0; seed < 60; ++seed) {
-    for (const Graph& graph : {random_graph(seed), random_layers(seed), random_functions(seed)}) {
+    for (const Graph& graph :
+         {random_graph(seed), random_layers(seed), random_functions(seed), random_signals(seed)}) {
       for (const Node& node : graph.nodes) seen.insert(node.op.index());
     }
   }

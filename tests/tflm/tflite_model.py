@@ -62,7 +62,7 @@ class Model:
         table.name = f"t{len(self.graph.tensors)}"
         table.shape = [int(extent) for extent in shape]
         table.type = getattr(schema.TensorType, dtype.name.upper())
-        if dtype.itemsize == 1:
+        if dtype.itemsize == 1 and dtype.kind != "b":
             scale = self.near(0.03, 2) if scale is None else scale
             if zero_point is None:
                 zero_point = self.pick(-128, 0, *self.rng.integers(-60, 60, 6)) + (

@@ -48,8 +48,8 @@ constexpr OperatorEntry table[] = {  // NOLINT(*-avoid-c-arrays): the rows give 
     {"HannWindow", with<translate_window, Taper::hann>, floats, "becomes a constant"},
     {"HammingWindow", with<translate_window, Taper::hamming>, floats, "becomes a constant"},
     {"BlackmanWindow", with<translate_window, Taper::blackman>, floats, "becomes a constant"},
-    {"STFT", translate_stft, floats, "real signals; a convolution, not an FFT"},
-    {"DFT", translate_dft, floats, "forwards, of real signals; an FFT if the length is a power of two"},
+    {"STFT", translate_stft, floats, ""},
+    {"DFT", translate_dft, floats, ""},
 
     // Layers
     {"Gemm", translate_gemm, floats, ""},

@@ -62,10 +62,26 @@ constexpr BuiltinOperator table[] = {  // NOLINT(*-avoid-c-arrays): the rows giv
     {CUSTOM, translate_detections, "int8, float32", "`max_classes_per_detection` is 1", false, "TFLite_Detection_PostProcess"},
 
     // Spectra
-    {RFFT2D, translate_fourier, "complex64", "from float32; the last length is a power of two"},
+    {RFFT2D, translate_fourier, "complex64", "from float32"},
     {COMPLEX_ABS, translate_magnitude, "complex64", ""},
     {REAL, with<translate_complex_part, 0>, "complex64", ""},
     {IMAG, with<translate_complex_part, 1>, "complex64", ""},
+
+    // Audio front ends
+    {CUSTOM, translate_framer, "int16", "", false, "SignalFramer"},
+    {CUSTOM, translate_window, "int16", "a constant window", true, "SignalWindow"},
+    {CUSTOM, translate_auto_scale, "int16", "", false, "SignalFftAutoScale"},
+    {CUSTOM, translate_real_fft, "int16, int32, float32", "an even length; for integers, with no prime factor above 5", true, "SignalRfft"},
+    {CUSTOM, translate_inverse_fft, "int16, int32, float32", "the same", true, "SignalIrfft"},
+    {CUSTOM, translate_energy, "int16 to uint32", "", true, "SignalEnergy"},
+    {CUSTOM, translate_filter_bank, "uint32 to uint64", "constant tables; no negative weight", true, "SignalFilterBank"},
+    {CUSTOM, translate_square_root, "uint64 to uint32", "", true, "SignalFilterBankSquareRoot"},
+    {CUSTOM, translate_spectral_subtraction, "uint32", "", false, "SignalFilterBankSpectralSubtraction"},
+    {CUSTOM, translate_gain_control, "uint32", "a constant table", true, "SignalPCAN"},
+    {CUSTOM, translate_scaled_log, "uint32 to int16", "", true, "SignalFilterBankLog"},
+    {CUSTOM, translate_stacker, "int16", "", false, "SignalStacker"},
+    {CUSTOM, translate_delay, "int16", "", true, "SignalDelay"},
+    {CUSTOM, translate_overlap_add, "int16, float32", "", true, "SignalOverlapAdd"},
 
     // Compressed constants
     {CUSTOM, translate_decode, "any", "of constants, by lookup tables", false, "TFLM_DECODE"},

@@ -1,9 +1,8 @@
 // The ends of detectors.
-#include <flatbuffers/flexbuffers.h>
-
 #include <cmath>
 
 #include "base/error.h"
+#include "import/tflite/custom_options.h"
 #include "import/tflite/translators.h"
 #include "ops/rewrite.h"
 
@@ -47,34 +46,6 @@ std::array<TensorId, 2> emit_best(const Call& call, TensorId scores, int64_t cou
   call.emit_several(TopK{}, {scores}, {outputs.begin(), outputs.end()});
   return outputs;
 }
-
-class DetectionOptions {
- public:
-  explicit DetectionOptions(const Call& call) {
-    if (const auto* bytes = call.operation().table->custom_options())
-      bytes_.assign(bytes->begin(), bytes->end());
-    std::vector<uint8_t> seen;
-    if (!flexbuffers::VerifyBuffer(bytes_.data(), bytes_.size(), &seen) ||
-        !flexbuffers::GetRoot(bytes_).IsMap())
-      fail(Fault::invalid, "its options are missing or corrupt");
-  }
-
-  float real(const char* name, std::optional<float> otherwise = std::nullopt) const {
-    const flexbuffers::Reference value = flexbuffers::GetRoot(bytes_).AsMap()[name];
-    if (value.IsNumeric() || value.IsBool()) return value.AsFloat();
-    if (!otherwise) fail(Fault::invalid, "it lacks the option {}", name);
-    return *otherwise;
-  }
-
-  int64_t count(const char* name, std::optional<float> otherwise = std::nullopt) const {
-    const float value = real(name, otherwise);
-    if (!(value >= 1 && value <= 1 << 24)) fail(Fault::invalid, "its {} is {}", name, value);
-    return static_cast<int64_t>(value);
-  }
-
- private:
-  std::vector<uint8_t> bytes_;
-};
 
 TensorId real_anchors(const Call& call) {
   const TensorId anchors = call.parameter(2);
@@ -134,7 +105,7 @@ void translate_suppression(const Call& call) {
 // Unless its suppression is regular, only each box's best class counts. That is found row by row, so the
 // scores are never whole.
 void translate_detections(const Call& call) {
-  const DetectionOptions options(call);
+  const CustomOptions options(call);
   const int64_t most = options.count("max_detections"), classes = options.count("num_classes");
   const bool is_regular = options.real("use_regular_nms", 0) != 0;
   const int64_t classes_of_box = options.count("max_classes_per_detection");

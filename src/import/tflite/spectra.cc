@@ -1,8 +1,4 @@
 // The Fourier transform, and what leads from its complex numbers back to real ones.
-#include <cmath>
-#include <cstring>
-#include <numbers>
-
 #include "base/error.h"
 #include "import/tflite/translators.h"
 
@@ -28,45 +24,39 @@ TensorId with_lengths(const Call& call, TensorId id, const Shape& lengths) {
              : call.compute(Pad{zeros, std::vector<uint8_t>(sizeof(float))}, {id}, DType::float32, filled);
 }
 
-// The transform of complex columns, as a dense layer over their real and imaginary parts.
+// The bins up to the middle one. An odd length has no pairs, and so is transformed as complex numbers.
+TensorId transform_rows(const Call& call, TensorId frames) {
+  const int64_t length = call.shape(frames).back(), rows = element_count(call.shape(frames)) / length;
+  const Shape bins{rows, length / 2 + 1, 2}, whole{rows, length, 2};
+  if (length % 2 == 0)
+    return call.compute(Fourier{}, {call.reshaped(frames, {rows, length})}, DType::float32, bins);
+  const TensorId pairs = call.compute(Pad{{0, 0, 0}, std::vector<uint8_t>(sizeof(float))},
+                                      {call.reshaped(frames, {rows, length, 1})}, DType::float32, whole);
+  const TensorId spectra = call.compute(Fourier{.is_real = false}, {pairs}, DType::float32, whole);
+  return call.compute(Slice{{0, 0, 0}, {1, 1, 1}}, {spectra}, DType::float32, bins);
+}
+
 TensorId transform_columns(const Call& call, TensorId spectra, int64_t rows, int64_t bins) {
-  const auto make_row = [rows](int64_t output, std::span<uint8_t> out) {
-    for (int64_t row = 0; row < rows; ++row) {
-      const double angle =
-          -2 * std::numbers::pi * static_cast<double>(output / 2 * row % rows) / static_cast<double>(rows);
-      const auto cosine = static_cast<float>(std::cos(angle)), sine = static_cast<float>(std::sin(angle));
-      const std::array pair = output % 2 == 0 ? std::array{cosine, -sine} : std::array{sine, cosine};
-      std::memcpy(&out[row * sizeof pair], pair.data(), sizeof pair);
-    }
-  };
   const int64_t images = element_count(call.shape(spectra)) / (rows * bins * 2);
+  const Shape by_rows{images, rows, bins, 2}, by_columns{images, bins, rows, 2};
   const Transpose swap{{0, 2, 1, 3}};
-  const TensorId columns = call.compute(swap, {call.reshaped(spectra, {images, rows, bins, 2})},
-                                        DType::float32, {images, bins, rows, 2});
-  const TensorId weights = call.add_tensor({"fourier",
-                                            DType::float32,
-                                            {2 * rows, 2 * rows},
-                                            {},
-                                            piecewise_constant("fourier", 2 * rows, 8 * rows, make_row)});
-  const TensorId sums = call.compute(Dense{}, {columns, weights}, DType::float32, {images * bins, 2 * rows});
-  return call.compute(swap, {call.reshaped(sums, {images, bins, rows, 2})}, DType::float32,
-                      {images, rows, bins, 2});
+  const TensorId columns = call.compute(swap, {call.reshaped(spectra, by_rows)}, DType::float32, by_columns);
+  return call.compute(swap, {call.compute(Fourier{.is_real = false}, {columns}, DType::float32, by_columns)},
+                      DType::float32, by_rows);
 }
 
 }  // namespace
 
 void translate_fourier(const Call& call) {
-  constexpr int64_t most_rows = 1 << 12;
   const Shape lengths = call.integers(1, "list of lengths", 2);
   if (call.shape(call.input(0)).size() < 2 || is_complex(call.file(), call.input_id(0)) ||
       !is_complex(call.file(), call.output()))
     fail(Fault::invalid, "it does not go from real matrices to complex ones");
-  if (lengths[0] > most_rows) fail(Fault::unsupported, "it has more than {} rows", most_rows);
   const TensorId frames = with_lengths(call, call.input(0), lengths);
   Shape shape = call.shape(frames);
   const int64_t bins = shape.back() = lengths[1] / 2 + 1;
   shape.push_back(2);
-  const TensorId spectra = call.compute(Fourier{}, {frames}, DType::float32, shape);
+  const TensorId spectra = transform_rows(call, frames);
   call.emit(Reshape{}, {lengths[0] > 1 ? transform_columns(call, spectra, lengths[0], bins) : spectra},
             call.shape_output(shape));
 }

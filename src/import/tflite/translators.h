@@ -99,6 +99,22 @@ void translate_magnitude(const Call& call);
 void translate_complex_part(const Call& call, int part);
 void translate_complex_view(const Call& call);
 
+// signal.cc
+void translate_framer(const Call& call);
+void translate_window(const Call& call);
+void translate_auto_scale(const Call& call);
+void translate_real_fft(const Call& call);
+void translate_inverse_fft(const Call& call);
+void translate_energy(const Call& call);
+void translate_filter_bank(const Call& call);
+void translate_square_root(const Call& call);
+void translate_spectral_subtraction(const Call& call);
+void translate_gain_control(const Call& call);
+void translate_scaled_log(const Call& call);
+void translate_stacker(const Call& call);
+void translate_delay(const Call& call);
+void translate_overlap_add(const Call& call);
+
 // shapes.cc: what is known while importing.
 void fold_shape(const Call& call);
 void fold_rank(const Call& call);

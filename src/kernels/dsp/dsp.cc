@@ -1,5 +1,8 @@
 #include "kernels/dsp/dsp.h"
 
+#include "kernels/portable/fourier.h"
+#include "kernels/runtime.h"
+
 namespace snugc::dsp {
 
 Kernels kernels_for(const ConvLayer& layer, const KernelLookup& lookup) {
@@ -11,6 +14,13 @@ Kernels kernels_for(const ConvLayer& layer, const KernelLookup& lookup) {
 Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup) {
   const std::optional<SumsLayer> sums = as_sums(layer);
   return sums ? kernels_for(*sums, lookup) : Kernels{};
+}
+
+Kernels kernels_for(const FourierLayer& layer, const KernelLookup& /*lookup*/) {
+  if (layer.type != DType::int16) return {};
+  Kernel kernel = portable::fourier_kernel(layer, {{"snug_dsp_radix4", runtime_source("dsp/radix4"), 57}});
+  kernel.name = "dsp fourier";
+  return {kernel};
 }
 
 constinit const Backend backend = {
@@ -25,7 +35,8 @@ constinit const Backend backend = {
           return conv ? conv->arithmetic == Arithmetic::int8 && conv->activation != Activation::relu_n1_to_1
                       : (pool && pool->is_quantized_int8) || (fold && fold->folds_pixels()) ||
                             std::holds_alternative<QuantizeLayer>(layer) ||
-                            std::holds_alternative<LookupLayer>(layer);
+                            std::holds_alternative<LookupLayer>(layer) ||
+                            std::holds_alternative<FourierLayer>(layer);
         },
     .float_unit = FloatUnit::fpu};
 

@@ -25,6 +25,7 @@ Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const SlopesLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const LookupLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const QuantizeLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const FourierLayer& layer, const KernelLookup& lookup);
 
 // For int8.
 Kernels conv_kernels(const ConvLayer& layer, const KernelLookup& lookup);

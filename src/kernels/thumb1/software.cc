@@ -1,5 +1,6 @@
 // Portable kernels count the instructions of a Cortex-M4. These cores call the compiler's library for each
 // operation on floats, and Armv6-M for each long multiply too. The figures are fitted to GCC 12's library.
+#include "kernels/bands.h"
 #include "kernels/filters.h"
 #include "kernels/portable/portable.h"
 #include "kernels/thumb1/thumb1.h"
@@ -50,6 +51,16 @@ Surcharge surcharge(const DenseRowsLayer& layer, const Slowness& slow) {
   const int64_t products = int64_t{layer.dense.input.channels} / layer.rows * layer.dense.output.channels;
   return of_products(layer.dense, layer.phase == Phase::accumulate ? products : layer.dense.output.channels,
                      slow);
+}
+
+Surcharge surcharge(const BandedLayer& layer, const Slowness& slow) {
+  return of_products(layer.dense, layer.dense.output.width * band_weights(layer), slow);
+}
+
+Surcharge surcharge(const FourierLayer& layer, const Slowness& slow) {
+  return {is_float(layer.type)         ? slow.float_recurrence
+          : layer.type == DType::int32 ? slow.wide_recurrence
+                                       : slow.rescales};
 }
 
 Surcharge surcharge(const MatMulLayer& layer, const Slowness& slow) {

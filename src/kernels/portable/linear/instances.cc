@@ -7,15 +7,17 @@
 namespace snugc::portable {
 namespace {
 
-SourceRef renamed(const SourceRef& source, const std::string& model, const std::string& name) {
-  if (source->name == "linear/" + model) return runtime_source("linear/" + name);
-  if (!source->name.starts_with("linear/" + model + "_")) return source;
+SourceRef renamed(const SourceRef& source, const std::string& folder, const std::string& model,
+                  const std::string& name) {
+  if (source->name == folder + model) return runtime_source(folder + name);
+  if (!source->name.starts_with(folder + model + "_")) return source;
   const auto rename = [&](const std::string& text) {
     return replace_all(replace_all(text, model, name), to_upper(model), to_upper(name));
   };
   Source instance{rename(source->name), rename(source->declarations), rename(source->definitions)};
   instance.calls_libm = source->calls_libm;
-  for (const SourceRef& needed : source->needs) instance.needs.push_back(renamed(needed, model, name));
+  for (const SourceRef& needed : source->needs)
+    instance.needs.push_back(renamed(needed, folder, model, name));
   return std::make_shared<Source>(std::move(instance));
 }
 
@@ -30,8 +32,9 @@ const char* short_name(DType type) {
 
 }  // namespace
 
-SourceRef instance_of(const std::string& model, const std::string& file, const std::string& name) {
-  return renamed(runtime_source(fmt::format("linear/{}_{}", model, file)), model, name);
+SourceRef instance_of(const std::string& model, const std::string& file, const std::string& name,
+                      const std::string& folder) {
+  return renamed(runtime_source(fmt::format("{}/{}_{}", folder, model, file)), folder + "/", model, name);
 }
 
 Kernel typed_kernel(DType type, const std::string& file, const std::string& function, Fields parameters,

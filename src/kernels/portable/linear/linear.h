@@ -23,8 +23,9 @@ Constant packed_panels(const ConvLayer& layer, const PanelLayout& layout);
 Kernel typed_kernel(DType type, const std::string& file, const std::string& function, Fields parameters,
                     const OutputLimits& limits, Work row, Constant weights = {});
 
-// runtime/linear/MODEL_FILE, with `name` wherever it has `model`, and likewise what it includes. In the place
-// of linear/MODEL itself comes linear/NAME.
-SourceRef instance_of(const std::string& model, const std::string& file, const std::string& name);
+// runtime/FOLDER/MODEL_FILE, with `name` wherever it has `model`, and likewise what it includes. In the place
+// of FOLDER/MODEL itself comes FOLDER/NAME.
+SourceRef instance_of(const std::string& model, const std::string& file, const std::string& name,
+                      const std::string& folder = "linear");
 
 }  // namespace snugc::portable

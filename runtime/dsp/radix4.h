@@ -1,0 +1,6 @@
+#pragma once
+
+#include "fourier/pass.h"
+
+/* For complex int16, whose two parts share a word. */
+void snug_dsp_radix4(const snug_pass *pass);

@@ -1,0 +1,5 @@
+#pragma once
+
+#include "fourier/pass.h"
+
+void snug_cf32_radix4(const snug_pass *pass);
