@@ -27,24 +27,32 @@ static inline int32_t snug_dsp_turned(int32_t z, int32_t turn) {
 
 static inline void snug_dsp_store(int8_t *at, int32_t z) { memcpy(at, &z, sizeof z); }
 
+/* From four values that have been turned. */
+static inline void snug_dsp_butterfly(int8_t *x, int32_t span_bytes, int32_t a, int32_t b, int32_t c,
+                                      int32_t d) {
+  const int32_t sum = __sadd16(b, d), odd = __ssub16(b, d), both = __sadd16(a, c), even = __ssub16(a, c);
+  snug_dsp_store(x, __sadd16(both, sum));
+  snug_dsp_store(x + span_bytes, __ssax(even, odd));
+  snug_dsp_store(x + 2 * span_bytes, __ssub16(both, sum));
+  snug_dsp_store(x + 3 * span_bytes, __sasx(even, odd));
+}
+
 void snug_dsp_radix4(const snug_pass *pass) {
+  const int32_t span_bytes = 4 * pass->span, groups = pass->groups;
+  int8_t *const first = pass->values, *const end = first + 4 * span_bytes * groups;
+  /* The first turn is so near 1 that it changes no quartered value. */
+  for (int8_t *x = first; x != end; x += 4 * span_bytes) {
+    snug_dsp_butterfly(x, span_bytes, snug_dsp_quartered(x), snug_dsp_quartered(x + span_bytes),
+                       snug_dsp_quartered(x + 2 * span_bytes), snug_dsp_quartered(x + 3 * span_bytes));
+  }
   const int32_t *const turns = pass->turns;
-  const int32_t groups = pass->groups, span_bytes = 4 * pass->span;
-  const int is_inverse = turns[pass->span * groups] > 0;
-  for (int32_t k = 0; k < pass->span; k++) {
-    const int32_t once = turns[k * groups], twice = turns[2 * k * groups], thrice = turns[3 * k * groups];
-    int8_t *const first = (int8_t *)pass->values + 4 * k;
-    for (int32_t group = 0; group < groups; group++) {
-      int8_t *const x = first + 4 * span_bytes * group, *const y = x + span_bytes;
-      const int32_t b = snug_dsp_turned(snug_dsp_quartered(y), once);
-      const int32_t d = snug_dsp_turned(snug_dsp_quartered(y + 2 * span_bytes), thrice);
-      const int32_t sum = __sadd16(b, d), odd = is_inverse ? __ssub16(b, d) : __ssub16(d, b);
-      const int32_t c = snug_dsp_turned(snug_dsp_quartered(x + 2 * span_bytes), twice);
-      const int32_t a = snug_dsp_quartered(x), even = __ssub16(a, c), both = __sadd16(a, c);
-      snug_dsp_store(x, __sadd16(both, sum));
-      snug_dsp_store(x + 2 * span_bytes, __ssub16(both, sum));
-      snug_dsp_store(y, __sasx(even, odd));
-      snug_dsp_store(y + 2 * span_bytes, __ssax(even, odd));
+  for (int8_t *group = first; span_bytes > 4 && group != end; group += 4 * span_bytes) {
+    int32_t turn = groups;
+    for (int8_t *x = group + 4; x != group + span_bytes; x += 4, turn += groups) {
+      const int32_t b = snug_dsp_turned(snug_dsp_quartered(x + span_bytes), turns[turn]);
+      const int32_t c = snug_dsp_turned(snug_dsp_quartered(x + 2 * span_bytes), turns[2 * turn]);
+      const int32_t d = snug_dsp_turned(snug_dsp_quartered(x + 3 * span_bytes), turns[3 * turn]);
+      snug_dsp_butterfly(x, span_bytes, snug_dsp_quartered(x), b, c, d);
     }
   }
 }

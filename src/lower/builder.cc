@@ -93,7 +93,7 @@ TaskId Builder::add_principal_task(Task task, ValueId output) {
   task.name = node.name;
   task.nodes = {id_};
   task.output = output;
-  task.macs = count_macs(graph, node);
+  if (task.macs == 0) task.macs = count_macs(graph, node);
   return shared_.add_task(std::move(task));
 }
 

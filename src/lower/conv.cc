@@ -64,7 +64,9 @@ bool write_bands(Builder& builder, const ConvLayer& layer, int64_t rows, const K
   const auto cycles = [&](const Kernel& kernel) { return builder.cycles_of(kernel, {rows, rows}); };
   if (std::ranges::any_of(kernels, [&](const Kernel& kernel) { return cycles(kernel) < cycles(lean[0]); }))
     return false;
-  builder.write(rows, {builder.read_same_rows(0, rows)}, std::move(lean));
+  builder.write(rows, {.inputs = {builder.read_same_rows(0, rows)},
+                       .macs = rows * layer.output.width * band_weights(*banded),
+                       .kernels = std::move(lean)});
   return true;
 }
 

@@ -250,7 +250,8 @@ void lower_op(Builder& builder, const Broadcast& /*op*/) { write_map(builder); }
 
 void lower_op(Builder& builder, const Cast& /*op*/) {
   const DType from = builder.input().type, to = builder.output().type;
-  const bool keeps_bytes = from == to || (element_bytes(from) == 1 && element_bytes(to) == 1);
+  const bool keeps_bytes = from == to || (element_bytes(from) == element_bytes(to) &&
+                                          from != DType::float32 && to != DType::float32);
   if (keeps_bytes && from != DType::boolean && to != DType::boolean) return builder.alias();
   write_map(builder);
 }

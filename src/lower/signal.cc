@@ -1,9 +1,21 @@
 // Frames, their transforms, and the steps of an audio front end. A signal streams a frame to a row.
+#include <numeric>
+
 #include "lower/builder.h"
 #include "lower/rows.h"
 #include "ops/fourier.h"
 
 namespace snugc {
+namespace {
+
+int64_t rows_of(Builder& builder, const SignalStep& step) {
+  if (std::holds_alternative<ApplyWindow>(step))
+    return builder.flexible_rows(0, element_count(builder.input(1).shape));
+  const bool takes_any_pairs = std::holds_alternative<Energy>(step) && builder.input().type == DType::float32;
+  return takes_any_pairs ? std::gcd(builder.source().rows, element_count(builder.output().shape)) : 1;
+}
+
+}  // namespace
 
 void lower_op(Builder& builder, const Frames& op) {
   const Tensor& input = builder.input();
@@ -27,7 +39,7 @@ void lower_op(Builder& builder, const Fourier& op) {
 // A window and a table of gains are among their kernels' weights.
 void lower_op(Builder& builder, const Signal& op) {
   const bool is_window = std::holds_alternative<ApplyWindow>(op.step);
-  const int64_t rows = is_window ? builder.flexible_rows(0, element_count(builder.input(1).shape)) : 1;
+  const int64_t rows = rows_of(builder, op.step);
   std::vector<Operand> operands{builder.read_same_rows(0, rows)};
   if (!is_window && builder.node.inputs.size() > 1) operands.push_back(builder.read_whole(1));
   builder.write(

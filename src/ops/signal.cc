@@ -84,7 +84,8 @@ struct Check {
   }
 
   void operator()(const Energy& op) const {
-    expect_types({int16}, uint32);
+    const bool is_float = output().type == float32 && op.bins == Range{0, count_of(output())};
+    expect_types({is_float ? float32 : int16}, is_float ? float32 : uint32);
     expect_count(input(), 2 * count_of(output()), "input");
     if (op.bins.first < 0 || op.bins.first > op.bins.end || op.bins.end > count_of(output()))
       fail(Fault::invalid, "it takes the bins from {} up to {} of {}", op.bins.first, op.bins.end,
@@ -191,6 +192,10 @@ struct Compute {
   }
 
   Bytes operator()(const Energy& op) const {
+    if (graph.input(node).type == float32) {
+      const std::vector<float> x = numbers_of<float>(float32, *inputs[0]);
+      return each([&](int64_t bin) { return x[2 * bin] * x[2 * bin] + x[2 * bin + 1] * x[2 * bin + 1]; });
+    }
     const auto square = [&](int64_t i) { return at(0, i) * at(0, i); };
     return each(
         [&](int64_t bin) { return op.bins.contains(bin) ? square(2 * bin) + square(2 * bin + 1) : 0; });

@@ -36,6 +36,9 @@ void fold_pads(Graph& graph);
 // A relu, clip or table that only clamps becomes the activation of the node before it.
 void fuse_activations(Graph& graph);
 
+// The squares of complex floats and the sums of their two parts become one Energy.
+void fuse_energies(Graph& graph);
+
 // Space-to-batch, a convolution and batch-to-space become one dilated convolution.
 void restore_dilations(Graph& graph);
 

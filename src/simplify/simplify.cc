@@ -21,7 +21,7 @@ void inherit_origins(Node& node, const Node& other) {
 Graph simplify(Graph graph, bool uses_values) {
   for (const auto pass : {fold_constants, restore_dilations, replace_matmuls, centre_weights,
                           merge_transposes, search_extremes_early, replace_identities, transpose_inputs_first,
-                          fold_transposes, fold_pads, fuse_activations, prune_channels}) {
+                          fold_transposes, fold_pads, fuse_activations, prune_channels, fuse_energies}) {
     if (!uses_values && (pass == centre_weights || pass == prune_channels)) continue;
     pass(graph);
     drop_unused_nodes(graph);

@@ -73,7 +73,7 @@ def test_a_long_signal_streams_a_frame_to_a_row(tmp_path):
     m = Model()
     flags = ["--target", "cortex-m4", "--stream-input"]
     report = report_of(check(m, log_mel(m, 4000, 256), tmp_path, *flags, compiles=True), tmp_path, *flags)
-    assert {"cf32 fourier", "portable float_bands"} <= kernels_of(report)
+    assert {"cf32 fourier", "portable float_energy", "portable float_bands"} <= kernels_of(report)
     assert report["memories"][0]["bytes"] < report["outputs"][0]["bytes"] + 4 * 4 * 256
     assert report["flash_bytes"] < 20000
 

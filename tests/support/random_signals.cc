@@ -27,7 +27,9 @@ class Signals {
     TensorId x = builder_.reshape(cut, op.is_real && !op.is_inverse ? reals : pairs);
     if (type == int16)
       x = step(ApplyWindow{random_.between(12, 16)}, {x, builder_.constant({size}, int16)}, int16);
-    outputs_.push_back(apply(op, {x}, op.is_real && op.is_inverse ? reals : pairs, type));
+    x = apply(op, {x}, op.is_real && op.is_inverse ? reals : pairs, type);
+    if (type == float32 && !op.is_inverse && random_.one_in(2)) x = powers(x);
+    outputs_.push_back(x);
   }
 
   void add_bands(DType type) {
@@ -105,6 +107,14 @@ class Signals {
   }
   TensorId step(SignalStep op, const std::vector<TensorId>& inputs, DType type) {
     return apply(Signal{std::move(op)}, inputs, builder_.shape(inputs[0]), type);
+  }
+  // As exporters write them.
+  TensorId powers(TensorId pairs) {
+    const Shape shape = builder_.shape(pairs);
+    const TensorId squares = random_.one_in(2)
+                                 ? apply(Unary{Unary::Kind::square}, {pairs}, shape, float32)
+                                 : apply(Binary{Binary::Kind::mul}, {pairs, pairs}, shape, float32);
+    return apply(Reduce{Reduce::Kind::sum, {3}}, {squares}, {shape.begin(), shape.end() - 1}, float32);
   }
   TensorId words(int64_t count) {
     return apply(Cast{}, {builder_.input({count}, random_.pick({uint8, int32}), Quantization{})}, {count},

@@ -52,6 +52,8 @@ struct StepKernel {
   }
 
   Kernel operator()(const Energy& op) const {
+    if (operation.input().type == DType::float32)
+      return signal_kernel("float_energy", {{"row_pairs", count / 2}}, {4 * count});
     return in_place_if(
         true, signal_kernel("energy", {{"count", count / 2}, {"first", op.bins.first}, {"end", op.bins.end}},
                             {60 + count + 6 * op.bins.size()}));
