@@ -281,7 +281,9 @@ TEST_P(OnEveryTarget, SignalsAreExact) {
       for (const Kernel& kernel : task.kernels) functions.insert(kernel.function);
     }
   }
-  expect_reached(functions.contains("snug_float_bands") && functions.contains("snug_int8_bands"), "bands");
+  // A CPU with vectors may be faster without bands.
+  for (const char* function : {"snug_float_bands", "snug_int8_bands"})
+    expect_reached(functions.contains(function) || find_cpu(GetParam()).vectorises_loops, function);
   batch.expect_exact();
 }
 

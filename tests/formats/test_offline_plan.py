@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+from audio_front_end import front_end
 from command_line import DIGITS, snugc, written
 from corpus import FOLDER, entries, needs_corpus
 from random_models import MODELS
@@ -75,6 +76,11 @@ def test_the_figures_are_tflms_own(name, tmp_path, capfd):
     for seed in range(8):
         m = Model(seed)
         check_plan(written(tmp_path / "model.tflite", m, MODELS[name](m)), tmp_path, capfd)
+
+
+def test_the_figures_count_the_scratch_of_a_transform(tmp_path, capfd):
+    (tmp_path / "model.tflite").write_bytes(front_end())
+    check_plan(tmp_path / "model.tflite", tmp_path, capfd)
 
 
 @needs_corpus

@@ -105,8 +105,8 @@ class Signals {
   TensorId apply(Operator op, std::vector<TensorId> inputs, Shape shape, DType type) {
     return builder_.add_node(std::move(op), std::move(inputs), std::move(shape), type, Quantization{});
   }
-  TensorId step(SignalStep op, const std::vector<TensorId>& inputs, DType type) {
-    return apply(Signal{std::move(op)}, inputs, builder_.shape(inputs[0]), type);
+  TensorId step(const SignalStep& op, const std::vector<TensorId>& inputs, DType type) {
+    return apply(Signal{op}, inputs, builder_.shape(inputs[0]), type);
   }
   // As exporters write them.
   TensorId powers(TensorId pairs) {

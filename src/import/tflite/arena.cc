@@ -59,6 +59,12 @@ std::vector<int64_t> scratch_requests(const File& file, const Operation& operati
       constexpr size_t cell_state = 19, buffers = 4;
       return std::vector(buffers, read_tensor(file, input(cell_state)).size_bytes());
     }
+    case CUSTOM: {
+      // One frame, filled up to the length of the transform. Its spectrum has two values more.
+      if (operation.custom_name != "SignalRfft" || outputs <= 2) return {};
+      const Tensor spectra = read_tensor(file, operation.outputs[0]);
+      return {(spectra.shape.back() - 2) * element_bytes(spectra.type)};
+    }
     default: return {};
   }
 }

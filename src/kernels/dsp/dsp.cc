@@ -18,7 +18,7 @@ Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup) {
 
 Kernels kernels_for(const FourierLayer& layer, const KernelLookup& /*lookup*/) {
   if (layer.type != DType::int16 || layer.is_inverse) return {};
-  Kernel kernel = portable::fourier_kernel(layer, {{"snug_dsp_radix4", runtime_source("dsp/radix4"), 57}});
+  Kernel kernel = portable::fourier_kernel(layer, {{"snug_dsp_radix4", runtime_source("dsp/radix4"), 36}});
   kernel.name = "dsp fourier";
   return {kernel};
 }

@@ -22,12 +22,12 @@ struct Format {
 Format format_of(DType type) {
   if (type == DType::float32) return {"cf32", {22, 45, 56, 105}, 34};
   return type == DType::int16 ? Format{"ci16", {36, 75, 105, 175}, 48}
-                              : Format{"ci32", {70, 135, 175, 330}, 90};
+                              : Format{"ci32", {90, 175, 240, 440}, 110};
 }
 
 FourierPass pass_of(const Format& format, int64_t radix) {
   if (radix < 2 || radix > 5)
-    return {"snug_any_radix", runtime_source("fourier/any_radix"), radix * (20 + 19 * radix)};
+    return {"snug_any_radix", runtime_source("fourier/any_radix"), radix * (12 + 14 * radix)};
   const std::string file = fmt::format("radix{}", radix);
   return {fmt::format("snug_{}_{}", format.name, file), instance_of("cf32", file, format.name, "fourier"),
           format.butterfly_instructions.at(radix - 2)};

@@ -43,7 +43,7 @@ struct StepKernel {
                             {8 * count}, operation.input(1).constant.value()));
   }
 
-  Kernel operator()(const Headroom&) const { return of_each("headroom", {}, 7); }
+  Kernel operator()(const Headroom&) const { return of_each("headroom", {}, 6); }
 
   // Its output must not be taken to lie over the count of bits.
   Kernel operator()(const ShiftLeft&) const {
@@ -53,7 +53,7 @@ struct StepKernel {
 
   Kernel operator()(const Energy& op) const {
     if (operation.input().type == DType::float32)
-      return signal_kernel("float_energy", {{"row_pairs", count / 2}}, {4 * count});
+      return signal_kernel("float_energy", {{"row_pairs", count / 2}}, {9 * count / 2});
     return in_place_if(
         true, signal_kernel("energy", {{"count", count / 2}, {"first", op.bins.first}, {"end", op.bins.end}},
                             {60 + count + 6 * op.bins.size()}));
@@ -69,7 +69,7 @@ struct StepKernel {
                          {5 * std::ssize(records) + 8 * std::ssize(op.bands)}, owned_constant(records));
   }
 
-  Kernel operator()(const SquareRoot&) const { return of_each("square_root", {}, 72); }
+  Kernel operator()(const SquareRoot&) const { return of_each("square_root", {}, 68); }
 
   Kernel operator()(const EstimateNoise& op) const {
     return in_place_if(true,

@@ -19,10 +19,12 @@ struct Slowness {
   double wide_recurrence = 1;
   double svdf = 1;
   double int8_products = 1;
+  double float_fourier = 1;
+  double wide_fourier = 1;
 };
 
-constexpr Slowness of_armv6 = {92, 46, 9.5, 21.5, 1.4, 6, 4, 1.35};
-constexpr Slowness of_armv7 = {56, 2, 7, 12.5, 1, 1.2, 1.2, 1.16};
+constexpr Slowness of_armv6 = {92, 46, 9.5, 21.5, 1.4, 6, 4, 1.35, 25, 2.5};
+constexpr Slowness of_armv7 = {56, 2, 7, 12.5, 1, 1.2, 1.2, 1.16, 16, 1};
 
 struct Surcharge {
   double factor = 1;
@@ -58,9 +60,7 @@ Surcharge surcharge(const BandedLayer& layer, const Slowness& slow) {
 }
 
 Surcharge surcharge(const FourierLayer& layer, const Slowness& slow) {
-  return {is_float(layer.type)         ? slow.float_recurrence
-          : layer.type == DType::int32 ? slow.wide_recurrence
-                                       : slow.rescales};
+  return {is_float(layer.type) ? slow.float_fourier : layer.type == DType::int32 ? slow.wide_fourier : 1};
 }
 
 Surcharge surcharge(const MatMulLayer& layer, const Slowness& slow) {
@@ -93,7 +93,7 @@ Surcharge surcharge(const Other& layer, const Slowness& slow) {
     return {is_float(layer.type) && layer.kind != Resize::Kind::nearest ? slow.floats : 1};
   } else if constexpr (std::same_as<Other, MapLayer> || std::same_as<Other, FoldLayer> ||
                        std::same_as<Other, TotalsLayer> || std::same_as<Other, VectorLayer> ||
-                       std::same_as<Other, AxisLayer>) {
+                       std::same_as<Other, AxisLayer> || std::same_as<Other, SignalLayer>) {
     return {is_float(layer.operation.input().type) || is_float(layer.operation.output().type) ? slow.floats
                                                                                               : 1};
   } else {
