@@ -59,14 +59,22 @@ def main() -> None:
 
         fixed = {
             "`audio_preprocessor.tflite`": corpus() / "models/no-reference/audio_preprocessor.tflite",
-            "The same steps behind a framer, 320 samples a run": written("own.tflite", front_end(480, 40, 320)),
+            "The same steps behind a framer, 320 samples a run": written(
+                "own.tflite", front_end(480, 40, 320)
+            ),
         }
         for model in fixed.values():
             check_against_tflm(snugc, model, folder)
         models = fixed | {"ONNX log-mel, 512 points to 40 bands": corpus() / "formats/log_mel/model.onnx"}
         m = OnnxModel()
         models["The same, 400 points"] = written("400.onnx", m.proto(log_mel(m, 400)).SerializeToString())
-        for dtype, length in [("int16", 512), ("int32", 512), ("float32", 512), ("float32", 480), ("float32", 882)]:
+        for dtype, length in [
+            ("int16", 512),
+            ("int32", 512),
+            ("float32", 512),
+            ("float32", 480),
+            ("float32", 882),
+        ]:
             one = Model(0)
             content = one.to_bytes(rfft(one, one.input([length], dtype), length))
             models[f"Real FFT, {length} of {dtype}"] = written(f"{dtype}-{length}.tflite", content)

@@ -22,7 +22,7 @@ struct Headroom {};
 // Inputs: int16 values, and an int32 count of bits, which is taken modulo 32.
 struct ShiftLeft {};
 
-// From int16 pairs to the uint32 sums of their squares. Those outside `bins` are 0.
+// From pairs to the sums of their squares: int16 to uint32, with 0 outside `bins`; or floats, in all bins.
 struct Energy {
   Range bins;
 };

@@ -341,7 +341,7 @@ struct FramesLayer : Sliding {
   int64_t sample_bytes = 1;  // of an input row
 };
 
-// A Signal. Only a window has several rows.
+// A Signal. Only a window and the energy of floats have several rows.
 struct SignalLayer {
   Operation operation;
   int64_t row_elements = 1;  // of its first input

@@ -54,6 +54,7 @@ template <typename Z>
 std::vector<Z> turns_of(const Fourier& op, int64_t count) {
   const double pi = op.is_inverse ? std::numbers::pi : -std::numbers::pi, n = static_cast<double>(count);
   std::vector<Z> turns;
+  turns.reserve(count + count / 2);
   for (int64_t k = 0; k < count; ++k) turns.push_back(Z::at(2 * pi * static_cast<double>(k) / n));
   for (int64_t k = 1; op.is_real && k <= count / 2; ++k)
     turns.push_back(Z::at(pi * (static_cast<double>(k) / n + 0.5)));

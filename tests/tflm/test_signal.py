@@ -9,6 +9,7 @@ import audio_front_end as audio
 import numpy as np
 import pytest
 from command_line import saved, snugc, written
+from stateful_models import typed
 from test_state import tflm_runs
 from tflite_model import Model, as_list
 
@@ -321,6 +322,22 @@ def test_a_front_end_is_near_real_arithmetic(tmp_path):
     is_loud = np.array(real) > 10
     assert is_loud.mean() > 0.25
     np.testing.assert_allclose(ours[:, 0][is_loud], np.minimum(real, 127)[is_loud], 0, 2)
+
+
+def test_rfft2d_of_any_lengths_follows_numpy(tmp_path):
+    """LiteRT takes only powers of two."""
+    model = Model(0)
+    inputs, outputs, expected = [], [], []
+    for lengths in [(1, 400), (3, 480), (7, 15), (10, 1)]:
+        x = model.input((2, *lengths), "float32")
+        shape = (2, lengths[0], lengths[1] // 2 + 1)
+        bins = model.apply("RFFT2D", [x, model.integers(lengths)], typed(model, "COMPLEX64", shape))
+        outputs += [model.apply(part, [bins], model.tensor(shape, "float32")) for part in ("REAL", "IMAG")]
+        inputs.append(model.values(x.shape, x.dtype))
+        spectra = np.fft.rfft2(inputs[-1].astype(float))
+        expected += [spectra.real, spectra.imag]
+    for ours, real in zip(once(model, outputs, inputs, tmp_path), expected, strict=True):
+        np.testing.assert_allclose(ours, real, 0, 1e-6 * abs(real).max() + 1e-6)
 
 
 def with_options(model, name, inputs, outputs, **options):
