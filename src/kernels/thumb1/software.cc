@@ -1,5 +1,6 @@
 // Portable kernels count the instructions of a Cortex-M4. These cores call the compiler's library for each
 // operation on floats, and Armv6-M for each long multiply too. The figures are fitted to GCC 12's library.
+#include "kernels/bands.h"
 #include "kernels/filters.h"
 #include "kernels/portable/portable.h"
 #include "kernels/thumb1/thumb1.h"
@@ -18,10 +19,12 @@ struct Slowness {
   double wide_recurrence = 1;
   double svdf = 1;
   double int8_products = 1;
+  double float_fourier = 1;
+  double wide_fourier = 1;
 };
 
-constexpr Slowness of_armv6 = {92, 46, 9.5, 21.5, 1.4, 6, 4, 1.35};
-constexpr Slowness of_armv7 = {56, 2, 7, 12.5, 1, 1.2, 1.2, 1.16};
+constexpr Slowness of_armv6 = {92, 46, 9.5, 21.5, 1.4, 6, 4, 1.35, 25, 2.5};
+constexpr Slowness of_armv7 = {56, 2, 7, 12.5, 1, 1.2, 1.2, 1.16, 16, 1};
 
 struct Surcharge {
   double factor = 1;
@@ -50,6 +53,14 @@ Surcharge surcharge(const DenseRowsLayer& layer, const Slowness& slow) {
   const int64_t products = int64_t{layer.dense.input.channels} / layer.rows * layer.dense.output.channels;
   return of_products(layer.dense, layer.phase == Phase::accumulate ? products : layer.dense.output.channels,
                      slow);
+}
+
+Surcharge surcharge(const BandedLayer& layer, const Slowness& slow) {
+  return of_products(layer.dense, layer.dense.output.width * band_weights(layer), slow);
+}
+
+Surcharge surcharge(const FourierLayer& layer, const Slowness& slow) {
+  return {is_float(layer.type) ? slow.float_fourier : layer.type == DType::int32 ? slow.wide_fourier : 1};
 }
 
 Surcharge surcharge(const MatMulLayer& layer, const Slowness& slow) {
@@ -82,7 +93,7 @@ Surcharge surcharge(const Other& layer, const Slowness& slow) {
     return {is_float(layer.type) && layer.kind != Resize::Kind::nearest ? slow.floats : 1};
   } else if constexpr (std::same_as<Other, MapLayer> || std::same_as<Other, FoldLayer> ||
                        std::same_as<Other, TotalsLayer> || std::same_as<Other, VectorLayer> ||
-                       std::same_as<Other, AxisLayer>) {
+                       std::same_as<Other, AxisLayer> || std::same_as<Other, SignalLayer>) {
     return {is_float(layer.operation.input().type) || is_float(layer.operation.output().type) ? slow.floats
                                                                                               : 1};
   } else {
