@@ -9,7 +9,16 @@ static const harness_memory memories[] = {MEMORIES};
 static const harness_span states[] = SNUG_STATE_SPANS;
 #endif
 
+#ifdef SNUG_ERROR_WRITE_ROW
+static int write_row(void *user, int output, int row, const void *source) {
+  return harness_write_row((harness_port *)user + SNUG_INPUT_COUNT + output, row, source);
+}
+#endif
+
 static int init(void) {
+#ifdef SNUG_ERROR_WRITE_ROW
+  context.write_row = write_row;
+#endif
 #ifdef SNUG_WEIGHTS_BYTES
   context.weights = snug_weights_file;
 #endif
@@ -30,7 +39,32 @@ static int init(void) {
 
 static void *input(int index) { return snug_input(&context, index); }
 static const void *output(int index) { return snug_output(&context, index); }
+
+#ifdef SNUG_PACED_INPUT
+/* The worst sensor that is allowed: each row lands as soon as its place is open. snugc defines OPENING_STEPS
+ * and OPENING_ROWS. */
+static void run(void *result) {
+  static const uint32_t openings[] = {OPENING_STEPS};
+  harness_port *const port = &ports[SNUG_PACED_INPUT];
+  int status, count = 1;
+  do {
+    status = snug_step(&context, count);
+    count = SNUG_STEP_COUNT;
+    for (int row = port->next_row; row < port->rows; row++) {
+      const size_t band = (size_t)row / OPENING_ROWS;
+      if (band < sizeof openings / sizeof *openings && openings[band] > context.next_step) {
+        count = (int)(openings[band] - context.next_step);
+        break;
+      }
+      harness_read_row(ports, SNUG_PACED_INPUT, row, snug_row_place(&context, row));
+      snug_row_done(&context, row);
+    }
+  } while (status == 0 && snug_running(&context) && !snug_waiting(&context));
+  *(int *)result = snug_running(&context) ? SNUG_ERROR_OVERRUN : status;
+}
+#else
 static void run(void *status) { *(int *)status = snug_run(&context); }
+#endif
 
 #ifdef SNUG_TRACE
 void snug_trace(const snug_context *traced, int task, int first_row, int row_count, const void *rows) {

@@ -64,7 +64,15 @@ int harness_read_row(void *user, int input, int row, void *destination) {
   harness_port *port = (harness_port *)user + input;
   require(row == port->next_row && row < port->rows, "the model asked for a row out of order");
   const size_t row_bytes = port->bytes / (size_t)port->rows;
-  memcpy(destination, port->given + (size_t)row * row_bytes, row_bytes);
+  if (destination) memcpy(destination, port->given + (size_t)row * row_bytes, row_bytes);
+  port->next_row++;
+  return 0;
+}
+
+int harness_write_row(harness_port *port, int row, const void *source) {
+  require(row == port->next_row && row < port->rows, "the model handed over a row out of order");
+  const size_t row_bytes = port->bytes / (size_t)port->rows;
+  memcpy(port->given + (size_t)row * row_bytes, source, row_bytes);
   port->next_row++;
   return 0;
 }
@@ -143,10 +151,13 @@ static void check_input(const harness_model *model, int index) {
 }
 
 static void take_output(const harness_model *model, int index) {
-  const harness_port *port = &model->ports[model->input_count + index];
+  harness_port *port = &model->ports[model->input_count + index];
   const void *place = port->buffer ? port->buffer : model->output(index);
-  require(place != NULL && place == model->output(index), "an output has the wrong address");
-  platform_write(place, port->bytes);
+  require((place == NULL) == (port->rows > 0) && place == model->output(index),
+          "an output has the wrong address");
+  require(port->next_row == port->rows, "the model never handed over some rows of a streamed output");
+  port->next_row = 0;
+  platform_write(place ? place : port->given, port->bytes);
 }
 
 static void run_once(const harness_model *model) {
@@ -199,7 +210,7 @@ int main(void) {
   for (int i = 0; i < model->input_count + model->output_count; i++) {
     harness_port *port = &model->ports[i];
     if (model->external_io && port->rows == 0) port->buffer = allocate(port->bytes, PORT_ALIGNMENT);
-    if (i < model->input_count && (port->rows > 0 || model->preserves_inputs || model->external_io)) {
+    if (port->rows > 0 || (i < model->input_count && (model->preserves_inputs || model->external_io))) {
       port->given = allocate(port->bytes, PORT_ALIGNMENT);
     }
   }

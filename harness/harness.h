@@ -12,7 +12,7 @@ typedef struct {
   int rows;        /* 0 unless it is streamed */
   int next_row;    /* of those that are streamed */
   uint8_t *buffer; /* the caller's buffer, with external I/O */
-  uint8_t *given;  /* an input as it was given, if it is streamed or must stay intact */
+  uint8_t *given;  /* all its rows, if it is streamed; or an input that must stay intact */
 } harness_port;
 
 /* Of one task in one run. */
@@ -53,8 +53,9 @@ typedef struct {
 
 extern const harness_model *const harness_models[];
 
-/* `user` is the model's ports. */
+/* `user` is the model's ports. Without a destination, the row is let go. */
 int harness_read_row(void *user, int input, int row, void *destination);
+int harness_write_row(harness_port *port, int row, const void *source);
 
 /* The worst copy engine that is allowed: it spoils the destination at once, and copies when waited for. */
 void harness_copy_start(void *user, void *destination, const void *source, size_t bytes);

@@ -28,6 +28,19 @@ class PlanOptions(ImportOptions, total=False):
     ram: Size | None
     flash: Size | None
     stream_input: bool
+    stream_output: bool
+    input_type: Literal["int8", "uint8", "int16"]
+    output_type: Literal["int8", "uint8", "int16"]
+    input_layout: Literal["nhwc"]
+    image: str  # as in "rgb565:320x240"
+    image_fit: Literal["crop", "stretch"]
+    image_resize: Literal["nearest", "bilinear"]
+    image_channels: Literal["rgb", "bgr"]
+    image_mean: float | Sequence[float]
+    image_std: float | Sequence[float]
+    line_rate: float | str
+    clock: float | str  # hertz, or with a unit, as in "64MHz"
+    headroom: int
     no_cascade: bool
     preserve_input: bool
     external_io: bool
@@ -67,6 +80,8 @@ def settings_of(options: Mapping[str, object]) -> list[tuple[str, str]]:
         flag = "--" + name.replace("_", "-")
         if isinstance(value, Mapping):
             settings += [(flag, f"{key}={text_of(item)}") for key, item in value.items()]
+        elif isinstance(value, list | tuple) and name in ("image_mean", "image_std"):
+            settings.append((flag, ",".join(map(str, value))))
         elif isinstance(value, list | tuple):
             settings += [(flag, text_of(item)) for item in value]
         elif value is not None and value is not False:

@@ -44,6 +44,10 @@ int execute(const Arguments& arguments) {
   const std::string name = arguments.name.value_or(default_name(arguments.format, model.path));
   if (arguments.format.format == Format::tflite && !model.target.npu.empty()) {
     if (!arguments.modules.empty()) fail(Fault::invalid, "only --format mlf takes several models");
+    if (model.import.ports.changes_ports())
+      fail(
+          Fault::invalid,
+          "--format tflite keeps the model's own inputs and outputs; the default format, C, can change them");
     const CompileOptions options = options_of(model, arguments.format, name);
     const Report report =
         write_npu_tflite(import_model(model.path, model.import), read_model_file(model.path), options,

@@ -118,7 +118,8 @@ Flags import_flags(std::string& path, ImportOptions& options) {
 }
 
 Flags model_flags(ModelArguments& model) {
-  Flags flags = import_flags(model.path, model.import) + plan_flags(model) + weight_flags(model);
+  Flags flags =
+      import_flags(model.path, model.import) + plan_flags(model) + port_flags(model) + weight_flags(model);
   for (Flag& flag : flags) {
     if (flag.required) continue;
     flag.take = [&model, take = flag.take](const std::string& value) {
@@ -130,7 +131,8 @@ Flags model_flags(ModelArguments& model) {
 }
 
 Flag inputs_flag(std::vector<std::string>& paths) {
-  return {"-i,--input", "IN.npy", "A file for each input, in order", store(paths), {}, Flag::Count::list};
+  return {"-i,--input", "IN.npy", "A file for each input, in order; with --image, a PNG or a JPEG too",
+          store(paths), {},       Flag::Count::list};
 }
 
 Flag custom_source_flag(ModelArguments& model) {
@@ -151,6 +153,10 @@ CompileOptions options_of(const ModelArguments& model) {
   TargetChoice target = model.target;
   if (!target.npu.empty() && !model.names_target) target.target.clear();
   options.target = load_target(target);
+  if (model.clock_hz) options.target.clock_hz = model.clock_hz;
+  // A camera's frame is whole only in a buffer of the caller's.
+  if (options.lowering.line_rate_hz || (model.import.ports.has_image() && !options.planning.external_io))
+    options.lowering.stream_inputs = true;
   if (model.nearest_size_bytes)
     std::ranges::find(options.target.hierarchy.memories, false, &MemorySpec::read_only)->size_bytes =
         model.nearest_size_bytes;

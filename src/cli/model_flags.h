@@ -21,9 +21,10 @@ struct ModelArguments {
   TargetChoice target;
   bool names_target = false;
   std::optional<int64_t> nearest_size_bytes;  // in place of the target's
+  std::optional<double> clock_hz;             // likewise
   std::optional<PlanOptions::Goal> goal;
   std::optional<bool> weights_in_file;
-  CompileOptions options;  // but for what the four above settle
+  CompileOptions options;  // but for what those above settle
   std::vector<std::string> dumps;
   std::vector<std::filesystem::path> custom_sources;
   bool has_plan_flags = false;  // any beside MODEL
@@ -35,6 +36,8 @@ Flags import_flags(std::string& path, ImportOptions& options);
 Flags model_flags(ModelArguments& model);
 // How constants are stored. model_flags() has them too.
 Flags weight_flags(ModelArguments& model);
+// What goes in and comes out, and at what pace. Likewise.
+Flags port_flags(ModelArguments& model);
 
 Flags format_flags(FormatOptions& format);
 // All but the workload.

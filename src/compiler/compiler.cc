@@ -11,6 +11,7 @@
 #include "emit/weights_file.h"
 #include "ethos/npu.h"
 #include "ops/ops.h"
+#include "plan/pace.h"
 #include "planner/constants.h"
 #include "simplify/simplify.h"
 #include "verify/verify.h"
@@ -46,6 +47,7 @@ CompileOptions suited_to_npu(CompileOptions options) {
   if (!options.target.npu) return options;
   for (const auto& [is_set, flag] :
        {std::pair(options.planning.external_io, "--external-io"),
+        {options.lowering.line_rate_hz.has_value(), "--line-rate"},
         {options.weights.updatable, "--updatable"},
         {options.weights.in_file, "--weights bin"},
         {options.lowering.weight_layout != WeightLayout::native, "--weight-layout"}}) {
@@ -69,6 +71,18 @@ LowerOptions lowering_for(const CompileOptions& options, bool has_budget) {
 
 Functions compile_functions(const Graph& graph, CompileOptions options);
 
+// The search sees no wait for far RAM or for a copy, so it may have to allow for more than the headroom. In
+// the end every row has a place from the start, which keeps any pace.
+Plan plan_in_pace(Program& program, const PlanOptions& options) {
+  while (true) {
+    Plan plan = plan_program(program, options);
+    if (!program.pace || keeps_pace(program, plan)) return plan;
+    int64_t& percent = program.pace->planned_percent;
+    percent += (100 + percent) / 8 + (percent - program.pace->headroom_percent);
+    invariant(percent < INT32_MAX, "a plan that holds every row keeps pace");
+  }
+}
+
 // A target's sizes become a budget only if the goal alone does not fit them.
 void lower_and_plan(Compilation& result) {
   CompileOptions options = result.options;
@@ -76,7 +90,7 @@ void lower_and_plan(Compilation& result) {
   while (true) {
     const bool has_budget = options.planning.budget_bytes || options.planning.random_seed;
     result.program = lower(result.graph, options.target, lowering_for(options, has_budget), result.functions);
-    result.plan = plan_program(result.program, options.planning);
+    result.plan = plan_in_pace(result.program, options.planning);
     const auto is_full = [&](MemoryId id) { return overflows(result.plan.memories[id]); };
     if (has_budget || std::ranges::none_of(writable_memories(result.plan), is_full)) return;
     options.planning.budget_bytes = nearest_memory(options.target.hierarchy).size_bytes;
@@ -149,7 +163,16 @@ std::optional<int64_t> build(Compilation& result) {
 }
 
 void check_fit(const Compilation& result) {
-  const auto peak = [&] { return std::string(trimmed(peak_text(report_of(result)))); };
+  const auto peak = [&] {
+    const Report report = report_of(result);
+    std::string text(trimmed(peak_text(report)));
+    if (!report.pace) return text;
+    return fmt::format(
+        "It cannot keep pace with {:g} rows a second in less. A lower --line-rate or a faster --clock "
+        "shortens the "
+        "backlog.\n{}",
+        report.pace->line_rate_hz, text);
+  };
   for (const Memory& memory : result.plan.memories) {
     if (!overflows(memory) || memory.kind == Memory::Kind::constants) continue;
     fail(Fault::does_not_fit,
@@ -210,7 +233,8 @@ std::optional<IoCost> io_cost_of(const Compilation& result) {
 // A graph within a branch or a loop is a model of its own, whose inputs and outputs are its caller's.
 Functions compile_functions(const Graph& graph, CompileOptions options) {
   const std::string scope = options.scope;
-  options.lowering.stream_inputs = false;
+  options.lowering.stream_inputs = options.lowering.stream_outputs = false;
+  options.lowering.line_rate_hz.reset();
   options.planning.external_io = true;
   options.planning.whole_storages = options.planning.periods = false;
   options.flash_budget_bytes.reset();
@@ -253,6 +277,7 @@ Compilation compile(Graph imported, const CompileOptions& options, const StageOb
   show("import", [&] { return to_text(result.imported); });
 
   result.graph = simplify(result.imported, !options.weights.updatable);
+  if (options.lowering.stream_outputs) transpose_outputs_last(result.graph);
   if (options.eager_constants) materialize(result.graph);
   show("simplify", [&] { return to_text(result.graph); });
   if (options.scope == CompileOptions().scope)

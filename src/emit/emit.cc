@@ -46,8 +46,9 @@ int principal_operator(const Module& module, const Task& task) {
 }
 
 bool streams_input(const Module& module) {
-  return std::ranges::any_of(module.program.inputs,
-                             [](const Port& port) { return port.row_axis.has_value(); });
+  return std::ranges::any_of(module.program.inputs, [&](const Port& port) {
+    return port.row_axis && !module.program.is_paced(port.value);
+  });
 }
 
 bool has_external_io(const Module& module) {

@@ -26,7 +26,9 @@ constexpr int64_t interface_code_bytes = 400;
 constexpr int64_t port_code_bytes = 24;
 constexpr int64_t state_code_bytes = 28;
 constexpr int64_t copies_code_bytes = 250;
-constexpr int64_t npu_code_bytes = 400;  // without the driver
+constexpr int64_t pace_code_bytes = 500;
+constexpr int64_t sending_code_bytes = 120;  // for each streamed output
+constexpr int64_t npu_code_bytes = 400;      // without the driver
 constexpr int64_t weights_file_code_bytes = 600;
 // Units were measured alone. Joined in one file, they are inlined and laid out a little differently.
 constexpr int64_t code_percent = 104;
@@ -100,7 +102,8 @@ class Estimate {
     return interface_code_bytes + gap_bytes +
            port_code_bytes * (std::ssize(program.inputs) + std::ssize(program.outputs)) +
            state_code_bytes * std::ssize(program.states) + (copies_by_cpu(module_) ? copies_code_bytes : 0) +
-           (calls_npu(module_) ? npu_code_bytes : 0) +
+           (calls_npu(module_) ? npu_code_bytes : 0) + (program.pace ? pace_code_bytes : 0) +
+           sending_code_bytes * std::ranges::count(program.tasks, true, &Task::sends_output) +
            (module_.weights.in_file ? weights_file_code_bytes : 0);
   }
 

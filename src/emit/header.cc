@@ -38,8 +38,9 @@ std::string port_macros(const Module& module, const Port& port, const std::strin
            macro, tensor.quantization.zero_point);
   }
   if (port.row_axis) {
-    const Value& value = module.program.values[port.value];
-    append(code, "#define {}_ROWS {}\n#define {}_ROW_BYTES {}\n", macro, value.rows, macro, value.row_bytes);
+    const int64_t rows = module.program.rows_of(port);
+    append(code, "#define {}_ROWS {}\n#define {}_ROW_BYTES {}\n", macro, rows, macro,
+           tensor.size_bytes() / rows);
   }
   return fmt::format("\n/* {} {}: \"{}\" */\n{}", side, index, comment_text(tensor.port_name()),
                      with_prefix(code, module.name));
@@ -98,6 +99,7 @@ typedef struct {{
   int (*read_row)(void *user, int input, int row, void *destination);
   void *user;
 )";
+  code += stream_context_fields(module);
   if (has_external_io(module)) {
     code += "  /* The caller's buffers, aligned to 4 bytes and not overlapping. Inputs are only read. */\n";
     if (!module.program.inputs.empty()) code += "  const void *inputs[SNUG_INPUT_COUNT];\n";
@@ -138,7 +140,7 @@ int snug_init(snug_context *context);
 /* Where to write an input before each run; NULL if it is streamed. {} */
 void *snug_input(const snug_context *context, int index);
 
-/* Where to read an output. It holds until an input is next written. */
+/* Where to read an output; NULL if it is streamed. It holds until an input is next written. */
 const void *snug_output(const snug_context *context, int index);
 
 int snug_run(snug_context *context);
@@ -203,10 +205,10 @@ extern "C" {
     text += port_macros(module, program.outputs[i], "output", i);
   text += index_macros(module) + state_macros(module);
   const char* lifetime = module.plan.preserves_inputs ? "A run leaves it intact." : "A run may overwrite it.";
-  text +=
-      with_prefix(step_macros(module) + npu_macros(module) + context_type(module) +
-                      fmt::format(functions, lifetime) + weights_declarations(module) + profile_hooks(module),
-                  module.name);
+  text += with_prefix(step_macros(module) + npu_macros(module) + context_type(module) +
+                          fmt::format(functions, lifetime) + stream_declarations(module) +
+                          weights_declarations(module) + profile_hooks(module),
+                      module.name);
   if (!kernel_interface.empty()) text += "\n/* ---- Custom operators ---- */\n" + kernel_interface;
   text += placement_macros(module);
   return text + "\n#ifdef __cplusplus\n}\n#endif\n#endif\n";

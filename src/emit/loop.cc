@@ -21,18 +21,27 @@ constexpr const char* hooks_after = R"(#ifdef SNUG_PROFILE
 #endif
 )";
 
+std::string call_of(const Module& module, TaskId id) {
+  const Program& program = module.program;
+  const Task& task = program.tasks[id];
+  const auto number_in = [&](const std::vector<Port>& ports) {
+    return std::ranges::find(ports, task.output, &Port::value) - ports.begin();
+  };
+  if (task.sends_output)
+    return fmt::format("status = write_rows(context, {}, &call)", number_in(program.outputs));
+  if (task.receives_input())
+    return fmt::format("status = read_rows(context, {0}, &call, SNUG_INPUT{0}_ROW_BYTES)",
+                       number_in(program.inputs));
+  return kernel_of(program, module.plan, id)->function + "(task->params, &call)";
+}
+
 // A line for each function, after the tasks that call it.
 std::string dispatch(const Module& module) {
   const std::vector<TaskId> tasks = cpu_tasks(module.program, module.plan);
-  const std::vector<Port>& inputs = module.program.inputs;
   std::vector<std::pair<std::string, std::vector<std::string>>> cases;
   for (size_t number = 0; number < tasks.size(); ++number) {
-    const Kernel* kernel = kernel_of(module.program, module.plan, tasks[number]);
-    const auto input = std::ranges::find(inputs, module.program.tasks[tasks[number]].output, &Port::value);
-    const std::string call =
-        kernel ? kernel->function + "(task->params, &call)"
-               : fmt::format("status = read_rows(context, {0}, &call, SNUG_INPUT{0}_ROW_BYTES)",
-                             input - inputs.begin());
+    if (module.program.is_paced(module.program.tasks[tasks[number]].output)) continue;
+    const std::string call = call_of(module, tasks[number]);
     const auto found = std::ranges::find(cases, call, [](const auto& each) { return each.first; });
     (found != cases.end() ? *found : cases.emplace_back(call, std::vector<std::string>()))
         .second.push_back(fmt::format("case {}:", number));
@@ -83,6 +92,14 @@ std::string step_loop(const Module& module, bool has_context) {
     append(addresses, "    call.weights = memories[{}] + task->weights;\n",
            copies_by_cpu(module) ? "task->weights_memory" : "1");
   }
+  std::string lookup = plan.periods.empty() ? listed_step : periodic_step;
+  std::string ending = has_context ? hooks_after : "";
+  if (module.program.pace) {
+    append(lookup,
+           "    if (step->task == {} && !await_rows(context, first_row + step->row_count, &status)) break;\n",
+           paced_task(module));
+    ending += "    publish(context, next + 1);\n";
+  }
   return fmt::format(
       R"(  snug_call call = {{.memories = memories, .user = {}->user, .status = &status}};
 {}  for (; status == 0 && next != end; next++) {{
@@ -97,13 +114,12 @@ std::string step_loop(const Module& module, bool has_context) {
 {}  }}
 )",
       has_context ? "context" : "outer",
-      plan.periods.empty() ? "" : "  const struct period *period = periods;\n",
-      plan.periods.empty() ? listed_step : periodic_step,
+      plan.periods.empty() ? "" : "  const struct period *period = periods;\n", lookup,
       calls_npu(module)       ? fmt::format("    if (step->task == {}) {{\n{}      continue;\n    }}\n",
                                             cpu_task_count, npu_step("      "))
       : copies_by_cpu(module) ? "    serve_copies(context, memories, next);\n"
                               : "",
-      has_context ? hooks_before : "", addresses, dispatch(module), has_context ? hooks_after : "");
+      has_context ? hooks_before : "", addresses, dispatch(module), ending);
 }
 
 Kernel as_function(const Module& module, const std::string& name, std::shared_ptr<const void> owner) {

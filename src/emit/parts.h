@@ -58,12 +58,22 @@ std::string npu_context_fields(const Module& module);
 std::string payload_list(const Module& module);
 std::string npu_functions(const Module& module);
 
+// Each is empty unless an output is streamed or an input is paced. They define write_rows(), and await_rows()
+// and publish().
+std::string stream_context_fields(const Module& module);
+std::string stream_declarations(const Module& module);
+std::string stream_functions(const Module& module);
+// Of a program that has a pace: the numbers of that input, and of the task that waits for its rows.
+int64_t paced_input(const Module& module);
+int64_t paced_task(const Module& module);
+
 // The entries of the table of steps. One stands for all the steps of a payload.
 int64_t step_count(const Module& module);
 
 inline bool calls_npu(const Module& module) { return !module.plan.payloads.empty(); }
 inline bool copies_by_cpu(const Module& module) { return !module.plan.copies.empty() && !module.program.npu; }
-bool streams_input(const Module& module);
+bool streams_input(const Module& module);  // through read_row
+bool streams_output(const Module& module);
 bool has_external_io(const Module& module);
 
 }  // namespace snugc

@@ -38,6 +38,7 @@ std::string check_function(const Module& module) {
            memory.kind == Memory::Kind::caller ? word_bytes : memory.start_alignment_bytes());
   }
   if (streams_input(module)) code += "  if (!context->read_row) return SNUG_ERROR_READ_ROW;\n";
+  if (streams_output(module)) code += "  if (!context->write_row) return SNUG_ERROR_WRITE_ROW;\n";
   if (module.weights.in_file) code += "  if (!weights_belong(context->weights)) return SNUG_ERROR_WEIGHTS;\n";
   return code + "  return 0;\n}\n";
 }
@@ -103,8 +104,10 @@ static int read_rows(const snug_context *context, int input, const snug_call *ca
 }
 )";
 
+// These two leave end_run() open.
 constexpr const char* plain_end_function = R"(
-static void end_run(snug_context *context) { context->next_step = 0; }
+static void end_run(snug_context *context) {
+  context->next_step = 0;
 )";
 
 constexpr const char* copy_functions = R"(
@@ -134,7 +137,6 @@ static void end_run(snug_context *context) {
     wait_for_copy(context);
   }
   context->next_step = context->next_copy = 0;
-}
 )";
 
 constexpr const char* step_without_steps = R"(
@@ -166,7 +168,8 @@ std::string step_function(const Module& module) {
 )",
       calls_npu(module) ? "static int take_steps(snug_context *context, int count, bool blocks)"
                         : "int snug_step(snug_context *context, int count)",
-      module.plan.memories.size(), memories, step_loop(module, true));
+      module.plan.memories.size(), memories,
+      (module.program.pace ? "  publish(context, next);\n" : "") + step_loop(module, true));
 }
 
 constexpr const char* run_functions = R"(
@@ -175,6 +178,19 @@ int snug_running(const snug_context *context) { return context && context->next_
 int snug_run(snug_context *context) {
   if (context) end_run(context);
   return snug_step(context, SNUG_STEP_COUNT);
+}
+)";
+
+constexpr const char* paced_run_functions = R"(
+int snug_running(const snug_context *context) { return context && context->progress != 0; }
+
+/* It waits for the next frame to start, and then for each row. */
+int snug_run(snug_context *context) {
+  int status;
+  if (context) end_run(context);
+  do status = snug_step(context, SNUG_STEP_COUNT);
+  while (status == 0 && snug_running(context));
+  return status;
 }
 )";
 
@@ -195,12 +211,16 @@ int snug_run(snug_context *context) {
 std::string api_source(const Module& module, const std::string& weights_check) {
   std::string functions = weights_check + check_function(module);
   if (streams_input(module)) functions += read_rows_function;
+  functions += stream_functions(module);
+  const char* const end_of_frame = module.program.pace ? "  context->progress = 0;\n" : "";
   functions += calls_npu(module)       ? npu_functions(module)
-               : copies_by_cpu(module) ? copy_functions
-                                       : plain_end_function;
+               : copies_by_cpu(module) ? fmt::format("{}{}}}\n", copy_functions, end_of_frame)
+                                       : fmt::format("{}{}}}\n", plain_end_function, end_of_frame);
   functions += init_function(module) + address_function(module, module.program.inputs, "input", "") +
                address_function(module, module.program.outputs, "output", "const ") + step_function(module) +
-               (calls_npu(module) ? npu_run_functions : run_functions);
+               (calls_npu(module)     ? npu_run_functions
+                : module.program.pace ? paced_run_functions
+                                      : run_functions);
   return banner(module, "the schedule, and the loop that runs it") +
          fmt::format("#include \"{0}.h\"\n\n{1}#include \"{0}_kernels.h\"\n", module.name,
                      calls_npu(module) ? "#include \"ethosu_driver.h\"\n" : "") +

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "emit/parts.h"
+#include "plan/pace.h"
 #include "plan/periods.h"
 
 namespace snugc {
@@ -60,6 +61,7 @@ class Tables {
     write(payload_list(module), std::ssize(plan_.payloads) * 2 * word_bytes);
     write_steps();
     write_copies();
+    if (program_.pace) write_openings();
   }
 
   std::string text;
@@ -139,8 +141,8 @@ class Tables {
       const std::string inputs = kernel ? write_inputs(task, number) : "NULL";
       const std::string output = rows_initializer(task.output, program_.values[task.output].row_bytes);
       addresses_.try_emplace(fmt::format("    {},\n", output), fmt::format("&tasks[{}].output", number));
-      append(entries, "    {{{}, {}, {}, {}, {}, {}", kernel ? write_parameters(*kernel, number) : "NULL",
-             inputs, output,
+      append(entries, "    {{{}, {}, {}, {}, {}, {}",
+             kernel && !task.sends_output ? write_parameters(*kernel, number) : "NULL", inputs, output,
              binding.copy ? plan_.copies[*binding.copy].offset_bytes : binding.weights_offset_bytes,
              binding.state_offset_bytes, task.fold);
       if (names_memories) {
@@ -237,6 +239,19 @@ static const struct task {{
     text +=
         "\n/* Until the next begins, each goes round its entries of steps[], with their rows moved on. */\n";
     write_structs("period", {first_step, first_entry}, {});
+  }
+
+  void write_openings() {
+    std::vector<std::string> entries;
+    for (const std::optional<int64_t> step : openings_of(program_, plan_).steps)
+      entries.push_back(std::to_string(step.value_or(-1) + 1));
+    const UnsignedType type = unsigned_type_for(step_count(module_));
+    write(
+        fmt::format(
+            "\n/* The progress from which each band of the paced input may land; 0 if nothing reads it. */\n"
+            "static const {} openings[] = {{\n{}}};\n",
+            type.name, wrapped(entries)),
+        std::ssize(entries) * type.bytes);
   }
 
   void write_copies() {

@@ -27,7 +27,9 @@ void check_combination(const CompileOptions& options, const FormatOptions& forma
   refuse_if(options.target.npu && (is_tvm || format.package != Package::cmake),
             "--npu goes with --format c or tflite, and with no --package or --executor");
   refuse_if(is_tvm && format.package != Package::cmake, "--package goes with --format c and --executor aot");
-  refuse_if(is_tvm && options.lowering.stream_inputs, "TVM's interface has no way to stream an input");
+  refuse_if(is_tvm && options.lowering.stream_inputs,
+            "TVM's interface has no way to stream an input; with --external-io, --image takes whole frames");
+  refuse_if(is_tvm && options.lowering.stream_outputs, "TVM's interface has no way to stream an output");
   refuse_if(is_tvm && options.weights.in_file,
             "TVM's interface has no weights file; --executor graph writes a .params file");
   refuse_if(format.pools != Pools::internal && (format.format != Format::mlf || format.graph_executor),

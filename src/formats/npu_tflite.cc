@@ -123,8 +123,8 @@ class Sequencer {
 
 Report write_npu_tflite(Graph graph, const SharedBytes& source, CompileOptions options,
                         const std::filesystem::path& directory, const StageObserver& observe) {
-  if (options.lowering.stream_inputs)
-    fail(Fault::invalid, "TensorFlow Lite Micro has no way to stream an input");
+  if (options.lowering.stream_inputs || options.lowering.stream_outputs)
+    fail(Fault::invalid, "TensorFlow Lite Micro has no way to stream an input or an output");
   if (!graph.states.empty())
     fail(Fault::unsupported, "the model has state, which --format tflite cannot keep. {}", remedy);
   options.lowering.cpu_is_tflm = true;

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "emit/c_text.h"
+#include "emit/parts.h"
 #include "formats/standalone.h"
 
 namespace snugc {
@@ -72,7 +73,14 @@ std::string sketch(const Module& module) {
   }
   for (size_t index = 0; index < program.outputs.size(); ++index)
     add_port(program.outputs[index], "output", index);
-  if (std::ranges::any_of(program.inputs, [](const Port& port) { return port.row_axis.has_value(); }))
+  if (program.pace)
+    fills +=
+        "  // This waits for a frame. Your sensor's interrupt calls snug_row_place() and snug_row_done().\n";
+  if (streams_output(module))
+    settings +=
+        "  context.write_row = [](void *, int, int, const void *) { return 0; };  // take a row of the "
+        "result\n";
+  if (streams_input(module))
     settings +=
         "  context.read_row = [](void *, int, int, void *) { return 0; };  // copy a row of your data\n";
   if (module.weights.in_file)

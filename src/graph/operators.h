@@ -227,6 +227,23 @@ struct Resize {
   bool exact_step = false;
 };
 
+// Crops a camera's frame, resizes it, and converts its colours to levels from 0 to 255, which a table turns
+// into the output's values. Inputs: uint8 [1, height, width, bytes of a pixel], and the constant table
+// [channels or 1, 256]. The output has one channel, which is gray, or three.
+struct ConvertImage {
+  enum class Format { gray, rgb888, bgr888, rgb565, rgb565_big_endian, yuyv, uyvy };
+  struct Crop {
+    int first = 0;
+    int size = 0;
+  };
+  Format format = Format::gray;
+  bool has_video_range = false;  // of YUV: black is 16 and white 235
+  Crop rows;
+  Crop columns;
+  Resize::Kind kind = Resize::Kind::nearest;
+  bool puts_blue_first = false;
+};
+
 struct Reshape {
   bool operator==(const Reshape&) const = default;
 };
@@ -335,11 +352,11 @@ struct Custom {
   std::vector<uint8_t> options;  // likewise
 };
 
-using Operator =
-    std::variant<Conv, DepthwiseConv, TransposedConv, Dense, MatMul, Pool, Binary, Unary, Lookup, Select,
-                 Convert, Cast, Softmax, Normalize, Mean, Reduce, ArgExtreme, CumulativeSum, TopK,
-                 SuppressBoxes, Fourier, Resize, Reshape, Transpose, Slice, Broadcast, Pad, Concat, Gather,
-                 GatherNd, ScatterNd, UpdateSlice, Recurrent, Svdf, If, While, ScanLoop, Custom>;
+using Operator = std::variant<Conv, DepthwiseConv, TransposedConv, Dense, MatMul, Pool, Binary, Unary, Lookup,
+                              Select, Convert, Cast, Softmax, Normalize, Mean, Reduce, ArgExtreme,
+                              CumulativeSum, TopK, SuppressBoxes, Fourier, Resize, Reshape, Transpose, Slice,
+                              Broadcast, Pad, Concat, Gather, GatherNd, ScatterNd, UpdateSlice, Recurrent,
+                              Svdf, If, While, ScanLoop, Custom, ConvertImage>;
 
 template <typename... Ops>
 bool is_one_of(const Operator& op) {

@@ -9,6 +9,7 @@
 #include "import/onnx/onnx.h"
 #include "import/tflite/tflite.h"
 #include "rewrite/carry.h"
+#include "rewrite/ports.h"
 #include "rewrite/scans.h"
 
 namespace snugc {
@@ -39,6 +40,7 @@ Graph import_bytes(const SharedBytes& file, const std::string& name,
         tflite::is_model(model.bytes) ? tflite::import(model, options) : onnx::import(model, path, options);
     if (options.rolls_cells) roll_unrolled_cells(graph);
     graph = carry_states(std::move(graph), options.carried);
+    graph = with_ports(std::move(graph), options.ports);
     graph.hash = hash_of(model);
     return graph;
   } catch (const Error& error) {

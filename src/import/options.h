@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "rewrite/port_options.h"
 
 namespace snugc {
 
@@ -19,6 +20,7 @@ struct ImportOptions {
   std::map<std::string, std::string> constants;  // of inputs, by name: numbers with commas between them
   std::vector<std::string> outputs;              // tensors that take the place of the model's own
   bool rolls_cells = true;                       // an unrolled recurrent cell becomes a loop again
+  PortOptions ports;
 };
 
 // Reads "NAME=1x3x224x224".

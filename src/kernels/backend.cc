@@ -27,7 +27,7 @@ std::string_view fallback_advice(const Layer& layer, const Kernel& kernel, const
   // The callee of such a layer is only its inner loop.
   const bool is_driven = conv && conv->has_int8_values() && conv->kind != ConvLayer::Kind::transposed;
   if (is<BlockLayer, DenseRowsLayer, ControlLayer, ScanLayer, CustomLayer, SlopesLayer, TopKLayer,
-         SuppressionLayer, FourierLayer>(layer) ||
+         SuppressionLayer, FourierLayer, ImageLayer>(layer) ||
       (conv && !is_driven && !kernel.source->callees.empty()))
     return kernel.advice;
   if (is<StridedLayer>(layer))
@@ -35,7 +35,7 @@ std::string_view fallback_advice(const Layer& layer, const Kernel& kernel, const
   if (is<CopyLayer, ConcatRowsLayer, ConcatRunsLayer, PadLayer, BorderLayer>(layer))
     return "It only copies data; padding with zeros just before a convolution would cost nothing";
   if (is<QuantizeLayer, QuantizePlanesLayer, DequantizeLayer>(layer))
-    return "Export the model with int8 inputs and outputs";
+    return "--input-type int8 and --output-type int8 drop the conversions at a model's ends";
   if (lookup.is_updatable) return "Without --updatable it may have a tuned one";
   return "The usual operators are tuned in int8, so quantise it or replace it with one of those";
 }

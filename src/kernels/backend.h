@@ -19,7 +19,7 @@ using Layer =
                  SumsLayer, QuotientLayer, VectorLayer, AxisLayer, ResizeLayer, CustomLayer, ControlLayer,
                  CopyLayer, StridedLayer, ConcatRowsLayer, ConcatRunsLayer, PadLayer, BorderLayer, PickLayer,
                  ScatterLayer, UpdateSliceLayer, SlideLayer, HistoryFilterLayer, FourierLayer, TopKLayer,
-                 SuppressionLayer, ScanLayer>;
+                 SuppressionLayer, ScanLayer, ImageLayer>;
 
 using Kernels = std::vector<Kernel>;
 

@@ -360,6 +360,11 @@ struct ResizeLayer : Sliding, OutputLimits {
   std::vector<ResizeTap> columns;
 };
 
+// A ConvertImage.
+struct ImageLayer {
+  Operation operation;
+};
+
 // ---- Calls ----
 
 // The user's function for a Custom. Its outputs are one record.

@@ -156,6 +156,7 @@ void lower_op(Builder& builder, const GatherNd& op);
 void lower_op(Builder& builder, const ScatterNd& op);
 void lower_op(Builder& builder, const UpdateSlice& op);
 void lower_op(Builder& builder, const Resize& op);
+void lower_op(Builder& builder, const ConvertImage& op);
 void lower_op(Builder& builder, const Reshape& op);
 void lower_op(Builder& builder, const Transpose& op);
 void lower_op(Builder& builder, const Slice& op);

@@ -12,13 +12,12 @@
 #include "lower/sharers.h"
 #include "lower/slices.h"
 #include "lower/state.h"
+#include "lower/streams.h"
 #include "lower/strips.h"
 #include "ops/ops.h"
 
 namespace snugc {
 namespace {
-
-constexpr int planar_row_axis = 2;
 
 KernelLookup lookup_for(const Target& target, const LowerOptions& options) {
   // A caller's buffers are aligned to words only.
@@ -44,8 +43,7 @@ Port lower_input(Builder::Shared& shared, TensorId tensor, const std::vector<Nod
             shared.add_value(tensor, planar ? shape[planar_row_axis] : shared.preferred_rows[tensor])};
   Value& value = shared.program.values[port.value];
   if (streams && value.rows > 1 && !readers.empty()) {
-    const auto first_long_axis = std::ranges::find_if(shape, [](int64_t extent) { return extent > 1; });
-    port.row_axis = planar ? planar_row_axis : static_cast<int>(first_long_axis - shape.begin());
+    port.row_axis = planar ? planar_row_axis : first_long_axis(shape);
     if (planar) value.tensor.reset();
     shared.add_task({.name = value.name, .output = port.value});
   } else {
@@ -138,18 +136,26 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
     if (target.npu && std::ranges::none_of(readers[tensor], is_custom))
       stage_input(shared, program.inputs.back(), options);
   }
+  program.pace = pace_of(shared, target, options);
   open_states(shared);
+  SentOutputs sent(graph.outputs.size());
   // An NPU has no kernels for histories, and moves states as it does anything else.
   const Histories histories(graph);
   if (target.npu) {
-    for (const NodeId id : graph.nodes.ids()) lower_beside_npu(shared, id, !options.cpu_is_tflm);
+    for (const NodeId id : graph.nodes.ids()) {
+      lower_beside_npu(shared, id, !options.cpu_is_tflm);
+      if (options.stream_outputs) send_outputs(shared, graph.nodes[id], sent);
+    }
   } else {
     for (const NodeId id : histories.order()) {
       if (!histories.lower(shared, id)) lower_node(shared, id);
+      if (options.stream_outputs) send_outputs(shared, graph.nodes[id], sent);
     }
   }
-  for (const TensorId tensor : graph.outputs)
-    program.outputs.push_back(lower_output(shared, tensor, options.separate_outputs));
+  for (size_t index = 0; index < sent.size(); ++index) {
+    program.outputs.push_back(
+        sent[index] ? *sent[index] : lower_output(shared, graph.outputs[index], options.separate_outputs));
+  }
   if (!target.npu) histories.settle(shared);
 
   if (options.fuse) offer_fusions(shared, options.recompute);

@@ -12,6 +12,12 @@ namespace snugc {
 struct LowerOptions {
   // Inputs that have rows arrive one row at a time, through a task of their own.
   bool stream_inputs = false;
+  // If set, the rows of a camera's frame, or else of the first streamed input, come at this rate and do not
+  // wait. It needs the target's clock.
+  std::optional<double> line_rate_hz;
+  int64_t headroom_percent = 25;
+  // Outputs that have rows leave one row at a time, likewise.
+  bool stream_outputs = false;
   // Every output gets bytes of its own, even one that is an input, a constant or another output.
   bool separate_outputs = false;
 

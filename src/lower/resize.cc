@@ -1,5 +1,6 @@
 #include "lower/builder.h"
 #include "lower/rows.h"
+#include "ops/image.h"
 
 namespace snugc {
 
@@ -20,6 +21,15 @@ void lower_op(Builder& builder, const Resize& op) {
   builder.write(images * out_height,
                 {builder.read(0, images * in_height, per_image(in_height, out_height, reach))},
                 builder.kernels_for(layer));
+}
+
+void lower_op(Builder& builder, const ConvertImage& op) {
+  const int64_t rows = builder.output().shape[1];
+  const Reach reach = [taps = image_taps(op.kind, op.rows, rows)](Range own) {
+    return Range{taps[own.first].low, taps[own.end - 1].high + 1};
+  };
+  builder.write(rows, {builder.read(0, builder.input().shape[1], reach)},
+                builder.kernels_for(ImageLayer{builder.operation()}));
 }
 
 }  // namespace snugc

@@ -64,6 +64,9 @@ std::vector<Bytes> compute(const SuppressBoxes& op, const Graph& graph, const No
 void check(const Fourier& op, const Graph& graph, const Node& node);
 Bytes compute(const Fourier& op, const Graph& graph, const Node& node, Inputs inputs);
 
+void check(const ConvertImage& op, const Graph& graph, const Node& node);
+Bytes compute(const ConvertImage& op, const Graph& graph, const Node& node, Inputs inputs);
+
 void check(const Recurrent& op, const Graph& graph, const Node& node);
 void check(const Svdf& op, const Graph& graph, const Node& node);
 std::vector<Bytes> compute(const Recurrent& op, const Graph& graph, const Node& node, Inputs inputs);

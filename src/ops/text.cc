@@ -70,6 +70,7 @@ struct TypeName {
   std::string operator()(const SuppressBoxes&) const { return "suppress_boxes"; }
   std::string operator()(const Fourier&) const { return "fourier"; }
   std::string operator()(const Broadcast&) const { return "broadcast"; }
+  std::string operator()(const ConvertImage&) const { return "convert_image"; }
   std::string operator()(const Gather&) const { return "gather"; }
   std::string operator()(const GatherNd&) const { return "gather_nd"; }
   std::string operator()(const ScatterNd&) const { return "scatter_nd"; }

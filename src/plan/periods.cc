@@ -11,10 +11,14 @@ constexpr int64_t least_saved_entries = 8;
 // A cascade that halves its rows six times calls its first task this often in a round.
 constexpr int most_tried_periods = 64;
 
-// A task's rows come in order, so equal heights mean that each round moves them on equally.
-bool is_alike(const Step& a, const Step& b) {
+// Whether the step after a period carries it on. A task's rows come in order, but a paced input skips some.
+bool goes_on(const std::vector<const Step*>& steps, const Period& period) {
+  const int64_t earlier = period.steps.end - period.listed_steps, earliest = earlier - period.listed_steps;
+  const Step &a = *steps[period.steps.end], &b = *steps[earlier];
   return a.task == b.task && a.rows.size() == b.rows.size() &&
-         a.scratch_offset_bytes == b.scratch_offset_bytes;
+         a.scratch_offset_bytes == b.scratch_offset_bytes &&
+         (earliest < period.steps.first ||
+          a.rows.first - b.rows.first == b.rows.first - steps[earliest]->rows.first);
 }
 
 // For each step, the next of its task.
@@ -38,8 +42,7 @@ Period best_period(const std::vector<const Step*>& steps, const std::vector<int6
   int64_t again = next[first];
   for (int tried = 0; tried < most_tried_periods && count - again > saved_entries(best); ++tried) {
     Period period = {{first, again}, again - first};
-    int64_t& end = period.steps.end;
-    while (end < count && is_alike(*steps[end], *steps[end - period.listed_steps])) ++end;
+    while (period.steps.end < count && goes_on(steps, period)) ++period.steps.end;
     if (saved_entries(period) > saved_entries(best) && saved_entries(period) >= period.listed_steps)
       best = period;
     again = next[again];

@@ -6,12 +6,17 @@
 
 #include "ethos/blocks.h"
 #include "plan/traffic.h"
+#include "planner/pacing.h"
 
 namespace snugc {
 namespace {
 
 // The generated loop, from one call to the next.
 constexpr Work step_work{45};
+
+// With the waits for weights.
+std::vector<int64_t> call_cycles(const Problem& problem, const Design& design, const CascadeRun& run,
+                                 int members);
 
 class Runner {
  public:
@@ -46,6 +51,9 @@ class Runner {
     run_.lives.resize(lives);
     run_.calls.reserve(lives);
     drive_results();
+    for (int index = 0; problem_.program.pace && is_member(index); ++index) {
+      if (problem_.program.is_paced(members_[index].task->output)) keep_pace(index);
+    }
     find_overwrites();
     return std::move(run_);
   }
@@ -95,7 +103,8 @@ class Runner {
         const int track = track_of_[reader.maker->inputs[input]];
         Banding& banding = run_.tracks[track].made;
         if (banding.band_rows == 1 || banding.band_rows >= banding.rows || !is_member(track) ||
-            run_.tracks[track].kept || members_[track].task->granule_rows > 1) {
+            run_.tracks[track].kept || members_[track].task->granule_rows > 1 ||
+            problem_.program.is_paced(members_[track].task->output)) {
           continue;
         }
         const int64_t end = std::max<int64_t>(read_by(reader, input, next_rows(index)).end, 0);
@@ -122,6 +131,21 @@ class Runner {
     // A camera delivers every row, whether or not anything reads it.
     for (int index = 0; index < std::ssize(members_); ++index) {
       if (members_[index].task->receives_input()) demand(index, members_[index].rows);
+    }
+  }
+
+  // Runs the cascade again in the paced order, in which no call has anything left to demand.
+  void keep_pace(int receiver) {
+    const int members = static_cast<int>(members_.size());
+    const PacedCalls paced = paced_calls(problem_, design_, run_,
+                                         call_cycles(problem_, design_, run_, members), members, receiver);
+    run_.calls.clear();
+    std::ranges::fill(run_.lives, CascadeRun::Life{});
+    auto opening = paced.openings.begin();
+    for (const auto& [member, rows] : paced.calls) {
+      members_[member].next_row = rows.first;
+      call(member);
+      if (member == receiver) run_.lives[life_of(member, rows.first)].born = *opening++;
     }
   }
 
@@ -254,6 +278,18 @@ std::vector<MemberCost> member_costs(const Problem& problem, const Design& desig
   }
   for (MemberCost& cost : costs) cost.cascade = cascade;
   return costs;
+}
+
+std::vector<int64_t> call_cycles(const Problem& problem, const Design& design, const CascadeRun& run,
+                                 int members) {
+  std::vector<MemberCost> costs = member_costs(problem, design, run, members);
+  std::vector<int64_t> cycles;
+  cycles.reserve(run.calls.size());
+  for (const CascadeRun::Call& call : run.calls) {
+    cycles.push_back(costs[call.member].next_call(problem, call.rows.size()).cycles);
+    cycles.back() += costs[call.member].weights_cycles;
+  }
+  return cycles;
 }
 
 }  // namespace

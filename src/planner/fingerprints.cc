@@ -26,6 +26,7 @@ uint64_t hash_of_value(const Problem& problem, int slot) {
   hash.add(value.rows, value.row_bytes, value.planes, value.contiguous, value.is_bricks,
            value.state.value_or(-1), problem.section.slots[slot].in_arena,
            problem.section.slots[slot].makers.empty());
+  if (problem.program.is_paced(problem.section.slots[slot].value)) hash.add(true);
   return hash.bits;
 }
 

@@ -58,7 +58,8 @@ Homes homes_of(const Program& program, const PlanOptions& options) {
   }
   for (size_t index = 0; index < program.outputs.size(); ++index) {
     homes.values[program.outputs[index].value].outlives_run = true;
-    if (options.external_io) leave_with_caller(program.outputs[index].value, fmt::format("output{}", index));
+    if (options.external_io && !program.outputs[index].row_axis)
+      leave_with_caller(program.outputs[index].value, fmt::format("output{}", index));
   }
   for (const ProgramState& state : program.states) homes.values[state.after].outlives_run = true;
   return homes;

@@ -66,6 +66,9 @@ struct Task {
   int64_t macs = 0;
   bool recomputes = false;  // it performs some arithmetic more than once
   bool is_slice = false;    // it makes some channels of a layer that runs in slices, or joins them
+  // It hands the rows of a streamed output to the caller, and folds them into a byte that nothing reads. Its
+  // one kernel has no function.
+  bool sends_output = false;
   // The candidates, least scratch first. A task that receives a streamed input has none.
   std::vector<Kernel> kernels;
 
@@ -77,7 +80,23 @@ struct Task {
 struct Port {
   TensorId tensor;
   ValueId value;
-  std::optional<int> row_axis;  // set for an input that is streamed
+  std::optional<int> row_axis;  // set if it is streamed; the value's maker then receives or sends its rows
+};
+
+// A streamed input whose rows come at a steady rate, whether or not the run is ready for them. Time counts
+// cycles from when its first row starts to arrive.
+struct Pace {
+  ValueId value;
+  double row_cycles = 0;
+  int64_t headroom_percent = 0;  // every step may take this much longer than its estimate
+  int64_t planned_percent = 0;   // what the search allows for, which sees only some of the waits for memory
+
+  // By then, all of these rows have arrived.
+  int64_t arrival_cycles(int64_t rows) const {
+    return static_cast<int64_t>(static_cast<double>(rows) * row_cycles);
+  }
+  // A row's place may be asked for a row ahead, as DMA with two buffers needs it.
+  int64_t asking_cycles(int64_t row) const { return arrival_cycles(std::max<int64_t>(row - 1, 0)); }
 };
 
 // Bytes that stay in the arena from one run to the next. `before` is given, and `after` is made in the same
@@ -97,11 +116,15 @@ struct Program {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<ProgramState> states;
+  std::optional<Pace> pace;
   SourceRef calling_convention;  // declares snug_call, through which every task is called
   Prices prices;
   std::shared_ptr<const ethos::Npu> npu;  // if the target has one
 
   int64_t rows_of(const Task& task) const { return values[task.output].rows * task.fold; }
+  // Of a port that is streamed.
+  int64_t rows_of(const Port& port) const { return rows_of(tasks[values[port.value].makers.at(0)]); }
+  bool is_paced(ValueId id) const { return pace && pace->value == id; }
   // Of one call, with no wait for memory.
   int64_t cycles_of(const Kernel& kernel, CallShape call) const {
     return prices.cycles_of(kernel.work(call));

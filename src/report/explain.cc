@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "ops/ends.h"
 #include "ops/ops.h"
 #include "report/table.h"
 
@@ -11,6 +12,7 @@ namespace snugc {
 namespace {
 
 std::string describe(const Module& module, const Task& task) {
+  if (task.sends_output) return "write_row";
   if (task.nodes.empty()) return "the copy of an output or a state";
   return fmt::format("operator {} ({})", principal_operator(module, task),
                      type_name(module.graph, module.graph.nodes[task.nodes.back()]));
@@ -44,20 +46,33 @@ const Task* reader_of_every_row(const Module& module, ValueId value) {
   return nullptr;
 }
 
+// Over the planes of an output.
+bool spreads_rows(const Module& module, const Task& task) {
+  return task.fold > 1 && std::holds_alternative<Transpose>(module.graph.nodes[task.nodes.at(0)].op);
+}
+
 std::optional<std::string> advice_on(const Module& module, ValueId id, const PeakPart& part) {
   const Value& value = module.program.values[id];
   const std::string subject =
       fmt::format("'{}' takes {} bytes", shortened(part.name), with_commas(part.bytes));
+  if (module.program.is_paced(id))
+    return fmt::format("{} as a FIFO. It shrinks with the line rate, and with a faster clock.", subject);
+  if (part.role == "output" && module.program.tasks[value.makers[0]].sends_output) return std::nullopt;
   if (module.program.npu && (part.role == "input" || part.role == "output")) {
-    if (part.role == "output" || value.rows == 1) return std::nullopt;
+    if (value.rows == 1) return std::nullopt;
+    if (part.role == "output")
+      return fmt::format("The output {}. --stream-output hands it over row by row.", subject);
     return fmt::format("The input {}. --stream-input takes it row by row.", subject);
   }
   if (part.role == "input") {
     return fmt::format("The input {}. {}--external-io leaves it in a buffer of yours.", subject,
                        value.rows > 1 ? "--stream-input takes it row by row, and " : "");
   }
-  if (part.role == "output")
-    return fmt::format("The output {}. --external-io writes it to a buffer of yours.", subject);
+  if (part.role == "output") {
+    const bool has_rows = value.rows > 1 || spreads_rows(module, module.program.tasks[value.makers[0]]);
+    return fmt::format("The output {}. {}--external-io writes it to a buffer of yours.", subject,
+                       has_rows ? "--stream-output hands it over row by row, and " : "");
+  }
   if (part.role == "scratch" || part.role == "state" || part.role == "weights") return std::nullopt;
   if (const Task* reader = reader_of_every_row(module, id)) {
     return fmt::format(
@@ -127,6 +142,36 @@ PeakReport explain_peak(const Module& module, MemoryId memory) {
   return peak;
 }
 
+std::vector<std::string> advice_on_float_ports(const Module& module, MemoryId memory) {
+  const Graph& graph = module.graph;
+  const std::vector<int64_t> live = live_bytes(module.plan.buffers, memory);
+  const int64_t time = std::ranges::max_element(live) - live.begin();
+  std::map<ValueId, int64_t> held_bytes;
+  for (const Buffer& buffer : module.plan.buffers) {
+    if (buffer.memory == memory && buffer.kind == Buffer::Kind::rows && buffer.times.contains(time))
+      held_bytes[buffer.value] += buffer.bytes;
+  }
+  std::vector<std::string> advice;
+  for (const bool is_input : {true, false}) {
+    int64_t bytes = 0;
+    std::string flags;
+    for (const Port& port : is_input ? module.program.inputs : module.program.outputs) {
+      if (held_bytes[port.value] == 0 || graph.tensors[port.tensor].type != DType::float32) continue;
+      const auto conversion = (is_input ? input_conversion : output_conversion)(graph, port.tensor);
+      if (!conversion) continue;
+      bytes += held_bytes[port.value];
+      flags = fmt::format("--{}-type {}{}", is_input ? "input" : "output",
+                          name_of(graph.tensors[conversion->integers].type),
+                          is_input && has_channels_first(graph, port.tensor) ? " --input-layout nhwc" : "");
+    }
+    if (bytes == 0 || 4 * bytes < live[time]) continue;
+    advice.push_back(
+        fmt::format("Float {}s take {}% of the peak. With {}, they are the model's own integers.",
+                    is_input ? "input" : "output", 100 * bytes / live[time], flags));
+  }
+  return advice;
+}
+
 std::string explain_cascade_end(const Module& module, size_t cascade) {
   const Program& program = module.program;
   if (cascade + 1 == module.plan.cascades.size()) return "the model ends";
@@ -136,6 +181,7 @@ std::string explain_cascade_end(const Module& module, size_t cascade) {
   if (const Task* reader = reader_of_every_row(module, result)) {
     return fmt::format("{} needs the last row first", describe(module, *reader));
   }
+  if (program.tasks[tasks.back()].sends_output) return "its output is handed over";
   if (program.values[result].rows == 1) {
     const auto fold = std::ranges::find_if(tasks, [&](TaskId id) { return program.tasks[id].fold > 1; });
     if (fold == tasks.end()) return "its result has no rows to pass on";

@@ -27,7 +27,7 @@ std::string text_of(const Json& json) {
   return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
 }
 
-Json output_json(const PortReport& port) {
+Json port_json(const PortReport& port) {
   const Tensor& tensor = port.tensor;
   Json json = {{"name", tensor.port_name()},
                {"dtype", name_of(tensor.type)},
@@ -38,11 +38,6 @@ Json output_json(const PortReport& port) {
     json["scale"] = tensor.quantization.scale();
     json["zero_point"] = tensor.quantization.zero_point;
   }
-  return json;
-}
-
-Json input_json(const PortReport& port) {
-  Json json = output_json(port);
   json["row_axis"] = or_null(port.row_axis);
   if (port.row_axis) json["rows"] = port.rows;
   return json;
@@ -119,8 +114,8 @@ std::string to_json(const Report& report) {
       {"generator", generator},
       {"name", report.name},
       {"target", report.target},
-      {"inputs", array_of(report.inputs, input_json)},
-      {"outputs", array_of(report.outputs, output_json)},
+      {"inputs", array_of(report.inputs, port_json)},
+      {"outputs", array_of(report.outputs, port_json)},
       {"memories", array_of(report.memories, memory_json)},
       {"copies", report.copies},
       {"copied_bytes", report.copied_bytes},
@@ -148,6 +143,14 @@ std::string to_json(const Report& report) {
                    {"command_bytes", npu->command_bytes},
                    {"weight_bytes", npu->weight_bytes},
                    {"free_tiles", npu->has_untried_tiles}};
+  }
+  if (const std::optional<PaceReport>& pace = report.pace) {
+    json["pace"] = {{"input", pace->input},
+                    {"line_rate_hz", pace->line_rate_hz},
+                    {"headroom_percent", pace->headroom_percent},
+                    {"used_rows", pace->used_rows},
+                    {"fifo_bytes", pace->fifo_bytes},
+                    {"latency_cycles", pace->latency_cycles}};
   }
   if (const std::optional<IoCost>& cost = report.io_cost) {
     json["io_cost"] = {{"flag", cost->flag},

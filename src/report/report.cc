@@ -7,9 +7,11 @@
 
 #include "base/text.h"
 #include "emit/footprint.h"
+#include "emit/parts.h"
 #include "ethos/npu.h"
 #include "ops/ops.h"
 #include "ops/turns.h"
+#include "plan/pace.h"
 #include "plan/traffic.h"
 #include "report/explain.h"
 #include "report/table.h"
@@ -21,8 +23,8 @@ std::vector<PortReport> port_reports(const Module& module, const std::vector<Por
   std::vector<PortReport> reports;
   reports.reserve(ports.size());
   for (const Port& port : ports) {
-    reports.push_back({module.graph.tensors[port.tensor], port.row_axis,
-                       port.row_axis ? module.program.values[port.value].rows : 0});
+    reports.push_back(
+        {module.graph.tensors[port.tensor], port.row_axis, port.row_axis ? module.program.rows_of(port) : 0});
   }
   return reports;
 }
@@ -231,6 +233,18 @@ void add_npu(const Module& module, Report& report) {
   report.npu = std::move(npu);
 }
 
+PaceReport pace_report(const Module& module, const Pace& pace) {
+  PaceReport report{.input = static_cast<int>(paced_input(module)),
+                    .line_rate_hz = module.target.clock_hz.value() / pace.row_cycles,
+                    .headroom_percent = pace.headroom_percent,
+                    .latency_cycles = latency_cycles(module.program, module.plan)};
+  std::vector<Buffer> buffers = module.plan.buffers;
+  std::erase_if(buffers, [&](const Buffer& buffer) { return buffer.value != pace.value; });
+  for (const Buffer& buffer : buffers) report.used_rows += buffer.rows.size();
+  report.fifo_bytes = std::ranges::max(live_bytes(buffers, buffers.at(0).memory));
+  return report;
+}
+
 }  // namespace
 
 std::vector<std::pair<std::string, int64_t>> Report::cycles_by_type() const {
@@ -268,6 +282,9 @@ Report make_report(const Module& module, const Graph& imported, int64_t layerwis
   if (has_uncounted_loop(imported))
     report.notes.emplace_back(
         "How often a loop turns is not known in advance. Work and time count one turn of it.");
+  if (module.program.pace) report.pace = pace_report(module, *module.program.pace);
+  std::ranges::move(advice_on_float_ports(module, memory_to_explain(module.plan)),
+                    std::back_inserter(report.notes));
   add_fallback_notes(report);
   if (module.program.npu) add_npu(module, report);
   if (const std::optional<std::string> note = idle_memory_note(report)) report.notes.push_back(*note);

@@ -90,6 +90,15 @@ struct IoCost {
   int64_t external_bytes = 0;  // in the caller's buffers
 };
 
+struct PaceReport {
+  int input = 0;
+  double line_rate_hz = 0;
+  int64_t headroom_percent = 0;
+  int64_t used_rows = 0;       // the others are let go
+  int64_t fifo_bytes = 0;      // the most that its rows take at once
+  int64_t latency_cycles = 0;  // from the start of the first row to the end of the run
+};
+
 struct NpuReport {
   std::string name;
   std::string memory_mode;
@@ -120,6 +129,7 @@ struct Report {
   std::vector<ConstantReport> constants;
   std::vector<std::string> files;
   std::optional<IoCost> io_cost;
+  std::optional<PaceReport> pace;
   std::optional<NpuReport> npu;
   std::vector<std::string> notes;       // what the figures assume, and what would improve them
   std::vector<FrontierPoint> frontier;  // only if asked for

@@ -152,6 +152,21 @@ std::string npu_text(const Report& report) {
                                   : "  The CPU runs these operators:\n" + aligned_table("ll", rows));
 }
 
+std::string pace_text(const Report& report) {
+  if (!report.pace) return "";
+  const PaceReport& pace = *report.pace;
+  const int64_t rows = report.inputs[pace.input].rows;
+  return fmt::format(
+      "  It keeps pace with {:g} rows a second, with {}% headroom. It uses {} of {} rows, in a FIFO of {} "
+      "bytes of the "
+      "RAM.\n  A frame's rows take {:.1f} ms, and the answer comes {:.1f} ms after they start; frames that "
+      "start sooner "
+      "are skipped.\n",
+      pace.line_rate_hz, pace.headroom_percent, with_commas(pace.used_rows), with_commas(rows),
+      with_commas(pace.fifo_bytes), static_cast<double>(rows) / pace.line_rate_hz * 1e3,
+      static_cast<double>(pace.latency_cycles) / report.clock_hz.value() * 1e3);
+}
+
 std::string io_cost_text(const Report& report) {
   if (!report.io_cost) return "";
   const IoCost& cost = *report.io_cost;
@@ -216,8 +231,8 @@ std::string summary_text(const Report& report) {
                        "this and the code are upper estimates, for GCC 12 at -O2"},
                       {"Work", with_commas(report.macs), "MACs", executed_text(report)},
                       {"Time", with_commas(report.estimated_cycles), "cycles", time_text(report)}}) +
-         shares_text(report) + flash_shares_text(report) + io_cost_text(report) + notes + npu_text(report) +
-         memories_text(report);
+         shares_text(report) + flash_shares_text(report) + io_cost_text(report) + pace_text(report) + notes +
+         npu_text(report) + memories_text(report);
 }
 
 std::string peak_text(const Report& report) {

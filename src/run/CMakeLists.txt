@@ -1,4 +1,7 @@
+find_path(STB_INCLUDE_DIR stb_image.h PATH_SUFFIXES stb REQUIRED)
+
 snugc_stage(run USES compiler)
+target_include_directories(snugc_run SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 snugc_embed(run harness_files ${PROJECT_SOURCE_DIR}/harness)
 
 # QEMU loads these, so they cannot take a sanitizer's runtime.

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "emit/c_text.h"
 #include "emit/parts.h"
+#include "plan/pace.h"
 #include "run/meter.h"
 
 namespace snugc {
@@ -57,6 +58,8 @@ void check_fits(const Compilation& model, const Board& board) {
     const bool is_copied = port.row_axis || model.plan.preserves_inputs || has_external_io(model.module());
     if (is_copied) ram_bytes += model.program.values[port.value].size_bytes() + guard_bytes;
   }
+  for (const Port& port : model.program.outputs)
+    ram_bytes += port.row_axis ? model.graph.tensors[port.tensor].size_bytes() + guard_bytes : 0;
   const auto check = [&](const char* memory, int64_t needed_bytes, int64_t bytes) {
     if (needed_bytes <= bytes) return;
     fail(Fault::does_not_fit,
@@ -68,6 +71,17 @@ void check_fits(const Compilation& model, const Board& board) {
   check("flash", model.plan.memories[constant_memory].bytes, board.flash_bytes);
 }
 
+// For each band of a paced input, the steps after which the harness may deliver it.
+std::string pace_macros(const Module& module) {
+  if (!module.program.pace) return "";
+  const Openings openings = openings_of(module.program, module.plan);
+  std::vector<int64_t> steps;
+  for (const std::optional<int64_t> step : openings.steps)
+    steps.push_back(step.value_or(openings.first_step));
+  return fmt::format("#define OPENING_ROWS {}\n#define OPENING_STEPS {}\n", openings.band_rows,
+                     join(steps, ", "));
+}
+
 std::string adapter_source(const Module& module) {
   const Program& program = module.program;
   std::string ports;
@@ -75,7 +89,10 @@ std::string adapter_source(const Module& module) {
     append(ports, "{{.bytes = SNUG_INPUT{}_BYTES, .rows = {}}}, ", i,
            program.inputs[i].row_axis ? fmt::format("SNUG_INPUT{}_ROWS", i) : "0");
   }
-  for (size_t i = 0; i < program.outputs.size(); ++i) append(ports, "{{.bytes = SNUG_OUTPUT{}_BYTES}}, ", i);
+  for (size_t i = 0; i < program.outputs.size(); ++i) {
+    append(ports, "{{.bytes = SNUG_OUTPUT{}_BYTES, .rows = {}}}, ", i,
+           program.outputs[i].row_axis ? fmt::format("SNUG_OUTPUT{}_ROWS", i) : "0");
+  }
   std::string tasks;
   for (const TaskId id : cpu_tasks(program, module.plan)) {
     const Value& output = program.values[program.tasks[id].output];
@@ -93,7 +110,8 @@ std::string adapter_source(const Module& module) {
       memories, ports, has_external_io(module), module.plan.preserves_inputs,
       tasks.empty() ? "{0, 1}" : tasks,
       std::ranges::find(harness_files(), "adapter.c", &EmbeddedFile::path)->text);
-  return fmt::format("#include \"{}.h\"\n{}", module.name, with_prefix(code, module.name));
+  return fmt::format("#include \"{}.h\"\n{}", module.name,
+                     pace_macros(module) + with_prefix(code, module.name));
 }
 
 // Returns the compiler's arguments for these files.
@@ -177,19 +195,21 @@ void build(std::span<const Compilation> models, const BuildOptions& options,
 // ---- Running. harness/harness.c describes the two files. ----
 
 // A streamed row is the slice at one index of the row axis, so it has a piece for each index of those before.
-void append_input(std::string& job, const Compilation& model, const Port& port, const Bytes& bytes) {
+// This turns the tensor's own order into rows, or back.
+Bytes regrouped(const Compilation& model, const Port& port, const Bytes& bytes, bool into_rows) {
   const Tensor& tensor = model.graph.tensors[port.tensor];
-  invariant(std::ssize(bytes) == tensor.size_bytes(), "an input has its tensor's size");
-  const int64_t rows = port.row_axis ? model.program.values[port.value].rows : 1;
-  const int64_t planes =
-      element_count({tensor.shape.begin(), tensor.shape.begin() + port.row_axis.value_or(0)});
-  const int64_t piece_bytes = tensor.size_bytes() / planes / rows;
-  for (int64_t row = 0; row < rows; ++row) {
-    for (int64_t plane = 0; plane < planes; ++plane) {
-      const auto piece = bytes.begin() + (plane * rows + row) * piece_bytes;
-      job.append(piece, piece + piece_bytes);
-    }
+  invariant(std::ssize(bytes) == tensor.size_bytes(), "an input or an output has its tensor's size");
+  if (!port.row_axis) return bytes;
+  int64_t outer = model.program.rows_of(port);
+  int64_t inner = element_count({tensor.shape.begin(), tensor.shape.begin() + *port.row_axis});
+  if (!into_rows) std::swap(outer, inner);
+  const int64_t piece_bytes = tensor.size_bytes() / outer / inner;
+  Bytes result;
+  for (int64_t index = 0; index < outer * inner; ++index) {
+    const auto piece = bytes.begin() + (index % inner * outer + index / inner) * piece_bytes;
+    result.insert(result.end(), piece, piece + piece_bytes);
   }
+  return result;
 }
 
 std::string job_file(const Compilation& model, int number, const std::vector<std::vector<Bytes>>& runs) {
@@ -197,7 +217,10 @@ std::string job_file(const Compilation& model, int number, const std::vector<std
   std::string job(reinterpret_cast<const char*>(header), sizeof header);
   for (const std::vector<Bytes>& inputs : runs) {
     invariant(inputs.size() == model.program.inputs.size(), "a run has all of the model's inputs");
-    for (size_t i = 0; i < inputs.size(); ++i) append_input(job, model, model.program.inputs[i], inputs[i]);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const Bytes rows = regrouped(model, model.program.inputs[i], inputs[i], true);
+      job.append(rows.begin(), rows.end());
+    }
   }
   return job;
 }
@@ -237,7 +260,8 @@ RunResult read_result(ResultReader& reader, const Compilation& model, bool is_pr
     if (is_profiled) result.profile.push_back({task, reader.number<int64_t>(), reader.number<int64_t>()});
   }
   for (const Port& port : program.outputs) {
-    result.outputs.push_back(reader.bytes(model.graph.tensors[port.tensor].size_bytes()));
+    result.outputs.push_back(
+        regrouped(model, port, reader.bytes(model.graph.tensors[port.tensor].size_bytes()), false));
   }
   return result;
 }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "run/image_files.h"
 #include "run/values.h"
 
 namespace snugc {
@@ -29,9 +30,10 @@ std::string quantization_advice(const Array& given, const Tensor& wanted) {
                      quantization.zero_point < 0 ? '-' : '+', std::abs(quantization.zero_point));
 }
 
-Array read_array(const std::string& path) {
+Array read_array(const std::string& path, const Graph& graph, TensorId tensor) {
   const SharedBytes file = map_file(path);
   try {
+    if (is_image_file(file.bytes)) return frame_from_image(file.bytes, graph, tensor);
     return parse_npy(file.bytes);
   } catch (const Error& error) {
     fail(Fault::invalid, "cannot read {}: {}", printable(path), error.what());
@@ -93,7 +95,7 @@ TensorRuns read_tensors(const std::vector<std::string>& paths, const Graph& grap
                         const std::vector<TensorId>& tensors, std::string_view role) {
   check_count(std::ssize(paths), "file", graph, tensors, role);
   std::vector<Array> arrays(paths.size());
-  std::ranges::transform(paths, arrays.begin(), read_array);
+  for (size_t i = 0; i < paths.size(); ++i) arrays[i] = read_array(paths[i], graph, tensors[i]);
   return runs_of(arrays, paths, graph, tensors, role);
 }
 

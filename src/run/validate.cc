@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "kernels/zdnn/rounding.h"
+#include "ops/ends.h"
 #include "ops/interpreter.h"
 #include "run/executable.h"
 #include "run/tolerance.h"
@@ -86,13 +87,6 @@ std::multimap<TensorId, Version> versions_of(const Compilation& model, const Run
     versions.insert({model.imported.outputs[i], {std::nullopt, {{0, result.outputs[i]}}}});
   }
   return versions;
-}
-
-std::optional<NodeId> writer_of(const Graph& graph, TensorId tensor) {
-  for (const NodeId id : graph.nodes.ids()) {
-    if (std::ranges::count(graph.nodes[id].outputs, tensor) > 0) return id;
-  }
-  return std::nullopt;
 }
 
 std::vector<NodeId> fused_with_writer(const Compilation& model, TaskId task, TensorId tensor) {

@@ -11,6 +11,10 @@ namespace snugc {
 // Two transposes in a row become one, which may then move nothing.
 void merge_transposes(Graph& graph);
 
+// Where an NHWC input is normalised with its channels first, the transpose back goes before that, so that the
+// two cancel.
+void transpose_back_first(Graph& graph);
+
 // An NCHW input streams by rows only if the transpose to channels-last reads it, so that goes before any
 // conversion or normalisation.
 void transpose_inputs_first(Graph& graph);

@@ -19,9 +19,10 @@ void inherit_origins(Node& node, const Node& other) {
 }
 
 Graph simplify(Graph graph, bool uses_values) {
-  for (const auto pass : {fold_constants, restore_dilations, replace_matmuls, centre_weights,
-                          merge_transposes, search_extremes_early, replace_identities, transpose_inputs_first,
-                          fold_transposes, fold_pads, fuse_activations, prune_channels}) {
+  for (const auto pass :
+       {fold_constants, restore_dilations, replace_matmuls, centre_weights, transpose_back_first,
+        merge_transposes, search_extremes_early, replace_identities, transpose_inputs_first, fold_transposes,
+        fold_pads, fuse_activations, prune_channels}) {
     if (!uses_values && (pass == centre_weights || pass == prune_channels)) continue;
     pass(graph);
     drop_unused_nodes(graph);

@@ -9,4 +9,8 @@ namespace snugc {
 // Without `uses_values`, other weights and quantisation would give a graph of the same form.
 Graph simplify(Graph graph, bool uses_values = true);
 
+// An NCHW output streams by rows only if the transpose to channels-first makes it, so that goes after any
+// conversion. Takes a simplified graph.
+void transpose_outputs_last(Graph& graph);
+
 }  // namespace snugc

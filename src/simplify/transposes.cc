@@ -1,9 +1,12 @@
 #include <algorithm>
 #include <map>
+#include <set>
 
+#include "ops/ends.h"
 #include "ops/rewrite.h"
 #include "ops/strided.h"
 #include "simplify/passes.h"
+#include "simplify/simplify.h"
 
 namespace snugc {
 namespace {
@@ -60,6 +63,35 @@ void transpose_first(Graph& graph, const Readers& readers, TensorId input) {
   graph.nodes[*next] = std::move(moved);
 }
 
+void transpose_last(Graph& graph, const Readers& readers, TensorId output) {
+  std::vector<NodeId> chain;  // from the transpose to the output
+  for (TensorId at = output; chain.empty() || !is_one_of<Transpose>(graph.nodes[chain[0]].op);) {
+    const std::optional<NodeId> writer = writer_of(graph, at);
+    if (!writer || (at != output && !only_reader(graph, readers, at))) return;
+    const Node& node = graph.nodes[*writer];
+    const bool can_swap = is_one_of<Reshape, Transpose>(node.op)
+                              ? graph.input(node).quantization == graph.output(node).quantization
+                              : maps_elements(graph, node) && !is_one_of<Binary>(node.op);
+    if (!can_swap) return;
+    chain.insert(chain.begin(), *writer);
+    at = node.inputs[0];
+  }
+  std::vector<Node> nodes;
+  for (const NodeId id : chain) nodes.push_back(graph.nodes[id]);
+  const auto maps = [](const Node& node) { return !is_one_of<Reshape, Transpose>(node.op); };
+  if (std::ranges::none_of(nodes, maps)) return;
+  TensorId last = nodes[0].inputs[0];
+  std::ranges::stable_partition(nodes, maps);
+  for (size_t index = 0; index < nodes.size(); ++index) {
+    Node& node = nodes[index];
+    Tensor made = maps(node) ? graph.output(node) : graph.tensors[last];
+    made.shape = maps(node) ? graph.tensors[last].shape : graph.output(node).shape;
+    node.inputs[0] = last;
+    node.outputs[0] = last = index + 1 < nodes.size() ? graph.tensors.add(std::move(made)) : output;
+    graph.nodes[chain[index]] = std::move(node);
+  }
+}
+
 // Integer sums are the same in any order, so the weights can be transposed in the place of the vector.
 void fold_into_dense(Graph& graph, const Readers& readers, Node& node, const Transpose& transpose) {
   std::optional<NodeId> next = only_reader(graph, readers, node.outputs[0]);
@@ -108,6 +140,22 @@ void merge_transposes(Graph& graph) {
 void transpose_inputs_first(Graph& graph) {
   const Readers readers = find_readers(graph);
   for (const TensorId input : graph.inputs) transpose_first(graph, readers, input);
+}
+
+void transpose_back_first(Graph& graph) {
+  std::vector<TensorId> turned;
+  std::set<TensorId> given(graph.inputs.begin(), graph.inputs.end());
+  for (const Node& node : graph.nodes) {
+    if (node.inputs.empty() || !given.contains(node.inputs[0])) continue;
+    if (is_one_of<Convert, ConvertImage>(node.op)) given.insert(node.outputs[0]);
+    const auto* transpose = std::get_if<Transpose>(&node.op);
+    if (transpose && transpose->order == std::vector{0, 3, 1, 2}) turned.push_back(node.outputs[0]);
+  }
+  for (const TensorId id : turned) transpose_first(graph, find_readers(graph), id);
+}
+
+void transpose_outputs_last(Graph& graph) {
+  for (const TensorId output : graph.outputs) transpose_last(graph, find_readers(graph), output);
 }
 
 void fold_transposes(Graph& graph) {

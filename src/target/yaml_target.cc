@@ -16,7 +16,8 @@ constexpr int64_t most_latency_cycles = 1'000'000;
 
 // A memory's name becomes a field of the context and a part of macros, in C and in C++.
 constexpr std::string_view taken_names =
-    " copy_start copy_wait next_copy next_step persistent read_row user weights ";
+    " copy_start copy_wait next_copy next_step persistent read_row user weights "
+    "arrived_rows awaited_rows has_lost_row placed_rows progress skipped_frames write_row ";
 
 // Gives a parser's complaint the line and the key.
 template <typename Parse>

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "ethos/npu.h"
+#include "plan/pace.h"
 
 namespace snugc {
 namespace {
@@ -15,7 +16,7 @@ constexpr size_t most_npu_runs = 2;
 
 // What a stretch of memory holds. Byte i of the content lies at address `origin + i`.
 struct Content {
-  enum class Kind { junk, value, state, weights };
+  enum class Kind { junk, value, state, weights, landing };
   Kind kind = Kind::junk;
   int id = 0;
   int64_t origin = 0;
@@ -59,11 +60,13 @@ class Replay {
       if (!port.row_axis) write_whole(port.value);
     }
     for (const ProgramState& state : program_.states) require_whole(state.before);
+    if (program_.pace) list_openings();
     int64_t index = 0;
     for (const Cascade& cascade : plan_.cascades) {
       for (const Step& step : cascade.steps) {
         step_ = &step;
         step_index_ = index++;
+        open_rows();
         serve_copies();
         replay(step);
       }
@@ -75,10 +78,12 @@ class Replay {
     for (const ProgramState& state : program_.states) require_carried_over(state);
     for (const Port& port : program_.inputs) {
       const Value& value = program_.values[port.value];
-      if (port.row_axis)
+      if (port.row_axis && !program_.is_paced(port.value))
         require(next_rows_[value.makers.at(0)] == value.rows, "a streamed row is never asked for");
       if (!port.row_axis && plan_.preserves_inputs) require_whole(port.value);
     }
+    require(landing_rows_ == 0, "a row may land, but is never waited for");
+    require(!program_.pace || keeps_pace(program_, plan_), "a row may come before its place is free");
   }
 
  private:
@@ -266,6 +271,33 @@ class Replay {
     }
   }
 
+  void list_openings() {
+    const Openings openings = openings_of(program_, plan_);
+    for (int64_t row = 0; row < openings.end_row; ++row) {
+      if (const std::optional<int64_t> step = openings.steps[row / openings.band_rows])
+        openings_.emplace(*step, row);
+    }
+    landing_rows_ = std::ssize(openings_);
+  }
+
+  Region landing_of(int64_t row) const {
+    Region region = regions_of(program_.pace.value().value, {row, row + 1}).at(0);
+    region.content = {Content::Kind::landing, static_cast<int>(row)};
+    return region;
+  }
+
+  // A paced row may land at any moment from its opening to the step that waits for it. So what was there is
+  // lost, and that step must find that nothing else has been written there.
+  void open_rows() {
+    const auto [first, end] = openings_.equal_range(step_index_);
+    for (auto entry = first; entry != end; ++entry) write_all({landing_of(entry->second)});
+  }
+
+  void take_landed(Range rows) {
+    for (int64_t row = rows.first; row < rows.end; ++row, --landing_rows_)
+      require(holds(landing_of(row)), "a row's place is not open, or is used while the row may land");
+  }
+
   void check_engine(const Task& task, Range rows, const std::vector<Region>& writes) const {
     const bool is_on_npu = task.runs_on_npu();
     require(is_on_npu || !program_.npu || !in_flight_, "the NPU is stopped while it copies");
@@ -289,7 +321,12 @@ class Replay {
   void replay(const Step& step) {
     const Task& task = program_.tasks[step.task];
     require(plan_.bindings[step.task].has_value(), "the task has no binding");
-    require(!step.rows.empty() && step.rows.first == next_rows_[step.task], "rows are out of order");
+    // Of a paced input, rows that nothing reads are let go.
+    const bool is_paced = program_.is_paced(task.output);
+    const int64_t skipped_rows = step.rows.first - next_rows_[step.task];
+    require(!step.rows.empty() && (is_paced ? skipped_rows >= 0 : skipped_rows == 0),
+            "rows are out of order");
+    if (is_paced) take_landed(step.rows);
     require(step.rows.first % task.granule_rows == 0, "it starts within a granule");
     require((step.action == Step::Action::read_rows) == task.receives_input(),
             "the action does not suit the task");
@@ -362,6 +399,8 @@ class Replay {
   IdVector<MemoryId, Shadow> shadows_;
   std::map<int64_t, const void*> constants_;
   IdVector<TaskId, int64_t> next_rows_;
+  std::multimap<int64_t, int64_t> openings_;  // from a step to the paced rows that may land from then on
+  int64_t landing_rows_ = 0;                  // of those, how many have yet to be waited for
   size_t next_copy_ = 0;
   std::optional<Region> in_flight_;
   const Step* step_ = nullptr;

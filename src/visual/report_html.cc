@@ -24,6 +24,9 @@ std::vector<std::string> flags_of(const CompileOptions& options) {
     flags.emplace_back(planning.goal == PlanOptions::Goal::size ? "--optimize size" : "--optimize speed");
   }
   if (options.lowering.stream_inputs) flags.emplace_back("--stream-input");
+  if (options.lowering.stream_outputs) flags.emplace_back("--stream-output");
+  if (const std::optional<double> hz = options.lowering.line_rate_hz)
+    flags.push_back(fmt::format("--line-rate {}", *hz));
   if (!planning.cascades) flags.emplace_back("--no-cascade");
   if (planning.preserve_inputs) flags.emplace_back("--preserve-input");
   if (planning.external_io) flags.emplace_back("--external-io");

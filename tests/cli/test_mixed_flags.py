@@ -69,6 +69,35 @@ def draw_model(draw, seed, folder):
     return saved(m.proto(*outputs), folder)
 
 
+IMAGES = ["gray:20x14", "rgb888:9x30", "rgb565be:16x16", "yuv422-video:40x6"]
+IMAGE_DETAILS = ["--image-fit=stretch", "--image-resize=bilinear", "--image-channels=bgr"]
+
+
+def draw_ports(seed, model):
+    """Those flags that suit the model. They have a generator of their own, and leave the other draws alone."""
+    draw = random.Random(f"ports {seed}")
+    image = [f"--image={draw.choice(IMAGES)}", "--image-std=64", *draw.sample(IMAGE_DETAILS, draw.randrange(3))]
+    offers = [[f"--{side}-type={draw.choice(['int8', 'uint8'])}"] for side in ("input", "output")]
+    offers += [["--input-layout=nhwc"], image]
+    refusals = ["needs a quantised", "needs an input that is", "--image cannot give", "as they are"]
+    return [
+        flag
+        for flags in offers
+        if draw.random() < (0.8 if flags is image else 0.3)
+        and succeeds("analyze", model, "--no-cascade", *flags, refusals=refusals)
+        for flag in flags
+    ]
+
+
+def draw_streams(seed, model, ports):
+    draw = random.Random(f"streams {seed}")
+    pace = [f"--line-rate={draw.choice([10, 3000, 100000])}", "--clock=1MHz", f"--headroom={draw.randrange(50)}"]
+    is_paced = draw.random() < 0.4 and succeeds(
+        "analyze", model, "--no-cascade", *ports, *pace, refusals=["has rows to stream"]
+    )
+    return ["--stream-output"] * (draw.random() < 0.4) + pace * is_paced
+
+
 def succeeds(*arguments, refusals=()):
     """Status 4 is for a budget that is too small. Any other refusal must be one of those given."""
     result = subprocess.run([SNUGC, *map(str, arguments)], capture_output=True, text=True)
@@ -101,11 +130,15 @@ def test_every_command(seed, tmp_path):
     if is_long(seed):
         succeeds("validate", *plan, *own, refusals=["axes; the limit is 6"])  # they pile up along the chain
         return
+    ports = draw_ports(seed, model)
+    plan += ports
+    own += draw_streams(seed, model, ports)
     succeeds("validate", *plan, *own)
     view = draw.choice(["planned", "imported"])
     pictures = ["--html", tmp_path / "a.html", "--graph", tmp_path / "a.dot", "--graph-view", view]
     succeeds("analyze", *plan, *own, *pictures, *draw.choice([[], ["--json"], ["--frontier"]]))
     refusals = ["the graph executor has one memory", "graph executor keeps none", "contradicts --external-io"]
+    refusals += ["--image takes whole frames"]
     linked = draw.choice(FORMATS)
     for index, form in enumerate(FORMATS):
         flags = [*plan, *form.split(), *(own if form.startswith("--package") else [])]
@@ -139,7 +172,8 @@ def test_every_command_with_an_npu(seed, tmp_path):
     draw = random.Random(seed)
     plan = [draw_model(draw, seed, tmp_path), "--target=portable", "--npu", *draw.choice(NPUS).split()]
     plan += [flag for flag in NPU_PLANS if draw.random() < 0.2]
-    succeeds("validate", *plan, *["--stream-input"] * (draw.random() < 0.3))
+    own = ["--stream-input"] * (draw.random() < 0.3) + ["--stream-output"] * (seed % 2)
+    succeeds("validate", *plan, *own, *draw_ports(seed, plan[0]))
     succeeds("analyze", *plan, "--html", tmp_path / "a.html", "--graph", tmp_path / "a.dot")
     succeeds(
         "compile",

@@ -12,6 +12,7 @@
 #include "ops/elements.h"
 #include "ops/interpreter.h"
 #include "run/executable.h"
+#include "simplify/simplify.h"
 #include "support/coarse_layers.h"
 #include "support/cpus.h"
 #include "support/networks.h"
@@ -48,6 +49,7 @@ class Batch {
   }
 
   Hierarchy& hierarchy() { return target_.hierarchy; }
+  std::optional<double>& clock_hz() { return target_.clock_hz; }
 
   const Compilation& add(const Graph& graph, uint64_t seed, CompileOptions options, const std::string& plan) {
     labels_.push_back(fmt::format("seed {}, {}", seed, plan));
@@ -312,6 +314,34 @@ TEST_P(OnEveryTarget, PlansAcrossMemoriesAreExactWithTheLatestCopyEngine) {
   }
   expect_reached(copies > 5, "copies of weights");
   expect_reached(spilled > 2, "the far memory");
+  batch.expect_exact();
+}
+
+// The harness lands each row as early as the plan allows, so any other use of its place spoils the result.
+TEST(GeneratedC, KeepsPaceWithASensorAndSendsItsOutputs) {
+  Batch batch("portable");
+  batch.clock_hz() = 1e6;
+  int backlogs = 0, sent = 0;
+  for (uint64_t seed = first_seed() + 900; seed < first_seed() + 924; ++seed) {
+    const Graph graph = std::array{random_graph, random_image_network, random_signal_network}[seed % 3](seed);
+    batch.hierarchy() = {};
+    if (seed % 4 == 0)
+      batch.hierarchy().memories = {
+          {"near", false, 1000}, {"far", false, {}, 0.1}, {"flash", true, {}, 0.05}};
+    CompileOptions options = interface_for(2 * seed + 1);
+    options.lowering.stream_outputs = true;
+    if (seed % 5 != 0) options.planning.random_seed = seed;
+    const Program program = lower(simplify(graph), find_target("portable"), options.lowering);
+    if (std::ranges::any_of(program.tasks, &Task::receives_input))
+      options.lowering.line_rate_hz = 10 << seed % 7 * 2;
+    const Report report = report_of(batch.add(graph, seed, options, "paced"));
+    sent += report.outputs[0].row_axis ? 1 : 0;
+    if (!report.pace) continue;
+    const PortReport& input = report.inputs[report.pace->input];
+    const int64_t held_rows = report.pace->fifo_bytes * input.rows / input.tensor.size_bytes();
+    backlogs += held_rows > 4 && held_rows < input.rows ? 1 : 0;
+  }
+  expect_reached(backlogs > 3 && sent > 8, "FIFOs and streamed outputs");
   batch.expect_exact();
 }
 

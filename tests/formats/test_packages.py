@@ -61,7 +61,7 @@ def test_a_cpp_program_links_the_library(installed, tmp_path):
     assert contents(tmp_path / "library") == contents(tmp_path / "command")
 
 
-@pytest.mark.parametrize("example", ["bare-metal", "microtvm"])
+@pytest.mark.parametrize("example", ["bare-metal", "camera", "microtvm"])
 def test_an_example_does_what_its_readme_says(example, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     (tmp_path / "build").mkdir()
@@ -69,6 +69,12 @@ def test_an_example_does_what_its_readme_says(example, tmp_path):
     text = (ROOT / "examples" / example / "README.md").read_text()
     result = call("sh", "-ec", re.search(r"```sh\n(.*?)```", text, re.DOTALL)[1], cwd=tmp_path)
     assert re.search(r"It prints `(.*?)`", text)[1] in result.stdout + result.stderr
+    if example != "camera":
+        return
+    qemu = re.search(r"qemu-system-arm -M.*?pgm", text, re.DOTALL)[0]
+    for digit, shift, line in (2, 4, "The camera sees a 2\n"), (7, 6, "A line came too early\n"):
+        changed = qemu.replace("7.pgm", f"{digit}.pgm").replace("shift=4", f"shift={shift}")
+        assert call("sh", "-c", changed, cwd=tmp_path).stderr == 3 * line
 
 
 # Neither SDK is a package, so these stand in for the commands that each documents.

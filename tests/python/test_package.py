@@ -25,6 +25,16 @@ def test_a_report_is_the_commands(model):
     assert (report.inputs[0].shape, report.inputs[0].zero_point) == ([1, 64, 64, 1], -128)
 
 
+def test_a_cameras_options_are_the_commands():
+    frame = np.load(SEVEN).view(np.uint8) ^ 128
+    camera = {"image": "gray:64x64", "image_mean": [0], "image_std": 255, "output_type": "uint8"}
+    paced = {"line_rate": 7200, "clock": "64MHz", "headroom": 10, "stream_output": True}
+    (scores,) = snugc.run(DIGITS, frame, **camera, **paced)
+    np.testing.assert_array_equal(scores, tflm_output(DIGITS, np.load(SEVEN)).view(np.uint8) ^ 128)
+    with pytest.raises(snugc.InvalidInput, match="takes gray"):
+        snugc.analyze(DIGITS, image="gray:64x64", image_mean=(1, 2, 3))
+
+
 @pytest.mark.parametrize("options", [{}, {"format": "mlf"}, {"weights": "bin", "name": "eye"}])
 def test_the_files_are_the_commands(options, tmp_path):
     report = snugc.compile(DIGITS, tmp_path / "ours", **options)

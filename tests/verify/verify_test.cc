@@ -41,6 +41,46 @@ class Chain : public testing::Test {
   int64_t spare_bytes() { return std::exchange(c.plan.memories[arena_memory].bytes, 1 << 20); }
 };
 
+class Paced : public testing::Test {
+ protected:
+  static CompileOptions options() {
+    CompileOptions options{.lowering = {.stream_inputs = true, .line_rate_hz = 10}};
+    options.target.clock_hz = 1e6;
+    return options;
+  }
+
+  Compilation c = in_single_rows(wide_in_the_middle(), options());
+  Pace& pace = c.program.pace.value();
+
+  Buffer& buffer_of(int64_t row) {
+    return *std::ranges::find_if(c.plan.buffers, [&](const Buffer& each) {
+      return each.value == pace.value && each.rows.first == row;
+    });
+  }
+};
+
+TEST_F(Paced, ARowThatMayLandOnALiveOne) {
+  std::vector<int64_t>& offsets = c.plan.storage[pace.value].value().band_offsets_bytes;
+  offsets[0] = offsets[11] = std::exchange(c.plan.memories[arena_memory].bytes, 1 << 20) / 16 * 16 + 16;
+  EXPECT_NO_THROW(verify(c.program, c.plan));
+  buffer_of(11).times.first = buffer_of(0).times.end - 1;
+  EXPECT_TRUE(is_rejected(c, "reads lost rows"));
+}
+
+TEST_F(Paced, AStepThatWritesWhereARowMayLand) {
+  const int64_t spare_bytes = std::exchange(c.plan.memories[arena_memory].bytes, 1 << 20) / 16 * 16 + 16;
+  c.plan.storage[pace.value].value().band_offsets_bytes[11] = spare_bytes;
+  c.plan.storage[ValueId{1}].value().band_offsets_bytes[0] = spare_bytes;
+  EXPECT_NO_THROW(verify(c.program, c.plan));
+  buffer_of(11).times.first = buffer_of(0).times.first;
+  EXPECT_TRUE(is_rejected(c, "is used while the row may land"));
+}
+
+TEST_F(Paced, ASensorThatIsFasterThanPlanned) {
+  pace.row_cycles = 100;
+  EXPECT_TRUE(is_rejected(c, "before its place is free"));
+}
+
 TEST_F(Chain, IsSoundUntouched) {
   EXPECT_EQ(steps.size(), 36U);
   EXPECT_NO_THROW(verify(c.program, c.plan));

@@ -37,6 +37,7 @@ Kernels kernels_for(const QuotientLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const VectorLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const AxisLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const ResizeLayer& layer, const KernelLookup& lookup);
+Kernels kernels_for(const ImageLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const CustomLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const ControlLayer& layer, const KernelLookup& lookup);
 Kernels kernels_for(const ScanLayer& layer, const KernelLookup& lookup);
