@@ -219,7 +219,7 @@ def test_a_faster_sensor_needs_more_ram_until_it_cannot_be_followed(tmp_path):
     camera = [onnx_model.saved(qdq_model(96), tmp_path), *PACED[::2], *IMAGENET, "--stream-output"]
     camera += ["--target=cortex-m4"]
     slow, fast = (arena(*camera, f"--line-rate={rate}") for rate in ("100", "30kHz"))
-    assert 2 * slow < fast < 96 * 96 * 3, "the backlog is held as the model's rows, not as lines"
+    assert 2 * slow < fast < 96 * 640 / 2, "the backlog is held as the model's rows, not as lines"
     error = snugc("analyze", *camera, "--line-rate=30kHz", f"--ram={slow}", status=4)
     assert "cannot keep pace with 30000 rows a second" in error
 

@@ -72,7 +72,7 @@ def test_an_example_does_what_its_readme_says(example, tmp_path):
     if example != "camera":
         return
     qemu = re.search(r"qemu-system-arm -M.*?pgm", text, re.DOTALL)[0]
-    for digit, shift, line in (2, 4, "The camera sees a 2\n"), (7, 6, "A line came too early\n"):
+    for digit, shift, line in (2, 4, "The camera sees a 2\n"), (7, 7, "A line came too early\n"):
         changed = qemu.replace("7.pgm", f"{digit}.pgm").replace("shift=4", f"shift={shift}")
         assert call("sh", "-c", changed, cwd=tmp_path).stderr == 3 * line
 
