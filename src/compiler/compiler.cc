@@ -312,7 +312,10 @@ Report report_of(const Compilation& compilation) {
 std::vector<FrontierPoint> frontier_of(const Compilation& compilation) {
   const CompileOptions& options = compilation.options;
   const auto lowered = [&](bool has_budget) {
-    return lower(compilation.graph, options.target, lowering_for(options, has_budget), compilation.functions);
+    Program program =
+        lower(compilation.graph, options.target, lowering_for(options, has_budget), compilation.functions);
+    if (program.pace) program.pace->planned_percent = compilation.program.pace.value().planned_percent;
+    return program;
   };
   std::vector<FrontierPoint> points = plan_frontier(lowered(true), options.planning);
   // The default plan comes from a search of its own, which may find what no budget's does.

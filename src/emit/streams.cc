@@ -44,7 +44,7 @@ static void fence(void) {{
 }}
 
 void *snug_row_place(snug_context *context, int row) {{
-  const uint32_t progress = context->progress, placed = context->placed_rows;
+  const uint32_t placed = context->placed_rows, progress = context->progress;
   const int is_within_frame = placed > 0 && placed < {end_row};
   if (row == 0 && (placed > 0 || progress < {first})) context->skipped_frames = context->skipped_frames + 1;
   if ((uint32_t)row != placed || placed == {end_row} || context->has_lost_row || progress < {first}) {{

@@ -58,14 +58,14 @@ std::optional<PortConversion> output_conversion(const Graph& graph, TensorId out
   return PortConversion{*convert, node.inputs[0], std::move(moves)};
 }
 
-// Every window has its channels last, so the first window or transpose that the input meets tells.
+// Every layer takes its channels last, so the first layer or transpose that the input meets tells.
 bool has_channels_first(const Graph& graph, TensorId input) {
   const Shape& shape = graph.tensors[input].shape;
   if (shape.size() != 3 && shape.size() != 4) return false;
   std::set<TensorId> alike = {input};
   for (const Node& node : graph.nodes) {
     if (!reads_any(node, alike)) continue;
-    if (is_one_of<Conv, DepthwiseConv, TransposedConv, Pool, Resize>(node.op)) return false;
+    if (is_one_of<Conv, DepthwiseConv, TransposedConv, Pool, Resize, Dense, MatMul>(node.op)) return false;
     const Shape &from = graph.input(node).shape, &to = graph.output(node).shape;
     if (const auto* transpose = std::get_if<Transpose>(&node.op))
       return transpose->order[0] == 0 && transpose->order.back() == 1;
