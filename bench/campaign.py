@@ -16,7 +16,7 @@ from pathlib import Path
 from common import ROOT, print_table, run
 
 SEEDS_PER_ROUND = 1000
-HERE = "*UnderEveryGoal:*Stickified*:*/portable"
+HERE = "*UnderEveryGoal:*KeepsPace*:*Stickified*:*/portable"
 # The vector paths fuse multiplies and adds, so the tests of float layers would not be exact.
 INTEGERS = "*UnderEveryGoal:*RandomPlans*/portable:*Fused*/portable:*AcrossMemories*/portable"
 

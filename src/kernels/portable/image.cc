@@ -179,7 +179,8 @@ Kernels kernels_for(const ImageLayer& layer, const KernelLookup& /*lookup*/) {
       .definitions = fmt::format("{}{}{}\n{} {{\n{}}}\n", number_function, pixel.text,
                                  blends ? blend_function() : "", head, loops(table, channels, blends)),
       .needs = {calling_convention()},
-      .structs = {{"snug_image_params", {"int32_t", "int32_t"}}}};
+      .structs = {{"snug_image_params", {"int32_t", "int32_t"}}},
+      .local_types = std::vector<std::string>(blends ? 4 * channels : 0, "int32_t")};
   const int64_t pixel_instructions =
       blends ? 4 * pixel.instructions + 11 * channels + 6 : pixel.instructions + 2 * channels + 3;
   return {{.name = fmt::format("{} {}", reading.name, blends ? "bilinear" : "nearest"),
