@@ -141,7 +141,7 @@ Flags import_flags(std::string& path, ImportOptions& options) {
 
 Flags model_flags(ModelArguments& model) {
   Flags flags = import_flags(model.path, model.import) + stream_flags(model.import) + plan_flags(model) +
-                weight_flags(model);
+                port_flags(model) + weight_flags(model);
   for (Flag& flag : flags) {
     if (flag.required) continue;
     flag.take = [&model, take = flag.take](const std::string& value) {
@@ -153,7 +153,8 @@ Flags model_flags(ModelArguments& model) {
 }
 
 Flag inputs_flag(std::vector<std::string>& paths) {
-  return {"-i,--input", "IN.npy", "A file for each input, in order", store(paths), {}, Flag::Count::list};
+  return {"-i,--input", "IN.npy", "A file for each input, in order; a WAV too, and with --image a PNG or a JPEG",
+          store(paths), {},       Flag::Count::list};
 }
 
 Flag sample_rate_flag(int& rate_hz) {
@@ -179,6 +180,10 @@ CompileOptions options_of(const ModelArguments& model) {
   TargetChoice target = model.target;
   if (!target.npu.empty() && !model.names_target) target.target.clear();
   options.target = load_target(target);
+  if (model.clock_hz) options.target.clock_hz = model.clock_hz;
+  // A camera's frame is whole only in a buffer of the caller's.
+  if (options.lowering.line_rate_hz || (model.import.ports.has_image() && !options.planning.external_io))
+    options.lowering.stream_inputs = true;
   if (model.nearest_size_bytes)
     std::ranges::find(options.target.hierarchy.memories, false, &MemorySpec::read_only)->size_bytes =
         model.nearest_size_bytes;

@@ -79,10 +79,11 @@ Shares shares_under(const Graph& graph, const Analysis& analysis, const Choices&
 
 // Roughly, in multiply-accumulates of a convolution.
 double cost_of_node(const Graph& graph, const Node& node) {
-  constexpr double for_each_result = 8, for_each_tap = 2;
+  constexpr double for_each_result = 8, for_each_tap = 2, for_each_frequency = 40;
   const auto elements = static_cast<double>(element_count(graph.output(node).shape));
   if (is_one_of<Reshape>(node.op)) return 0;
-  if (is_one_of<Slice, Pad, Concat, Transpose>(node.op)) return elements;
+  if (is_one_of<Fourier>(node.op)) return for_each_frequency * elements;
+  if (is_one_of<Slice, Pad, Concat, Transpose, Frames>(node.op)) return elements;
   const double taps = is_one_of<DepthwiseConv, Pool>(node.op) ? for_each_tap : 1;
   const double operands = static_cast<double>(element_count(graph.input(node).shape));
   return taps * static_cast<double>(count_work(graph, node)) +

@@ -70,6 +70,14 @@ struct PassageThrough {
   Result operator()(const Conv& op) const { return windowed(op.window); }
   Result operator()(const DepthwiseConv& op) const { return windowed(op.window); }
   Result operator()(const Pool& op) const { return windowed(op.window); }
+  Result operator()(const Frames& op) const { return windowed(op.window); }
+  Result operator()(const Fourier& op) const {
+    return regrouped(input.back() * (op.is_real && !op.is_inverse ? 1 : input.end()[-2]));
+  }
+  Result operator()(const Signal& op) const {
+    const bool adds_pairs = std::holds_alternative<Energy>(op.step) && graph.input(node).type == DType::float32;
+    return adds_pairs ? regrouped(2) : std::nullopt;
+  }
   Result operator()(const Dense&) const { return regrouped(graph.input(node, 1).shape[1]); }
   Result operator()(const Reshape&) const { return regrouped(1); }
   Result operator()(const Binary&) const { return broadcast(); }
@@ -97,7 +105,7 @@ struct PassageThrough {
   }
   Result operator()(const auto&) const {
     const bool maps_values = is_one_of<Unary, Lookup, Convert, Cast>(node.op);
-    const bool maps_vectors = is_one_of<Softmax, Normalize, Fourier>(node.op) && !is_last();
+    const bool maps_vectors = is_one_of<Softmax, Normalize>(node.op) && !is_last();
     const auto is_constant = [&](TensorId id) { return graph.tensors[id].constant.has_value(); };
     return unchanged_if((maps_values || maps_vectors) &&
                         std::ranges::all_of(node.inputs.begin() + 1, node.inputs.end(), is_constant));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "rewrite/port_options.h"
 
 namespace snugc {
 
@@ -22,6 +23,7 @@ struct ImportOptions {
   std::optional<int64_t> hop_rows;               // by which input 0 moves along a stream in each run
   std::optional<std::string> front_end;          // the path of a model that makes input 0
   std::optional<int64_t> frame_step;             // samples from one of its frames to the next
+  PortOptions ports;
 };
 
 // Reads "NAME=1x3x224x224".

@@ -75,6 +75,9 @@ Bytes compute(const Fourier& op, const Graph& graph, const Node& node, Inputs in
 Bytes compute(const Frames& op, const Graph& graph, const Node& node, Inputs inputs);
 Bytes compute(const Signal& op, const Graph& graph, const Node& node, Inputs inputs);
 
+void check(const ConvertImage& op, const Graph& graph, const Node& node);
+Bytes compute(const ConvertImage& op, const Graph& graph, const Node& node, Inputs inputs);
+
 void check(const Recurrent& op, const Graph& graph, const Node& node);
 void check(const Svdf& op, const Graph& graph, const Node& node);
 std::vector<Bytes> compute(const Recurrent& op, const Graph& graph, const Node& node, Inputs inputs);

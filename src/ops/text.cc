@@ -79,6 +79,7 @@ struct TypeName {
                 "estimate_noise", "subtract_noise", "gain_control", "scaled_log", "overlap_add");
   }
   std::string operator()(const Broadcast&) const { return "broadcast"; }
+  std::string operator()(const ConvertImage&) const { return "convert_image"; }
   std::string operator()(const Gather&) const { return "gather"; }
   std::string operator()(const GatherNd&) const { return "gather_nd"; }
   std::string operator()(const ScatterNd&) const { return "scatter_nd"; }
