@@ -5,6 +5,7 @@ from snugc._core import version as __version__
 from snugc._errors import DoesNotFit, Error, InternalError, InvalidInput, Unsupported
 from snugc._models import analyze, compile, explore, run
 from snugc._options import ExploreOptions, PlanOptions
+from snugc._quantize import Quantization, QuantizedLayer, quantize
 from snugc._results import Exploration, FrontierPoint, Layer, Memory, Operator, Port, Report
 from snugc._sweep import sweep
 from snugc._table import Table
@@ -24,6 +25,8 @@ __all__ = [
     "Operator",
     "PlanOptions",
     "Port",
+    "Quantization",
+    "QuantizedLayer",
     "Report",
     "Table",
     "Unsupported",
@@ -32,6 +35,7 @@ __all__ = [
     "analyze",
     "compile",
     "explore",
+    "quantize",
     "run",
     "sweep",
 ]

@@ -42,8 +42,9 @@ Flag output_folder_flag(std::string& directory, std::string help) {
 }
 
 std::vector<Command> all_commands() {
-  return {compile_command(), analyze_command(), run_command(), validate_command(), explore_command(),
-          sweep_command(),   alloc_command(),   ops_command(), targets_command(),  completion_command()};
+  return {compile_command(),  analyze_command(), run_command(),       validate_command(),
+          quantize_command(), explore_command(), sweep_command(),     alloc_command(),
+          ops_command(),      targets_command(), completion_command()};
 }
 
 }  // namespace snugc

@@ -70,6 +70,7 @@ Command ops_command();
 Command targets_command();
 Command alloc_command();
 Command sweep_command();
+Command quantize_command();
 Command completion_command();
 
 // In the order of the help.

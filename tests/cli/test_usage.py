@@ -10,7 +10,18 @@ import pytest
 from command_line import DIGITS, SNUGC, call, snugc
 from onnx_model import Model, saved
 
-COMMANDS = ["compile", "analyze", "run", "validate", "explore", "sweep", "alloc", "ops", "completion"]
+COMMANDS = [
+    "compile",
+    "analyze",
+    "run",
+    "validate",
+    "quantize",
+    "explore",
+    "sweep",
+    "alloc",
+    "ops",
+    "completion",
+]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
