@@ -17,6 +17,7 @@ from snugc._table import shown
 
 Tensors: TypeAlias = dict[str, NDArray[Any]]
 
+ONNX_DOMAINS = ("", "ai.onnx")
 LEAST_OPSET = 13  # the first with a scale for each channel
 
 
@@ -53,6 +54,17 @@ def fix_shapes(model: onnx.ModelProto, shapes: Mapping[str, Sequence[int]]) -> N
     del model.graph.value_info[:]
 
 
+def copy_of(model: onnx.ModelProto) -> onnx.ModelProto:
+    copy = onnx.ModelProto()
+    copy.CopyFrom(model)
+    return copy
+
+
+def declared(name: str) -> onnx.ValueInfoProto:
+    """As a float tensor of any shape."""
+    return onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)
+
+
 def session_of(model: onnx.ModelProto, optimised_path: Path | None = None) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     # Optimised, a quantised model would run on integer kernels whose 16-bit sums saturate on AVX2.
@@ -70,11 +82,9 @@ def session_of(model: onnx.ModelProto, optimised_path: Path | None = None) -> on
 
 def results(model: onnx.ModelProto, names: Sequence[str], samples: Iterable[Tensors]) -> Iterator[Tensors]:
     """Any float tensors of the model, for each sample."""
-    count = len(model.graph.output)
+    names, count = list(dict.fromkeys(names)), len(model.graph.output)
     inner = sorted(set(names) - {port.name for port in model.graph.output})
-    model.graph.output.extend(
-        onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in inner
-    )
+    model.graph.output.extend(map(declared, inner))
     try:
         session = session_of(model)
     finally:
@@ -89,7 +99,7 @@ def results(model: onnx.ModelProto, names: Sequence[str], samples: Iterable[Tens
 
 def simplified(model: onnx.ModelProto) -> onnx.ModelProto:
     """With constants and batch normalisations folded, every shape known, and a unique name for each node."""
-    if any(opset.domain in ("", "ai.onnx") and opset.version < LEAST_OPSET for opset in model.opset_import):
+    if any(opset.domain in ONNX_DOMAINS and opset.version < LEAST_OPSET for opset in model.opset_import):
         try:
             model = onnx.version_converter.convert_version(model, LEAST_OPSET)
         except (RuntimeError, onnx.version_converter.ConvertError) as error:

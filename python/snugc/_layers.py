@@ -1,7 +1,7 @@
 """Which tensors of a float model to quantise, so that snugc finds its integer kernels between them.
 
-ONNX Runtime would round after every node that it knows. But a convolution, its bias and its activation are one
-kernel, as is a curve such as x * sigmoid(x), so a rounding within them only adds noise.
+ONNX Runtime would round after every node that it knows. But a convolution, its bias and its activation are
+one kernel, as is a curve such as x * sigmoid(x), so a rounding within them only adds noise.
 """
 
 import math
@@ -10,6 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import onnx
+
+from snugc._float_model import ONNX_DOMAINS
 
 WEIGHTED = {"Conv", "ConvTranspose", "Gemm", "MatMul"}
 BINARY = {"Add", "Sub", "Mul", "PRelu", "Max", "Min"}
@@ -91,7 +93,8 @@ class Graph:
         return self.readers[name][0] if len(self.readers[name]) == 1 and name not in self.outputs else None
 
     def has_weights(self, node: onnx.NodeProto) -> bool:
-        return node.op_type in WEIGHTED and all(name in self.constants for name in node.input[1:] if name)
+        is_float = node.op_type in WEIGHTED and node.input[0] in self.shapes and node.output[0] in self.shapes
+        return is_float and node.domain in ONNX_DOMAINS and {*node.input[1:]} - {""} <= self.constants.keys()
 
     def is_mask(self, node: onnx.NodeProto) -> bool:
         return node.op_type not in CLAMPS and any(
@@ -151,7 +154,7 @@ def layers_of(model: onnx.ModelProto) -> list[Layer]:
     for node in model.graph.node:
         inputs = graph.variables(node)
         is_float = inputs and all(name in graph.shapes for name in node.output)
-        if node.name in taken or node.domain not in ("", "ai.onnx") or not is_float:
+        if node.name in taken or node.domain not in ONNX_DOMAINS or not is_float:
             continue
         if graph.has_weights(node):
             nodes = graph.with_followers(node)

@@ -1,7 +1,7 @@
 """The search for a model's quantisation: first the calibration method, then the layers that need 16 bits."""
 
 import bisect
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import onnx
@@ -12,6 +12,7 @@ from snugc._errors import DoesNotFit, Unsupported
 from snugc._float_model import Tensors, results, snr_db
 from snugc._layers import Graph, activations_of, layers_of
 from snugc._qdq import quantized, rounded_names, with_one_rounding
+from snugc._weights import Edit, Weights
 
 WIDE_HEADROOM = 2  # int16 can spare a bit for values that no sample had
 SOFTMAX_RANGE = (0.0, 255 / 256)  # of the int8 kernel
@@ -19,10 +20,19 @@ MOST_RANKING_SAMPLES = 32
 
 
 @dataclass(frozen=True)
+class Rounding:
+    """A source of error that 16 bits would remove: some tensors, or a layer's weights."""
+
+    tensors: Sequence[str] = ()
+    layer: str | None = None
+
+
+@dataclass(frozen=True)
 class Trial:
     model: onnx.ModelProto
     method: str
-    wide_layers: Collection[str]
+    wide_layers: set[str]
+    split_layers: set[str]
     snr_db: float  # of the worst output
 
 
@@ -40,14 +50,21 @@ class Search:
         self.judged = [port.name for port in model.graph.output if port.name in floats] or self.layers[
             -1
         ].outputs
-        whole = extremes(model, [name for group in self.activations for name in group], samples)
-        methods = {"min-max": whole, **clipped_ranges(model, whole, samples)}
+        self.wanted = list(results(model, self.judged, self.held_back))
+
+        rounded = [name for group in self.activations for name in group]
+        whole = extremes(model, [*rounded, *(layer.nodes[0].output[0] for layer in self.layers)], samples)
+        methods = {
+            "min-max": whole,
+            **clipped_ranges(model, {name: whole[name] for name in rounded}, samples),
+        }
         softmaxes = {layer.outputs[0]: SOFTMAX_RANGE for layer in self.layers if layer.type == "Softmax"}
         self.methods = {method: self.shared(ranges | softmaxes) for method, ranges in methods.items()}
-        self.wide = self.shared(
-            {name: (WIDE_HEADROOM * a, WIDE_HEADROOM * b) for name, (a, b) in whole.items()}
-        )
-        self.wanted = list(results(model, self.judged, self.held_back))
+        self.wide = {
+            name: (WIDE_HEADROOM * least, WIDE_HEADROOM * most) for name, (least, most) in whole.items()
+        }
+        self.wide |= self.shared(self.wide)
+        self.weights = Weights(model, quantized(model, self.layers, whole, self.wide, ()), samples)
 
     def shared(self, ranges: Ranges) -> Ranges:
         """Each group of tensors gets the range that holds them all."""
@@ -67,35 +84,53 @@ class Search:
         got = results(trial.model, rounded_names(trial.model, names), self.held_back)
         return snr_db(results(self.model, names, self.held_back), got)
 
-    def trial(self, method: str, wide_layers: Collection[str] = ()) -> Trial:
-        model = quantized(self.model, self.layers, self.methods[method], self.wide, wide_layers)
-        return Trial(model, method, wide_layers, self.output_snr_db(model))
+    def trial(self, method: str, removed: Sequence[Rounding] = ()) -> Trial:
+        split = {rounding.layer for rounding in removed if rounding.layer}
+        # A tensor keeps 16 bits only if the layer that makes it and those that read it all have them.
+        tensors = {name for rounding in removed for name in rounding.tensors}
+        wide = split | {layer.name for layer in self.layers if tensors & {*layer.inputs, *layer.outputs}}
+        edit, layers, ranges = Edit(self.weights), [], dict(self.wide)
+        edit.correct_biases(self.weights.nodes.keys() - split)
+        for layer in self.layers:
+            parts = edit.split(layer) if layer.name in split else [layer]
+            ranges |= {part.outputs[0]: self.wide[layer.nodes[0].output[0]] for part in parts[:-1]}
+            wide |= {part.name for part in parts[1:]}
+            layers += parts
+        model = quantized(edit.model, layers, self.methods[method], ranges, wide)
+        return Trial(model, method, wide, split, self.output_snr_db(model))
 
-    def layers_around(self, activations: Sequence[list[str]]) -> set[str]:
-        """A tensor keeps 16 bits only if the layer that makes it and those that read it all have them."""
-        names = {name for group in activations for name in group}
-        return {layer.name for layer in self.layers if names.intersection([*layer.inputs, *layer.outputs])}
+    def snr_db_alone(self, method: str, rounding: Rounding) -> float:
+        """Of the output, if nothing else is rounded."""
+        if rounding.layer:
+            edit = Edit(self.weights)
+            edit.correct_biases([rounding.layer])
+            edit.round_weights(rounding.layer)
+            return self.output_snr_db(edit.model, MOST_RANKING_SAMPLES)
+        ranges = {name: self.methods[method][name] for name in rounding.tensors}
+        return self.output_snr_db(with_one_rounding(self.model, ranges), MOST_RANKING_SAMPLES)
 
     def widened(self, method: str, least_snr_db: float) -> Trial:
-        """With the fewest of the worst activations in 16 bits that meet the goal."""
-        best = self.trial(method, self.layers_around(self.activations))
+        """Without the fewest of the worst roundings that meet the goal. Weights count only if they must."""
+        roundings = [Rounding(tensors=group) for group in self.activations]
+        best = self.trial(method, roundings)
+        if best.snr_db < least_snr_db:
+            roundings += [
+                Rounding(layer=layer.name) for layer in self.layers if self.weights.can_split(layer)
+            ]
+            best = self.trial(method, roundings)
         if best.snr_db < least_snr_db:
             raise DoesNotFit(
-                f"with 16-bit activations in every layer, the SNR is {best.snr_db - 0.05:.1f} dB, "
-                f"short of {least_snr_db:g}. The weights stay int8, so ask for no more than that"
+                f"with 16 bits throughout, the SNR is {best.snr_db - 0.05:.1f} dB, not {least_snr_db:g}"
             )
-        ranges = self.methods[method]
-        harm = [
-            self.output_snr_db(
-                with_one_rounding(self.model, {name: ranges[name] for name in group}), MOST_RANKING_SAMPLES
-            )
-            for group in tqdm(self.activations, "Ranking layers", leave=False, disable=None)
+        alone = [
+            self.snr_db_alone(method, each)
+            for each in tqdm(roundings, "Ranking layers", leave=False, disable=None)
         ]
-        worst_first = [group for _, group in sorted(zip(harm, self.activations, strict=True))]
+        worst_first = [roundings[index] for index in sorted(range(len(alone)), key=alone.__getitem__)]
 
         def is_enough(count: int) -> bool:
             nonlocal best
-            trial = self.trial(method, self.layers_around(worst_first[:count]))
+            trial = self.trial(method, worst_first[:count])
             if trial.snr_db >= least_snr_db:
                 best = trial
             return trial.snr_db >= least_snr_db

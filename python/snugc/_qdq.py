@@ -10,8 +10,8 @@ from onnxruntime.quantization import CalibrationMethod, QDQQuantizer, QuantType,
 from onnxruntime.quantization.quant_utils import add_infer_metadata
 
 from snugc._calibration import Ranges
-from snugc._float_model import unused_name
-from snugc._layers import BINARY, WEIGHTED, Graph, Layer
+from snugc._float_model import ONNX_DOMAINS, copy_of, declared, unused_name
+from snugc._layers import BINARY, Graph, Layer
 
 # With a zero point, a product of int16 has no integer kernel.
 INT16 = {"quant_type": QuantType.QInt16, "symmetric": True}
@@ -21,8 +21,7 @@ class Quantizer:
     """For one use. It works on a copy of the model."""
 
     def __init__(self, model: onnx.ModelProto) -> None:
-        self.model = onnx.ModelProto()
-        self.model.CopyFrom(model)
+        self.model = copy_of(model)
         add_infer_metadata(self.model)
         self.graph = Graph(self.model.graph)
         self.nodes = {node.name: node for node in self.model.graph.node}
@@ -40,9 +39,7 @@ class Quantizer:
         """Gives those layers a tensor of their own, which can then have another type."""
         copy = unused_name(f"{name}_converted", self.names)
         self.model.graph.node.append(onnx.helper.make_node("Identity", [name], [copy], copy))
-        self.model.graph.value_info.append(
-            onnx.helper.make_tensor_value_info(copy, onnx.TensorProto.FLOAT, None)
-        )
+        self.model.graph.value_info.append(declared(copy))
         for node in (self.nodes[member.name] for layer in readers for member in layer.nodes):
             node.input[:] = [copy if operand == name else operand for operand in node.input]
         return copy
@@ -66,7 +63,7 @@ class Quantizer:
 
     def result(self) -> onnx.ModelProto:
         types = sorted({self.nodes[name].op_type for name in self.with_constants})
-        opset = max(entry.version for entry in self.model.opset_import if entry.domain in ("", "ai.onnx"))
+        opset = max(entry.version for entry in self.model.opset_import if entry.domain in ONNX_DOMAINS)
         has_int16 = any("quant_type" in override for (override,) in self.overrides.values())
         ranges = {
             name: TensorData(lowest=np.float32(least), highest=np.float32(most))
@@ -97,8 +94,7 @@ class Quantizer:
 
 
 def has_scale_for_each_channel(node: onnx.NodeProto, constants: Mapping[str, onnx.TensorProto]) -> bool:
-    """Whether the axis that ONNX Runtime takes for the channels of the weights and the bias is the right one."""
-    assert node.op_type in WEIGHTED
+    """Whether ONNX Runtime finds the channels of the weights and the bias."""
     sizes = constants[node.input[1]].dims
     attributes = {attribute.name: attribute.i for attribute in node.attribute}
     if node.op_type == "Gemm" and len(node.input) > 2 and node.input[2]:
@@ -123,7 +119,7 @@ def quantized(
         quantizer.round_constants(layer, layer.name in wide_layers)
         for name in layer.inputs:
             readers[name, layer.name in wide_layers].append(layer)
-    for name in narrow:
+    for name in dict.fromkeys(name for layer in layers for name in (*layer.inputs, *layer.outputs)):
         is_wide = made_wide.get(name, bool(readers[name, True]))
         quantizer.round(name, (wide if is_wide else narrow)[name], is_wide)
         if others := readers[name, not is_wide]:

@@ -1,4 +1,4 @@
-"""From a float ONNX model to an int8 one. The modules that need ONNX Runtime are imported on the first call."""
+"""From a float ONNX model to an int8 one. ONNX Runtime is imported on the first call."""
 
 import importlib.util
 import os
@@ -31,6 +31,7 @@ class QuantizedLayer:
     name: str
     type: str
     bits: int  # of its activations
+    is_split: bool  # into two, for weights of 16 bits
     snr_db: float  # of its result, with the error of all the layers before it
 
 
@@ -58,7 +59,7 @@ class Quantization:
             {
                 "SNR dB": f"{layer.snr_db:6.1f}",
                 "bits": layer.bits,
-                "type": layer.type,
+                "type": layer.type + ", split" * layer.is_split,
                 "layer": layer.name[:60],
             }
             for layer in self.layers
@@ -166,6 +167,7 @@ def quantize(
                 layer.name,
                 "+".join(node.op_type for node in layer.nodes),
                 16 if layer.name in best.wide_layers else 8,
+                layer.name in best.split_layers,
                 snr_db[layer.outputs[0]],
             )
             for layer in search.layers

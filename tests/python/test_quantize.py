@@ -129,8 +129,27 @@ def test_only_the_layers_around_the_worst_tensor_get_16_bits():
     result = snugc.quantize(model, drawn(32), min_snr=28)
     assert [layer.bits for layer in result.layers] == [8, 8, 16, 16, 8]
     assert max(result.snr_db_by_method.values()) < 15
-    with pytest.raises(snugc.DoesNotFit, match=r"the SNR is \d\d\.\d dB, short of 90"):
+    with pytest.raises(snugc.DoesNotFit, match=r"the SNR is \d\d\.\d dB, not 90"):
         snugc.quantize(model, drawn(32), min_snr=90)
+
+
+@pytest.mark.parametrize("name", ["residual", "grouped_transposed", "bias_in_a_row"])
+def test_layers_are_split_for_a_goal_beyond_int8_weights(name):
+    model, samples = network(name), drawn(16)
+    goal_db = 60
+    result = snugc.quantize(model.SerializeToString(), samples, min_snr=goal_db)
+    assert any(layer.is_split for layer in result.layers)
+    assert snr_db(model, result, samples[3::4])[0] > goal_db - 1
+    assert [operator.type for operator in result.after.operators].count("dequantize") == 1
+
+
+def test_the_bias_takes_back_what_rounded_weights_add():
+    m = Model()
+    weights = np.full((256, 3), 0.4, F)
+    weights[0] = 127  # so that all the others round to 0
+    model = m.proto(m.Gemm(m.Flatten(m.input(1, 4, 8, 8)), weights, m.values(3), alpha=2.0, beta=3.0))
+    samples = drawn(32) + F(1)
+    assert snr_db(model, snugc.quantize(model.SerializeToString(), samples), samples)[0] > 25  # else 7
 
 
 def test_an_outlier_is_clipped():
