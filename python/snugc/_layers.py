@@ -6,12 +6,13 @@ one kernel, as is a curve such as x * sigmoid(x), so a rounding within them only
 
 import math
 from collections import defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import onnx
 
-from snugc._float_model import ONNX_DOMAINS
+from snugc._float_model import ONNX_DOMAINS, copy_of, unused_name
 
 WEIGHTED = {"Conv", "ConvTranspose", "Gemm", "MatMul"}
 BINARY = {"Add", "Sub", "Mul", "PRelu", "Max", "Min"}
@@ -46,6 +47,7 @@ CURVES = {
     *("Sigmoid", "Tanh", "HardSigmoid", "HardSwish", "LeakyRelu", "Elu", "Selu", "Gelu", "Erf", "Softplus"),
     *("Mish", "Abs", "Neg", "Div", *CLAMPS, *BINARY),
 }
+MOST_JOINED_RATIO = 16  # of two parts' ranges
 LEAST_MASK = 1e4  # a constant so large stands for infinity, and would take all of a tensor's steps
 
 
@@ -145,12 +147,50 @@ class Graph:
         return nodes[:length]
 
 
-def layers_of(model: onnx.ModelProto) -> list[Layer]:
+def with_normalisations_as_layers(model: onnx.ModelProto) -> onnx.ModelProto:
+    """A batch normalisation that folds into no layer becomes a depthwise convolution, to stay in integers."""
+    model = copy_of(model)
+    graph = Graph(model.graph)
+    folded = {member.name for layer in layers_of(model) for member in layer.nodes}
+    names = {*graph.constants, *graph.shapes}
+    for node in model.graph.node:
+        rank = len(graph.shapes.get(node.output[0], ()))
+        is_plain = node.op_type == "BatchNormalization" and len(node.output) == 1 and rank in (3, 4)
+        if not is_plain or node.name in folded or len(graph.float_constants(node)) != 4:
+            continue
+        scale, bias, mean, variance = map(onnx.numpy_helper.to_array, graph.float_constants(node))
+        epsilon = next((attribute.f for attribute in node.attribute if attribute.name == "epsilon"), 1e-5)
+        factors = scale / np.sqrt(variance + epsilon)
+        parts = {"weights": factors.reshape(-1, *[1] * (rank - 1)), "bias": bias - mean * factors}
+        constants = [
+            onnx.numpy_helper.from_array(values, unused_name(f"{node.name}_{part}", names))
+            for part, values in parts.items()
+        ]
+        model.graph.initializer.extend(constants)
+        operands = [node.input[0], *(constant.name for constant in constants)]
+        node.CopyFrom(onnx.helper.make_node("Conv", operands, node.output, node.name, group=len(factors)))
+    return model
+
+
+def unlike_joins(layers: list[Layer], ranges: Mapping[str, tuple[float, float]]) -> set[str]:
+    """Concatenations, after the last weights, of parts that one scale cannot serve, as boxes and scores."""
+    feeding: set[str] = set()
+    joins = set()
+    for layer in reversed(layers):
+        widths = [ranges[name][1] - ranges[name][0] for name in layer.inputs]
+        if layer.type in WEIGHTED or feeding.intersection(layer.outputs):
+            feeding.update(layer.inputs)
+        elif layer.type == "Concat" and max(widths) > MOST_JOINED_RATIO * min(widths):
+            joins.add(layer.name)
+    return joins
+
+
+def layers_of(model: onnx.ModelProto, kept_float: Collection[str] = ()) -> list[Layer]:
     """Layers with weights are quantised, and others where their operands are. The rest stays float."""
     graph = Graph(model.graph)
     quantised = {node.input[0] for node in model.graph.node if graph.has_weights(node)}
     layers: list[Layer] = []
-    taken: set[str] = set()
+    taken = set(kept_float)
     for node in model.graph.node:
         inputs = graph.variables(node)
         is_float = inputs and all(name in graph.shapes for name in node.output)

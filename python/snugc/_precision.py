@@ -10,7 +10,7 @@ from tqdm import tqdm
 from snugc._calibration import Ranges, clipped_ranges, extremes
 from snugc._errors import DoesNotFit, Unsupported
 from snugc._float_model import Tensors, results, snr_db
-from snugc._layers import Graph, activations_of, layers_of
+from snugc._layers import Graph, activations_of, layers_of, unlike_joins, with_normalisations_as_layers
 from snugc._qdq import quantized, rounded_names, with_one_rounding
 from snugc._weights import Edit, Weights
 
@@ -40,10 +40,16 @@ class Search:
     def __init__(
         self, model: onnx.ModelProto, samples: Sequence[Tensors], held_back: Sequence[Tensors]
     ) -> None:
-        self.model, self.held_back = model, list(held_back)
-        self.layers = layers_of(model)
-        if not self.layers:
+        self.model = model = with_normalisations_as_layers(model)
+        self.held_back = list(held_back)
+        layers = layers_of(model)
+        if not layers:
             raise Unsupported("the model has no float32 convolution or dense layer to quantise")
+        names = [
+            name for layer in layers for name in (*layer.inputs, layer.nodes[0].output[0], *layer.outputs)
+        ]
+        whole = extremes(model, names, samples)
+        self.layers = layers_of(model, unlike_joins(layers, whole))
         self.activations = activations_of(model, self.layers)
         floats = Graph(model.graph).shapes
         # A model that ends in a class's number is judged on the scores before it.
@@ -53,7 +59,6 @@ class Search:
         self.wanted = list(results(model, self.judged, self.held_back))
 
         rounded = [name for group in self.activations for name in group]
-        whole = extremes(model, [*rounded, *(layer.nodes[0].output[0] for layer in self.layers)], samples)
         methods = {
             "min-max": whole,
             **clipped_ranges(model, {name: whole[name] for name in rounded}, samples),

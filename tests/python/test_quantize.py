@@ -72,6 +72,7 @@ def with_constants(m, x):
 NETWORKS = {
     **{network.__name__: network for network in (residual, gated, grown, attention, with_constants)},
     "grouped_transposed": lambda m, x: m.ConvTranspose(x, m.values(4, 3, 2, 2), m.values(6), group=2),
+    "late_normalisation": lambda m, x: m.conv(normalised(m, m.Relu(m.conv(x, 4, 4)), 4), 4, 4),
     "bias_in_a_row": lambda m, x: m.Gemm(m.Flatten(x), m.values(256, 6), m.values(1, 6)),
     "padded": lambda m, x: m.conv(m.Pad(m.conv(x, 4, 4), np.int64([0, 0, 1, 0, 0, 0, 0, 1]), F(9)), 4, 4),
 }
@@ -95,10 +96,6 @@ def snr_db(model, quantization, samples):
     ]
 
 
-def kernels_of_layers(quantization):
-    return [operator.kernel for operator in quantization.after.operators if operator.macs > 0]
-
-
 @pytest.mark.parametrize("name", NETWORKS)
 def test_a_network_stays_in_integers_and_has_the_snr_that_is_stated(name):
     model, samples = network(name), drawn(64)
@@ -116,7 +113,8 @@ def test_a_goal_is_met_with_16_bits(name, opset):
     result = snugc.quantize(model.SerializeToString(), samples, min_snr=goal_db)
     assert result.snr_db >= goal_db
     assert snr_db(model, result, samples[3::4]) == pytest.approx([result.snr_db], abs=1)
-    assert not [kernel for kernel in kernels_of_layers(result) if "f32" in kernel or "portable" in kernel]
+    layers = [operator for operator in result.after.json["operators"] if operator["macs"] > 0]
+    assert {(layer["kernel"].split()[0], layer["general_cycles"]) for layer in layers} == {("dsp", 0)}
 
 
 def test_only_the_layers_around_the_worst_tensor_get_16_bits():
@@ -129,6 +127,7 @@ def test_only_the_layers_around_the_worst_tensor_get_16_bits():
     result = snugc.quantize(model, drawn(32), min_snr=28)
     assert [layer.bits for layer in result.layers] == [8, 8, 16, 16, 8]
     assert max(result.snr_db_by_method.values()) < 15
+    assert [operator.type for operator in result.after.operators].count("dequantize") == 1
     with pytest.raises(snugc.DoesNotFit, match=r"the SNR is \d\d\.\d dB, not 90"):
         snugc.quantize(model, drawn(32), min_snr=90)
 
@@ -150,6 +149,17 @@ def test_the_bias_takes_back_what_rounded_weights_add():
     model = m.proto(m.Gemm(m.Flatten(m.input(1, 4, 8, 8)), weights, m.values(3), alpha=2.0, beta=3.0))
     samples = drawn(32) + F(1)
     assert snr_db(model, snugc.quantize(model.SerializeToString(), samples), samples)[0] > 25  # else 7
+
+
+def test_scores_do_not_share_a_scale_with_the_boxes_beside_them():
+    m = Model()
+    x = m.input(1, 4, 8, 8)
+    model = m.proto(m.Concat(m.Mul(m.conv(x, 4, 4), F(100)), m.Sigmoid(m.conv(x, 4, 2)), axis=1))
+    samples = drawn(16)
+    (got,) = snugc.run(
+        snugc.quantize(model.SerializeToString(), samples).model, samples[0], executor="interpreter"
+    )
+    np.testing.assert_allclose(got[:, 4:], reference(model, {x: samples[0]})[0][:, 4:], atol=0.05)
 
 
 def test_an_outlier_is_clipped():
