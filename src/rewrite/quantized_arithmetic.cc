@@ -115,12 +115,14 @@ bool has_room_to_rescale(const Graph& graph, const Node& node) {
   return largest < 0x1p14 * graph.output(node).quantization.scale();
 }
 
-// From one int16 to another, for which a table would be too long.
+// From or to int16. Between two int8, make_lookups() has a table.
 bool add_requantization(Editor& editor, const Node& conversion, const Originals& originals) {
-  const std::optional<TensorId> integer =
-      integer_behind(editor, conversion.inputs[0], originals, DType::int16);
+  const DType type = editor.tensor(conversion.outputs[0]).type;
+  std::optional<TensorId> integer = integer_behind(editor, conversion.inputs[0], originals, DType::int16);
+  if (!integer && type == DType::int16) integer = integer_behind(editor, conversion.inputs[0], originals);
   if (!integer) return false;
-  if (editor.tensor(*integer).quantization == editor.tensor(conversion.outputs[0]).quantization) {
+  if (editor.tensor(*integer).type == type &&
+      editor.tensor(*integer).quantization == editor.tensor(conversion.outputs[0]).quantization) {
     editor.bypass(conversion, *integer);
     return true;
   }
@@ -131,7 +133,7 @@ bool add_requantization(Editor& editor, const Node& conversion, const Originals&
 // The int16 forms of a softmax, a bilinear resize and the curves miss by many steps.
 bool has_int16_form(const Node& node) {
   if (const auto* op = std::get_if<Unary>(&node.op)) return is_ramp(op->kind);
-  return is_one_of<Convert>(node.op) || (has_integer_form(node) && !is_one_of<Softmax, Resize>(node.op));
+  return has_integer_form(node) && !is_one_of<Softmax, Resize>(node.op);
 }
 
 // Starts from the conversion of the result.
@@ -140,8 +142,9 @@ bool compute(Editor& editor, const Node& conversion, const Originals& originals)
   const auto is_quantizer = [&](const Node* node) { return quantizes(editor.graph(), node, type); };
   if (!is_quantizer(&conversion)) return false;
   const Node* writer = editor.writer(conversion.inputs[0]);
-  if (writer == nullptr || !(type == DType::int16 ? has_int16_form : has_integer_form)(*writer)) return false;
+  if (writer == nullptr) return false;
   if (is_one_of<Convert>(writer->op)) return add_requantization(editor, conversion, originals);
+  if (!(type == DType::int16 ? has_int16_form : has_integer_form)(*writer)) return false;
   if (!std::ranges::all_of(editor.readers(conversion.inputs[0]), is_quantizer)) {
     return false;
   }
