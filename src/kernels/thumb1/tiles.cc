@@ -257,8 +257,7 @@ Move write_widen(const Machine& machine) {
   routine.op("lsrs r4, r4, #30");
   routine.op("movs r5, #18");
   routine.op("muls r4, r5, r4");
-  routine.op("adr r5, 2f");
-  routine.op("adds r4, r5");
+  routine.op("subs r4, #2");  // pc reads as 2 bytes past the end of the jump
   routine.op("mov entry, r4");
   routine.op("ldm r3!, {{r4-r6}}");
   routine.op("subs r5, r5, r2");
@@ -278,9 +277,9 @@ Move write_widen(const Machine& machine) {
     routine.op("mov place, to");
     routine.op("mov end, bytes");
     routine.op("adds end, from");
-    routine.op("mov pc, entry");
-    routine.align_to_word();
-    move.per_word = routine.loop(2, 0, [&] {
+    routine.op("add pc, entry");
+    routine.label(2);
+    move.per_word = routine.times(0, [&] {
       routine.repeat(4, [&] {
         routine.op("ldm from!, {{even}}");
         routine.op("eors even, signs");
@@ -310,12 +309,14 @@ Move write_copy(const Machine& machine) {
   routine.name_registers(0, {"from", "to", "byte", "entry", "pixels", "from_step", "to_step"});
   routine.enter(4, 6);
   routine.op("ldm r3!, {{pixels, from_step, to_step}}");
-  routine.op("adr entry, 1f");
   routine.op("lsls r2, r2, #2");
+  // ADR would need an aligned label, which IAR's inline assembler cannot promise. The copy starts 4 bytes
+  // past what pc reads as, and bit 0 keeps to Thumb.
+  routine.end_block();
+  routine.op("mov entry, pc");
   routine.op("subs entry, entry, r2");
-  routine.op("adds entry, #1");
+  routine.op("adds entry, #{}", 4 + 4 * most_copy_bytes + 1);
   routine.op("bx entry");
-  routine.align_to_word();
   const Work all_bytes = routine.times(0, [&] {
     for (int64_t byte = most_copy_bytes - 1; byte >= 0; --byte) {
       routine.op("ldrb byte, [from, #{}]", byte);
@@ -323,7 +324,6 @@ Move write_copy(const Machine& machine) {
     }
   });
   Move move = {.per_word = all_bytes / (most_copy_bytes / 4)};
-  routine.label(1);
   move.per_pixel = routine.times(0, [&] {
     routine.op("adds from, from_step");
     routine.op("adds to, to_step");
