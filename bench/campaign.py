@@ -44,12 +44,12 @@ def generated_c(tests: str, settings: dict[str, str], first_round: int, graphs: 
     return count, failures
 
 
-def sweeps(_graphs: int) -> tuple[int, int]:
-    flags = ["--gtest_filter=*/Sweep.*/esp32*:*/Sweep.*/rv32*:*/Sweep.*/aarch64", "--gtest_brief=1"]
+def sweeps(pattern: str, variable: str, _graphs: int) -> tuple[int, int]:
+    flags = [f"--gtest_filter={pattern}", "--gtest_brief=1"]
     tests = ROOT / "build/release/tests/kernels/kernels_test"
     with tempfile.NamedTemporaryFile() as results:
         done = run(
-            "env", "SNUGC_EVERY_CPU=1", tests, *flags, f"--gtest_output=json:{results.name}", allowed=(0, 1)
+            "env", f"{variable}=1", tests, *flags, f"--gtest_output=json:{results.name}", allowed=(0, 1)
         )
         summary = json.load(results)
     if summary["failures"]:
@@ -78,7 +78,16 @@ PARTS: dict[str, tuple[str, Callable[[int], tuple[int, int]], int]] = {
         partial(generated_c, "*/esp32*:*/rv32*:*/aarch64", EVERY_CPU, 400),
         1000,
     ),
-    "sweeps": ("Each kernel of those CPUs, as one graph for each kind", sweeps, 1),
+    "sweeps": (
+        "Each kernel of those CPUs, as one graph for each kind",
+        partial(sweeps, "*/Sweep.*/esp32*:*/Sweep.*/rv32*:*/Sweep.*/aarch64", "SNUGC_EVERY_CPU"),
+        1,
+    ),
+    "inline": (
+        "Each Cortex-M kernel as inline assembly, likewise",
+        partial(sweeps, "*Sweep.*/cortex*", "SNUGC_INLINE_ASSEMBLY"),
+        1,
+    ),
     "gcc": ("Portable C by GCC, with sanitizers", partial(generated_c, HERE, {}, 100), 800),
     "clang": ("Portable C by clang", partial(generated_c, HERE, {"CC": "clang", **QUICK}, 200), 500),
     "avx2": ("C for AVX2", partial(generated_c, INTEGERS, AVX2, 300), 300),

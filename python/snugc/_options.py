@@ -31,6 +31,7 @@ class PlanOptions(ImportOptions, total=False):
     no_cascade: bool
     preserve_input: bool
     external_io: bool
+    assembly: Literal["file", "inline"]
     disable: Sequence[str]
     weights: Literal["c", "bin"]
     updatable: bool
@@ -41,7 +42,7 @@ class PlanOptions(ImportOptions, total=False):
 class CompileOptions(PlanOptions, total=False):
     format: Literal["c", "mlf"]
     executor: Literal["aot", "graph"]
-    package: Literal["cmake", "zephyr", "esp-idf", "arduino"]
+    package: Literal["cmake", "zephyr", "esp-idf", "arduino", "platformio", "cmsis-pack"]
     pools: Literal["internal", "caller", "caller-io"]
 
 

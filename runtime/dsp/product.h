@@ -56,7 +56,7 @@ typedef void snug_dsp_fill(const void *pixels, int32_t first, int32_t count, uin
 /* Returns where the next word goes. */
 static inline uint32_t *snug_dsp_widen_word(uint32_t *panel, const int8_t *a, const int8_t *b) {
   uint32_t word_a = snug_dsp_load(a), word_b = snug_dsp_load(b), even_a, even_b;
-  __asm__ volatile(
+  __asm volatile(
       "sxtb16 %[even_a], %[a]\n\t"
       "sxtb16 %[even_b], %[b]\n\t"
       "sxtb16 %[a], %[a], ror #8\n\t"

@@ -24,8 +24,9 @@ Flags format_flags(FormatOptions& format) {
                       format.format, {"c", "mlf", "tflite"}),
           choice_flag("--executor", "NAME", "aot (default); graph: files for TVM's graph executor",
                       format.graph_executor, {"aot", "graph"}),
-          choice_flag("--package", "SYSTEM", "cmake (default), zephyr, esp-idf or arduino", format.package,
-                      {"cmake", "zephyr", "esp-idf", "arduino"}),
+          choice_flag("--package", "SYSTEM",
+                      "cmake (default), zephyr, esp-idf, arduino, platformio or cmsis-pack", format.package,
+                      {"cmake", "zephyr", "esp-idf", "arduino", "platformio", "cmsis-pack"}),
           choice_flag(
               "--pools", "OWNER",
               "An archive's workspace: internal (default); caller; caller-io, with inputs and outputs in it",

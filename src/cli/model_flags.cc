@@ -72,6 +72,11 @@ Flags plan_flags(ModelArguments& model) {
       {"--preserve-input", "", "Leave inputs intact", set(planning.preserve_inputs)},
       {"--external-io", "", "Keep inputs and outputs in the caller's buffers, outside the arena",
        set(planning.external_io)},
+      {"--assembly",
+       "FORM",
+       "file: a Cortex-M's inner loops in a .S file (default); inline: in C, for IAR's and Arm's compilers",
+       [&](const std::string& form) { options.inlines_assembly = form == "inline"; },
+       {"file", "inline"}},
       disable_flag(options),
       {"--dump", "STAGE", "Print a stage: " + join(stage_names(), ", "), store(model.dumps), stage_names(),
        Flag::Count::repeated}};

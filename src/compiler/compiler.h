@@ -24,6 +24,7 @@ struct CompileOptions {
   WeightOptions weights;
   std::optional<int64_t> flash_budget_bytes;
   bool eager_constants = false;
+  bool inlines_assembly = false;
   std::string scope = "graph";  // starts the names of the functions for branches and loops
 };
 
@@ -35,7 +36,9 @@ struct Compilation {
   Program program;
   Plan plan;
 
-  Module module() const { return {options.name, options.target, graph, program, plan, options.weights}; }
+  Module module() const {
+    return {options.name, options.target, graph, program, plan, options.weights, options.inlines_assembly};
+  }
 };
 
 // Called after each stage, with its name and a way to get its result as text.

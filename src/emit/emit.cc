@@ -122,7 +122,11 @@ target_compile_features({1} PRIVATE c_std_99)
            "\"-xassembler-with-cpp\")\n",
            name);
   }
-  if (needs_libm) append(text, "if(NOT MSVC)\n  target_link_libraries({} PUBLIC m)\nendif()\n", name);
+  if (needs_libm)
+    append(text,
+           "if(NOT MSVC AND NOT CMAKE_C_COMPILER_ID MATCHES \"^(IAR|ARM)\")\n  target_link_libraries({} "
+           "PUBLIC m)\nendif()\n",
+           name);
   if (needs_npu_driver)
     append(text,
            "# Arm's driver for the Ethos-U defines this target.\ntarget_link_libraries({} PUBLIC "
@@ -144,7 +148,8 @@ std::vector<GeneratedFile> emit_kernels(const Module& module, std::string& inter
   if (!kernels.source.empty())
     files.push_back(text_file(module.name + "_kernels.c", std::move(kernels.source)));
   if (!kernels.assembly.empty())
-    files.push_back(text_file(module.name + "_assembly.S", std::move(kernels.assembly)));
+    files.push_back(text_file(module.name + (module.inlines_assembly ? "_assembly.c" : "_assembly.S"),
+                              std::move(kernels.assembly)));
   files.insert(files.end(), kernels.own_files.begin(), kernels.own_files.end());
   return files;
 }

@@ -27,6 +27,7 @@ struct Module {
   const Program& program;
   const Plan& plan;
   WeightOptions weights;
+  bool inlines_assembly = false;  // NAME_assembly.c, rather than a file for GNU's assembler
 };
 
 // The imported node that a task mainly stands for. The task must have nodes.

@@ -1,12 +1,14 @@
-// NAME_kernels.h, NAME_kernels.c and NAME_assembly.S: only the kernels that the plan uses.
+// NAME_kernels.h, NAME_kernels.c and NAME_assembly.S or .c: only the kernels that the plan uses.
 #include "base/text.h"
 #include "emit/parts.h"
+#include "kernels/thumb/inline_assembly.h"
 
 namespace snugc {
 namespace {
 
 struct Collector {
   const std::string& module_name;
+  bool inlines_assembly;
   KernelFiles files;
 
   void add(const Source& source) {
@@ -15,7 +17,7 @@ struct Collector {
     };
     add_part(files.header, source.declarations);
     add_part(files.source, source.definitions);
-    add_part(files.assembly, source.assembly);
+    add_part(files.assembly, inlines_assembly ? thumb::inline_assembly(source) : source.assembly);
     files.interface += source.interface;
     if (!source.own_file) return;
     files.own_files.push_back(
@@ -36,7 +38,7 @@ std::vector<SourceRef> kernel_sources(const Module& module) {
 }
 
 KernelFiles kernel_files(const Module& module) {
-  Collector collector{module.name};
+  Collector collector{module.name, module.inlines_assembly};
   for (const Source* source : with_all_needs(kernel_sources(module))) collector.add(*source);
   KernelFiles& files = collector.files;
   if (!module.plan.constants.empty() && !module.weights.in_file) {
@@ -62,9 +64,10 @@ extern const union snug_weights snug_weights;
   files.interface = with_prefix(files.interface, module.name);
   files.header = finished(files.header, "what the model's own files share",
                           files.interface.empty() ? "" : fmt::format("#include \"{}.h\"\n\n", module.name));
-  files.source =
-      finished(files.source, "the kernels", fmt::format("#include \"{}_kernels.h\"\n", module.name));
-  files.assembly = finished(files.assembly, "the inner loops of the kernels", "");
+  const std::string include = fmt::format("#include \"{}_kernels.h\"\n", module.name);
+  files.source = finished(files.source, "the kernels", include);
+  files.assembly =
+      finished(files.assembly, "the inner loops of the kernels", module.inlines_assembly ? include : "");
   return std::move(files);
 }
 

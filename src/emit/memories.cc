@@ -26,7 +26,7 @@ std::string placement_macros(const Memory& memory, int64_t alignment_bytes, bool
            round_up(std::max<int64_t>(memory.bytes, 1), owns_whole_lines ? alignment_bytes : 1));
   }
   append(code, R"(#if defined {0}_ATTRIBUTES
-#elif !defined __GNUC__
+#elif !defined __GNUC__ && !defined __ICCARM__
 #define {0}_ATTRIBUTES
 #elif defined {0}_SECTION
 #define {0}_ATTRIBUTES __attribute__((aligned({0}_ALIGNMENT), section({0}_SECTION)))

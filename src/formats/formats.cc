@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "compiler/output.h"
+#include "formats/cmsis_pack.h"
 #include "formats/graph_executor.h"
 #include "formats/mlf.h"
 #include "formats/packages.h"
@@ -41,6 +42,7 @@ void check_combination(const CompileOptions& options, const FormatOptions& forma
             "the graph executor has one memory, and this target has several");
   refuse_if(format.package == Package::esp_idf && !options.target.cpu->has_esp_idf,
             "no chip of ESP-IDF has this CPU; use --target esp32s3, esp32, rv32imc or portable");
+  if (format.package == Package::cmsis_pack) check_pack(options.name, *options.target.cpu);
 }
 
 std::vector<GeneratedFile> loose_files(const Compilation& model, const FormatOptions& format) {
@@ -59,7 +61,9 @@ std::vector<GeneratedFile> loose_files(const Compilation& model, const FormatOpt
 std::string default_name(const FormatOptions& format, const std::filesystem::path& model) {
   constexpr size_t most_characters = 48;
   if (format.format == Format::mlf) return "default";
-  if (format.package != Package::arduino && format.package != Package::zephyr) return "net";
+  if (format.package != Package::arduino && format.package != Package::zephyr &&
+      format.package != Package::platformio)
+    return "net";
   std::string name = to_lower(sanitized(model.stem().string())).substr(0, most_characters);
   const bool is_taken =
       name == "net" || name == "arduino" || name == "zephyr" || name == "app" || name == "kernel";
@@ -90,6 +94,8 @@ CompileOptions options_for(CompileOptions options, const FormatOptions& format) 
     for (MemorySpec& memory : memories) {
       if (memory.section == ".dtcm") memory.section = ".dtcm_noinit";  // which its linker script places
     }
+  } else if (format.package == Package::cmsis_pack) {
+    options.inlines_assembly = true;  // a pack serves every compiler
   }
   return options;
 }

@@ -12,7 +12,7 @@ namespace snugc {
 
 struct FormatOptions {
   enum class Format { c, mlf, tflite };
-  enum class Package { cmake, zephyr, esp_idf, arduino };
+  enum class Package { cmake, zephyr, esp_idf, arduino, platformio, cmsis_pack };
   enum class Pools {
     internal,   // static arrays
     caller,     // passed to the run function
@@ -24,8 +24,8 @@ struct FormatOptions {
   Pools pools = Pools::internal;
 };
 
-// Arduino's cores and Zephyr have a net.h or a net_context of their own, so their packages take the model's
-// name.
+// Arduino's cores and Zephyr have a net.h or a net_context of their own, so packages for them, and for
+// PlatformIO, take the model's name.
 std::string default_name(const FormatOptions& format, const std::filesystem::path& model);
 
 // What to compile with, for that form. Throws Fault::invalid if the two contradict each other.

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "emit/c_text.h"
+#include "formats/cmsis_pack.h"
 #include "formats/standalone.h"
 
 namespace snugc {
@@ -95,13 +96,19 @@ void loop() {{
                      module.name);
 }
 
-void add_arduino(const Module& module, std::vector<GeneratedFile>& files) {
+// As both Arduino and PlatformIO lay out a library.
+void arrange_as_library(const Module& module, std::vector<GeneratedFile>& files) {
   for (GeneratedFile& file : files) {
     // Some cores give the assembler no CPU.
     if (file.name.ends_with("_assembly.S"))
       file = text_file(module.name + "_assembly.c", assembly_in_c(text_of(file)));
     file.name.insert(0, file.name.ends_with(".weights") || file.name.ends_with(".ld") ? "extras/" : "src/");
   }
+  files.push_back(text_file("examples/run/run.ino", sketch(module)));
+}
+
+void add_arduino(const Module& module, std::vector<GeneratedFile>& files) {
+  arrange_as_library(module, files);
   files.push_back(marked("library.properties", fmt::format(R"(name={0}
 version=1.0.0
 author=snugc
@@ -114,7 +121,23 @@ architectures=*
 includes={0}.h
 )",
                                                            module.name, module.target.cpu->name)));
-  files.push_back(text_file("examples/run/run.ino", sketch(module)));
+}
+
+// It names no licence, since the weights keep the terms of their model.
+void add_platformio(const Module& module, std::vector<GeneratedFile>& files) {
+  arrange_as_library(module, files);
+  files.push_back(text_file("library.json", fmt::format(R"({{
+  "name": "{0}",
+  "version": "1.0.0",
+  "description": "The neural network {0}, compiled by snugc for {1}.",
+  "keywords": ["machine-learning", "neural-network"],
+  "frameworks": "*",
+  "platforms": "*",
+  "headers": "{0}.h",
+  "build": {{"unflags": "-Os", "flags": "-O2"}}
+}}
+)",
+                                                        module.name, module.target.cpu->name)));
 }
 
 }  // namespace
@@ -122,9 +145,15 @@ includes={0}.h
 std::vector<GeneratedFile> packaged(const Module& module, FormatOptions::Package package) {
   using enum FormatOptions::Package;
   std::vector<GeneratedFile> files = emit_c(module);
+  if (module.inlines_assembly)
+    std::erase_if(files, [](const GeneratedFile& file) { return file.name.ends_with("_weights.S"); });
   if (package == cmake) return files;
   std::erase_if(files, [](const GeneratedFile& file) { return file.name == "CMakeLists.txt"; });
-  (package == zephyr ? add_zephyr : package == esp_idf ? add_esp_idf : add_arduino)(module, files);
+  if (package == zephyr) add_zephyr(module, files);
+  if (package == esp_idf) add_esp_idf(module, files);
+  if (package == arduino) add_arduino(module, files);
+  if (package == platformio) add_platformio(module, files);
+  if (package == cmsis_pack) files.push_back(pack_description(module, files));
   return files;
 }
 

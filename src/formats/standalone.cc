@@ -53,7 +53,7 @@ std::string assembly_in_c(const std::string& assembly) {
   std::string head, body;
   std::getline(lines, head);
   for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with('#')) {
+    if (line.starts_with('#') || body.ends_with("\\\n")) {
       append(body, "{}\n", line);
     } else if (!line.empty()) {
       append(body, "    \"{}\\n\"\n", replace_all(replace_all(line, "\\", "\\\\"), "\"", "\\\""));

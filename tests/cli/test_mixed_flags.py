@@ -37,6 +37,8 @@ FORMATS = [
     "--package=cmake",
     "--package=zephyr",
     "--package=arduino",
+    "--package=platformio",
+    "--package=cmsis-pack",
     "--executor=graph",
     "--format=mlf --executor=graph",
     "--format=mlf",
@@ -96,6 +98,7 @@ def test_every_command(seed, tmp_path):
     )
     plan = [model, "--target", target, *(flag for flag in PLANS if draw.random() < 0.2)]
     plan += [f"--flash={draw.choice([6, 9, 14])}K"] * (seed % 4 == 1)
+    plan += ["--assembly=inline"] * (seed % 3 == 1)
     own = [flag for flag in NOT_FOR_TVM if draw.random() < 0.3]
 
     if is_long(seed):
@@ -106,6 +109,7 @@ def test_every_command(seed, tmp_path):
     pictures = ["--html", tmp_path / "a.html", "--graph", tmp_path / "a.dot", "--graph-view", view]
     succeeds("analyze", *plan, *own, *pictures, *draw.choice([[], ["--json"], ["--frontier"]]))
     refusals = ["the graph executor has one memory", "graph executor keeps none", "contradicts --external-io"]
+    refusals.append("Cortex-M or portable, not host")
     linked = draw.choice(FORMATS)
     for index, form in enumerate(FORMATS):
         flags = [*plan, *form.split(), *(own if form.startswith("--package") else [])]

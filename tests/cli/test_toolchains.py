@@ -104,3 +104,36 @@ def test_weights_stay_in_a_teensys_flash(tmp_path):
         "net_weights.c",
     ]
     assert ".section\t.progmem" in call(*command, cwd=tmp_path).stdout
+
+
+def machine_code(source, *flags):
+    """Of each routine, without the padding between them."""
+    call("arm-none-eabi-gcc", "-mthumb", *flags, "-O2", "-c", source, "-o", source.with_name("object"))
+    listing = call("arm-none-eabi-objdump", "-d", "-marmv8.1-m.main", source.with_name("object")).stdout
+    return re.findall(r"^ +\w+:\t([0-9a-f ]+)\t(?!nop)", listing, re.MULTILINE)
+
+
+@pytest.mark.parametrize("cpu", ["cortex-m0plus", "cortex-m3", "cortex-m4", "cortex-m55"])
+def test_inline_assembly_has_the_same_instructions_and_nothing_that_iar_refuses(cpu, tmp_path):
+    flags = [f"-mcpu={cpu}", *["-mfloat-abi=hard"] * (cpu == "cortex-m55")]
+    snugc("compile", DIGITS, "--target", cpu, "-o", tmp_path)
+    wanted = machine_code(tmp_path / "net_assembly.S", *flags)
+    snugc("compile", DIGITS, "--target", cpu, "-o", tmp_path, "--assembly=inline", "--weights=bin")
+    assert not [*tmp_path.glob("*.S")]
+    hardened = ["-fstack-protector-all", "-finstrument-functions"]  # neither may add to a routine
+    assert machine_code(tmp_path / "net_assembly.c", *flags, *hardened, "-std=c99", *STRICT) == wanted != []
+
+    as_iar = ["-fgnuc-version=0", "-U__clang__", "-D__ICCARM__", "-E", "-P"]
+    text = call(*compiler("clang", True), *flags, *as_iar, *tmp_path.glob("*.c")).stdout
+    assert not re.search(r"__asm__ *(volatile)? *\(|__builtin_(mem|assume|clz)", text)
+    lines = re.findall(r'^ +"(.*)\\n"$', text, re.MULTILINE)
+    assert len(lines) >= len(wanted)
+    # A directive, ADR, a numbered or indented label, a left-out operand, or a register's alias.
+    refused = r"^ *\.|^ adr|^\d|^ .*:|\b\d+[fb]$|^ (add|sub)s? +r\d+, [^,]*$|[ ,\[{](weights|output)\b"
+    assert not [line for line in lines if re.search(refused, line)]
+
+
+def test_inline_assembly_is_for_cortex_m(tmp_path):
+    assert "Cortex-M" in snugc(
+        "compile", DIGITS, "--target=esp32s3", "--assembly=inline", "-o", tmp_path, status=2
+    )

@@ -4,9 +4,10 @@ import json
 import re
 import shutil
 import subprocess
+from xml.etree import ElementTree
 
 import pytest
-from command_line import DIGITS, ROOT, SNUGC, call, contents, copying_model, snugc
+from command_line import DIGITS, ROOT, SNUGC, STRICT, call, compiler, contents, copying_model, snugc
 
 
 @pytest.fixture(scope="module")
@@ -182,7 +183,7 @@ def test_a_component_for_the_esp32s3_refuses_other_chips(tmp_path):
         assert "compiled for the ESP32-S3" in preprocess(chip)
 
 
-@pytest.mark.parametrize("sdk", ["arduino", "zephyr", "esp-idf"])
+@pytest.mark.parametrize("sdk", ["arduino", "zephyr", "esp-idf", "platformio", "cmsis-pack"])
 def test_a_package_needs_a_target(sdk, tmp_path):
     assert "--target" in snugc("compile", DIGITS, "-o", tmp_path, "--package", sdk, status=2)
 
@@ -194,3 +195,61 @@ def test_a_zephyr_module_takes_the_models_name_and_zephyrs_section(file, name, t
     model = shutil.copy(DIGITS, tmp_path / f"{file}.tflite")
     snugc("compile", model, "-o", tmp_path, "--package=zephyr", "--target", ROOT / "targets/stm32h743.yaml")
     assert f'{name.upper()}_DTCM_SECTION ".dtcm_noinit"' in (tmp_path / f"{name}.h").read_text()
+
+
+def link_for_arm(folder, cpu, sources, headers):
+    """Nothing but those files may be needed."""
+    (folder / "main.c").write_text('#include "eye.h"\nint main(void) { return eye_run(0); }')
+    flags = [f"-mcpu={cpu}", *STRICT, f"-I{headers}", "--specs=nosys.specs", "-o", folder / "image"]
+    call(*compiler("gcc", True), *flags, folder / "main.c", *sources)
+
+
+@pytest.mark.parametrize(
+    ("target", "accepted"),
+    [
+        ("cortex-m4", {"Cortex-M4", "Cortex-M7", "DSP"}),
+        ("cortex-m55", {"MVE", "FP_MVE"}),
+        ("portable", set()),
+    ],
+)
+def test_a_cmsis_pack_lists_its_files_and_its_devices(target, accepted, tmp_path):
+    pack = tmp_path / "pack"
+    snugc(
+        "compile",
+        DIGITS,
+        "-o",
+        pack,
+        "--package=cmsis-pack",
+        "--target",
+        target,
+        "--name=eye",
+        "--weights=bin",
+    )
+    package = ElementTree.parse(pack / "snugc.eye.pdsc").getroot()
+    assert (package.findtext("vendor"), package.findtext("name")) == ("snugc", "eye")
+    assert {value for test in package.iter("accept") for value in test.attrib.values()} == accepted
+    categories = {file.get("name"): file.get("category") for file in package.iter("file")}
+    assert {*categories, "snugc.eye.pdsc", "report.json"} == {*contents(pack)}
+    assert (categories["eye.h"], [*pack.glob("*.S")]) == ("header", [])
+    sources = [pack / name for name, category in categories.items() if category == "sourceC"]
+    link_for_arm(tmp_path, target.replace("portable", "cortex-m7"), sources, pack)
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [(["--target=esp32"], "not esp32"), (["--target=portable", "--name=x"], "3 to 32")],
+)
+def test_a_cmsis_pack_that_no_tool_would_take_is_refused(flags, words, tmp_path):
+    assert words in snugc("compile", DIGITS, "-o", tmp_path, "--package=cmsis-pack", *flags, status=2)
+
+
+def test_a_platformio_library_builds_from_its_folder_and_is_replaced_whole(tmp_path):
+    library = tmp_path / "eye"
+    model = shutil.copy(DIGITS, tmp_path / "eye.tflite")
+    snugc("compile", model, "-o", library, "--package=platformio", "--target=cortex-m4")
+    manifest = json.loads((library / "library.json").read_text())
+    assert (manifest["name"], manifest["headers"]) == ("eye", "eye.h")
+    link_for_arm(tmp_path, "cortex-m4", library.glob("src/*.c"), library / "src")
+    snugc("compile", model, "-o", library, "--package=cmsis-pack", "--target=cortex-m4", "--name=eye")
+    snugc("compile", model, "-o", library, "--name=eye")
+    assert not [name for name in contents(library) if name.startswith(("src", "library", "snugc"))]

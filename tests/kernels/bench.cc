@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "emit/c_text.h"
+#include "kernels/thumb/inline_assembly.h"
 #include "run/machine.h"
 
 namespace snugc {
@@ -16,6 +17,7 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Files {
+  bool inlines_assembly = false;
   std::string declarations = "#pragma once\n";
   std::string definitions = "#include \"kernels.h\"\n";
   std::string assembly;
@@ -29,7 +31,7 @@ struct Files {
       if (!sources.insert(source->name).second) continue;
       declarations += source->declarations;
       definitions += source->definitions;
-      assembly += source->assembly;
+      assembly += inlines_assembly ? thumb::inline_assembly(*source) : source->assembly;
     }
   }
 
@@ -94,7 +96,7 @@ void add_trial(Files& files, const Trial& trial, size_t index, bool on_board) {
 
 void write_sources(const std::vector<Trial>& trials, const Toolchain& toolchain, const fs::path& directory) {
   const std::optional<Board>& board = find_cpu(toolchain.target).board;
-  Files files;
+  Files files{toolchain.inlines_assembly};
   for (size_t index = 0; index < trials.size(); ++index)
     add_trial(files, trials[index], index, board.has_value());
   append(files.calls,
@@ -103,8 +105,12 @@ void write_sources(const std::vector<Trial>& trials, const Toolchain& toolchain,
          files.trials);
   write_file(directory / "kernels.h", files.declarations);
   write_file(directory / "kernels.c", files.definitions);
-  write_file(directory / "assembly.S",
-             toolchain.checks_alignment ? with_alignment_checks(files.assembly) : files.assembly);
+  if (toolchain.inlines_assembly) {
+    write_file(directory / "assembly.c", "#include \"kernels.h\"\n" + files.assembly);
+  } else {
+    write_file(directory / "assembly.S",
+               toolchain.checks_alignment ? with_alignment_checks(files.assembly) : files.assembly);
+  }
   write_file(directory / "trials.c", files.calls);
   write_file(directory / "data.bin", files.data);
   write_file(directory / "data.S",

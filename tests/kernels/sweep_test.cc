@@ -136,8 +136,9 @@ constexpr int64_t most_blocks_stack_bytes = 160;
 // With no FPU, a tile's sums are on the stack too, below the frames of the library's arithmetic.
 constexpr int64_t most_soft_float_stack_bytes = 160;
 
-void expect_exact(const std::vector<Trial>& trials, const Toolchain& toolchain,
-                  int64_t wrapper_stack_bytes = 0) {
+void expect_exact(const std::vector<Trial>& trials, Toolchain toolchain, int64_t wrapper_stack_bytes = 0) {
+  if (std::getenv("SNUGC_INLINE_ASSEMBLY") != nullptr && toolchain.target.starts_with("cortex"))
+    toolchain.inlines_assembly = true;
   const std::vector<Outcome> outcomes = run_trials(trials, toolchain);
   ASSERT_FALSE(outcomes.empty());
   for (const Outcome& outcome : outcomes) {
@@ -311,12 +312,30 @@ TEST(Alignment, BoardsTrapWhereTheirCpusWould) {
 
 class Tuned : public testing::TestWithParam<std::string> {};
 
-TEST_P(Tuned, BuildsWithBothCompilersAtEachOptimisation) {
-  std::vector<Trial> trials = {partial_dense_trials(GetParam()).back()};
+std::vector<Trial> short_trials(const std::string& target) {
+  std::vector<Trial> trials = {partial_dense_trials(target).back()};
   for (const Graph& graph : {extreme_layers(), one_of_every_other_kind()}) {
-    for (Trial& trial : trials_of(graph, GetParam())) trials.push_back(std::move(trial));
+    for (Trial& trial : trials_of(graph, target)) trials.push_back(std::move(trial));
   }
   for (Trial& trial : trials) trial.callings.resize(1);
+  return trials;
+}
+
+// GCC at -O0 is the likeliest to put code of its own in a naked function.
+TEST_P(Tuned, BuildsAsInlineAssembly) {
+  const std::vector<Trial> trials = short_trials(GetParam());
+  expect_exact(trials, {.target = GetParam(), .optimization = "-O0", .inlines_assembly = true});
+  for (const bool poses_as_iar : {false, true}) {
+    expect_exact(trials, {.target = GetParam(),
+                          .uses_clang = true,
+                          .optimization = "-O0",
+                          .inlines_assembly = true,
+                          .poses_as_iar = poses_as_iar});
+  }
+}
+
+TEST_P(Tuned, BuildsWithBothCompilersAtEachOptimisation) {
+  const std::vector<Trial> trials = short_trials(GetParam());
   for (const bool uses_clang : {false, true}) {
     for (const char* optimization : {"-O0", "-Os", "-O2", "-O3"}) {
       if (!uses_clang && optimization == Toolchain().optimization) continue;  // as every other test builds

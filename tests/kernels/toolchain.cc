@@ -53,9 +53,20 @@ std::string build_and_run(const std::filesystem::path& directory, const Toolchai
 
   const Command machine = board ? Command{} : Command{"-g1", "-fno-pie", "-no-pie", "-fsanitize=address"};
   const Command compiler = compiler_command(board) + machine;
-  output_of((toolchain.uses_clang ? clang_command(board.value(), directory) : compiler) + strict +
-                Command{"-c", "kernels.c", "assembly.S", "trials.c"},
-            directory);
+  if (toolchain.poses_as_iar) {
+    strict = strict + Command{"-fgnuc-version=0",
+                              "-U__clang__",
+                              "-U__thumb__",
+                              "-U__thumb2__",
+                              "-D__ICCARM__",
+                              "-Wno-unknown-pragmas",
+                              "-Wno-overlength-strings",
+                              "-Wno-unused-parameter"};
+  }
+  output_of(
+      (toolchain.uses_clang ? clang_command(board.value(), directory) : compiler) + strict +
+          Command{"-c", "kernels.c", toolchain.inlines_assembly ? "assembly.c" : "assembly.S", "trials.c"},
+      directory);
   output_of(compiler +
                 Command{"-O1", "-Wl,-z,noexecstack", "-o", "image", "kernels.o", "assembly.o", "trials.o",
                         "data.S", "bench.c"} +

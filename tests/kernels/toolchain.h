@@ -11,6 +11,8 @@ struct Toolchain {
   std::string optimization = "-O2";
   bool uses_avx2 = false;
   bool checks_alignment = true;  // which adds instructions
+  bool inlines_assembly = false;
+  bool poses_as_iar = false;  // clang, with IAR's macros in place of GNU's
 };
 
 // Builds the sources in `directory` with the bench, runs them, and returns all that they print.

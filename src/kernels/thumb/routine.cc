@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <cctype>
 
 #include "base/error.h"
 #include "base/integers.h"
 #include "kernels/runtime.h"
+#include "kernels/thumb/registers.h"
 #include "kernels/thumb/scheduler.h"
 #include "timing/decode.h"
 
@@ -64,17 +64,7 @@ void Routine::name_registers(int first, std::initializer_list<const char*> names
 }
 
 std::string Routine::with_plain_registers(std::string_view arguments) const {
-  std::string plain;
-  for (size_t first = 0, end = 0; first < arguments.size(); first = end) {
-    while (end < arguments.size() && (std::isalnum(arguments[end]) != 0 || arguments[end] == '_')) ++end;
-    end = std::max(end, first + 1);
-    const std::string_view word = arguments.substr(first, end - first);
-    const auto found = word.size() > 1 || std::isalpha(word[0]) != 0 ? register_numbers_.find(word)
-                                                                     : register_numbers_.end();
-    found == register_numbers_.end() ? plain.append(word)
-                                     : plain.append("r").append(std::to_string(found->second));
-  }
-  return plain;
+  return thumb::with_plain_registers(arguments, register_numbers_);
 }
 
 void Routine::instruction(std::string_view text) {
