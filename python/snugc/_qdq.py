@@ -15,6 +15,7 @@ from snugc._layers import BINARY, Graph, Layer
 
 # With a zero point, a product of int16 has no integer kernel.
 INT16 = {"quant_type": QuantType.QInt16, "symmetric": True}
+MOST_BIAS_STEPS = 2**30
 
 
 class Quantizer:
@@ -47,7 +48,7 @@ class Quantizer:
     def round_constants(self, layer: Layer, is_wide: bool) -> None:
         node = self.nodes[layer.name]
         if self.graph.has_weights(node):
-            if not has_scale_for_each_channel(node, self.graph.constants):
+            if channel_axis(node, self.graph.constants) is None:
                 self.overrides[node.input[1]] = [{"symmetric": True}]
         elif layer.type in {*BINARY, "Concat"} and not self.graph.is_curve(node):
             for constant in self.graph.float_constants(node):  # a layer of the other width may share it
@@ -61,10 +62,26 @@ class Quantizer:
             return
         self.with_constants.append(node.name)
 
+    def leave_room_for_sums(self, layer: Layer, input_ends: tuple[float, float]) -> None:
+        """A channel whose weights are all but 0 has so fine a scale that its bias would fill 32 bits."""
+        node = self.nodes[layer.name]
+        axis = channel_axis(node, self.graph.constants) if self.graph.has_weights(node) else None
+        input_scale = (input_ends[1] - input_ends[0]) / 255
+        if axis is None or not any(node.input[2:]) or input_scale == 0:
+            return
+        weights, bias = (
+            np.abs(onnx.numpy_helper.to_array(self.graph.constants[name])) for name in node.input[1:]
+        )
+        largest = np.moveaxis(weights, axis, 0).reshape(len(bias), -1).max(axis=1)
+        needed = bias * np.float32(127 / (input_scale * MOST_BIAS_STEPS))
+        if (needed > largest).any():
+            ends = np.maximum(largest, needed)
+            self.overrides[node.input[1]] = [{"axis": axis, "rmin": -end, "rmax": end} for end in ends]
+
     def result(self) -> onnx.ModelProto:
         types = sorted({self.nodes[name].op_type for name in self.with_constants})
         opset = max(entry.version for entry in self.model.opset_import if entry.domain in ONNX_DOMAINS)
-        has_int16 = any("quant_type" in override for (override,) in self.overrides.values())
+        has_int16 = any("quant_type" in override for override, *_ in self.overrides.values())
         ranges = {
             name: TensorData(lowest=np.float32(least), highest=np.float32(most))
             for name, (least, most) in self.ranges.items()
@@ -93,15 +110,20 @@ class Quantizer:
         return model
 
 
-def has_scale_for_each_channel(node: onnx.NodeProto, constants: Mapping[str, onnx.TensorProto]) -> bool:
-    """Whether ONNX Runtime finds the channels of the weights and the bias."""
+def channel_axis(node: onnx.NodeProto, constants: Mapping[str, onnx.TensorProto]) -> int | None:
+    """Of a layer's weights. None where ONNX Runtime cannot give each channel a scale."""
     sizes = constants[node.input[1]].dims
     attributes = {attribute.name: attribute.i for attribute in node.attribute}
-    if node.op_type == "Gemm" and len(node.input) > 2 and node.input[2]:
-        return list(constants[node.input[2]].dims) == [sizes[0 if attributes.get("transB") else 1]]
+    if node.op_type == "Gemm":
+        axis = 0 if attributes.get("transB") else 1
+        return (
+            axis if not any(node.input[2:]) or list(constants[node.input[2]].dims) == [sizes[axis]] else None
+        )
     if node.op_type == "ConvTranspose":
-        return bool(attributes.get("group", 1) == 1)
-    return node.op_type != "MatMul" or len(sizes) == 2
+        return 1 if attributes.get("group", 1) == 1 else None
+    if node.op_type == "MatMul":
+        return 1 if len(sizes) == 2 else None
+    return 0
 
 
 def quantized(
@@ -117,6 +139,8 @@ def quantized(
     readers: dict[tuple[str, bool], list[Layer]] = defaultdict(list)
     for layer in layers:
         quantizer.round_constants(layer, layer.name in wide_layers)
+        if layer.name not in wide_layers:  # the others may sum in 64 bits
+            quantizer.leave_room_for_sums(layer, narrow[layer.inputs[0]])
         for name in layer.inputs:
             readers[name, layer.name in wide_layers].append(layer)
     for name in dict.fromkeys(name for layer in layers for name in (*layer.inputs, *layer.outputs)):

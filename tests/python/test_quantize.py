@@ -73,6 +73,9 @@ NETWORKS = {
     **{network.__name__: network for network in (residual, gated, grown, attention, with_constants)},
     "grouped_transposed": lambda m, x: m.ConvTranspose(x, m.values(4, 3, 2, 2), m.values(6), group=2),
     "late_normalisation": lambda m, x: m.conv(normalised(m, m.Relu(m.conv(x, 4, 4)), 4), 4, 4),
+    "dead_channel": lambda m, x: m.Conv(
+        x, m.values(2, 4, 8, 8) * F([1, 1e-12]).reshape(2, 1, 1, 1), F([0, 30]), pads=[2] * 4
+    ),
     "bias_in_a_row": lambda m, x: m.Gemm(m.Flatten(x), m.values(256, 6), m.values(1, 6)),
     "padded": lambda m, x: m.conv(m.Pad(m.conv(x, 4, 4), np.int64([0, 0, 1, 0, 0, 0, 0, 1]), F(9)), 4, 4),
 }
