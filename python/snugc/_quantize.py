@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias, Unpack
 
+import numpy as np
 from numpy.typing import NDArray
 
 from snugc import _core
@@ -137,7 +138,7 @@ def quantize(
 
     proto = loaded(model)
     inputs = inputs_of(proto, options.pop("shape", {}))
-    data = list(calibration) if isinstance(calibration, list | tuple) else [calibration]
+    data = [calibration] if isinstance(calibration, str | os.PathLike | np.ndarray) else list(calibration)
     everything = samples_of(data, inputs, Pixels(mean, std, bgr))
     if len(everything) < HELD_BACK_STEP:
         raise InvalidInput(f"calibration takes at least {HELD_BACK_STEP} samples, not {len(everything)}")

@@ -69,6 +69,7 @@ Json operator_json(const OperatorReport& op) {
                {"band_rows", op.band_rows},
                {"macs", op.macs},
                {"estimated_cycles", op.cycles},
+               {"general_cycles", op.fallback_cycles},
                {"scratch_bytes", op.scratch_bytes},
                {"constants_bytes", op.constants_bytes},
                {"io_bytes", op.io_bytes}};

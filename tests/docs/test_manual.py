@@ -73,6 +73,7 @@ def folder(tmp_path):
     (tmp_path / "model_data.cc").write_text(
         f"unsigned char data[] = {{{str([*DIGITS.read_bytes()])[1:-1]}}};"
     )
+    np.save(tmp_path / "samples.npy", np.random.default_rng(1).random((4, 3, 224, 224), np.float32))
     (tmp_path / "mapping.yaml").write_text("- name: default")
     np.save(tmp_path / "output.npy", tflm_output(DIGITS, np.load(SEVEN)))
     return tmp_path
@@ -98,7 +99,7 @@ def test_the_python_page_runs(folder):
 
 
 def test_the_manual_and_the_program_have_the_same_flags():
-    names = "compile", "analyze", "run", "validate", "explore", "sweep", "ops", "alloc"
+    names = "compile", "analyze", "run", "validate", "quantize", "explore", "sweep", "ops", "alloc"
     flag = r"(?<![\w-])--[a-z][a-z-]*"
     offered = set(re.findall(flag, "".join(snugc(name, "--help") for name in names)))
     shown = set(re.findall(flag, "".join(page.read_text() for page in PAGES)))
