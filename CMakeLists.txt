@@ -31,7 +31,7 @@ include(cmake/stage.cmake)
 
 # In the order that data flows. A stage may use only stages above it.
 set(stages base graph ops rewrite simplify hop import timing ethos program kernels target lower alloc plan planner verify emit
-           report compiler formats run explore visual cli)
+           report compiler formats run board explore visual cli)
 foreach(stage IN LISTS stages)
   add_subdirectory(src/${stage})
 endforeach()

@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-snugc_stage(cli COLD USES target formats run explore visual)
+snugc_stage(cli COLD USES target formats run board explore visual)
 
 target_link_libraries(snugc_cli PRIVATE nlohmann_json::nlohmann_json)
 add_executable(snugc main.cc)

@@ -1,9 +1,12 @@
 #include "base/error.h"
 #include "base/text.h"
+#include "board/firmware.h"
 #include "cli/model_flags.h"
 #include "formats/formats.h"
 #include "import/import.h"
 #include "import/model_file.h"
+#include "run/tensor_files.h"
+#include "run/values.h"
 
 namespace snugc {
 namespace {
@@ -18,7 +21,39 @@ struct Arguments {
   std::optional<std::string> name;
   FormatOptions format;
   std::vector<std::string> modules;  // NAME=MODEL
+  bool self_test = false;
+  bool agent = false;
+  std::vector<std::string> inputs;  // of the self-test
+  std::optional<double> tolerance;
 };
+
+void check_board_flags(const Arguments& arguments) {
+  if (!arguments.self_test && (!arguments.inputs.empty() || arguments.tolerance))
+    fail(Fault::invalid, "--input and --tolerance need --self-test");
+  if ((arguments.self_test || arguments.agent) &&
+      (arguments.format.format != Format::c || arguments.format.graph_executor))
+    fail(Fault::invalid, "--self-test and --agent go with --format c and --executor aot");
+}
+
+Firmware firmware_of(const Compilation& model, const Arguments& arguments) {
+  if (!arguments.self_test) return arguments.agent ? firmware_for(model, std::nullopt) : Firmware();
+  const Graph& graph = model.imported;
+  return firmware_for(model, SelfTest{arguments.inputs.empty()
+                                          ? seeded_runs(graph, 1)
+                                          : read_tensors(arguments.inputs, graph, graph.inputs, "input").runs,
+                                      arguments.tolerance});
+}
+
+std::string self_test_note(const Compilation& model, const Report& report, int64_t stored_bytes) {
+  const std::optional<int64_t> size_bytes = model.plan.memories[constant_memory].spec.size_bytes;
+  const bool fits = !size_bytes || report.flash_bytes + stored_bytes <= *size_bytes;
+  return fmt::format(
+      "{}_self_test() stores {} bytes of inputs and outputs{}\n", model.options.name,
+      with_commas(stored_bytes),
+      fits ? ""
+           : fmt::format(", which the target's flash cannot hold beside the model; {}_serve() stores none",
+                         model.options.name));
+}
 
 void plan_for_tflm(const Arguments& arguments, const std::string& name) {
   const FormatOptions& format = arguments.format;
@@ -41,6 +76,7 @@ void plan_for_tflm(const Arguments& arguments, const std::string& name) {
 
 int execute(const Arguments& arguments) {
   const ModelArguments& model = arguments.model;
+  check_board_flags(arguments);
   const std::string name = arguments.name.value_or(default_name(arguments.format, model.path));
   if (arguments.format.format == Format::tflite && !model.target.npu.empty()) {
     if (!arguments.modules.empty()) fail(Fault::invalid, "only --format mlf takes several models");
@@ -74,10 +110,12 @@ int execute(const Arguments& arguments) {
       fail(Fault::invalid, "--module takes NAME=MODEL, not '{}'", printable(module));
     add(module.substr(0, equals), module.substr(equals + 1));
   }
-  const Report report = write_models(models, arguments.format, arguments.directory);
+  const Firmware firmware = firmware_of(models[0], arguments);
+  const Report report = write_models(models, arguments.format, arguments.directory, firmware.files);
   if (!model.dumps.empty()) return 0;
   fmt::print("{}Wrote {} files to {}\n", summary_text(report), report.files.size() + 1,
              printable(arguments.directory));
+  if (arguments.self_test) fmt::print("{}", self_test_note(models[0], report, firmware.stored_bytes));
   if (!models[0].options.weights.in_file && !arguments.format.graph_executor &&
       report.memories.back().bytes > most_array_bytes)
     fmt::print(
@@ -103,13 +141,28 @@ Flags output_flags(Arguments& arguments) {
   return flags;
 }
 
+Flags board_flags(Arguments& arguments) {
+  Flags flags = {
+      {"--self-test", "", "Add a function that runs stored inputs and prints a verdict, and the agent",
+       set(arguments.self_test)},
+      {"--agent", "", "Add only the agent, which answers `validate --port` and `run --port`",
+       set(arguments.agent)},
+      inputs_flag(arguments.inputs),
+      {"--tolerance", "AMOUNT",
+       "The error that the self-test allows in what follows from floats, as `validate` takes it",
+       [&](const std::string& number) { arguments.tolerance = parse_number("--tolerance", number, 65535); }}};
+  flags[2].help = "The self-test's inputs, a file for each (default: random ones)";
+  for (Flag& flag : flags) flag.group = "Board";
+  return flags;
+}
+
 }  // namespace
 
 Command compile_command() {
   const auto arguments = std::make_shared<Arguments>();
   return {"compile",
           "Write a model as a folder of C99",
-          output_flags(*arguments) + model_flags(arguments->model),
+          output_flags(*arguments) + model_flags(arguments->model) + board_flags(*arguments),
           [arguments] { return execute(*arguments); },
           {"snugc compile model.tflite -o out --target cortex-m4",
            "snugc compile model.onnx -o out --target cortex-m55 --stream-input --ram 64K",

@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "base/text.h"
+#include "cli/serial_flags.h"
 #include "cli/run_model.h"
 #include "import/import.h"
 #include "run/values.h"
@@ -14,7 +15,24 @@ struct Arguments {
   std::string directory;
   bool interpret = false;  // rather than run the generated C
   bool profile = false;
+  SerialArguments board;
 };
+
+ModelRun run_on_board(const Graph& graph, const TensorRuns& inputs, const Arguments& arguments) {
+  const Compilation model = compile_graph(graph, arguments.model);
+  RemoteBoard board(model, arguments.board.port);
+  if (!board.has_right_weights()) {
+    fail(Fault::invalid,
+         "the weights on the board are not those that were compiled; `snugc validate --port` finds the first "
+         "operator that differs");
+  }
+  const std::vector<RunResult> runs = board.run_each(inputs.runs, RemoteBoard::Mode::plain).runs;
+  ModelRun result{
+      {.has_run_axis = inputs.has_run_axis},
+      board_measurements(board, inputs.runs, runs.back().cost.value(), arguments.board, arguments.profile)};
+  for (const RunResult& run : runs) result.outputs.runs.push_back(run.outputs);
+  return result;
+}
 
 void save_outputs(const Graph& graph, const TensorRuns& outputs, const Arguments& arguments) {
   const std::vector<std::filesystem::path> paths =
@@ -32,12 +50,16 @@ int execute(const Arguments& arguments) {
   if (arguments.profile && arguments.interpret) {
     fail(Fault::invalid, "--profile measures the generated C, so it cannot go with --executor interpreter");
   }
+  if (arguments.board.uses_port() && arguments.interpret)
+    fail(Fault::invalid, "--port runs the generated C, so it cannot go with --executor interpreter");
+  check_serial_flags(arguments.board, model, arguments.profile);
   const Graph graph = import_model(model.path, model.import);
-  const ModelRun run = run_model(
-      graph, read_tensors(arguments.inputs, graph, graph.inputs, "input", arguments.sample_rate_hz), model,
-      arguments.interpret ? RunMode::interpreted
-      : arguments.profile ? RunMode::profiled
-                          : RunMode::compiled);
+  TensorRuns inputs = read_tensors(arguments.inputs, graph, graph.inputs, "input", arguments.sample_rate_hz);
+  const RunMode mode = arguments.interpret ? RunMode::interpreted
+                       : arguments.profile ? RunMode::profiled
+                                           : RunMode::compiled;
+  const ModelRun run = arguments.board.uses_port() ? run_on_board(graph, inputs, arguments)
+                                                   : run_model(graph, std::move(inputs), model, mode);
   save_outputs(graph, run.outputs, arguments);
   fmt::print("{}", run.measurements);
   return 0;
@@ -57,11 +79,12 @@ Command run_command() {
        "aot: the generated C (default); interpreter: the reference, which needs no plan",
        [arguments](const std::string& name) { arguments->interpret = name == "interpreter"; },
        {"aot", "interpreter"}},
-      {"--profile", "", "Print each operator's instructions and modelled cycles, or its time here",
+      {"--profile", "",
+       "Print each operator's instructions and modelled cycles, its cycles on a board, or its time here",
        set(arguments->profile)}};
   return {"run",
-          "Run a model on .npy files, here or under QEMU",
-          model_flags(arguments->model) + own,
+          "Run a model on .npy files, here, under QEMU or on a board",
+          model_flags(arguments->model) + own + serial_flags(arguments->board),
           [arguments] { return execute(*arguments); },
           {"snugc run model.tflite -i input.npy -o results",
            "snugc run model.tflite -i input.npy -o results --target cortex-m4 --profile"}};

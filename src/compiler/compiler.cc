@@ -240,6 +240,7 @@ Functions compile_functions(const Graph& graph, CompileOptions options) {
   options.planning.whole_storages = options.planning.periods = false;
   options.flash_budget_bytes.reset();
   options.target.hierarchy = {};
+  options.target.cycle_scale = 1;  // its caller's applies
   options.target.npu.reset();
   options.weights.in_file = false;
   if (std::exchange(options.planning.budget_bytes, std::nullopt))

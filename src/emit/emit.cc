@@ -155,7 +155,7 @@ std::vector<GeneratedFile> emit_kernels(const Module& module, std::string& inter
   return files;
 }
 
-std::vector<GeneratedFile> emit_c(const Module& module) {
+std::vector<GeneratedFile> emit_c(const Module& module, const std::vector<GeneratedFile>& added) {
   std::string interface;
   std::vector<GeneratedFile> files = emit_kernels(module, interface);
   files.insert(files.begin(), {text_file(module.name + ".h", api_header(module, interface)),
@@ -170,6 +170,7 @@ std::vector<GeneratedFile> emit_c(const Module& module) {
   }
   if (std::string script = linker_fragment(module); !script.empty())
     files.push_back(text_file(module.name + "_memories.ld", std::move(script)));
+  files.insert(files.end(), added.begin(), added.end());
   files.push_back(cmake_lists(module.name, files, needs_libm(module), calls_npu(module)));
   return files;
 }

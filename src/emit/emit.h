@@ -59,8 +59,8 @@ std::string banner(const Module& module, std::string_view purpose);
 std::optional<std::string> module_name_fault(std::string_view name);
 void check_module_name(std::string_view name);
 
-// The files refer to what `module` refers to.
-std::vector<GeneratedFile> emit_c(const Module& module);
+// The files refer to what `module` refers to. `added` are built with them.
+std::vector<GeneratedFile> emit_c(const Module& module, const std::vector<GeneratedFile>& added = {});
 
 // NAME_kernels.h and whatever defines those kernels. `interface` gets what they need in NAME.h.
 std::vector<GeneratedFile> emit_kernels(const Module& module, std::string& interface);

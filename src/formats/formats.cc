@@ -47,8 +47,9 @@ void check_combination(const CompileOptions& options, const FormatOptions& forma
   if (format.package == Package::cmsis_pack) check_pack(options.name, *options.target.cpu);
 }
 
-std::vector<GeneratedFile> loose_files(const Compilation& model, const FormatOptions& format) {
-  if (!format.graph_executor) return packaged(model.module(), format.package);
+std::vector<GeneratedFile> loose_files(const Compilation& model, const FormatOptions& format,
+                                       const std::vector<GeneratedFile>& added) {
+  if (!format.graph_executor) return packaged(model.module(), format.package, added);
   const std::string& name = model.options.name;
   GraphFiles graph = graph_files(model.module(), name);
   std::vector<GeneratedFile> files = std::move(graph.code);
@@ -103,7 +104,7 @@ CompileOptions options_for(CompileOptions options, const FormatOptions& format) 
 }
 
 Report write_models(std::span<const Compilation> models, const FormatOptions& format,
-                    const std::filesystem::path& directory) {
+                    const std::filesystem::path& directory, const std::vector<GeneratedFile>& added) {
   refuse_if(models.size() > 1 && format.format != Format::mlf, "only --format mlf takes several models");
   std::vector<Report> reports;
   std::set<std::string> names;
@@ -117,7 +118,7 @@ Report write_models(std::span<const Compilation> models, const FormatOptions& fo
   }
   std::vector<GeneratedFile> files = format.format == Format::mlf
                                          ? std::vector{model_library(models, reports, format)}
-                                         : loose_files(models[0], format);
+                                         : loose_files(models[0], format, added);
   for (size_t index = 1; index < reports.size(); ++index)
     files.push_back(text_file(fmt::format("report_{}.json", reports[index].name), to_json(reports[index])));
   for (const GeneratedFile& file : files) reports[0].files.push_back(file.name);

@@ -34,9 +34,10 @@ CompileOptions options_for(CompileOptions options, const FormatOptions& format);
 // Throws Fault::unsupported if the model cannot take that form.
 void check_model(const Graph& graph, const FormatOptions& format);
 
-// Only an archive takes several models. Returns the first one's report.
+// Only an archive takes several models. Returns the first one's report. `added` joins the sources of
+// plain C.
 Report write_models(std::span<const Compilation> models, const FormatOptions& format,
-                    const std::filesystem::path& directory);
+                    const std::filesystem::path& directory, const std::vector<GeneratedFile>& added = {});
 
 // Compiles for the target's NPU, and writes NAME.tflite. What the NPU cannot run is copied from `source`, the
 // file that the graph came from, for TFLM to run.

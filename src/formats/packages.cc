@@ -150,9 +150,10 @@ void add_platformio(const Module& module, std::vector<GeneratedFile>& files) {
 
 }  // namespace
 
-std::vector<GeneratedFile> packaged(const Module& module, FormatOptions::Package package) {
+std::vector<GeneratedFile> packaged(const Module& module, FormatOptions::Package package,
+                                    const std::vector<GeneratedFile>& added) {
   using enum FormatOptions::Package;
-  std::vector<GeneratedFile> files = emit_c(module);
+  std::vector<GeneratedFile> files = emit_c(module, added);
   if (module.inlines_assembly)
     std::erase_if(files, [](const GeneratedFile& file) { return file.name.ends_with("_weights.S"); });
   if (package == cmake) return files;

@@ -7,6 +7,7 @@
 namespace snugc {
 
 // The generated C, with what that build system needs around it.
-std::vector<GeneratedFile> packaged(const Module& module, FormatOptions::Package package);
+std::vector<GeneratedFile> packaged(const Module& module, FormatOptions::Package package,
+                                    const std::vector<GeneratedFile>& added);
 
 }  // namespace snugc

@@ -1,6 +1,7 @@
 #include "lower/lower.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.h"
 #include "lower/alternatives.h"
@@ -108,6 +109,23 @@ void offer_strips(Builder::Shared& shared, const StripedRegion& region) {
   }
 }
 
+// It comes last, since kernels that are made of others have already priced those.
+void scale_cycles(Program& program, double scale) {
+  const auto scaled = [scale](int64_t cycles) { return std::llround(static_cast<double>(cycles) * scale); };
+  program.prices.instruction_cycles *= scale;
+  program.prices.step_wait_cycles = scaled(program.prices.step_wait_cycles);
+  for (Task& task : program.tasks) {
+    if (task.runs_on_npu()) continue;
+    for (Kernel& kernel : task.kernels) {
+      kernel.work = [scaled, unscaled = std::move(kernel.work)](CallShape call) {
+        Work work = unscaled(call);
+        work.cycles = scaled(work.cycles);
+        return work;
+      };
+    }
+  }
+}
+
 }  // namespace
 
 Program lower(const Graph& graph, const Target& target, const LowerOptions& options,
@@ -163,6 +181,7 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
   for (const StripedRegion& region : regions) offer_strips(shared, region);
   close_states(shared, options.separate_outputs);
   if (target.npu) tune_for_npu(program, options);
+  if (target.cycle_scale != 1) scale_cycles(program, target.cycle_scale);
   return std::move(program);
 }
 

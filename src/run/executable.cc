@@ -37,17 +37,6 @@ std::string printable_lines(const std::string& text) {
 
 // ---- Building ----
 
-void refuse_custom_operators(const Graph& graph) {
-  for (const Node& node : graph.nodes) {
-    if (const auto* custom = std::get_if<Custom>(&node.op)) {
-      fail(Fault::unsupported,
-           "the custom operator '{}' needs your function; --custom-source names its C file",
-           printable(custom->name));
-    }
-    for (const Graph* inner : subgraphs_of(node.op)) refuse_custom_operators(*inner);
-  }
-}
-
 void check_fits(const Compilation& model, const Board& board) {
   constexpr int64_t guard_bytes = 1024;  // no less than the harness puts around a buffer
   int64_t ram_bytes = 0;
@@ -94,10 +83,8 @@ std::string adapter_source(const Module& module) {
            program.outputs[i].row_axis ? fmt::format("SNUG_OUTPUT{}_ROWS", i) : "0");
   }
   std::string tasks;
-  for (const TaskId id : cpu_tasks(program, module.plan)) {
-    const Value& output = program.values[program.tasks[id].output];
-    append(tasks, "{{{}, {}}}, ", output.tensor ? output.row_bytes : 0, program.tasks[id].fold);
-  }
+  for (const TaskId id : cpu_tasks(program, module.plan))
+    append(tasks, "{{{}, {}}}, ", traced_row_bytes(program, id), program.tasks[id].fold);
   std::string memories;
   for (const MemoryId id : writable_memories(module.plan)) {
     const std::string& name = module.plan.memories[id].name;
@@ -217,10 +204,8 @@ std::string job_file(const Compilation& model, int number, const std::vector<std
   std::string job(reinterpret_cast<const char*>(header), sizeof header);
   for (const std::vector<Bytes>& inputs : runs) {
     invariant(inputs.size() == model.program.inputs.size(), "a run has all of the model's inputs");
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      const Bytes rows = regrouped(model, model.program.inputs[i], inputs[i], true);
-      job.append(rows.begin(), rows.end());
-    }
+    for (size_t i = 0; i < inputs.size(); ++i)
+      job += as_text(in_row_order(model, model.program.inputs[i], inputs[i]));
   }
   return job;
 }
@@ -243,7 +228,41 @@ struct ResultReader {
   }
 };
 
-RunResult read_result(ResultReader& reader, const Compilation& model, bool is_profiled) {
+// Each step's time includes that of the hooks around it, which is all the time of an idle step.
+void add_cycles(RunResult& result, const MeteredCycles& cycles, const Plan& plan) {
+  result.cost.value().cycles = cycles.whole;
+  if (result.profile.empty()) return;
+  const std::vector<const Step*> steps = all_steps(plan);
+  invariant(cycles.steps.size() > steps.size(), "the meter saw every step");
+  const int64_t idle_cycles = std::ranges::min(std::span(cycles.steps).subspan(steps.size()));
+  for (size_t index = 0; index < steps.size(); ++index)
+    std::ranges::find(result.profile, steps[index]->task, &TaskCost::task)->cycles +=
+        cycles.steps[index] - idle_cycles;
+}
+
+}  // namespace
+
+const Custom* first_custom_operator(const Graph& graph) {
+  for (const Node& node : graph.nodes) {
+    if (const auto* custom = std::get_if<Custom>(&node.op)) return custom;
+    for (const Graph* inner : subgraphs_of(node.op)) {
+      if (const Custom* custom = first_custom_operator(*inner)) return custom;
+    }
+  }
+  return nullptr;
+}
+
+Bytes in_row_order(const Compilation& model, const Port& port, const Bytes& bytes) {
+  return regrouped(model, port, bytes, true);
+}
+
+int64_t traced_row_bytes(const Program& program, TaskId task) {
+  const Value& output = program.values[program.tasks[task].output];
+  return output.tensor ? output.row_bytes : 0;
+}
+
+RunResult take_result(std::span<const uint8_t>& results, const Compilation& model, bool is_profiled) {
+  ResultReader reader{results};
   const Program& program = model.program;
   const std::vector<TaskId> tasks = cpu_tasks(program, model.plan);
   RunResult result;
@@ -263,28 +282,20 @@ RunResult read_result(ResultReader& reader, const Compilation& model, bool is_pr
     result.outputs.push_back(
         regrouped(model, port, reader.bytes(model.graph.tensors[port.tensor].size_bytes()), false));
   }
+  results = reader.rest;
   return result;
 }
-
-// Each step's time includes that of the hooks around it, which is all the time of an idle step.
-void add_cycles(RunResult& result, const MeteredCycles& cycles, const Plan& plan) {
-  result.cost.value().cycles = cycles.whole;
-  if (result.profile.empty()) return;
-  const std::vector<const Step*> steps = all_steps(plan);
-  invariant(cycles.steps.size() > steps.size(), "the meter saw every step");
-  const int64_t idle_cycles = std::ranges::min(std::span(cycles.steps).subspan(steps.size()));
-  for (size_t index = 0; index < steps.size(); ++index)
-    std::ranges::find(result.profile, steps[index]->task, &TaskCost::task)->cycles +=
-        cycles.steps[index] - idle_cycles;
-}
-
-}  // namespace
 
 Executable::Executable(std::span<const Compilation> models, BuildOptions options)
     : models_(models), options_(std::move(options)) {
   invariant(!models.empty(), "an executable has a model");
   for (const Compilation& model : models) {
-    if (options_.custom_sources.empty()) refuse_custom_operators(model.graph);
+    if (const Custom* custom = first_custom_operator(model.graph);
+        custom != nullptr && options_.custom_sources.empty()) {
+      fail(Fault::unsupported,
+           "the custom operator '{}' needs your function; --custom-source names its C file",
+           printable(custom->name));
+    }
   }
   const Target machine = options_.machine.value_or(models[0].options.target);
   board_ = machine.cpu->board;
@@ -318,10 +329,10 @@ std::vector<RunResult> Executable::run_each(const std::vector<std::vector<Bytes>
          printable_lines(process.output));
   }
   const SharedBytes file = map_file(directory_.path() / "results.bin");
-  ResultReader reader{file.bytes};
+  std::span<const uint8_t> rest = file.bytes;
   std::vector<RunResult> results(runs.size());
   for (RunResult& result : results) {
-    result = read_result(reader, models_[model], options_.profile);
+    result = take_result(rest, models_[model], options_.profile);
     if (options_.meter && &result == results.data())
       add_cycles(result, read_meter(directory_.path()), models_[model].plan);
     if (!board_ || options_.trace || options_.profile) result.cost.reset();

@@ -88,4 +88,18 @@ class Executable {
   TemporaryDirectory directory_;
 };
 
+// ---- What the harness has in common with the agent on a real board ----
+
+// Within branches and loops too; null if there is none.
+const Custom* first_custom_operator(const Graph& graph);
+
+// An input as the model asks for it: row after row, if it is streamed.
+Bytes in_row_order(const Compilation& model, const Port& port, const Bytes& bytes);
+
+// 0 for a task whose output is no tensor, and so is not traced.
+int64_t traced_row_bytes(const Program& program, TaskId task);
+
+// Takes one run from the start of `results`, whose form harness/harness.c describes.
+RunResult take_result(std::span<const uint8_t>& results, const Compilation& model, bool is_profiled);
+
 }  // namespace snugc

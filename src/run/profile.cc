@@ -47,28 +47,37 @@ double percent(int64_t part, int64_t whole) {
   return whole == 0 ? 0 : 100 * static_cast<double>(part) / static_cast<double>(whole);
 }
 
-// Where cycles are not modelled, estimates are in another unit than times, so only their shares compare.
-std::vector<std::string> figures(const Tally& tally, const Tally& total, const std::optional<Board>& board) {
-  if (board && board->disassembler) {
-    return {with_commas(tally.steps),
-            with_commas(tally.time),
-            with_commas(tally.cycles),
-            fmt::format("{:.1f}%", percent(tally.cycles, total.cycles)),
-            with_commas(tally.estimate),
-            fmt::format("{:+.1f}%", percent(tally.estimate - tally.cycles, tally.cycles))};
-  }
-  return {with_commas(tally.steps),
-          board ? with_commas(tally.time) : fmt::format("{:.1f}", static_cast<double>(tally.time) / 1000),
-          fmt::format("{:.1f}%", percent(tally.time, total.time)),
-          fmt::format("{:.1f}%", percent(tally.estimate, total.estimate))};
+using Cells = std::vector<std::string>;
+
+enum class Unit { microseconds, instructions, instructions_and_cycles, cycles };
+
+Cells headings(Unit unit) {
+  if (unit == Unit::cycles) return {"steps", "cycles", "share", "estimate", "off by"};
+  if (unit == Unit::instructions_and_cycles)
+    return {"steps", "instructions", "cycles", "share", "estimate", "off by"};
+  return {"steps", unit == Unit::instructions ? "instructions" : "microseconds", "share", "estimated share"};
 }
 
-}  // namespace
+// Without cycles, estimates are in another unit than times, so only their shares compare.
+Cells figures(const Tally& tally, const Tally& total, Unit unit) {
+  Cells cells = {with_commas(tally.steps)};
+  if (unit != Unit::cycles) {
+    cells.push_back(unit == Unit::microseconds ? fmt::format("{:.1f}", static_cast<double>(tally.time) / 1000)
+                                               : with_commas(tally.time));
+  }
+  if (unit == Unit::cycles || unit == Unit::instructions_and_cycles) {
+    cells.insert(cells.end(),
+                 {with_commas(tally.cycles), fmt::format("{:.1f}%", percent(tally.cycles, total.cycles)),
+                  with_commas(tally.estimate),
+                  fmt::format("{:+.1f}%", percent(tally.estimate - tally.cycles, tally.cycles))});
+  } else {
+    cells.insert(cells.end(), {fmt::format("{:.1f}%", percent(tally.time, total.time)),
+                               fmt::format("{:.1f}%", percent(tally.estimate, total.estimate))});
+  }
+  return cells;
+}
 
-std::string profile_text(const Compilation& model, const std::vector<RunResult>& runs) {
-  const std::optional<Board>& board = model.options.target.cpu->board;
-  const bool has_cycles = board && board->disassembler;
-  using Cells = std::vector<std::string>;
+std::string profile_table(const Compilation& model, const std::vector<RunResult>& runs, Unit unit) {
   const Tallies tallies = tallies_of(model, runs);
   Tally total;
   for (const auto& [key, tally] : tallies) total.add(tally);
@@ -79,23 +88,34 @@ std::string profile_text(const Compilation& model, const std::vector<RunResult>&
     cells.push_back(std::move(name));
     rows.push_back(std::move(cells));
   };
-  add_row({"#", "type", "output", "kernel"},
-          has_cycles ? Cells{"steps", "instructions", "cycles", "share", "estimate", "off by"}
-                     : Cells{"steps", board ? "instructions" : "microseconds", "share", "estimated share"},
-          "name");
+  add_row({"#", "type", "output", "kernel"}, headings(unit), "name");
   for (const auto& [key, tally] : tallies) {
     const auto& [op, kernel] = key;
     if (op == no_operator) {
-      add_row({"", "", "", kernel}, figures(tally, total, board), "");
+      add_row({"", "", "", kernel}, figures(tally, total, unit), "");
       continue;
     }
     const Node& node = model.imported.nodes[NodeId{op}];
     add_row({std::to_string(op), type_name(model.imported, node), to_text(model.imported.output(node).shape),
              kernel},
-            figures(tally, total, board), shortened(node.name));
+            figures(tally, total, unit), shortened(node.name));
   }
-  add_row({"", "total", "", ""}, figures(total, total, board), "");
-  return aligned_table(has_cycles ? "rlllrrrrrrl" : "rlllrrrrl", rows);
+  add_row({"", "total", "", ""}, figures(total, total, unit), "");
+  return aligned_table("rlll" + std::string(headings(unit).size(), 'r') + "l", rows);
+}
+
+}  // namespace
+
+std::string profile_text(const Compilation& model, const std::vector<RunResult>& runs) {
+  const std::optional<Board>& board = model.options.target.cpu->board;
+  return profile_table(model, runs,
+                       !board                ? Unit::microseconds
+                       : board->disassembler ? Unit::instructions_and_cycles
+                                             : Unit::instructions);
+}
+
+std::string measured_profile_text(const Compilation& model, const RunResult& run) {
+  return profile_table(model, {run}, Unit::cycles);
 }
 
 }  // namespace snugc

@@ -10,7 +10,6 @@
 #include "kernels/zdnn/rounding.h"
 #include "ops/ends.h"
 #include "ops/interpreter.h"
-#include "run/executable.h"
 #include "run/tolerance.h"
 #include "run/values.h"
 
@@ -210,13 +209,6 @@ void blame_origin(const Compilation& model, Difference& difference) {
   difference.tensor = model.imported.nodes[writer.origins.at(0)].outputs[0];
 }
 
-// The model as imported, unless the layout rounds weights: which ones it does is known only once it is
-// simplified.
-Graph reference_graph(const Compilation& model) {
-  const bool rounds = model.options.lowering.weight_layout == WeightLayout::zdnn;
-  return rounds ? zdnn::with_rounded_weights(model.graph) : model.imported;
-}
-
 // The interpreter has no custom operators, so it takes their outputs from the C, as further inputs.
 std::vector<Bytes> interpret_around_custom(Graph graph, std::vector<Bytes> inputs, StateValues& states,
                                            Judge& judge) {
@@ -291,6 +283,11 @@ Validation judge_run(const Compilation& model, const RunResult& result, const st
 
 }  // namespace
 
+Graph reference_graph(const Compilation& model) {
+  const bool rounds = model.options.lowering.weight_layout == WeightLayout::zdnn;
+  return rounds ? zdnn::with_rounded_weights(model.graph) : model.imported;
+}
+
 Validation validate(const Compilation& model, const std::vector<Bytes>& inputs,
                     const std::vector<Bytes>& expected) {
   return validate_runs(model, {inputs}, {expected});
@@ -301,6 +298,12 @@ Validation validate_runs(const Compilation& model, const std::vector<std::vector
                          const std::vector<std::filesystem::path>& custom_sources) {
   const std::vector<RunResult> results =
       Executable(model, {.trace = true, .custom_sources = custom_sources}).run_each(inputs);
+  return judge_runs(model, results, inputs, expected, tolerance);
+}
+
+Validation judge_runs(const Compilation& model, const std::vector<RunResult>& results,
+                      const std::vector<std::vector<Bytes>>& inputs,
+                      const std::vector<std::vector<Bytes>>& expected, std::optional<double> tolerance) {
   const Graph graph = reference_graph(model);
   References references{graph, initial_states(graph), initial_states(model.graph), tolerance};
   Validation validation;

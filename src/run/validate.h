@@ -8,6 +8,7 @@
 
 #include "compiler/compiler.h"
 #include "ops/ops.h"
+#include "run/executable.h"
 
 namespace snugc {
 
@@ -68,6 +69,15 @@ Validation validate_runs(const Compilation& model, const std::vector<std::vector
                          const std::vector<std::vector<Bytes>>& expected,
                          std::optional<double> tolerance = {},
                          const std::vector<std::filesystem::path>& custom_sources = {});
+
+// The same, for runs that were made elsewhere.
+Validation judge_runs(const Compilation& model, const std::vector<RunResult>& results,
+                      const std::vector<std::vector<Bytes>>& inputs,
+                      const std::vector<std::vector<Bytes>>& expected, std::optional<double> tolerance);
+
+// The model as imported, unless the layout rounds weights: which ones it does is known only once it is
+// simplified.
+Graph reference_graph(const Compilation& model);
 
 std::string to_text(const Validation& validation, const Graph& imported);
 

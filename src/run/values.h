@@ -16,6 +16,9 @@ namespace snugc {
 // [-1, 1].
 std::vector<Bytes> seeded_inputs(const Graph& graph, uint64_t seed);
 
+// Those of one run, or of a few in a row if the graph has state.
+std::vector<std::vector<Bytes>> seeded_runs(const Graph& graph, uint32_t seed);
+
 double element(DType type, std::span<const uint8_t> bytes, int64_t index);
 
 std::string element_text(DType type, std::span<const uint8_t> bytes, int64_t index);

@@ -19,6 +19,7 @@ struct Target {
   Hierarchy hierarchy;
   std::optional<double> clock_hz;
   std::shared_ptr<const ethos::Npu> npu;
+  double cycle_scale = 1;  // measured over estimated, for all but the waits for memory
 };
 
 // The CPUs, and then the chips of targets/.

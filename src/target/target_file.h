@@ -25,4 +25,9 @@ Target read_yaml_target(std::string_view saved);
 Target read_vela_target(std::string_view saved, const std::string& system_config,
                         const std::string& memory_mode, int port_bytes = 0);
 
+// What read_yaml_target() reads back, but for an NPU.
+std::string to_yaml(const Target& target);
+
+constexpr double least_cycle_scale = 0.01, most_cycle_scale = 100;
+
 }  // namespace snugc

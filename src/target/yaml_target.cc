@@ -13,6 +13,8 @@ namespace {
 
 constexpr size_t most_memories = 16;
 constexpr int64_t most_latency_cycles = 1'000'000;
+constexpr double least_bytes_per_cycle = 0.001, most_bytes_per_cycle = 1e6;
+constexpr std::string_view no_limit = "unlimited";
 
 // A memory's name becomes a field of the context and a part of macros, in C and in C++.
 constexpr std::string_view taken_names =
@@ -91,7 +93,8 @@ MemorySpec read_memory(const Yaml& entry) {
                     "alignment", "section", "origin", "length", "cache"});
   entry.forbid_repeats();
   MemorySpec memory{memory_name(entry.at("name"))};
-  memory.size_bytes = parsed(entry.at("size"), parse_size_bytes);
+  if (to_lower(entry.at("size").text()) != no_limit)
+    memory.size_bytes = parsed(entry.at("size"), parse_size_bytes);
   if (memory.size_bytes == 0) entry.at("size").refuse("a memory cannot be empty");
   if (const Yaml* value = entry.find("read_only")) memory.read_only = value->boolean();
   if (const Yaml* value = entry.find("cache")) {
@@ -100,7 +103,8 @@ MemorySpec read_memory(const Yaml& entry) {
     memory.bytes_per_cycle =
         static_cast<double>(memory.cache->block_bytes) / static_cast<double>(memory.cache->miss_cycles);
   }
-  if (const Yaml* value = entry.find("bytes_per_cycle")) memory.bytes_per_cycle = value->number(0.001, 1e6);
+  if (const Yaml* value = entry.find("bytes_per_cycle"))
+    memory.bytes_per_cycle = value->number(least_bytes_per_cycle, most_bytes_per_cycle);
   if (const Yaml* value = entry.find("latency_cycles"))
     memory.read_latency_cycles = memory.write_latency_cycles = value->integer(0, most_latency_cycles);
   if (const Yaml* value = entry.find("write_latency_cycles"))
@@ -147,17 +151,57 @@ std::vector<MemorySpec> read_memories(const Yaml& list) {
   return memories;
 }
 
+// Keys that have their defaults are left out.
+std::string memory_yaml(const MemorySpec& memory) {
+  std::string text =
+      fmt::format("  - name: {}\n    size: {}\n", memory.name,
+                  memory.size_bytes ? std::to_string(*memory.size_bytes) : std::string(no_limit));
+  const auto add = [&](bool is_set, std::string_view key, const auto& value) {
+    if (is_set) append(text, "    {}: {}\n", key, value);
+  };
+  add(memory.read_only, "read_only", true);
+  add(memory.bytes_per_cycle > 0, "bytes_per_cycle",
+      fmt::format("{:.5g}", std::clamp(memory.bytes_per_cycle, least_bytes_per_cycle, most_bytes_per_cycle)));
+  add(memory.read_latency_cycles > 0, "latency_cycles", memory.read_latency_cycles);
+  add(memory.write_latency_cycles != memory.read_latency_cycles, "write_latency_cycles",
+      memory.write_latency_cycles);
+  add(memory.alignment_bytes != MemorySpec().alignment_bytes, "alignment", memory.alignment_bytes);
+  add(!memory.section.empty(), "section", memory.section);
+  if (memory.addresses)
+    append(text, "    origin: {:#x}\n    length: {}\n", memory.addresses->first, memory.addresses->size());
+  if (const std::optional<timing::CacheSpec>& cache = memory.cache) {
+    append(text, "    cache: {{miss_cycles: {}, block: {}, line: {}, ways: {}", cache->miss_cycles,
+           cache->block_bytes, cache->line_bytes, cache->ways);
+    if (cache->code_bytes > 0)
+      append(text, ", {}: {}", cache->is_shared ? "shared" : "code", cache->code_bytes);
+    if (cache->data_bytes > 0 && !cache->is_shared) append(text, ", data: {}", cache->data_bytes);
+    text += "}\n";
+  }
+  return text;
+}
+
 }  // namespace
+
+std::string to_yaml(const Target& target) {
+  std::string text = fmt::format("cpu: {}\n", target.cpu->name);
+  if (target.clock_hz) append(text, "clock: {} MHz\n", *target.clock_hz / 1e6);
+  if (!target.hierarchy.has_dma) text += "dma: false\n";
+  append(text, "cycle_scale: {:.4g}\nmemories:\n", target.cycle_scale);
+  for (const MemorySpec& memory : target.hierarchy.memories) text += memory_yaml(memory);
+  return text;
+}
 
 Target read_yaml_target(std::string_view saved) {
   const Yaml root = parse_yaml(saved);
-  root.allow_only({"cpu", "clock", "dma", "memories"});
+  root.allow_only({"cpu", "clock", "dma", "cycle_scale", "memories"});
   root.forbid_repeats();
   Target target;
   if (const Yaml* value = root.find("cpu"))
     target.cpu = parsed(*value, [](const std::string& name) { return &find_cpu(name); });
   if (const Yaml* value = root.find("clock")) target.clock_hz = clock_hz(*value);
   if (const Yaml* value = root.find("dma")) target.hierarchy.has_dma = value->boolean();
+  if (const Yaml* value = root.find("cycle_scale"))
+    target.cycle_scale = value->number(least_cycle_scale, most_cycle_scale);
   target.hierarchy.memories = read_memories(root.at("memories"));
   return target;
 }
