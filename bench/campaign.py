@@ -112,6 +112,11 @@ PARTS: dict[str, tuple[str, Callable[[int], tuple[int, int]], int]] = {
         partial(by_pytest, ["tests/onnx", "-k", "test_random_graph"], "SNUGC_ONNX_SEEDS", 3),
         7500,
     ),
+    "boards": (
+        "The self-test and --port, under mixes of flags",
+        partial(by_pytest, ["tests/board", "-k", "test_random"], "SNUGC_BOARD_SEEDS", 1),
+        300,
+    ),
     "flags": (
         "Every command, under mixes of flags",
         partial(by_pytest, ["tests/cli/test_mixed_flags.py"], "SNUGC_FLAG_SEEDS", 1),

@@ -60,9 +60,9 @@ def main() -> None:
     np.save(HERE / "calibration.npy", images[:CALIBRATION_SAMPLES].numpy())
 
     drop_source_lines(HERE / "model.onnx")
-    np.save(HERE / "seven.npy", test_images[test_labels == 7][:1].numpy())
-    correct = int((model(test_images).argmax(1) == test_labels).sum())
-    print(f"{correct} of {len(test_labels)} held-out scans correct")
+    is_right = model(test_images).argmax(1) == test_labels
+    np.save(HERE / "seven.npy", test_images[is_right & (test_labels == 7)][:1].numpy())
+    print(f"{int(is_right.sum())} of {len(test_labels)} held-out scans correct")
 
 
 if __name__ == "__main__":

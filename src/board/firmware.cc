@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "base/embedded.h"
+#include "base/error.h"
 #include "base/text.h"
 #include "board/checksum.h"
 #include "board/parts.h"

@@ -25,7 +25,9 @@ class Firmware:
 
     def __init__(self, folder, model, *plan, cpu="portable", compile_flags=("--self-test",), cc_flags=()):
         self.folder, self.cpu = Path(folder), cpu
-        self.plan = [model, *plan] if any("--target" in str(x) for x in plan) else [model, *plan, "--target", cpu]
+        self.plan = (
+            [model, *plan] if any("--target" in str(x) for x in plan) else [model, *plan, "--target", cpu]
+        )
         self.printed = snugc("compile", *self.plan, "-o", self.folder, *compile_flags)
         if cpu in MACHINES:
             self.cc = ["arm-none-eabi-gcc", f"-mcpu={cpu}", "-mthumb", "-mfloat-abi=hard", "-O2"]
@@ -41,7 +43,12 @@ class Firmware:
         own = [Path(__file__).with_name("process.c"), f"-DRUNS_{program.upper()}"]
         if self.cpu in MACHINES:
             own = [ROOT / f"examples/board/{name}.c" for name in (program, "uart")]
-            own += [ROOT / "harness/board.c", "-nostartfiles", f"-L{ROOT}/harness", f"-T{MACHINES[self.cpu]}.ld"]
+            own += [
+                ROOT / "harness/board.c",
+                "-nostartfiles",
+                f"-L{ROOT}/harness",
+                f"-T{MACHINES[self.cpu]}.ld",
+            ]
         if not image.exists():
             call(*self.cc, *self.folder.glob("*.o"), *own, "-lm", "-o", image)
         return image

@@ -1,5 +1,5 @@
-/* A process that stands in for a board. Its serial line is standard input and output. With RESETS_AFTER in the
- * environment, it starts anew once, after so many different requests. */
+/* A process that stands in for a board. Its serial line is standard input and output. With RESETS_AFTER in
+ * the environment, it starts anew once, after so many different requests. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 
 #ifdef RUNS_SELF_TEST
 
-static void print(const char *text) { fputs(text, stdout); }
+static void print(const char* text) { fputs(text, stdout); }
 
 int main(void) { return net_self_test(print); }
 
@@ -16,7 +16,7 @@ int main(void) { return net_self_test(print); }
 
 enum { FLAG = 0x7e };
 
-static char **command;
+static char** command;
 static int requests_until_reset = -1;
 
 static int receive(void) {
@@ -34,7 +34,7 @@ static int receive(void) {
 
 static void send(uint8_t byte) { putchar(byte); }
 
-int main(int count, char **words) {
+int main(int count, char** words) {
   (void)count;
   command = words;
   if (getenv("RESETS_AFTER")) requests_until_reset = atoi(getenv("RESETS_AFTER"));

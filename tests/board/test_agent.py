@@ -28,14 +28,20 @@ def check_passes(firmware):
 
 def float_model(folder):
     m = OnnxModel()
-    return saved_model(m.proto(m.conv(m.Relu(m.conv(m.input(1, 3, 8, 20), 3, 8)), 8, 2)), folder)
+    return saved_model(m.proto(m.conv(m.Relu(m.conv(m.input(1, 3, 12, 12), 3, 8)), 8, 2)), folder)
 
 
 @pytest.fixture(scope="module")
 def floats(tmp_path_factory):
     folder = tmp_path_factory.mktemp("floats")
     (folder / "tight.yaml").write_text(TIGHT.replace("cortex-m55", "portable"))
-    return Firmware(folder / "c", float_model(folder), "--stream-input", f"--target={folder}/tight.yaml")
+    return Firmware(
+        folder / "c",
+        float_model(folder),
+        "--stream-input",
+        "--optimize=speed",
+        f"--target={folder}/tight.yaml",
+    )
 
 
 @pytest.mark.parametrize("seed", [seed for seed in range(SEEDS) if not is_long(seed)])
@@ -46,7 +52,10 @@ def test_random_models_and_plans(seed, tmp_path):
     cpu = draw.choice(["portable", "cortex-m4", "cortex-m55"]) if seed % 4 == 3 else "portable"
     plan = [flag for flag in PLANS + NOT_FOR_TVM if draw.random() < 0.25]
     plan += [f"--target={tmp_path / 'tight.yaml' if cpu == 'portable' and draw.random() < 0.3 else cpu}"]
-    if succeeds("analyze", model, *plan):
+    # Random inputs may lead to an index that does not exist.
+    if succeeds(
+        "compile", model, *plan, "--self-test", "-o", tmp_path / "c", refusals=["is given the index"]
+    ):
         check_passes(Firmware(tmp_path / "c", model, *plan, cpu=cpu, cc_flags=["-DNET_LINK_WEIGHTS"]))
 
 
@@ -79,7 +88,7 @@ def test_floats_in_several_memories(floats):
     sign = last["offset"] + last["bytes"] // 8 * 4 + 3
     assert "output 0 differs" in floats.self_test(floats.with_wrong_weight("self_test", sign), status=1)
     with floats.port(floats.with_wrong_weight("agent", sign)) as device:
-        assert "first at operator 2, conv2d" in floats.ask("validate", device, status=1)
+        assert f'conv2d "{last["name"]}"' in floats.ask("validate", device, status=1)
 
 
 def test_a_board_must_hold_this_model_and_plan(floats):

@@ -29,7 +29,9 @@ def check_passes(firmware):
     # The harness counts the same run in another way.
     counted = snugc("run", *firmware.plan, "-i", SEVEN, "-o", firmware.folder / "counted")
     ticks_per_instruction = NANOSECONDS_PER_INSTRUCTION * CLOCKS_HZ[firmware.cpu] / 1e9
-    assert cycles / ticks_per_instruction == pytest.approx(number(r"([\d,]+) instructions", counted), rel=0.02)
+    assert cycles / ticks_per_instruction == pytest.approx(
+        number(r"([\d,]+) instructions", counted), rel=0.02
+    )
     assert stack_bytes == pytest.approx(number(r"([\d,]+) bytes of stack", counted), abs=32)
 
     corrected = firmware.folder / "corrected.yaml"

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 import sys
 
 import numpy as np
@@ -56,6 +57,7 @@ def image_model():
 def folder(tmp_path):
     """A checkout after `make`, with the files that the manual supposes its reader to have."""
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    (tmp_path / "harness").symlink_to(ROOT / "harness")
     (tmp_path / "build").mkdir()
     (tmp_path / "build/release").symlink_to(SNUGC.parent)
     copies = {"model.tflite": DIGITS, "a.tflite": DIGITS, "input.npy": SEVEN}
@@ -87,7 +89,10 @@ def test_commands_run_and_print_what_is_shown(page, folder):
         "SNUGC_PYTHON": sys.executable,
         "PYTHONPATH": str(SNUGC.parent / "python"),
     }
-    result = call("sh", "-ec", "\n".join(commands(page)), cwd=folder, env=environment)
+    # An emulator ends with the script, and is waited for however loaded the machine is.
+    script = ["trap '[ $? = 0 ] || [ ! -f qemu.pid ] || kill $(cat qemu.pid)' EXIT", *commands(page)]
+    script = "\n".join(script).replace(" --port ", " --timeout 900 --port ")
+    result = call("sh", "-ec", script, cwd=folder, env=environment, stdin=subprocess.DEVNULL)
     for line in "".join(blocks(page, "text")).splitlines():
         assert line in result.stdout + result.stderr
 

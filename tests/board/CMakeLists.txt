@@ -1,0 +1,1 @@
+snugc_test(board SOURCES board_test.cc USES board test_support)
