@@ -30,7 +30,7 @@ double wait_scale(const IdVector<TaskId, CycleParts>& estimates, const std::vect
     wc += weight * work * cycles, mc += weight * waits * cycles, cc += weight * cycles * cycles;
     estimated += work + waits, measured += cycles;
   }
-  if (mm == 0 || measured == 0) return 1;
+  if (mm == 0 || measured <= 0) return 1;
   const double common = measured / estimated;
   if (profile.size() <= 2) return common;
   const auto fit = [&](double pull) {
@@ -79,14 +79,16 @@ bool have_same_steps(const Plan& a, const Plan& b) {
 Target corrected_target(const Compilation& model, const std::vector<TaskCost>& profile, int64_t cycles) {
   // The waits that a target file governs are those that a slower one adds to.
   const Plan slower = with_scaled_waits(model.plan, 2);
+  std::vector<TaskCost> scalable = profile;  // less the waits that neither factor changes
   IdVector<TaskId, CycleParts> estimates(model.program.tasks.size());
   for (const Step* step : all_steps(model.plan)) {
     const int64_t whole = step_cycles(model.program, model.plan, *step);
     const int64_t waits = step_cycles(model.program, slower, *step) - whole;
-    estimates[step->task].work += static_cast<double>(whole - waits);
+    std::ranges::find(scalable, step->task, &TaskCost::task)->cycles -= whole - waits - step->cycles;
+    estimates[step->task].work += static_cast<double>(step->cycles);
     estimates[step->task].waits += static_cast<double>(waits);
   }
-  const double scale = wait_scale(estimates, profile);
+  const double scale = wait_scale(estimates, scalable);
   CompileOptions options = model.options;
   Target& target = options.target;
   for (MemorySpec& memory : target.hierarchy.memories) scale_waits(memory, scale);

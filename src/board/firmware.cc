@@ -142,7 +142,7 @@ static const struct {{
 {}
 )",
                                          module.weights.in_file ? "model.weights"
-                                         : weights.size() > 0   ? "snug_weights.bytes"
+                                         : !weights.empty()     ? "snug_weights.bytes"
                                                                 : "NULL",
                                          weights.first, weights.size(), weights_checksum(module),
                                          wrapped(pieces), wrapped(tasks), own_memory_function(module));
@@ -182,9 +182,9 @@ std::string observed_source(const Module& module) {
 std::string agent_source(const Compilation& model) {
   const Module module = model.module();
   const Identity identity = identity_of(model);
-  std::vector<std::string> outputs;
-  for (size_t i = 0; i < model.program.outputs.size(); ++i)
-    outputs.push_back(fmt::format("{}_OUTPUT{}_BYTES", to_upper(module.name), i));
+  std::vector<std::string> outputs(model.program.outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i)
+    outputs[i] = fmt::format("{}_OUTPUT{}_BYTES", to_upper(module.name), i);
   return banner(module, "answers snugc over a serial line") +
          fmt::format(R"(#include "{}_probe.h"
 

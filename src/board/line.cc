@@ -27,11 +27,11 @@ std::string framed(const line_head& head, const Bytes& body) {
   for (const std::span<const uint8_t> part : {bytes_in(head), std::span(body), bytes_in(checksum)}) {
     for (const uint8_t byte : part) {
       const bool escapes = byte == LINE_FLAG || byte == LINE_ESCAPE;
-      if (escapes) frame += LINE_ESCAPE;
+      if (escapes) frame += char{LINE_ESCAPE};
       frame += static_cast<char>(escapes ? byte ^ LINE_FLIP : byte);
     }
   }
-  return frame += LINE_FLAG;
+  return frame += char{LINE_FLAG};
 }
 
 // The head and the body of what stood between two flags; nothing if it is damaged.

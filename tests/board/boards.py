@@ -28,7 +28,7 @@ class Firmware:
         self.plan = (
             [model, *plan] if any("--target" in str(x) for x in plan) else [model, *plan, "--target", cpu]
         )
-        self.printed = snugc("compile", *self.plan, "-o", self.folder, *compile_flags)
+        snugc("compile", *self.plan, "-o", self.folder, *compile_flags)
         if cpu in MACHINES:
             self.cc = ["arm-none-eabi-gcc", f"-mcpu={cpu}", "-mthumb", "-mfloat-abi=hard", "-O2"]
         else:
@@ -135,7 +135,7 @@ class Noise:
 
 @contextlib.contextmanager
 def relay(device, to_board, from_board):
-    """Another device for the same board. Each function is given what passes one way, and returns what arrives."""
+    """Another device for the same board. Each function turns what is sent one way into what arrives."""
     board = os.open(device, os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK)
     tty.setraw(board)
     has_ended = threading.Event()

@@ -1,4 +1,4 @@
-"""The self-test and --port with every kind of model and plan, and what they refuse. A process is the board."""
+"""The self-test and --port with many models and plans, and what they refuse. A process is the board."""
 
 import json
 import os
@@ -118,10 +118,11 @@ def test_a_run_that_is_abandoned_does_no_harm(floats):
 
     with floats.port() as device:
         with relay(device, until_midway, bytes) as cut:
-            with subprocess.Popen([SNUGC, "validate", *floats.plan, "--port", cut, PATIENT]) as process:
-                while not is_midway.wait(0.1):
-                    assert process.poll() is None
-                process.kill()
+            process = subprocess.Popen([SNUGC, "validate", *floats.plan, "--port", cut, PATIENT])
+            while not is_midway.wait(0.1):
+                assert process.poll() is None
+            process.kill()
+            process.wait()
         floats.ask("validate", device)
 
 
@@ -145,7 +146,9 @@ uint32_t count(void) {
   static uint32_t now = 0xfffffff0;
   return now += 1000;
 }
-int main(int words, char **word) { return eye_self_test_in(&(eye_context){.arena = words > 1 ? 0 : arena}, print); }
+int main(int words, char **word) {
+  return eye_self_test_in(&(eye_context){.arena = words > 1 ? 0 : arena}, print);
+}
 """
 
 
