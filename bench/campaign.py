@@ -112,7 +112,7 @@ PARTS: dict[str, tuple[str, Callable[[int], tuple[int, int]], int]] = {
         partial(by_pytest, ["tests/onnx", "-k", "test_random_graph"], "SNUGC_ONNX_SEEDS", 3),
         7500,
     ),
-    "boards": (
+    "serial": (
         "The self-test and --port, under mixes of flags",
         partial(by_pytest, ["tests/board", "-k", "test_random"], "SNUGC_BOARD_SEEDS", 1),
         300,
