@@ -242,7 +242,9 @@ Identity identity_of(const Compilation& model) {
 Firmware firmware_for(const Compilation& model, const std::optional<SelfTest>& self_test) {
   const auto is_streamed = [](const Port& port) { return port.row_axis.has_value(); };
   if (model.program.pace || std::ranges::any_of(model.program.outputs, is_streamed))
-    fail(Fault::invalid, "--self-test and --agent feed and read a model themselves, so they go with neither --line-rate nor --stream-output");
+    fail(Fault::invalid,
+         "--self-test and --agent feed and read a model themselves, so they go with neither --line-rate nor "
+         "--stream-output");
   const Module module = model.module();
   Firmware firmware{{text_file(module.name + "_board.h", public_header(module, self_test.has_value())),
                      text_file(module.name + "_probe.h", probe_header(module)),

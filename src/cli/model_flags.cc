@@ -158,8 +158,9 @@ Flags model_flags(ModelArguments& model) {
 }
 
 Flag inputs_flag(std::vector<std::string>& paths) {
-  return {"-i,--input", "IN.npy", "A file for each input, in order; a WAV too, and with --image a PNG or a JPEG",
-          store(paths), {},       Flag::Count::list};
+  return {
+      "-i,--input", "IN.npy", "A file for each input, in order; a WAV too, and with --image a PNG or a JPEG",
+      store(paths), {},       Flag::Count::list};
 }
 
 Flag sample_rate_flag(int& rate_hz) {

@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/serial_flags.h"
 #include "cli/run_model.h"
+#include "cli/serial_flags.h"
 #include "import/import.h"
 #include "run/values.h"
 

@@ -11,7 +11,7 @@ namespace snugc {
 struct SerialArguments {
   PortOptions port;
   bool has_serial_flags = false;  // any beside --port
-  std::string target_path;      // to write
+  std::string target_path;        // to write
 
   bool uses_port() const { return !port.device.empty(); }
 };

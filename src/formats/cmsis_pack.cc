@@ -42,8 +42,7 @@ void check_pack(std::string_view name, const Cpu& cpu) {
     fail(Fault::invalid, "a CMSIS pack needs a --name of {} to {} characters", least_characters,
          most_characters);
   if (!device_condition(cpu.name))
-    fail(Fault::invalid, "a CMSIS pack needs a --target that is a Cortex-M or portable, not {}",
-         cpu.name);
+    fail(Fault::invalid, "a CMSIS pack needs a --target that is a Cortex-M or portable, not {}", cpu.name);
 }
 
 GeneratedFile pack_description(const Module& module, const std::vector<GeneratedFile>& files) {

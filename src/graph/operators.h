@@ -389,8 +389,8 @@ struct Custom {
 
 using Operator = std::variant<Conv, DepthwiseConv, TransposedConv, Dense, MatMul, Pool, Binary, Unary, Lookup,
                               Select, Convert, Cast, Softmax, Normalize, Mean, Reduce, StoredSum, Average,
-                              ArgExtreme, CumulativeSum, TopK, SuppressBoxes, Fourier, Frames, Signal, Resize, Reshape,
-                              Transpose, Slice, Broadcast, Pad, Concat, Gather, GatherNd, ScatterNd,
+                              ArgExtreme, CumulativeSum, TopK, SuppressBoxes, Fourier, Frames, Signal, Resize,
+                              Reshape, Transpose, Slice, Broadcast, Pad, Concat, Gather, GatherNd, ScatterNd,
                               UpdateSlice, Recurrent, Svdf, If, While, ScanLoop, Custom, ConvertImage>;
 
 template <typename... Ops>

@@ -75,7 +75,8 @@ struct PassageThrough {
     return regrouped(input.back() * (op.is_real && !op.is_inverse ? 1 : input.end()[-2]));
   }
   Result operator()(const Signal& op) const {
-    const bool adds_pairs = std::holds_alternative<Energy>(op.step) && graph.input(node).type == DType::float32;
+    const bool adds_pairs =
+        std::holds_alternative<Energy>(op.step) && graph.input(node).type == DType::float32;
     return adds_pairs ? regrouped(2) : std::nullopt;
   }
   Result operator()(const Dense&) const { return regrouped(graph.input(node, 1).shape[1]); }

@@ -96,7 +96,8 @@ TensorRuns read_tensors(const std::vector<std::string>& paths, const Graph& grap
   check_count(std::ssize(paths), "file", graph, tensors, role);
   std::vector<Array> arrays(paths.size());
   std::ranges::transform(paths, tensors, arrays.begin(), [&](const std::string& path, TensorId id) {
-    return is_sound_file(path) ? read_sound(path, graph.tensors[id], sample_rate_hz) : read_array(path, graph, id);
+    return is_sound_file(path) ? read_sound(path, graph.tensors[id], sample_rate_hz)
+                               : read_array(path, graph, id);
   });
   return runs_of(arrays, paths, graph, tensors, role);
 }

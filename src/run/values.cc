@@ -112,7 +112,8 @@ std::vector<std::vector<Bytes>> seeded_runs(const Graph& graph, uint32_t seed) {
   // Enough for a state to be read, written and read again, and for a window to fill.
   constexpr int64_t least_runs = 8, most_runs = 64;
   const int64_t filling_runs = graph.window ? graph.window->rows / graph.window->hop_rows + 2 : 0;
-  std::vector<std::vector<Bytes>> runs(graph.states.empty() ? 1 : std::clamp(filling_runs, least_runs, most_runs));
+  std::vector<std::vector<Bytes>> runs(
+      graph.states.empty() ? 1 : std::clamp(filling_runs, least_runs, most_runs));
   for (uint64_t run = 0; run < runs.size(); ++run) runs[run] = seeded_inputs(graph, run << 32 | seed);
   return runs;
 }
