@@ -1,46 +1,86 @@
-"""`snugc explore` beside ZigZag, which it runs too, on tpu_like; then what the wider searches gain."""
+"""`snugc explore` beside ZigZag, which it runs too, on each of ZigZag's accelerators; then what the wider searches gain."""
 
+import csv
 import json
-import re
-import statistics
 import sys
 import tempfile
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from common import argument_parser, corpus, print_table, run
+from common import ROOT, argument_parser, print_table, run
 
+INPUTS = Path(str(files("zigzag") / "inputs"))
 WORKLOADS = ("resnet18", "mobilenetv2")
-ZIGZAG = """import sys
+MAPPINGS = {
+    "aimc": "default_imc",
+    "dimc": "default_imc",
+    "eyeriss_like": "default",
+    "generic_array_cacti": "default",
+    "meta_prototype": "meta_prototype_like",
+}
+ZIGZAG = """import json, logging, sys
 from zigzag.api import get_hardware_performance_zigzag as estimate
-energy, latency, _ = estimate(*sys.argv[1:4], dump_folder=sys.argv[4], loma_show_progress_bar=False)
-print("TOTALS", energy, latency)"""
+logging.disable(logging.CRITICAL)
+_, _, results = estimate(*sys.argv[1:4], dump_folder=sys.argv[4], loma_show_progress_bar=False)
+print("LAYERS", json.dumps([{
+    "name": layer.layer.name, "energy_pj": layer.energy_total, "latency_cycles": layer.latency_total2,
+    "onloading_cycles": layer.data_onloading_cycle, "offloading_cycles": layer.data_offloading_cycle,
+    "array_area_mm2": getattr(layer, "imc_area", ""), "cycle_ns": getattr(layer, "tclk", ""),
+} for layer, _ in results[0][1]]))"""
+COMPATIBLE = ("--compat=zigzag", "--locality=off")
 
 
-def files_of(name: str) -> list[Path]:
-    paths = (f"workload/{name}.onnx", "hardware/tpu_like.yaml", "mapping/tpu_like.yaml")
-    return [corpus() / "accelerators" / path for path in paths]
+def files_of(workload: str, hardware: str = "tpu_like") -> list[Path]:
+    mapping = MAPPINGS.get(hardware, hardware)
+    return [INPUTS / f"workload/{workload}.onnx", INPUTS / f"hardware/{hardware}.yaml", INPUTS / f"mapping/{mapping}.yaml"]
 
 
-def explore(snugc: Path, name: str, flags: str, mapped: bool = True) -> dict[str, Any]:
-    workload, hardware, mapping = files_of(name)
-    files = [workload, f"--accelerator={hardware}", *([f"--mapping={mapping}"] if mapped else [])]
-    done = run(snugc, "explore", *files, "--json", *flags.split())
+def explore(snugc: Path, paths: list[Path], *flags: str) -> dict[str, Any]:
+    named = (f"--{kind}={path}" for kind, path in zip(("accelerator", "mapping"), paths[1:], strict=False))
+    done = run(snugc, "explore", paths[0], *named, "--json", *flags)
     return {**json.loads(done.output), "seconds": done.cpu_seconds}
 
 
-def race(snugc: Path, name: str) -> list[object]:
+def zigzag(paths: list[Path]) -> tuple[list[dict[str, Any]], float]:
+    """Its layers, or none if it cannot map them, and its CPU seconds."""
     with tempfile.TemporaryDirectory() as folder:
-        peer = run(sys.executable, "-c", ZIGZAG, *files_of(name), folder)
-    energy_pj, cycles = map(float, re.findall(r"TOTALS (\S+) (\S+)", peer.output)[0])
-    runs = [explore(snugc, name, "--compat=zigzag --locality=off") for _ in range(5)]
-    seconds = statistics.median(result["seconds"] for result in runs)
-    ratios = (f"{runs[0]['energy_pj'] / energy_pj:.6f}", f"{runs[0]['latency_cycles'] / cycles:.6f}")
-    return [name, f"{peer.cpu_seconds:.0f}", f"{seconds:.2f}", f"{peer.cpu_seconds / seconds:.0f}x", *ratios]
+        done = run(sys.executable, "-c", ZIGZAG, *paths, folder, allowed=(0, 1))
+    return json.loads(done.output.partition("LAYERS")[2].splitlines()[0]) if done.status == 0 else [], done.cpu_seconds
+
+
+def race(snugc: Path, hardware: str) -> list[object]:
+    paths, repeats = files_of("resnet18", hardware), 20
+    layers, peer_seconds = zigzag(paths)
+    if not layers:
+        return [hardware, "finds no mapping", "", "", "", ""]
+    ours = explore(snugc, paths, *COMPATIBLE)
+    # One run is shorter than the timer's step.
+    command = [snugc, "explore", paths[0], "--accelerator", paths[1], "--mapping", paths[2], *COMPATIBLE]
+    seconds = run("sh", "-c", f'for _ in $(seq {repeats}); do "$@"; done', "sh", *command).cpu_seconds / repeats
+    ratios = (f"{ours[name] / sum(layer[name] for layer in layers):.6f}" for name in ("energy_pj", "latency_cycles"))
+    return [hardware, f"{peer_seconds:.0f}", f"{seconds:.3f}", f"{peer_seconds / seconds:,.0f}x", *ratios]
+
+
+def record() -> None:
+    """What the tests hold snugc to."""
+    sys.path.insert(0, str(ROOT / "tests/explore"))
+    import variants  # noqa: PLC0415
+
+    rows = []
+    for name in variants.HARDWARE:
+        with tempfile.TemporaryDirectory() as folder:
+            rows += [{"hardware": name, **layer} for layer in zigzag(variants.files_of(name, Path(folder)))[0]]
+    for name in "tpu_like", "tesla_npu_like":
+        rows += [{"hardware": name, **layer} for layer in zigzag(files_of("resnet18", name))[0]]
+    with (ROOT / "tests/explore/zigzag.csv").open("w") as file:
+        writer = csv.DictWriter(file, rows[0], lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(rows)
 
 
 def gain(snugc: Path, name: str, flags: str, mapped: bool) -> list[object]:
-    result = explore(snugc, name, flags, mapped)
+    result = explore(snugc, files_of(name)[: 3 if mapped else 2], *flags.split())
     figures = (result["energy_pj"] / 1e6, result["latency_cycles"], result["offchip_activation_bytes"])
     return [
         name,
@@ -52,7 +92,13 @@ def gain(snugc: Path, name: str, flags: str, mapped: bool) -> list[object]:
 
 
 def main() -> None:
-    snugc = argument_parser(__doc__).parse_args().snugc
+    parser = argument_parser(__doc__)
+    parser.add_argument("--record", action="store_true", help="write tests/explore/zigzag.csv instead")
+    arguments = parser.parse_args()
+    if arguments.record:
+        record()
+        return
+    snugc = arguments.snugc
     cases = [
         (name, f"--compat=zigzag --objective=energy --locality={kind}", True)
         for name in WORKLOADS
@@ -65,8 +111,8 @@ def main() -> None:
     ]
     header = ["workload", "flags", "mapping", "µJ", "cycles", "activation bytes off chip", "CPU s"]
     print_table(header, (gain(snugc, *case) for case in cases))
-    header = ["workload", "ZigZag, CPU s", "snugc, CPU s", "faster by", "energy ratio", "latency ratio"]
-    print_table(header, (race(snugc, name) for name in WORKLOADS))
+    header = ["accelerator", "ZigZag, CPU s", "snugc, CPU s", "faster by", "energy ratio", "latency ratio"]
+    print_table(header, (race(snugc, path.stem) for path in sorted(INPUTS.glob("hardware/*.yaml"))))
 
 
 if __name__ == "__main__":

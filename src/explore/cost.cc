@@ -14,6 +14,39 @@ constexpr double never = std::numeric_limits<double>::infinity();
 // To the even one of two that are equally near, as Python does.
 double rounded(double value) { return std::nearbyint(value); }
 
+int64_t units_along(std::span<const SpatialLoop> spatial, int dimension, uint32_t loops = ~0U) {
+  int64_t units = 1;
+  for (const SpatialLoop& part : spatial)
+    units *= part.dimension == dimension && (loops >> part.loop & 1) != 0 ? part.units : 1;
+  return units;
+}
+
+// A step of a recurrent layer cannot begin until the last one's results are out.
+double drain_cycles_of(const Hardware& hardware, const Nest& nest, std::span<const SpatialLoop> spatial) {
+  int64_t cycles = 0;
+  for (int dimension = 0; dimension < std::ssize(hardware.dimensions); ++dimension)
+    cycles += hardware.dimensions[dimension].is_systolic ? units_along(spatial, dimension) - 1 : 0;
+  return static_cast<double>(cycles) *
+         static_cast<double>(nest.time_loop ? nest.loops[*nest.time_loop].size : 1);
+}
+
+double products_energy_of(const Hardware& hardware, const Nest& nest, std::span<const SpatialLoop> spatial) {
+  const auto macs = static_cast<double>(nest.macs());
+  if (!hardware.imc) return macs * hardware.mac_pj;
+  Cells used = {units_along(spatial, 0), units_along(spatial, 1)};
+  const double passes = macs / static_cast<double>(used.columns * used.rows) * hardware.imc->passes();
+  // Neighbouring positions in the columns lie on a diagonal, which takes a row more for each.
+  for (const Operand& operand : nest.operands) {
+    for (const Relation& relation : operand.relations) {
+      const int64_t taps = units_along(spatial, 1, 1U << relation.tap_loop);
+      if (taps > 1)
+        used.rows += used.rows / taps * (units_along(spatial, 0, 1U << relation.position_loop) - 1);
+    }
+  }
+  used.rows = std::min(used.rows, hardware.bank().rows);
+  return passes * pass_energy_pj(*hardware.imc, hardware.bank(), used);
+}
+
 }  // namespace
 
 Site whole_site(const Hardware& hardware, const Nest& nest) {
@@ -28,7 +61,7 @@ std::vector<SpatialLoop> spatial_loops(const Nest& nest, const Unrolling& unroll
   std::vector<SpatialLoop> spatial;
   for (int dimension = 0; dimension < std::ssize(unrolling); ++dimension) {
     for (const Factor& factor : unrolling[dimension])
-      spatial.push_back({dimension, factor.loop, static_cast<double>(factor.size)});
+      spatial.push_back({dimension, factor.loop, static_cast<double>(factor.size), factor.size});
   }
   for (int loop = 0; loop < std::ssize(nest.loops); ++loop) {
     SpatialLoop* widest = nullptr;
@@ -52,6 +85,9 @@ CostModel::CostModel(const Hardware& hardware, const Nest& nest, const Site& sit
       factors_(std::move(factors)),
       count_(static_cast<int>(factors_.size())),
       operands_(static_cast<int>(nest.operands.size())),
+      step_cycles_(hardware.cycles_per_step()),
+      drain_cycles_(drain_cycles_of(hardware, nest, spatial)),
+      products_energy_pj_(products_energy_of(hardware, nest, spatial)),
       tenants_(hardware.memories.size()),
       footprints_(size_t{2} * most_operands * (most_levels + 1) << count_, -1) {
   for (int operand = 0; operand < operands_; ++operand) add_side(operand, spatial);
@@ -139,9 +175,10 @@ void CostModel::merge_down() {
 
 // Each tenant takes some more loops. Of the combinations that fit, the last with the least traffic above
 // wins.
-bool CostModel::allocate_in(int memory, std::array<int, most_operands>& positions) {
+bool CostModel::allocate_in(int memory, double tile_limit_bits, std::array<int, most_operands>& positions) {
   const std::vector<int>& tenants = tenants_[memory];
   const double capacity_bits = site_.capacities_bits[memory];
+  const bool doubles = hardware_.memories[memory].forces_double_buffering;
   std::array<std::array<double, most_factors + 1>, most_operands> bits, traffic;
   std::array<int, most_operands> least{}, most{};
   for (size_t index = 0; index < most_operands; ++index) {
@@ -156,8 +193,12 @@ bool CostModel::allocate_in(int memory, std::array<int, most_operands>& position
     least[index] = is_top ? count_ : first;
     most[index] = least[index] - 1;
     for (int cut = least[index]; cut <= count_; most[index] = cut++) {
-      bits[index][cut] = footprint(operand, position, cut, exact) * element_bits;
-      if (bits[index][cut] > capacity_bits) break;
+      const double elements = footprint(operand, position, cut, exact);
+      // What is loaded only once needs no second buffer.
+      const bool is_doubled = doubles && elements < footprint(operand, position, count_, exact);
+      bits[index][cut] = elements * element_bits * (is_doubled ? 2 : 1);
+      if (bits[index][cut] > std::min(capacity_bits, std::max(tile_limit_bits, bits[index][least[index]])))
+        break;
       traffic[index][cut] = is_top ? 0 : products_[count_] / products_[cut] * bits[index][cut];
     }
   }
@@ -173,16 +214,22 @@ bool CostModel::allocate_in(int memory, std::array<int, most_operands>& position
       }
     }
   }
-  for (size_t index = 0; index < tenants.size(); ++index)
+  if (best == never) return false;
+  for (size_t index = 0; index < tenants.size(); ++index) {
     cuts_[tenants[index]][positions[tenants[index]]] = static_cast<uint8_t>(chosen[index]);
-  return best != never;
+    const double tile_bits = bits[index][chosen[index]];
+    if (tile_bits > bits[index][least[index]])
+      largest_chosen_bits_ = std::max(largest_chosen_bits_, tile_bits);
+  }
+  return true;
 }
 
-bool CostModel::allocate(const Order& order) {
+bool CostModel::allocate(const Order& order, double tile_limit_bits) {
   take(order);
+  largest_chosen_bits_ = 0;
   std::array<int, most_operands> positions{};
   for (int memory = 0; memory < std::ssize(tenants_); ++memory) {
-    if (!tenants_[memory].empty() && !allocate_in(memory, positions)) return false;
+    if (!tenants_[memory].empty() && !allocate_in(memory, tile_limit_bits, positions)) return false;
   }
   merge_down();
   return true;
@@ -216,8 +263,19 @@ double CostModel::top_run(int operand, int position, uint32_t factors) const {
   return products_[end] / products_[first];
 }
 
+double CostModel::precharges_pj() const {
+  for (int operand = 1; operand < operands_ && hardware_.imc; ++operand) {
+    if (nest_.operands[operand].link != second_input) continue;
+    const double depth = hardware_.memories[sides_[operand].memory[1]].size_bits /
+                         static_cast<double>(hardware_.imc->weight_bits);
+    return static_cast<double>(nest_.macs()) / period(operand, 0) *
+           precharge_energy_pj(*hardware_.imc, depth);
+  }
+  return 0;
+}
+
 double CostModel::energy_pj() {
-  energy_pj_ = static_cast<double>(nest_.macs()) * hardware_.mac_pj;
+  energy_pj_ = array_energy_pj_ = products_energy_pj_ + precharges_pj();
   for (int operand = 0; operand < operands_; ++operand) {
     const Side& side = sides_[operand];
     const Link link = nest_.operands[operand].link;
@@ -304,6 +362,7 @@ double covered_cycles(std::span<const std::pair<double, double>> periods_and_win
 double CostModel::port_stall(std::span<Stream*> streams) const {
   if (streams.size() == 1) return streams[0]->stall_cycles();
   std::array<std::pair<double, double>, size_t{most_operands} * direction_count> windows;
+  const double end = products_[count_] * step_cycles_;
   double stalls = 0, demand = 0;
   bool is_always_open = false;
   for (size_t index = 0; index < streams.size(); ++index) {
@@ -313,21 +372,21 @@ double CostModel::port_stall(std::span<Stream*> streams) const {
     is_always_open |= stream.window == stream.period;
     windows[index] = {stream.period, stream.window};
   }
-  if (is_always_open) return stalls + std::max(demand - products_[count_], 0.0);
+  if (is_always_open) return stalls + std::max(demand - end, 0.0);
   const std::span used(windows.data(), streams.size());
   std::ranges::sort(used, std::greater());
   const auto repeats = std::ranges::unique(used, {}, &std::pair<double, double>::first);
-  return stalls + std::max(demand - covered_cycles({used.begin(), repeats.begin()}, products_[count_]), 0.0);
+  return stalls + std::max(demand - covered_cycles({used.begin(), repeats.begin()}, end), 0.0);
 }
 
-// What moves only once can go in the time that the port's other streams leave.
+// What moves only once can go in the time that the port's other streams leave, the longest first.
 void CostModel::hide_single_transfers(std::span<Stream*> streams, const Port& port, double cycles) {
   double busy_bits = 0;
   size_t singles = 0;
   for (Stream* stream : streams) {
     if (stream->is_returned_sum) continue;
     if (stream->count > 1) {
-      busy_bits += std::floor(stream->bits / stream->period);
+      busy_bits += std::ceil(std::floor(stream->bits / (stream->period / step_cycles_)) / step_cycles_);
       continue;
     }
     size_t place = singles++;
@@ -339,9 +398,9 @@ void CostModel::hide_single_transfers(std::span<Stream*> streams, const Port& po
   for (size_t index = 0; index < singles && spare > 0; ++index) {
     const double most =
         streams[index]->cycles - std::ceil(tile_bits(streams[index]->operand, 1, floored) / port.most_bits);
-    const double share = spare / static_cast<double>(index + 1), hidden = std::min(most, share);
-    for (Stream* stream : streams.first(index + 1)) stream->exposed_cycles -= hidden;
-    spare = share <= most ? 0 : spare - hidden * static_cast<double>(index + 1);
+    const double hidden = std::clamp(most, 0.0, spare);
+    streams[index]->exposed_cycles -= hidden;
+    spare -= hidden;
   }
 }
 
@@ -353,7 +412,8 @@ Totals CostModel::totals() {
   for (int operand = 0; operand < operands_; ++operand) {
     const Side& side = sides_[operand];
     for (int link = 0; link < side.levels; ++link) {
-      const double bits = tile_bits(operand, link, floored), cycles = period(operand, link);
+      const double bits = tile_bits(operand, link, floored), steps = period(operand, link),
+                   cycles = steps * step_cycles_;
       const double window = link == 0 || costs_[operand][link].double_buffered
                                 ? cycles
                                 : cycles / top_run(operand, link, side.irrelevant_factors);
@@ -364,8 +424,8 @@ Totals CostModel::totals() {
         const double real = std::ceil(moved_bits / memory.ports[port].most_bits);
         const bool is_returned = operand == 0 && (direction == to_lower || direction == from_higher);
         streams[stream_count] = {
-            operand, side.memory[position],      port, is_returned, moved_bits, real, window,
-            cycles,  products_[count_] / cycles, real};
+            operand, side.memory[position],     port, is_returned, moved_bits, real, window,
+            cycles,  products_[count_] / steps, real};
         if (!is_returned) ends[operand][link][position - link] = &streams[stream_count];
         ++stream_count;
       };
@@ -393,7 +453,10 @@ Totals CostModel::totals() {
       }
     }
   };
-  Totals totals{energy_pj_, products_[count_]};
+  Totals totals{.energy_pj = energy_pj_,
+                .compute_cycles = products_[count_] * step_cycles_,
+                .drain_cycles = drain_cycles_,
+                .array_energy_pj = array_energy_pj_};
   for_each_port([&](std::span<Stream*> own, const Port&) {
     totals.stall_cycles = std::max(totals.stall_cycles, port_stall(own));
   });

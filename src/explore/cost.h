@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -40,9 +41,11 @@ struct Totals {
   double stall_cycles = 0;
   double onloading_cycles = 0;
   double offloading_cycles = 0;
+  double drain_cycles = 0;     // for the last values to cross a systolic array
+  double array_energy_pj = 0;  // a part of the whole
 
   double latency_cycles() const {
-    return compute_cycles + stall_cycles + onloading_cycles + offloading_cycles;
+    return compute_cycles + stall_cycles + onloading_cycles + offloading_cycles + drain_cycles;
   }
 };
 
@@ -60,6 +63,7 @@ struct SpatialLoop {
   int dimension = 0;
   int loop = 0;
   double size = 1;
+  int64_t units = 1;  // that it takes
 };
 std::vector<SpatialLoop> spatial_loops(const Nest& nest, const Unrolling& unrolling);
 
@@ -70,13 +74,15 @@ class CostModel {
   CostModel(const Hardware& hardware, const Nest& nest, const Site& site,
             std::span<const SpatialLoop> spatial, std::vector<Factor> factors);
 
-  // Takes an order, and cuts it as LOMA does. False if it does not fit.
-  bool allocate(const Order& order);
+  // Takes an order, and cuts it as LOMA does, but lets no tile grow past a limit. False if it does not fit.
+  bool allocate(const Order& order, double tile_limit_bits = INFINITY);
 
   // Of the order last taken. Infinite if it needs a port that the hardware lacks.
   double energy_pj();
   // Must follow energy_pj().
   Totals totals();
+  // Of those that could have been smaller; 0 if none could.
+  double largest_chosen_tile_bits() const { return largest_chosen_bits_; }
   const Cuts& cuts() const { return cuts_; }
   const ByPosition<LevelCost>& levels() const { return costs_; }
 
@@ -97,12 +103,13 @@ class CostModel {
   void add_side(int operand, std::span<const SpatialLoop> spatial);
   void take(const Order& order);
   void merge_down();
-  bool allocate_in(int memory, std::array<int, most_operands>& positions);
+  bool allocate_in(int memory, double tile_limit_bits, std::array<int, most_operands>& positions);
   double footprint(int operand, int position, int cut, int rounding);
   bool is_partial(int operand, int position, int rounding) const;
   double tile_bits(int operand, int position, int rounding);
   double period(int operand, int link) const;
   double top_run(int operand, int position, uint32_t factors) const;
+  double precharges_pj() const;
   void find_double_buffers();
   double port_stall(std::span<Stream*> streams) const;
   void hide_single_transfers(std::span<Stream*> streams, const Port& port, double cycles);
@@ -113,6 +120,9 @@ class CostModel {
   std::vector<Factor> factors_;
   int count_;
   int operands_;
+  double step_cycles_;  // for each turn of the innermost loop
+  double drain_cycles_;
+  double products_energy_pj_;
   std::array<Side, most_operands> sides_{};
   std::vector<std::vector<int>> tenants_;  // of each memory: operands, as it lists their links
   std::vector<double> footprints_;         // negative until known
@@ -121,8 +131,10 @@ class CostModel {
   std::array<uint32_t, most_factors + 1> masks_{};  // the factors before each cut
   std::array<double, most_factors + 1> products_{};
   Cuts cuts_{};
+  double largest_chosen_bits_ = 0;
   ByPosition<LevelCost> costs_{};
   double energy_pj_ = 0;
+  double array_energy_pj_ = 0;
 };
 
 }  // namespace snugc::estimate

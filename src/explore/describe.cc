@@ -23,7 +23,11 @@ class Describer {
       const bool off_chip = index + 1 == std::ssize(hardware_.memories);
       result_.memories.push_back(
           {memory.name, whole_bytes(memory.size_bits), hardware_.copies_of(index), off_chip});
+      result_.area_mm2 += result_.memories.back().area_mm2 =
+          memory.area_mm2 * static_cast<double>(hardware_.copies_of(index));
     }
+    result_.area_mm2 += result_.array_area_mm2 = hardware_.array_area_mm2();
+    if (hardware_.imc) result_.cycle_ns = pass_time_ns(*hardware_.imc, hardware_.bank());
     const Arrangement& arrangement = outcome_.arrangement;
     int cascade = 0;
     for (const Range steps : arrangement.cascades) {
@@ -73,6 +77,8 @@ class Describer {
     row.stall_cycles += count * mapping.totals.stall_cycles;
     row.onloading_cycles += count * mapping.totals.onloading_cycles;
     row.offloading_cycles += count * mapping.totals.offloading_cycles;
+    row.drain_cycles += count * mapping.totals.drain_cycles;
+    row.mac_energy_pj += count * mapping.totals.array_energy_pj;
     row.loops = loops_in(0, mapping.order.size());
     row.unrollings.clear();
     for (const SpatialLoop& part : mapping.spatial) {
@@ -130,10 +136,11 @@ class Describer {
                   transfer.writes ? 0 : transfer.bits, transfer.writes ? transfer.bits : 0);
       (transfer.operand == 0 ? row.offloading_cycles : row.onloading_cycles) += transfer.cycles;
     }
-    row.mac_energy_pj = static_cast<double>(row.macs) * hardware_.mac_pj;
     row.energy_pj += row.mac_energy_pj;
-    row.latency_cycles = row.compute_cycles + row.stall_cycles + row.onloading_cycles + row.offloading_cycles;
-    row.ideal_cycles = static_cast<double>(ceil_div(row.macs, hardware_.units()));
+    row.latency_cycles = row.compute_cycles + row.stall_cycles + row.onloading_cycles +
+                         row.offloading_cycles + row.drain_cycles;
+    row.ideal_cycles =
+        static_cast<double>(ceil_div(row.macs, hardware_.units())) * hardware_.cycles_per_step();
     row.utilization = row.ideal_cycles / row.latency_cycles;
     result_.macs += row.macs;
     result_.offchip_activation_bytes += row.offchip_activation_bytes;

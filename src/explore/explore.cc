@@ -6,6 +6,7 @@
 #include "base/saved_text.h"
 #include "base/text.h"
 #include "explore/describe.h"
+#include "explore/overrides.h"
 #include "import/import.h"
 
 namespace snugc {
@@ -29,8 +30,8 @@ estimate::Workload load_workload(const std::filesystem::path& path, const Explor
 Exploration explore(const std::filesystem::path& workload_path, const ExploreOptions& options) {
   if (options.lpf_limit && (*options.lpf_limit < 1 || *options.lpf_limit > estimate::most_factors))
     fail(Fault::invalid, "--lpf-limit must be from 1 to {}", estimate::most_factors);
-  estimate::Hardware hardware = from_yaml(options.accelerator, estimate::read_hardware);
-  for (const HardwareOverride& change : options.overrides) apply_override(hardware, change);
+  const estimate::Hardware hardware =
+      with_overrides(from_yaml(options.accelerator, estimate::read_hardware), options.overrides);
   estimate::Workload workload = load_workload(workload_path, options);
   const auto map = [&](const Yaml* root) {
     apply_mapping(workload, hardware, root, options.zigzag_compatible);
@@ -42,8 +43,7 @@ Exploration explore(const std::filesystem::path& workload_path, const ExploreOpt
                           options.locality, options.zigzag_compatible};
   describe(network, arrange(network, options), exploration);
   exploration.notes = workload.notes;
-  if (std::ranges::any_of(hardware.memories, &estimate::Memory::forces_double_buffering))
-    exploration.notes.emplace_back("As in ZigZag 3.8.5, force_double_buffering has no effect.");
+  std::ranges::copy(hardware.notes, std::back_inserter(exploration.notes));
   if (options.zigzag_compatible)
     exploration.notes.emplace_back(
         "As in ZigZag, a model's adds and pools, and whatever starts or ends on the chip, cost nothing.");

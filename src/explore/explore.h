@@ -25,6 +25,7 @@ Locality parse_locality(std::string_view name);
 // Takes the place of one figure in the accelerator's file. The names are:
 //   MEMORY.size                           bits, or bytes with a unit, as in "256KiB"
 //   MEMORY.r_cost, MEMORY.w_cost          pJ
+//   MEMORY.area, array.unit_area          square millimetres
 //   MEMORY.bandwidth                      bits a cycle: bandwidth_max of all its ports
 //   MEMORY.PORT.bandwidth_min, MEMORY.PORT.bandwidth_max
 //   array.sizes                           as in "16x16"
@@ -60,6 +61,7 @@ struct Exploration {
     bool off_chip = false;
     double energy_pj = 0;
     int64_t peak_bytes = 0;  // the most that one copy holds at once: tiles, and tensors that live there
+    double area_mm2 = 0;     // of all copies
   };
 
   struct Loop {
@@ -96,11 +98,12 @@ struct Exploration {
     int64_t macs = 0;
     double energy_pj = 0;  // mac_energy_pj and that of every level of every operand
     double mac_energy_pj = 0;
-    double latency_cycles = 0;  // the sum of the next four
+    double latency_cycles = 0;  // the sum of the next five
     double compute_cycles = 0;
     double stall_cycles = 0;
     double onloading_cycles = 0;
     double offloading_cycles = 0;
+    double drain_cycles = 0;
     double ideal_cycles = 0;  // with every unit of the array busy
     double utilization = 0;   // ideal_cycles / latency_cycles
     double offchip_activation_bytes = 0;
@@ -132,6 +135,10 @@ struct Exploration {
   double latency_cycles = 0;
   double offchip_activation_bytes = 0;
   int64_t macs = 0;
+
+  double area_mm2 = 0;  // of the array, and of the memories on the chip
+  double array_area_mm2 = 0;
+  std::optional<double> cycle_ns;  // of an in-memory array
 
   std::vector<Memory> memories;  // innermost first
   std::vector<Layer> layers;     // in the order that they start

@@ -15,9 +15,9 @@ Json json_of(const Exploration::Unrolling& unrolling) {
 }
 
 Json json_of(const Exploration::Memory& memory) {
-  return {{"name", memory.name},           {"size_bytes", memory.size_bytes},
-          {"copies", memory.copies},       {"off_chip", memory.off_chip},
-          {"energy_pj", memory.energy_pj}, {"peak_bytes", memory.peak_bytes}};
+  return {{"name", memory.name},         {"size_bytes", memory.size_bytes}, {"copies", memory.copies},
+          {"off_chip", memory.off_chip}, {"energy_pj", memory.energy_pj},   {"peak_bytes", memory.peak_bytes},
+          {"area_mm2", memory.area_mm2}};
 }
 
 Json json_of(const Exploration::Tensor& tensor) {
@@ -63,6 +63,7 @@ Json json_of(const Exploration::Layer& layer) {
           {"stall_cycles", layer.stall_cycles},
           {"onloading_cycles", layer.onloading_cycles},
           {"offloading_cycles", layer.offloading_cycles},
+          {"drain_cycles", layer.drain_cycles},
           {"ideal_cycles", layer.ideal_cycles},
           {"utilization", layer.utilization},
           {"offchip_activation_bytes", layer.offchip_activation_bytes},
@@ -86,6 +87,9 @@ std::string to_json(const Exploration& exploration) {
                      {"latency_cycles", exploration.latency_cycles},
                      {"offchip_activation_bytes", exploration.offchip_activation_bytes},
                      {"macs", exploration.macs},
+                     {"area_mm2", exploration.area_mm2},
+                     {"array_area_mm2", exploration.array_area_mm2},
+                     {"cycle_ns", exploration.cycle_ns ? Json(*exploration.cycle_ns) : Json()},
                      {"memories", json_of(exploration.memories)},
                      {"layers", json_of(exploration.layers)},
                      {"tensors", json_of(exploration.tensors)},

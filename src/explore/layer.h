@@ -79,6 +79,7 @@ struct Nest {
   std::vector<std::optional<std::vector<Factor>>> given_unrolling;  // by dimension
   std::vector<uint32_t> allowed_loops;                              // likewise, where none is given
   std::vector<Pin> pins;
+  std::optional<int> time_loop;  // each of whose steps needs the last one's results, so it is outermost
 
   LoopSizes sizes() const;
   int64_t macs() const;

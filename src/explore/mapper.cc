@@ -109,12 +109,13 @@ std::vector<int> mirror_of(const Nest& nest, std::span<const SpatialLoop> spatia
 class OrderSearch {
  public:
   OrderSearch(const Hardware& hardware, const Nest& nest, const Site& site, std::vector<SpatialLoop> spatial,
-              std::vector<Factor> factors, Objective objective)
+              std::vector<Factor> factors, const SearchOptions& options)
       : nest_(nest),
         spatial_(std::move(spatial)),
         factors_(std::move(factors)),
         model_(hardware, nest, site, spatial_, factors_),
-        objective_(objective) {}
+        objective_(options.objective),
+        limits_tiles_(!options.as_zigzag) {}
 
   // Equal factors keep their order, and of an order and its mirror image only one is priced.
   void try_all() {
@@ -160,7 +161,7 @@ class OrderSearch {
   const std::optional<Score>& score() const { return score_; }
 
   Mapping best() {
-    model_.allocate(best_);
+    model_.allocate(best_, best_limit_bits_);
     model_.energy_pj();
     Mapping mapping{model_.totals(), spatial_, {}, model_.cuts(), model_.levels()};
     for (size_t index = 0; index < factors_.size(); ++index) mapping.order.push_back(factors_[best_[index]]);
@@ -168,15 +169,26 @@ class OrderSearch {
   }
 
  private:
+  // LOMA fills each memory, and a large tile is slow to start on. So an order is cut again and again, each
+  // time with a smaller largest tile.
   void attempt(const Order& order) {
-    if (!model_.allocate(order)) return;
-    const double energy_pj = model_.energy_pj();
-    if (std::isinf(energy_pj) || (objective_ == Objective::energy && score_ && energy_pj > score_->first))
-      return;
-    const Score score = score_of(objective_, energy_pj, model_.totals().latency_cycles());
-    if (score_ && !(score < *score_)) return;
-    score_ = score;
-    best_ = order;
+    for (double limit_bits = INFINITY; model_.allocate(order, limit_bits);) {
+      const double energy_pj = model_.energy_pj(), tile_bits = model_.largest_chosen_tile_bits();
+      if (std::isinf(energy_pj)) return;
+      // Smaller tiles are read more often.
+      if (objective_ == Objective::energy && score_ && energy_pj > score_->first) return;
+      const Totals totals = model_.totals();
+      const Score score = score_of(objective_, energy_pj, totals.latency_cycles());
+      if (!score_ || score < *score_) {
+        score_ = score;
+        best_ = order;
+        best_limit_bits_ = limit_bits;
+      }
+      const double least_cycles = totals.compute_cycles + totals.drain_cycles;
+      if (!limits_tiles_ || tile_bits == 0 || !(score_of(objective_, energy_pj, least_cycles) < *score_))
+        return;
+      limit_bits = tile_bits - 1;
+    }
   }
 
   const Nest& nest_;
@@ -184,8 +196,10 @@ class OrderSearch {
   std::vector<Factor> factors_;
   CostModel model_;
   Objective objective_;
+  bool limits_tiles_;
   std::optional<Score> score_;
   Order best_{};
+  double best_limit_bits_ = INFINITY;
 };
 
 }  // namespace
@@ -205,9 +219,9 @@ std::shared_ptr<const Mapping> best_mapping(const Hardware& hardware, const Nest
     std::vector<SpatialLoop> spatial = spatial_loops(nest, unrolling);
     const std::optional<std::vector<Factor>> factors =
         factors_of(nest, remainders_of(nest, spatial, options.as_zigzag), most_permuted);
-    return factors ? std::make_unique<OrderSearch>(hardware, nest, site, std::move(spatial), *factors,
-                                                   options.objective)
-                   : nullptr;
+    return factors
+               ? std::make_unique<OrderSearch>(hardware, nest, site, std::move(spatial), *factors, options)
+               : nullptr;
   };
   const std::vector<Unrolling> unrollings =
       candidate_unrollings(hardware, nest, options.as_zigzag,

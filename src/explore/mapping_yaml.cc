@@ -1,6 +1,8 @@
 // ZigZag's mapping files.
 #include <algorithm>
+#include <set>
 
+#include "base/suggest.h"
 #include "base/text.h"
 #include "explore/workload.h"
 
@@ -63,6 +65,13 @@ void read_pins(const Yaml& list, Nest& nest) {
     nest.pins[index].position -= static_cast<int>(nest.pins.size());
 }
 
+// It goes outside whatever the entry has pinned.
+void pin_time_loop(Nest& nest, int loop) {
+  std::erase_if(nest.pins, [&](const Pin& pin) { return pin.loop == loop; });
+  for (Pin& pin : nest.pins) pin.position -= pin.position < 0 ? 1 : 0;
+  nest.pins.push_back({-1, loop, nest.loops[loop].size});
+}
+
 void apply_entry(Layer& layer, const Hardware& hardware, const Yaml* entry) {
   Nest& nest = layer.nest;
   nest.given_unrolling.assign(hardware.dimensions.size(), std::nullopt);
@@ -70,6 +79,7 @@ void apply_entry(Layer& layer, const Hardware& hardware, const Yaml* entry) {
   if (const Yaml* map = optional_value(entry, "spatial_mapping")) read_unrolling(*map, hardware, nest);
   if (const Yaml* map = optional_value(entry, "spatial_mapping_hint")) read_hints(*map, hardware, nest);
   if (const Yaml* list = optional_value(entry, "temporal_ordering")) read_pins(*list, nest);
+  if (nest.time_loop) pin_time_loop(nest, *nest.time_loop);
   const Yaml* links = optional_value(entry, "memory_operand_links");
   const bool has_weights = std::ranges::count(nest.operands, "W", &Operand::name) > 0;
   for (size_t index = 0; index < nest.operands.size(); ++index) {
@@ -98,8 +108,14 @@ void share_activation_path(Layer& layer, const Hardware& hardware) {
 
 void apply_mapping(Workload& workload, const Hardware& hardware, const Yaml* root, bool as_zigzag) {
   std::map<std::string, const Yaml*> entries;
+  std::set<const Yaml*> matched;
+  // The very spelling counts first, since a model's names may differ in case alone.
   const auto entry_named = [&](const std::string& name) {
-    return entries.contains(name) ? entries.at(name) : nullptr;
+    const auto found =
+        entries.contains(name) ? entries.find(name) : std::ranges::find_if(entries, [&](const auto& entry) {
+          return snugc::to_lower(entry.first) == snugc::to_lower(name);
+        });
+    return found == entries.end() ? nullptr : *matched.insert(found->second).first;
   };
   for (const Yaml& entry : root != nullptr ? std::span(root->items()) : std::span<const Yaml>()) {
     entry.allow_only(
@@ -111,14 +127,22 @@ void apply_mapping(Workload& workload, const Hardware& hardware, const Yaml* roo
   if (root != nullptr && entry_named("default") == nullptr)
     root->refuse("an entry must have the name 'default'");
 
+  std::vector<std::string> names;
   for (Layer& layer : workload.layers) {
-    const Yaml* entry =
-        entry_named(layer.name) != nullptr ? entry_named(layer.name) : entry_named(layer.type);
+    const Yaml *of_name = entry_named(layer.name), *of_type = entry_named(layer.type);
+    const Yaml* entry = of_name != nullptr ? of_name : of_type;
+    names.insert(names.end(), {layer.name, layer.type});
     // The default is written for products, and would leave any other layer on one unit.
-    const bool is_product = layer.type == "Conv" || layer.type == "Gemm" || layer.type == "MatMul";
+    const std::string type = snugc::to_lower(layer.type);
+    const bool is_product = type == "conv" || type == "gemm" || type == "matmul";
     apply_entry(layer, hardware,
                 entry != nullptr || !(as_zigzag || is_product) ? entry : entry_named("default"));
     if (!as_zigzag || layer.is_free) share_activation_path(layer, hardware);
+  }
+  for (const auto& [name, entry] : entries) {
+    if (matched.contains(entry)) continue;
+    workload.notes.push_back(fmt::format("The mapping's entry '{}', on line {}, matches no layer{}.",
+                                         printable(name), entry->line, printable(did_you_mean(name, names))));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "explore/proposals.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "planner/planner.h"
@@ -114,6 +115,30 @@ Arrangement arrangement_of(const Network& network, const Plan& plan, const std::
   return arrangement;
 }
 
+struct Room {
+  double share = 1;
+  double most_bytes = 1e14;
+};
+
+// Shorter bands often overlap better with their transfers. So that a larger memory misses nothing that a
+// smaller one would be offered, the planner is also asked about a fixed series of sizes, down from the
+// largest tensor.
+std::vector<Room> rooms_to_try(const Network& network, int near, bool cascades) {
+  constexpr int smaller_rooms = 10;
+  std::vector<Room> rooms;
+  rooms.reserve(resident_shares.size() + smaller_rooms);
+  for (const double share : resident_shares) rooms.push_back({share});
+  uint64_t largest_bytes = 1;
+  for (const Tensor& tensor : network.workload.tensors)
+    largest_bytes = std::max<uint64_t>(largest_bytes, tensor.rows * tensor.row_bytes);
+  for (int step = 0; step < smaller_rooms && cascades; ++step) {
+    const auto bytes = static_cast<double>(std::bit_ceil(largest_bytes)) * std::exp2(1 - step / 2.0);
+    if (8 * bytes < resident_shares.back() * network.hardware.memories[near].size_bits)
+      rooms.push_back({resident_shares.front(), bytes});
+  }
+  return rooms;
+}
+
 }  // namespace
 
 Arrangement plain_arrangement(const Workload& workload) {
@@ -144,7 +169,7 @@ std::vector<Arrangement> proposals_for(const Network& network, Exchange exchange
     return cascades ? std::llround(band_cost(network, layer, rows, memories[0], exchange, oracle)) : 1;
   });
   std::vector<Arrangement> proposals;
-  for (const double share : resident_shares) {
+  for (const auto& [share, most_bytes] : rooms_to_try(network, memories[0], cascades)) {
     PlanOptions options{.goal = PlanOptions::Goal::speed,
                         .external_io = !network.as_zigzag,
                         .cascades = cascades,
@@ -155,7 +180,7 @@ std::vector<Arrangement> proposals_for(const Network& network, Exchange exchange
       MemorySpec& spec = options.hierarchy.memories.emplace_back(MemorySpec{hardware.memories[memory].name});
       if (memory != memories.back())
         spec.size_bytes =
-            static_cast<int64_t>(std::min(hardware.memories[memory].size_bits / 8 * share, 1e14));
+            static_cast<int64_t>(std::min(hardware.memories[memory].size_bits / 8 * share, most_bytes));
       if (memory != memories[0]) cost += cost_per_byte(hardware, memory, exchange);
       spec.bytes_per_cycle = cost > 0 ? 1 / cost : 0;
     }

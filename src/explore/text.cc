@@ -49,10 +49,11 @@ std::string memories_text(const Exploration& exploration) {
       if (std::ranges::count(operands, operand.name) == 0) operands.push_back(operand.name);
     }
   }
-  Rows rows = {{"", "size", "copies", "peak", "uJ", "share"}};
+  Rows rows = {{"", "size", "copies", "mm2", "peak", "uJ", "share"}};
   rows[0].insert(rows[0].end(), operands.begin(), operands.end());
   for (const Exploration::Memory& memory : exploration.memories) {
     rows.push_back({printable(memory.name), size_text(memory.size_bytes), with_commas(memory.copies),
+                    memory.off_chip ? "" : fmt::format("{:.3f}", memory.area_mm2),
                     size_text(memory.peak_bytes), microjoules(memory.energy_pj),
                     share_text(memory.energy_pj, exploration.energy_pj)});
     for (const std::string& operand : operands) {
@@ -62,7 +63,7 @@ std::string memories_text(const Exploration& exploration) {
       rows.back().push_back(energy_pj > 0 ? microjoules(energy_pj) : "");
     }
   }
-  return headed_table("lrrrrr" + std::string(operands.size(), 'r'), rows);
+  return headed_table("lrrrrrr" + std::string(operands.size(), 'r'), rows);
 }
 
 std::string layers_text(const Exploration& exploration) {
@@ -109,8 +110,12 @@ std::string to_text(const Exploration& exploration, bool loop_nests) {
       {{"Energy", microjoules(exploration.energy_pj), "uJ", "estimated"},
        {"Latency", count_text(exploration.latency_cycles), "cycles",
         "estimated; the array is " + share_text(ideal_cycles, exploration.latency_cycles) + " utilised"},
+       {"Area", fmt::format("{:.3f}", exploration.area_mm2), "mm2",
+        "estimated; the array is " + share_text(exploration.array_area_mm2, exploration.area_mm2) + " of it"},
        {"Off chip", count_text(exploration.offchip_activation_bytes), "bytes", "of activations"},
        {"Work", with_commas(exploration.macs), "MACs"}});
+  if (exploration.cycle_ns)
+    append(text, "  A cycle of the in-memory array takes {:.2f} ns.\n", *exploration.cycle_ns);
   for (const std::string& note : exploration.notes) append(text, "  {}\n", note);
   append(text, "\n{}\n{}\n{}\n{}", styled(Style::heading, "Memories"), memories_text(exploration),
          styled(Style::heading, "Layers"), layers_text(exploration));

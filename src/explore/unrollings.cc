@@ -38,6 +38,7 @@ class Limits {
       : hardware_(hardware), nest_(nest), feeds_(innermost_feeds(hardware, nest)) {}
 
   int64_t most(size_t dimension, int loop) const {
+    if (loop == nest_.time_loop) return 1;
     int64_t size = std::min(nest_.loops[loop].size, hardware_.dimensions[dimension].size);
     for (const Feed& feed : feeds_) {
       const Link link = feed.operand.link;

@@ -230,17 +230,22 @@ class Translator {
                    graph_.output(node).shape.back());
   }
 
-  Layer layer_of(const Node& node, const Recurrent&) const {
+  // Its weights on the input and on the state, as one matrix.
+  Layer stateful_product(const Node& node) const {
     return product(node, "Gemm", leading_axes(node),
                    graph_.input(node, 1).shape[1] + graph_.input(node, 2).shape[1],
                    graph_.input(node, 1).shape[0]);
   }
 
-  Layer layer_of(const Node& node, const Svdf&) const {
-    return product(node, "Gemm", leading_axes(node),
-                   graph_.input(node, 1).shape[1] + graph_.input(node, 2).shape[1],
-                   graph_.input(node, 1).shape[0]);
+  Layer layer_of(const Node& node, const Recurrent&) const {
+    Layer layer = stateful_product(node);
+    const int time = layer.nest.find_loop("B");
+    layer.nest.loops[time].name = "T";
+    layer.nest.time_loop = time;
+    return layer;
   }
+
+  Layer layer_of(const Node& node, const Svdf&) const { return stateful_product(node); }
 
   Layer pooling(const Node& node, const Window& window, const Shape& in, const Shape& out,
                 bool has_rows) const {

@@ -9,6 +9,7 @@
 #include "compiler/compiler.h"
 #include "explore/describe.h"
 #include "explore/locality.h"
+#include "explore/overrides.h"
 #include "import/import.h"
 #include "ops/interpreter.h"
 #include "run/npy.h"
@@ -86,7 +87,7 @@ void read_zigzag(std::string_view input) {
   estimate::Hardware hardware = estimate::read_hardware(parse_yaml(take_part(input, dashes)));
   estimate::Workload workload = estimate::read_workload(parse_yaml(take_part(input, dashes)));
   const Yaml mapping = parse_yaml(take_part(input, dashes));
-  if (!input.empty()) apply_override(hardware, parse_override(take_part(input, "\n")));
+  if (!input.empty()) hardware = with_overrides(hardware, {parse_override(take_part(input, "\n"))});
   const ExploreOptions options{.zigzag_compatible = input.size() % 2 == 1, .lpf_limit = 2, .threads = 1};
   apply_mapping(workload, hardware, &mapping, options.zigzag_compatible);
   if (std::ranges::any_of(workload.layers,

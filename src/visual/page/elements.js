@@ -23,6 +23,8 @@ function scaled(number, base, units) {
   return `${Number(number.toFixed(number >= 100 ? 0 : number >= 10 ? 1 : 2))} ${units[unit]}`.trim();
 }
 const size = (bytes) => scaled(bytes, 1024, ["B", "KiB", "MiB", "GiB"]);
+const energy = (picojoules) => scaled(picojoules, 1000, ["pJ", "nJ", "\u00b5J", "mJ", "J"]);
+const area = (mm2) => `${Number(mm2.toPrecision(3))} mm\u00b2`;
 const count = (number) => scaled(number, 1000, ["", "k", "M", "G"]);
 
 // Exporters join the names of fused layers with ';', and put what tells layers apart last.

@@ -1,9 +1,8 @@
 // An accelerator's page: where the energy goes, and where each tensor lives.
 const layers = data.layers.map((layer, number) => ({ ...layer, number }));
-const energy = (picojoules) => scaled(picojoules, 1000, ["pJ", "nJ", "\u00b5J", "mJ", "J"]);
 const levelsIn = (layer, name) => layer.operands.flatMap((operand) => operand.levels).filter((level) => level.memory === name);
 const sinks = [
-  { name: "the array", colour: "#8b93a0", energyOf: (layer) => layer.mac_energy_pj },
+  { name: "the array", colour: "#8b93a0", area_mm2: data.array_area_mm2, energyOf: (layer) => layer.mac_energy_pj },
   ...data.memories.map((memory, index) => ({
     ...memory, colour: colourOf(index), energyOf: (layer) => sum(levelsIn(layer, memory.name).map((level) => level.energy_pj)),
   })),
@@ -20,6 +19,8 @@ function verdict() {
     card("Energy", energy(data.energy_pj), "estimated", meters([["on the chip", data.energy_pj - offChip], ["off the chip", offChip]], energy)),
     card("Latency", `${count(data.latency_cycles)} cycles`, `estimated; the array is ${percent(total("ideal_cycles") / (data.latency_cycles || 1))} utilised`,
       meters([["computing", total("compute_cycles")], ["waiting", data.latency_cycles - total("compute_cycles")]], count)),
+    card("Area", area(data.area_mm2), "estimated",
+      meters([["the array", data.array_area_mm2], ["memories", data.area_mm2 - data.array_area_mm2]], area)),
     card("Activations off the chip", size(data.offchip_activation_bytes), `for ${count(data.macs)} MACs`));
 }
 
@@ -47,7 +48,7 @@ function energySection() {
     layerChart("Energy by layer", (layer) => sinks.map((sink) => [sink.colour, sink.name, sink.energyOf(layer)]), 10, energy),
     table([["level", (sink) => sink.name, (name, sink) => [swatch(sink.colour), name]],
       ["size", (sink) => sink.size_bytes ?? null, size], ["copies", (sink) => sink.copies ?? null],
-      ["peak", (sink) => sink.peak_bytes ?? null, size], ["energy", totalOf, energy],
+      ["area", (sink) => (sink.off_chip ? null : sink.area_mm2), area], ["peak", (sink) => sink.peak_bytes ?? null, size], ["energy", totalOf, energy],
       ["", totalOf, (value, sink) => stackedBar([[sink.colour, value]], data.energy_pj)]], sinks));
 }
 
