@@ -165,6 +165,7 @@ void define_module(nb::module_& module) {
   module.def("run", run, nb::arg("path"), nb::arg("content").none(), nb::arg("inputs"),
              nb::arg("interpreted"), nb::arg("settings"));
   module.def("explore", explore_path, unlocked);
+  module.def("sweep_html", sweep_html);
   module.def(
       "data_paths",
       [](const std::string& model) {

@@ -16,9 +16,11 @@ from snugc._models import analyze, explore
 Cell: TypeAlias = str | int | float | bool | None
 Row: TypeAlias = dict[str, Cell]
 
-# The first two of each are what the Pareto front weighs.
-PLAN_FIGURES = ("ram_bytes", "estimated_cycles", "flash_bytes", "layerwise_bytes")
-EXPLORE_FIGURES = ("energy_pj", "latency_cycles", "offchip_activation_bytes")
+# What the Pareto front weighs, and then all that a row has.
+PLAN_GOALS = ("ram_bytes", "estimated_cycles")
+EXPLORE_GOALS = ("energy_pj", "latency_cycles", "area_mm2")
+PLAN_FIGURES = (*PLAN_GOALS, "flash_bytes", "layerwise_bytes")
+EXPLORE_FIGURES = ("energy_pj", "latency_cycles", "offchip_activation_bytes", "area_mm2")
 FILE_OPTIONS = ("model", "front_end", "target", "accelerator", "mapping")
 
 

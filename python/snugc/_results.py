@@ -130,6 +130,7 @@ class Exploration:
         self.layers = Layer.all_of(self.json["layers"])
         self.energy_pj: float = self.json["energy_pj"]
         self.latency_cycles: float = self.json["latency_cycles"]
+        self.area_mm2: float = self.json["area_mm2"]
         self.offchip_activation_bytes: float = self.json["offchip_activation_bytes"]
         self.macs: int = self.json["macs"]
 

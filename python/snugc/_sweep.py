@@ -15,9 +15,11 @@ from snugc._journal import open_journal, record
 from snugc._options import ExploreOptions, PathLike, PlanOptions, Size, text_of
 from snugc._points import (
     EXPLORE_FIGURES,
+    EXPLORE_GOALS,
     FILE_OPTIONS,
     PASSING_STATUSES,
     PLAN_FIGURES,
+    PLAN_GOALS,
     Cell,
     Point,
     Row,
@@ -124,7 +126,8 @@ def sweep(
                 record(journal, point.key, result)
             bar.update()
 
-    figures = EXPLORE_FIGURES if "accelerator" in points[0].options else PLAN_FIGURES
+    explores = "accelerator" in points[0].options
+    figures, goals = (EXPLORE_FIGURES, EXPLORE_GOALS) if explores else (PLAN_FIGURES, PLAN_GOALS)
     columns = [*axes, "status", *figures, "pareto", "message"]
     rows: list[Row] = [
         {
@@ -135,7 +138,7 @@ def sweep(
         }
         for combination, point in zip(combinations, points, strict=True)
     ]
-    mark_front(rows, *figures[:2])
+    mark_front(rows, goals)
     table = Table(columns, rows)
     if output is not None:
         write_table(table, Path(output))

@@ -1,5 +1,7 @@
 """`snugc sweep`."""
 
+from pathlib import Path
+
 from snugc._command import Flags, exit_code_of, flags_of, named, value_of
 from snugc._errors import InvalidInput
 from snugc._sweep import sweep
@@ -38,6 +40,8 @@ def run(flags: Flags) -> None:
     print(front if flags["--output"] and len(table.rows) > MOST_ROWS_SHOWN else table)
     for path in flags["--output"]:
         print(f"\nWrote {path}")
+    for path in flags["--html"]:
+        Path(path).write_text(table.html(), encoding="utf-8")
 
 
 def main(words: list[str]) -> int:

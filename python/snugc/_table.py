@@ -3,25 +3,26 @@
 import csv
 import html
 import io
-import math
+import json
+import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from snugc import _core
 from snugc._points import Cell, Row
 
 
-def mark_front(rows: Sequence[Row], first: str, second: str) -> None:
-    """Sets "pareto" where no other row of the same model is as good in both figures and better in one."""
-    best: dict[Cell, tuple[Any, Any]] = {}
-    for row in sorted(
-        (row for row in rows if row["status"] == "ok"), key=lambda row: (row[first], row[second])
-    ):
-        figures = row[first], row[second]
-        last = best.get(row["model"], (None, math.inf))
-        row["pareto"] = figures == last or last[1] > figures[1]
+def mark_front(rows: Sequence[Row], goals: Sequence[str]) -> None:
+    """Sets "pareto" where no other row of the same model is as good in each figure and better in one."""
+    fronts: dict[Cell, list[list[Any]]] = {}
+    scored: list[tuple[list[Any], Row]] = [([row[name] for name in goals], row) for row in rows if row["status"] == "ok"]
+    # Whatever beats a row comes before it.
+    for figures, row in sorted(scored, key=lambda pair: pair[0]):
+        front = fronts.setdefault(row["model"], [])
+        row["pareto"] = not any(other != figures and all(map(operator.le, other, figures)) for other in reversed(front))
         if row["pareto"]:
-            best[row["model"]] = figures
+            front.append(figures)
 
 
 def inert(cell: Cell) -> Cell:
@@ -54,6 +55,10 @@ class Table:
         writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
         writer.writerows([inert(cell) for cell in cells] for cells in self._cells())
         return text.getvalue()
+
+    def html(self) -> str:
+        """One page, which works offline, with the front drawn."""
+        return _core.sweep_html(json.dumps({"columns": self.columns, "rows": self.rows}))
 
     def _cells(self) -> list[Sequence[Cell]]:
         return [self.columns, *([row[name] for name in self.columns] for row in self.rows)]

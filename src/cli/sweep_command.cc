@@ -1,4 +1,5 @@
 #include "cli/python.h"
+#include "visual/visual.h"
 
 namespace snugc {
 
@@ -29,6 +30,11 @@ Command sweep_command() {
        repeated},
       {"-o,--output", "FILE.csv", "Write the table, and resume from FILE.csv.journal",
        call.passed("--output")},
+      {"--html", "FILE", "Draw the points and their front on one web page",
+       [pass = call.passed("--html")](const std::string& path) {
+         check_destination("--html", path, "", page_mark);
+         pass(path);
+       }},
       {"--jobs", "N", "Local processes (default: one a core)", call.passed("--jobs")},
       {"--scheduler", "ADDRESS", "Run on the Dask cluster with this scheduler", call.passed("--scheduler")}};
   return {"sweep",

@@ -35,4 +35,8 @@ std::string exploration_html(const Exploration& exploration) {
   return web_page({"elements.js", "focus.js", "table.js", "exploration.js"}, to_json(exploration));
 }
 
+std::string sweep_html(const std::string& table_json) {
+  return web_page({"elements.js", "focus.js", "table.js", "sweep.js"}, table_json);
+}
+
 }  // namespace snugc

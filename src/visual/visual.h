@@ -23,6 +23,9 @@ std::string report_html(const Compilation& compilation, const Report& report, st
 // Such a page for an accelerator.
 std::string exploration_html(const Exploration& exploration);
 
+// And for a sweep, from {"columns": [...], "rows": [{...}]}.
+std::string sweep_html(const std::string& table_json);
+
 // Graphviz source: the operators and tensors of a graph, or the tasks of a plan within their cascades.
 std::string graph_dot(const Graph& graph);
 std::string plan_dot(const Compilation& compilation);

@@ -58,6 +58,13 @@ def test_failed_points_are_rows_and_the_front_is_undominated(small):
     assert [(row["ram_bytes"], row["estimated_cycles"]) for row in table.pareto().rows] == front != figures
 
 
+def test_accelerators_trade_energy_latency_and_area(small):
+    vary = {"array.sizes": ["2x2", "8x8"], "sram.size": ["4KiB", "1MiB"]}
+    table = snugc.sweep(small, accelerators=[NPU], vary=vary, options={"locality": "layers"})
+    # The large array is faster and the small one smaller; the model has no use for the large memory.
+    assert [row["pareto"] for row in table.rows] == [True, False, True, False]
+
+
 def test_the_command_sweeps_hardware(tmp_path):
     flags = [
         "--accelerator",

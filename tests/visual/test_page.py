@@ -1,10 +1,11 @@
 """The pages, in headless Chromium."""
 
 import shutil
+import sys
 from contextlib import contextmanager
 
 import pytest
-from command_line import DIGITS, ROOT, snugc
+from command_line import DIGITS, ROOT, SNUGC, snugc
 from onnx_model import Model, saved
 from playwright.sync_api import expect, sync_playwright
 
@@ -88,3 +89,15 @@ def test_an_exploration_lights_a_layer_everywhere(browser, tmp_path):
         page.locator("#energy .stack").nth(3).hover()
         expect(page.locator("#layers tr.lit td").first).to_have_text("3")
         expect(page.locator("#tensors .stack.lit")).to_have_count(1)
+
+
+def test_a_sweep_draws_its_front(browser, tmp_path, monkeypatch):
+    monkeypatch.setenv("SNUGC_PYTHON", sys.executable)
+    monkeypatch.setenv("PYTHONPATH", str(SNUGC.parent / "python"))
+    m = Model()
+    model = saved(m.proto(m.conv(m.input(1, 4, 6, 6), 4, 8)), tmp_path)
+    command = ["sweep", model, "--accelerator", NPU, "--vary=sram.size=4KiB,1MiB", "--jobs=1"]
+    with opened(browser, tmp_path, *command, width=380) as page:
+        expect(page.locator(".point")).to_have_count(3 * 2)
+        page.locator("#points tbody tr").nth(1).hover()
+        expect(page.locator(".point.lit")).to_have_count(3)
