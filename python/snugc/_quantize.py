@@ -69,7 +69,11 @@ class Quantization:
         parts = [
             f"Calibrated on {self.sample_count:,} samples, and measured on {self.held_back_count:,} others.",
             *(str(Table(list(rows[0]), rows)) for rows in (methods, layers, costs)),
-            *(self.after.json["notes"] if self.after else []),
+            *(
+                self.after.json["notes"]
+                if self.after
+                else ["`snugc analyze` on the result says what it would need."]
+            ),
             "\n".join(f"SNR of {shown(name)}: {snr:.1f} dB" for name, snr in self.snr_db_by_output.items()),
         ]
         return "\n\n".join(parts)

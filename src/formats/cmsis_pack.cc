@@ -16,7 +16,7 @@ std::string accepting(std::string_view attribute, std::initializer_list<const ch
 
 // The lines of a condition on the device. Any core that has the CPU's instructions gives the same results.
 std::optional<std::string> device_condition(std::string_view cpu) {
-  const std::string thumb2 =
+  std::string thumb2 =
       accepting("Dcore", {"Cortex-M3", "Cortex-M4", "Cortex-M7", "Cortex-M33", "Cortex-M35P", "Cortex-M52",
                           "Cortex-M55", "Cortex-M85", "ARMV8MML", "ARMV81MML"});
   if (cpu == "portable") return "";
@@ -42,8 +42,7 @@ void check_pack(std::string_view name, const Cpu& cpu) {
     fail(Fault::invalid, "a CMSIS pack needs a --name of {} to {} characters", least_characters,
          most_characters);
   if (!device_condition(cpu.name))
-    fail(Fault::invalid, "a CMSIS pack needs a --target that is a Cortex-M or portable, not {}",
-         cpu.name);
+    fail(Fault::invalid, "a CMSIS pack needs a --target that is a Cortex-M or portable, not {}", cpu.name);
 }
 
 GeneratedFile pack_description(const Module& module, const std::vector<GeneratedFile>& files) {

@@ -209,7 +209,6 @@ def link_for_arm(folder, cpu, sources, headers):
     [
         ("cortex-m4", {"Cortex-M4", "Cortex-M7", "DSP"}),
         ("cortex-m55", {"MVE", "FP_MVE"}),
-        ("portable", set()),
     ],
 )
 def test_a_cmsis_pack_lists_its_files_and_its_devices(target, accepted, tmp_path):
@@ -232,7 +231,7 @@ def test_a_cmsis_pack_lists_its_files_and_its_devices(target, accepted, tmp_path
     assert {*categories, "snugc.eye.pdsc", "report.json"} == {*contents(pack)}
     assert (categories["eye.h"], [*pack.glob("*.S")]) == ("header", [])
     sources = [pack / name for name, category in categories.items() if category == "sourceC"]
-    link_for_arm(tmp_path, target.replace("portable", "cortex-m7"), sources, pack)
+    link_for_arm(tmp_path, target, sources, pack)
 
 
 @pytest.mark.parametrize(

@@ -322,15 +322,15 @@ std::vector<Trial> short_trials(const std::string& target) {
 }
 
 // GCC at -O0 is the likeliest to put code of its own in a naked function.
-TEST_P(Tuned, BuildsAsInlineAssembly) {
-  const std::vector<Trial> trials = short_trials(GetParam());
-  expect_exact(trials, {.target = GetParam(), .optimization = "-O0", .inlines_assembly = true});
-  for (const bool poses_as_iar : {false, true}) {
-    expect_exact(trials, {.target = GetParam(),
-                          .uses_clang = true,
-                          .optimization = "-O0",
-                          .inlines_assembly = true,
-                          .poses_as_iar = poses_as_iar});
+TEST(InlineAssembly, IsExactWithEachCompiler) {
+  for (const char* target : {"cortex-m0plus", "cortex-m4", "cortex-m55"}) {
+    const std::vector<Trial> trials = short_trials(target);
+    Toolchain toolchain = {.target = target, .optimization = "-O0", .inlines_assembly = true};
+    expect_exact(trials, toolchain);
+    toolchain.uses_clang = true;
+    expect_exact(trials, toolchain);
+    toolchain.poses_as_iar = true;
+    expect_exact(trials, toolchain);
   }
 }
 

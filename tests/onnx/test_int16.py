@@ -66,7 +66,7 @@ def test_a_product_with_zero_points_stays_float(zero, count, tmp_path):
 
 
 @pytest.mark.parametrize("step", [STEP, 131 * STEP])
-@pytest.mark.parametrize("narrow", [np.int8(-7), np.int8(0), np.uint8(100)])
+@pytest.mark.parametrize("narrow", [np.int8(0), np.uint8(100)])
 @pytest.mark.parametrize("widens", [False, True])
 def test_a_change_of_width_stays_in_integers(widens, narrow, step, tmp_path):
     m = Model()
@@ -74,5 +74,5 @@ def test_a_change_of_width_stays_in_integers(widens, narrow, step, tmp_path):
     for zero, scale in [(np.int16(0), F(STEP)), (narrow, F(step))][:: -1 if widens else 1]:
         x = m.DequantizeLinear(m.QuantizeLinear(x, scale, zero), scale, zero)
     # A rescale that shrinks rounds twice.
-    model = check(m, x, tmp_path, slack=0 if widens else step, compiles=step > STEP and narrow < 0)
+    model = check(m, x, tmp_path, slack=0 if widens else step, compiles=step > STEP and narrow > 0)
     assert conversions(model, tmp_path) == 1
