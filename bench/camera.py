@@ -28,12 +28,13 @@ def ports(snugc: Path) -> Rows:
     integers = "--input-type int8 --input-layout nhwc"
     for name, before, added in [
         ("mbv3_qdq", "", integers),
-        ("onnx_yunet_qdq", "--stream-input", "--output-type int8"),
         ("onnx_yunet_qdq", "--stream-input", "--stream-output"),
+        ("seanet_tconv_16x8", "--stream-input", "--stream-output"),
         ("nano_u", "--stream-input", "--stream-output"),
     ]:
         reports = [
-            analyze(snugc, model_named(name), TARGET, *flags.split()) for flags in (before, f"{before} {added}")
+            analyze(snugc, model_named(name), TARGET, *flags.split())
+            for flags in (before, f"{before} {added}")
         ]
         yield [name + ", streamed" * bool(before), f"`{added}`", *map(arena_bytes, reports)]
 
@@ -58,14 +59,20 @@ def paces(snugc: Path) -> Rows:
         model = model_named(name)
         flags = [TARGET, SENSOR, "--image-std=255"]
         paced = [analyze(snugc, model, *flags, LINE_RATE, f"--clock={mhz}MHz") for mhz in (64, 168, 480)]
-        yield [name, *map(arena_bytes, [analyze(snugc, model, TARGET), analyze(snugc, model, *flags), *paced])]
+        yield [
+            name,
+            *map(arena_bytes, [analyze(snugc, model, TARGET), analyze(snugc, model, *flags), *paced]),
+        ]
 
 
 def main() -> None:
     tables = {
         "ports": (["model", "flags", "without", "with"], ports),
         "conversions": (["format", "192x192 gray", "bilinear", "96x96 RGB", "bilinear"], conversions),
-        "paces": (["model", "its own input, whole", "lines that wait", "64 MHz", "168 MHz", "480 MHz"], paces),
+        "paces": (
+            ["model", "its own input, whole", "lines that wait", "64 MHz", "168 MHz", "480 MHz"],
+            paces,
+        ),
     }
     parser = argument_parser(__doc__)
     parser.add_argument("--only", choices=tables)

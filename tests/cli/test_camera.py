@@ -100,14 +100,18 @@ def test_resizing_is_within_a_step_of_a_peer(size, tmp_path):
     assert_within(1, levels(*stretched, "--image-resize=bilinear"), bilinear)
     nearest = np.asarray(Image.fromarray(frame).resize(size[::-1], Image.Resampling.NEAREST))
     # Where a centre lies exactly between two pixels, Pillow's rounding errors choose.
-    clear = np.ix_(*((2 * np.arange(n) + 1) * whole % (2 * n) > 0 for n, whole in zip(size, (240, 320), strict=True)))
+    clear = np.ix_(
+        *((2 * np.arange(n) + 1) * whole % (2 * n) > 0 for n, whole in zip(size, (240, 320), strict=True))
+    )
     assert_within(0, levels(*stretched)[clear], nearest[clear])
 
 
 def test_the_middle_is_cropped_and_blue_may_come_first(tmp_path):
     frame = random_frame("rgb888", 24, 32)
     assert_within(0, levels(frame, "rgb888", (24, 24, 3), tmp_path), frame[:, 4:28])
-    assert_within(0, levels(frame, "rgb888", (8, 32, 3), tmp_path, "--image-channels=bgr"), frame[8:16, :, ::-1])
+    assert_within(
+        0, levels(frame, "rgb888", (8, 32, 3), tmp_path, "--image-channels=bgr"), frame[8:16, :, ::-1]
+    )
 
 
 @pytest.mark.parametrize(("index", "name"), list(enumerate(FORMATS)))
@@ -212,7 +216,9 @@ def test_a_streamed_output_is_never_whole(tmp_path):
     assert (output["row_axis"], output["rows"]) == (2, 96)
     assert streamed["memories"][0]["bytes"] < output["bytes"] / 20
     given = RANDOM.normal(size=(1, 3, 96, 96)).astype(F)
-    np.testing.assert_array_equal(run(model, given, tmp_path, *flags, executor="aot"), run(model, given, tmp_path))
+    np.testing.assert_array_equal(
+        run(model, given, tmp_path, *flags, executor="aot"), run(model, given, tmp_path)
+    )
 
 
 def test_a_faster_sensor_needs_more_ram_until_it_cannot_be_followed(tmp_path):

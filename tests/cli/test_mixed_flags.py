@@ -74,9 +74,13 @@ IMAGE_DETAILS = ["--image-fit=stretch", "--image-resize=bilinear", "--image-chan
 
 
 def draw_ports(seed, model):
-    """Those flags that suit the model. They have a generator of their own, and leave the other draws alone."""
+    """Those flags that suit the model. With their own generator, they leave the other draws alone."""
     draw = random.Random(f"ports {seed}")
-    image = [f"--image={draw.choice(IMAGES)}", "--image-std=64", *draw.sample(IMAGE_DETAILS, draw.randrange(3))]
+    image = [
+        f"--image={draw.choice(IMAGES)}",
+        "--image-std=64",
+        *draw.sample(IMAGE_DETAILS, draw.randrange(3)),
+    ]
     offers = [[f"--{side}-type={draw.choice(['int8', 'uint8'])}"] for side in ("input", "output")]
     offers += [["--input-layout=nhwc"], image]
     refusals = ["needs a quantised", "needs an input that is", "--image cannot give", "as they are"]
@@ -91,7 +95,11 @@ def draw_ports(seed, model):
 
 def draw_streams(seed, model, ports):
     draw = random.Random(f"streams {seed}")
-    pace = [f"--line-rate={draw.choice([10, 3000, 100000])}", "--clock=1MHz", f"--headroom={draw.randrange(50)}"]
+    pace = [
+        f"--line-rate={draw.choice([10, 3000, 100000])}",
+        "--clock=1MHz",
+        f"--headroom={draw.randrange(50)}",
+    ]
     is_paced = draw.random() < 0.4 and succeeds(
         "analyze", model, "--no-cascade", *ports, *pace, refusals=["has rows to stream"]
     )
