@@ -153,8 +153,9 @@ Program lower(const Graph& graph, const Target& target, const LowerOptions& opti
     }
   }
   for (size_t index = 0; index < sent.size(); ++index) {
-    program.outputs.push_back(
-        sent[index] ? *sent[index] : lower_output(shared, graph.outputs[index], options.separate_outputs));
+    const std::optional<Port>& port = sent[index];
+    program.outputs.push_back(port ? *port
+                                   : lower_output(shared, graph.outputs[index], options.separate_outputs));
   }
   if (!target.npu) histories.settle(shared);
 

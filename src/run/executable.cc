@@ -76,6 +76,7 @@ std::string pace_macros(const Module& module) {
   if (!module.program.pace) return "";
   const Openings openings = openings_of(module.program, module.plan);
   std::vector<int64_t> steps;
+  steps.reserve(openings.steps.size());
   for (const std::optional<int64_t> step : openings.steps)
     steps.push_back(step.value_or(openings.first_step));
   return fmt::format("#define OPENING_ROWS {}\n#define OPENING_STEPS {}\n", openings.band_rows,

@@ -77,6 +77,7 @@ void transpose_last(Graph& graph, const Readers& readers, TensorId output) {
     at = node.inputs[0];
   }
   std::vector<Node> nodes;
+  nodes.reserve(chain.size());
   for (const NodeId id : chain) nodes.push_back(graph.nodes[id]);
   const auto maps = [](const Node& node) { return !is_one_of<Reshape, Transpose>(node.op); };
   if (std::ranges::none_of(nodes, maps)) return;
