@@ -1,6 +1,7 @@
 // The C for outputs that leave row by row, and for an input whose rows do not wait.
 #include <algorithm>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "emit/parts.h"
 #include "plan/pace.h"
@@ -100,6 +101,14 @@ static void publish(snug_context *context, uint32_t steps_done) {{
 }}
 )";
 
+// Each memory is a field of the context too.
+void check_no_memory_is_called(const Module& module, std::initializer_list<std::string_view> fields) {
+  for (const Memory& memory : module.plan.memories) {
+    if (std::ranges::count(fields, memory.name) > 0)
+      fail(Fault::invalid, "with these flags '{}' means something in the generated C; rename that memory", memory.name);
+  }
+}
+
 }  // namespace
 
 bool streams_output(const Module& module) {
@@ -121,6 +130,7 @@ int64_t paced_task(const Module& module) {
 std::string stream_context_fields(const Module& module) {
   std::string code;
   if (streams_output(module)) {
+    check_no_memory_is_called(module, {"write_row"});
     code +=
         R"(  /* Takes one row of a streamed output, which is gone once it returns. Each row comes once, top to
    * bottom. A result other than 0 stops the run, as that of read_row does. */
@@ -128,6 +138,7 @@ std::string stream_context_fields(const Module& module) {
 )";
   }
   if (module.program.pace) {
+    check_no_memory_is_called(module, {"skipped_frames", "progress", "placed_rows", "arrived_rows", "has_lost_row", "awaited_rows"});
     code +=
         R"(  /* Counts the frames that were let go, because they began while no run was waiting for one. */
   volatile uint32_t skipped_frames;

@@ -18,8 +18,7 @@ constexpr std::string_view no_limit = "unlimited";
 
 // A memory's name becomes a field of the context and a part of macros, in C and in C++.
 constexpr std::string_view taken_names =
-    " copy_start copy_wait next_copy next_step persistent read_row user weights "
-    "arrived_rows awaited_rows has_lost_row placed_rows progress skipped_frames write_row ";
+    " copy_start copy_wait next_copy next_step persistent read_row user weights ";
 
 // Gives a parser's complaint the line and the key.
 template <typename Parse>
