@@ -33,7 +33,11 @@ COMPATIBLE = ("--compat=zigzag", "--locality=off")
 
 def files_of(workload: str, hardware: str = "tpu_like") -> list[Path]:
     mapping = MAPPINGS.get(hardware, hardware)
-    return [INPUTS / f"workload/{workload}.onnx", INPUTS / f"hardware/{hardware}.yaml", INPUTS / f"mapping/{mapping}.yaml"]
+    return [
+        INPUTS / f"workload/{workload}.onnx",
+        INPUTS / f"hardware/{hardware}.yaml",
+        INPUTS / f"mapping/{mapping}.yaml",
+    ]
 
 
 def explore(snugc: Path, paths: list[Path], *flags: str) -> dict[str, Any]:
@@ -46,7 +50,9 @@ def zigzag(paths: list[Path]) -> tuple[list[dict[str, Any]], float]:
     """Its layers, or none if it cannot map them, and its CPU seconds."""
     with tempfile.TemporaryDirectory() as folder:
         done = run(sys.executable, "-c", ZIGZAG, *paths, folder, allowed=(0, 1))
-    return json.loads(done.output.partition("LAYERS")[2].splitlines()[0]) if done.status == 0 else [], done.cpu_seconds
+    return json.loads(
+        done.output.partition("LAYERS")[2].splitlines()[0]
+    ) if done.status == 0 else [], done.cpu_seconds
 
 
 def race(snugc: Path, hardware: str) -> list[object]:
@@ -57,8 +63,12 @@ def race(snugc: Path, hardware: str) -> list[object]:
     ours = explore(snugc, paths, *COMPATIBLE)
     # One run is shorter than the timer's step.
     command = [snugc, "explore", paths[0], "--accelerator", paths[1], "--mapping", paths[2], *COMPATIBLE]
-    seconds = run("sh", "-c", f'for _ in $(seq {repeats}); do "$@"; done', "sh", *command).cpu_seconds / repeats
-    ratios = (f"{ours[name] / sum(layer[name] for layer in layers):.6f}" for name in ("energy_pj", "latency_cycles"))
+    seconds = (
+        run("sh", "-c", f'for _ in $(seq {repeats}); do "$@"; done', "sh", *command).cpu_seconds / repeats
+    )
+    ratios = (
+        f"{ours[name] / sum(layer[name] for layer in layers):.6f}" for name in ("energy_pj", "latency_cycles")
+    )
     return [hardware, f"{peer_seconds:.0f}", f"{seconds:.3f}", f"{peer_seconds / seconds:,.0f}x", *ratios]
 
 
@@ -70,7 +80,9 @@ def record() -> None:
     rows = []
     for name in variants.HARDWARE:
         with tempfile.TemporaryDirectory() as folder:
-            rows += [{"hardware": name, **layer} for layer in zigzag(variants.files_of(name, Path(folder)))[0]]
+            rows += [
+                {"hardware": name, **layer} for layer in zigzag(variants.files_of(name, Path(folder)))[0]
+            ]
     for name in "tpu_like", "tesla_npu_like":
         rows += [{"hardware": name, **layer} for layer in zigzag(files_of("resnet18", name))[0]]
     with (ROOT / "tests/explore/zigzag.csv").open("w") as file:

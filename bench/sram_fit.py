@@ -20,9 +20,13 @@ def main() -> None:
     argument_parser(__doc__).parse_args()
     pool = yaml.safe_load((files("zigzag") / "cacti/cacti_master/example_mem_pool.yaml").read_text())
     memories = [memory for memory in pool.values() if memory["memory_type"] == "sram"]
-    ports = [sum(int(memory[kind]) for kind in ("ex_rd_port", "ex_wr_port", "rd_wr_port")) for memory in memories]
+    ports = [
+        sum(int(memory[kind]) for kind in ("ex_rd_port", "ex_wr_port", "rd_wr_port")) for memory in memories
+    ]
     is_older = np.array(["technology" not in memory for memory in memories])
-    sizes = [(np.e, m["size_byte"], m["IO_bus_width"], count / 2) for m, count in zip(memories, ports, strict=True)]
+    sizes = [
+        (np.e, m["size_byte"], m["IO_bus_width"], count / 2) for m, count in zip(memories, ports, strict=True)
+    ]
     terms = np.column_stack([np.log(sizes), is_older])
     rows = []
     for name, figure_of in FIGURES.items():
@@ -30,7 +34,9 @@ def main() -> None:
         weights = np.linalg.lstsq(terms, logarithms)[0]
         errors = np.exp(np.abs(terms @ weights - logarithms))
         spreads = [f"{np.median(part):.2f}x, {part.max():.2f}x" for part in (errors, errors[~is_older])]
-        rows.append([name, f"{np.exp(weights[0]):.4g}", *(f"{power:.3f}" for power in weights[1:4]), *spreads])
+        rows.append(
+            [name, f"{np.exp(weights[0]):.4g}", *(f"{power:.3f}" for power in weights[1:4]), *spreads]
+        )
     spread = [f"median and worst error, all {len(memories)}", f"the {sum(~is_older)} at 22 nm"]
     print_table(["figure", "factor", "power of bytes", "of bits", "of ports / 2", *spread], rows)
 

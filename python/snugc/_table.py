@@ -16,11 +16,15 @@ from snugc._points import Cell, Row
 def mark_front(rows: Sequence[Row], goals: Sequence[str]) -> None:
     """Sets "pareto" where no other row of the same model is as good in each figure and better in one."""
     fronts: dict[Cell, list[list[Any]]] = {}
-    scored: list[tuple[list[Any], Row]] = [([row[name] for name in goals], row) for row in rows if row["status"] == "ok"]
+    scored: list[tuple[list[Any], Row]] = [
+        ([row[name] for name in goals], row) for row in rows if row["status"] == "ok"
+    ]
     # Whatever beats a row comes before it.
     for figures, row in sorted(scored, key=lambda pair: pair[0]):
         front = fronts.setdefault(row["model"], [])
-        row["pareto"] = not any(other != figures and all(map(operator.le, other, figures)) for other in reversed(front))
+        row["pareto"] = not any(
+            other != figures and all(map(operator.le, other, figures)) for other in reversed(front)
+        )
         if row["pareto"]:
             front.append(figures)
 

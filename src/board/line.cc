@@ -52,7 +52,7 @@ Bytes unframed(std::string_view frame) {
 }  // namespace
 
 // The agent may still hold its last reply to an earlier snugc, so the numbers start anywhere.
-Line::Line(PortOptions options)
+Line::Line(SerialOptions options)
     : options_(std::move(options)),
       port_(options_.device, options_.baud),
       sequence_(std::random_device()()) {}

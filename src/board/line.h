@@ -13,7 +13,7 @@
 
 namespace snugc {
 
-struct PortOptions {
+struct SerialOptions {
   std::string device;
   unsigned baud = 115200;
   std::optional<double> timeout_seconds;  // for each reply
@@ -30,7 +30,7 @@ class Line {
     double work_seconds = 0;  // that the agent may need before any one reply
   };
 
-  explicit Line(PortOptions options);
+  explicit Line(SerialOptions options);
 
   Bytes results_of(const Command& command, Progress* progress = nullptr);
 
@@ -45,7 +45,7 @@ class Line {
   Frame reply_to(uint8_t kind, const Bytes& body, double work_seconds);
   std::optional<Frame> take_reply();
 
-  PortOptions options_;
+  SerialOptions options_;
   SerialPort port_;
   uint32_t sequence_;
   std::string received_;  // and not yet taken

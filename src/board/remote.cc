@@ -67,7 +67,7 @@ bool agree(const Checksums& expected, const std::vector<std::vector<uint32_t>>& 
 
 }  // namespace
 
-RemoteBoard::RemoteBoard(const Compilation& model, PortOptions options)
+RemoteBoard::RemoteBoard(const Compilation& model, SerialOptions options)
     : model_(model), line_(std::move(options)) {
   constexpr int64_t most_hello_bytes = 1 << 16;
   const auto weights_bytes = static_cast<double>(model.plan.memories[constant_memory].bytes);

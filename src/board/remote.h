@@ -27,7 +27,7 @@ class RemoteBoard {
 
   // Throws Fault::invalid unless an agent answers that was compiled from this model, with this plan. The
   // model must outlive this object.
-  RemoteBoard(const Compilation& model, PortOptions options);
+  RemoteBoard(const Compilation& model, SerialOptions options);
 
   // Consecutive runs after one init.
   Results run_each(const Runs& inputs, Mode mode);

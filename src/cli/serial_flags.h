@@ -9,7 +9,7 @@
 namespace snugc {
 
 struct SerialArguments {
-  PortOptions port;
+  SerialOptions port;
   bool has_serial_flags = false;  // any beside --port
   std::string target_path;        // to write
 

@@ -105,7 +105,8 @@ static void publish(snug_context *context, uint32_t steps_done) {{
 void check_no_memory_is_called(const Module& module, std::initializer_list<std::string_view> fields) {
   for (const Memory& memory : module.plan.memories) {
     if (std::ranges::count(fields, memory.name) > 0)
-      fail(Fault::invalid, "with these flags '{}' means something in the generated C; rename that memory", memory.name);
+      fail(Fault::invalid, "with these flags '{}' means something in the generated C; rename that memory",
+           memory.name);
   }
 }
 
@@ -138,7 +139,8 @@ std::string stream_context_fields(const Module& module) {
 )";
   }
   if (module.program.pace) {
-    check_no_memory_is_called(module, {"skipped_frames", "progress", "placed_rows", "arrived_rows", "has_lost_row", "awaited_rows"});
+    check_no_memory_is_called(module, {"skipped_frames", "progress", "placed_rows", "arrived_rows",
+                                       "has_lost_row", "awaited_rows"});
     code +=
         R"(  /* Counts the frames that were let go, because they began while no run was waiting for one. */
   volatile uint32_t skipped_frames;

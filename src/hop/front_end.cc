@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "hop/window.h"
 #include "ops/ops.h"
+#include "ops/rows.h"
 
 namespace snugc {
 namespace {

@@ -43,11 +43,6 @@ void put_nodes_first(Graph& graph, std::vector<Node> nodes) {
   }
 }
 
-int first_long_axis(const Shape& shape) {
-  const auto is_long = [](int64_t extent) { return extent > 1; };
-  return static_cast<int>(std::find_if(shape.begin(), shape.end() - 1, is_long) - shape.begin());
-}
-
 TensorId keep_earlier_input(Graph& graph, int axis, int64_t fresh) {
   const TensorId whole = graph.inputs[0];
   Tensor input = graph.tensors[whole], kept = input;

@@ -23,7 +23,4 @@ SlidingWindow rows_of_input(const Graph& imported);
 // They go before the graph's own, and each of all these is then its own origin.
 void put_nodes_first(Graph& graph, std::vector<Node> nodes);
 
-// The first that is longer than 1, or else the last. The shape has an axis.
-int first_long_axis(const Shape& shape);
-
 }  // namespace snugc

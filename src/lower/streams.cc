@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "ops/ends.h"
+#include "ops/rows.h"
 
 namespace snugc {
 namespace {
@@ -96,11 +97,6 @@ std::optional<Pace> pace_of(const Builder::Shared& shared, const Target& target,
     fail(Fault::invalid, "--line-rate needs an input that has rows to stream");
   return Pace{port->value, *target.clock_hz / *options.line_rate_hz, options.headroom_percent,
               options.headroom_percent};
-}
-
-int first_long_axis(const Shape& shape) {
-  return static_cast<int>(std::ranges::find_if(shape, [](int64_t extent) { return extent > 1; }) -
-                          shape.begin());
 }
 
 }  // namespace snugc

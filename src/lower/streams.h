@@ -19,8 +19,7 @@ void send_outputs(Builder::Shared& shared, const Node& node, SentOutputs& sent);
 // Of a program whose inputs are lowered. Nothing without a line rate.
 std::optional<Pace> pace_of(const Builder::Shared& shared, const Target& target, const LowerOptions& options);
 
-// The axis of a streamed port's rows: if they cut across its planes, and if they do not.
+// The axis of a streamed port's rows, if they cut across its planes. Otherwise it is the first long one.
 constexpr int planar_row_axis = 2;
-int first_long_axis(const Shape& shape);
 
 }  // namespace snugc

@@ -29,6 +29,11 @@ int64_t rows_wanted_by(const Graph& graph, const Node& node, const IdVector<Tens
 
 }  // namespace
 
+int first_long_axis(const Shape& shape) {
+  const auto is_long = [](int64_t extent) { return extent > 1; };
+  return static_cast<int>(std::find_if(shape.begin(), shape.end() - 1, is_long) - shape.begin());
+}
+
 int natural_row_axes(const Shape& shape) {
   const int rank = static_cast<int>(shape.size());
   for (int axis = 1; axis < rank - 1; ++axis) {

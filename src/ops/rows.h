@@ -7,6 +7,9 @@
 
 namespace snugc {
 
+// The first that is longer than 1, or else the last. The shape has an axis.
+int first_long_axis(const Shape& shape);
+
 // How many leading axes count rows when nothing else has a say: the batch and the height of an
 // image, or the time of a signal. Never the last axis.
 int natural_row_axes(const Shape& shape);

@@ -79,7 +79,7 @@ NpuPlanner::NpuPlanner(const Program& program, const PlanOptions& options)
   }
 }
 
-Candidate NpuPlanner::candidate_within(const Limits& limits) {
+Candidate NpuPlanner::candidate_within(const StripeLimits& limits) {
   std::vector<Design> designs;
   for (size_t index = 0; index < stripers_.size(); ++index) {
     std::vector<Design> rivals;
@@ -96,16 +96,17 @@ Candidate NpuPlanner::candidate_within(const Limits& limits) {
 // Each cascade takes rings if its bands do not fit, and rings do better.
 Plan NpuPlanner::tiled(const Candidate& candidate, int64_t room_bytes) const {
   const Plan plan = schedule(program_, homes_, search_, candidate);
-  const auto all = [&](Tiling tiling) { return Tilings(plan.cascades.size(), tiling); };
-  if (!options_.free_tiles) return with_tiles(program_, plan, all(Tiling::brick_rings));
-  Tilings tilings = all(Tiling::bands);
+  const auto all = [&](RowBands tiling) { return Tilings(plan.cascades.size(), tiling); };
+  if (!options_.free_tiles) return with_tiles(program_, plan, all(RowBands::brick_rings));
+  Tilings tilings = all(RowBands::bands);
   const Packing bands = packing_of(program_, with_tiles(program_, plan, tilings));
-  const Packing rings = packing_of(program_, with_tiles(program_, plan, all(Tiling::rings)));
+  const Packing rings = packing_of(program_, with_tiles(program_, plan, all(RowBands::rings)));
   const std::vector<int64_t> starts = start_times(plan);
   for (size_t index = 0; index < tilings.size(); ++index) {
     const Range times = {starts[index], starts[index + 1]};
     const int64_t bytes = height_during(bands, times, room_bytes);
-    if (bytes > room_bytes && height_during(rings, times, room_bytes) < bytes) tilings[index] = Tiling::rings;
+    if (bytes > room_bytes && height_during(rings, times, room_bytes) < bytes)
+      tilings[index] = RowBands::rings;
   }
   return with_tiles(program_, plan, tilings);
 }
@@ -121,7 +122,8 @@ Plan NpuPlanner::allocated(Plan plan, int64_t room_bytes, bool must_fit) const {
 }
 
 // Blames the shortest stretches of cascades that do not fit even by themselves.
-void NpuPlanner::blame(Limits& limits, const Plan& tiled_plan, const Plan& plan, int64_t room_bytes) const {
+void NpuPlanner::blame(StripeLimits& limits, const Plan& tiled_plan, const Plan& plan,
+                       int64_t room_bytes) const {
   const Packing packing = packing_of(program_, tiled_plan);
   const std::vector<int64_t> starts = start_times(plan), live = live_bytes(tiled_plan.buffers);
   const int64_t count = std::ssize(plan.cascades);
@@ -149,7 +151,8 @@ void NpuPlanner::blame(Limits& limits, const Plan& tiled_plan, const Plan& plan,
 }
 
 // At first its largest window costs a small share of its time. That triples whenever it is blamed again.
-void NpuPlanner::tighten(Limits& limits, const Plan& plan, const Cascade& cascade, int64_t cap_bytes) const {
+void NpuPlanner::tighten(StripeLimits& limits, const Plan& plan, const Cascade& cascade,
+                         int64_t cap_bytes) const {
   constexpr double first_share = 0.025;
   std::set<ValueId> values;
   int64_t cycles = 0, window_bytes = 1;
@@ -173,7 +176,7 @@ void NpuPlanner::tighten(Limits& limits, const Plan& plan, const Cascade& cascad
 // Ends with the first that fits, if one does. Unless one must, it gives up once it comes no nearer.
 std::vector<Plan> NpuPlanner::approach(int64_t room_bytes, bool must_fit) {
   const int patience = must_fit ? most_attempts : 2;
-  Limits limits(program_.values.size(), {std::max(room_bytes - room_bytes / 50, least_peak_bytes_)});
+  StripeLimits limits(program_.values.size(), {std::max(room_bytes - room_bytes / 50, least_peak_bytes_)});
   std::vector<Plan> plans;
   std::vector<Design> previous;
   Plan tiled_plan;
@@ -222,9 +225,9 @@ Plan NpuPlanner::plan() {
     const Candidate candidate = options_.band_rows ? search_.uniform(*options_.band_rows, options_.cascades)
                                                    : search_.random(*options_.random_seed);
     const Plan plan = schedule(program_, homes_, search_, candidate);
-    const Tiling tiling = !options_.free_tiles           ? Tiling::brick_rings
-                          : plan.buffers.size() % 2 == 0 ? Tiling::bands
-                                                         : Tiling::rings;
+    const RowBands tiling = !options_.free_tiles           ? RowBands::brick_rings
+                            : plan.buffers.size() % 2 == 0 ? RowBands::bands
+                                                           : RowBands::rings;
     return allocated(with_tiles(program_, plan, Tilings(plan.cascades.size(), tiling)),
                      round_up(candidate.peak_bytes * 5 / 4, ethos::alignment_bytes), false);
   }

@@ -25,11 +25,11 @@ class NpuPlanner {
   std::optional<Plan> fastest_within(int64_t room_bytes);
 
  private:
-  Candidate candidate_within(const Limits& limits);
+  Candidate candidate_within(const StripeLimits& limits);
   Plan tiled(const Candidate& candidate, int64_t room_bytes) const;
   Plan allocated(Plan plan, int64_t room_bytes, bool must_fit) const;
-  void blame(Limits& limits, const Plan& tiled_plan, const Plan& plan, int64_t room_bytes) const;
-  void tighten(Limits& limits, const Plan& plan, const Cascade& cascade, int64_t cap_bytes) const;
+  void blame(StripeLimits& limits, const Plan& tiled_plan, const Plan& plan, int64_t room_bytes) const;
+  void tighten(StripeLimits& limits, const Plan& plan, const Cascade& cascade, int64_t cap_bytes) const;
   std::vector<Plan> approach(int64_t room_bytes, bool must_fit);
 
   const Program& program_;

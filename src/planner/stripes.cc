@@ -285,7 +285,7 @@ int64_t Striper::least_peak_bytes() {
   return peak_bytes;
 }
 
-std::optional<Design> Striper::within(const Limits& limits) {
+std::optional<Design> Striper::within(const StripeLimits& limits) {
   limits_ = limits;
   generator_.seed(1);
   Edges edges = all_edges();

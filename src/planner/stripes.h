@@ -17,11 +17,11 @@
 
 namespace snugc {
 
-struct Limit {
+struct StripeLimit {
   int64_t cap_bytes = 0;    // on all that is alive in the cascade that makes the value
   double window_price = 0;  // in cycles, for the square of the bytes of it that a step touches
 };
-using Limits = IdVector<ValueId, Limit>;
+using StripeLimits = IdVector<ValueId, StripeLimit>;
 
 class Striper {
  public:
@@ -30,7 +30,7 @@ class Striper {
 
   // The least cap that within() can meet.
   int64_t least_peak_bytes();
-  std::optional<Design> within(const Limits& limits);
+  std::optional<Design> within(const StripeLimits& limits);
 
  private:
   using Choices = std::vector<Choice>;  // of a cascade's tasks
@@ -61,7 +61,7 @@ class Striper {
   bool cascades_;
   Design design_;  // the base, between calls
   Chain chain_;
-  Limits limits_;
+  StripeLimits limits_;
   std::mt19937_64 generator_;
   int64_t spent_rows_ = 0;  // of the cascades that were run: the measure of effort
 };

@@ -85,17 +85,17 @@ Banding ring_of(const Usage& usage) {
 }
 
 // A step's rows stay together if they are small, which spares the allocator and the commands.
-void choose_bands(const Value& value, const Usage& usage, Tiling tiling, int64_t small_bytes,
+void choose_bands(const Value& value, const Usage& usage, RowBands tiling, int64_t small_bytes,
                   Storage& storage) {
   const bool is_small = usage.made.band_rows * value.row_bytes <= small_bytes;
-  if (usage.suits(usage.made, 1) && (is_small || tiling == Tiling::brick_rings)) {
+  if (usage.suits(usage.made, 1) && (is_small || tiling == RowBands::brick_rings)) {
     storage.banding = usage.made;
-  } else if (tiling == Tiling::brick_rings) {
+  } else if (tiling == RowBands::brick_rings) {
     storage.banding = value.is_bricks ? ring_of(usage) : Banding{value.rows, value.rows};
     storage.is_ring = true;
   } else {
-    storage.is_ring =
-        tiling == Tiling::rings && !usage.suits(usage.made, 1) && 2 * ring_of(usage).band_rows <= value.rows;
+    storage.is_ring = tiling == RowBands::rings && !usage.suits(usage.made, 1) &&
+                      2 * ring_of(usage).band_rows <= value.rows;
     storage.banding =
         storage.is_ring ? ring_of(usage) : shortest_bands(usage, is_small ? usage.made.band_rows : 1);
   }
@@ -105,7 +105,7 @@ void choose_bands(const Value& value, const Usage& usage, Tiling tiling, int64_t
 
 Plan with_tiles(const Program& program, Plan plan, const Tilings& tilings) {
   const IdVector<ValueId, Usage> usages = usages_of(program, plan);
-  IdVector<ValueId, Tiling> tiling_of(program.values.size());
+  IdVector<ValueId, RowBands> tiling_of(program.values.size());
   for (size_t index = 0; index < tilings.size(); ++index) {
     for (const TaskId task : plan.cascades[index].tasks)
       tiling_of[program.tasks[task].output] = tilings[index];

@@ -13,13 +13,13 @@
 
 namespace snugc {
 
-enum class Tiling {
+enum class RowBands {
   bands,
   rings,       // for values whose windows overlap, and else bands
   brick_rings  // and else whole values
 };
 
-using Tilings = std::vector<Tiling>;  // of what each cascade makes
+using Tilings = std::vector<RowBands>;  // of what each cascade makes
 
 // Takes a scheduled plan.
 Plan with_tiles(const Program& program, Plan plan, const Tilings& tilings);

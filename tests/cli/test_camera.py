@@ -266,6 +266,14 @@ def test_refusals(flags, words, tmp_path):
 
 def test_a_memorys_name_clashes_only_with_a_field_that_is_there(tmp_path):
     (tmp_path / "chip.yaml").write_text("{cpu: cortex-m4, memories: [{name: progress, size: 64K}]}")
-    command = ["compile", DIGITS, "--target", tmp_path / "chip.yaml", "-o", tmp_path / "out", "--stream-input"]
+    command = [
+        "compile",
+        DIGITS,
+        "--target",
+        tmp_path / "chip.yaml",
+        "-o",
+        tmp_path / "out",
+        "--stream-input",
+    ]
     snugc(*command)
     assert "rename that memory" in snugc(*command, "--line-rate=1000", "--clock=64MHz", status=2)

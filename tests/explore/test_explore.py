@@ -62,7 +62,10 @@ def expect_recorded(hardware, result):
     assert sorted(layer["name"] for layer in result["layers"]) == sorted(expected)
     for layer in result["layers"]:
         for figure, text in [*expected[layer["name"]].items()][2:]:
-            assert not text or (result | layer)[figure] == pytest.approx(float(text), rel=1e-9), (layer["name"], figure)
+            assert not text or (result | layer)[figure] == pytest.approx(float(text), rel=1e-9), (
+                layer["name"],
+                figure,
+            )
 
 
 @pytest.mark.parametrize("name", variants.HARDWARE)
@@ -79,15 +82,24 @@ def test_each_layer_of_a_network_gives_zigzags_figures(name, tmp_path):
     if name == "tpu_like":
         text = text.replace("operational_array:\n", "operational_array:\n  systolic_dimensions: [D1, D2]\n")
     flags = ["--mapping", CORPUS / f"mapping/{name}.yaml", *COMPATIBLE]
-    expect_recorded(name, explore(CORPUS / "workload/resnet18.onnx", *flags, accelerator=text_file(tmp_path / "npu.yaml", text)))
+    expect_recorded(
+        name,
+        explore(
+            CORPUS / "workload/resnet18.onnx", *flags, accelerator=text_file(tmp_path / "npu.yaml", text)
+        ),
+    )
 
 
 @needs_corpus
 @pytest.mark.parametrize(
-    "row", [r for r in RESULTS if (r["locality"], r["criterion"]) == ("off", "energy")], ids=lambda r: " ".join([*r.values()][:2])
+    "row",
+    [r for r in RESULTS if (r["locality"], r["criterion"]) == ("off", "energy")],
+    ids=lambda r: " ".join([*r.values()][:2]),
 )
 def test_zigzags_least_energies_reproduce(row):
-    result = on_zigzags(row["workload"], row["accelerator"], row["mapping"], *COMPATIBLE, "--objective=energy")
+    result = on_zigzags(
+        row["workload"], row["accelerator"], row["mapping"], *COMPATIBLE, "--objective=energy"
+    )
     assert result["energy_pj"] == pytest.approx(float(row["energy_pJ"]), rel=1e-6)
 
 
@@ -146,10 +158,21 @@ def test_more_memory_at_the_same_prices_is_never_worse(seed, tmp_path):
     for _ in range(3):
         x = m.conv(x, depth, depth := draw.choice([4, 8, 12, 16]))
     objective, memory = ["latency", "energy", "edp"][seed % 3], draw.choice(["sram", "sram", "weights"])
-    flags = ["--objective", objective, f"--set={memory}.r_cost=16", f"--set={memory}.w_cost=18", "--lpf-limit=5"]
+    flags = [
+        "--objective",
+        objective,
+        f"--set={memory}.r_cost=16",
+        f"--set={memory}.w_cost=18",
+        "--lpf-limit=5",
+    ]
     sizes = sorted(draw.sample(range(1, 40), 4))
-    results = [explore(saved(m.proto(x), tmp_path), *flags, f"--set={memory}.size={size}KiB") for size in sizes]
-    scores = [r["energy_pj"] ** (objective != "latency") * r["latency_cycles"] ** (objective != "energy") for r in results]
+    results = [
+        explore(saved(m.proto(x), tmp_path), *flags, f"--set={memory}.size={size}KiB") for size in sizes
+    ]
+    scores = [
+        r["energy_pj"] ** (objective != "latency") * r["latency_cycles"] ** (objective != "energy")
+        for r in results
+    ]
     assert scores == sorted(scores, reverse=True), sizes
 
 
@@ -159,7 +182,9 @@ def test_energy_and_area_follow_a_memorys_size_and_width(tmp_path):
     def figures(memory, *changes):
         flags = ["--mapping", text_file(tmp_path / "map.yaml", MAPPING), "--locality=off", "--compat=zigzag"]
         result = explore(workload, *flags, *(f"--set={memory}.{change}" for change in changes))
-        assert result["area_mm2"] == pytest.approx(result["array_area_mm2"] + sum(m["area_mm2"] for m in result["memories"]))
+        assert result["area_mm2"] == pytest.approx(
+            result["array_area_mm2"] + sum(m["area_mm2"] for m in result["memories"])
+        )
         return next((m["energy_pj"], m["area_mm2"]) for m in result["memories"] if m["name"] == memory)
 
     energy_pj, area_mm2 = figures("sram")
@@ -172,8 +197,12 @@ def test_energy_and_area_follow_a_memorys_size_and_width(tmp_path):
 
 def test_a_memory_without_costs_gets_those_of_an_sram(tmp_path):
     """CACTI gives 134.9 pJ to read 256 bits of 2 MiB, and 3.67 square millimetres."""
-    text = NPU.read_text().replace("size: 262144, r_cost: 16, w_cost: 18,", "size: 16777216, auto_cost_extraction: true,")
-    result = explore(text_file(tmp_path / "gemm.yaml", GEMM), accelerator=text_file(tmp_path / "npu.yaml", text))
+    text = NPU.read_text().replace(
+        "size: 262144, r_cost: 16, w_cost: 18,", "size: 16777216, auto_cost_extraction: true,"
+    )
+    result = explore(
+        text_file(tmp_path / "gemm.yaml", GEMM), accelerator=text_file(tmp_path / "npu.yaml", text)
+    )
     level = next(o for o in result["layers"][0]["operands"] if o["name"] == "I")["levels"][0]
     assert 1 / 2 < level["energy_pj"] / ((level["read_bytes"] + level["written_bytes"]) / 32) / 134.9 < 2
     assert 1 / 2 < result["memories"][2]["area_mm2"] / 3.67 < 2
@@ -183,16 +212,25 @@ def test_the_steps_of_a_recurrent_layer_run_in_turn(tmp_path):
     m = Model()
     y = m.GRU(m.input(200, 1, 2), m.values(1, 6, 2), m.values(1, 6, 2), hidden_size=2)
     wide = ["--set=array.sizes=32x32", "--set=sram.bandwidth=2048", "--set=dram.bandwidth=2048"]
-    layer = next(layer for layer in explore(saved(m.proto(y), tmp_path), *wide)["layers"] if layer["type"] == "Gemm")
+    layer = next(
+        layer for layer in explore(saved(m.proto(y), tmp_path), *wide)["layers"] if layer["type"] == "Gemm"
+    )
     assert layer["compute_cycles"] == 200
     assert layer["loops"][-1] == {"loop": "T", "size": 200}
 
 
 def test_a_mappings_names_match_in_any_case_or_are_reported(tmp_path):
-    entries = MAPPING.replace("default", "DEFAULT") + '- {name: gemm, spatial_mapping: {D1: ["D, 4"], D2: []}}\n- {name: Layr0}\n'
-    result = explore(text_file(tmp_path / "gemm.yaml", GEMM), "--mapping", text_file(tmp_path / "map.yaml", entries))
+    entries = (
+        MAPPING.replace("default", "DEFAULT")
+        + '- {name: gemm, spatial_mapping: {D1: ["D, 4"], D2: []}}\n- {name: Layr0}\n'
+    )
+    result = explore(
+        text_file(tmp_path / "gemm.yaml", GEMM), "--mapping", text_file(tmp_path / "map.yaml", entries)
+    )
     assert [part["loop"] for part in result["layers"][0]["unrollings"]] == ["D"]
-    assert result["notes"] == ["The mapping's entry 'Layr0', on line 8, matches no layer (did you mean 'Layer0'?)."]
+    assert result["notes"] == [
+        "The mapping's entry 'Layr0', on line 8, matches no layer (did you mean 'Layer0'?)."
+    ]
 
 
 def test_threads_do_not_change_the_result():

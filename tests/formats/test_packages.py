@@ -7,7 +7,18 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
-from command_line import DIGITS, ROOT, SNUGC, STRICT, call, compiler, contents, copying_model, run_example, snugc
+from command_line import (
+    DIGITS,
+    ROOT,
+    SNUGC,
+    STRICT,
+    call,
+    compiler,
+    contents,
+    copying_model,
+    run_example,
+    snugc,
+)
 
 
 @pytest.fixture(scope="module")
