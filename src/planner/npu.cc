@@ -96,17 +96,17 @@ Candidate NpuPlanner::candidate_within(const StripeLimits& limits) {
 // Each cascade takes rings if its bands do not fit, and rings do better.
 Plan NpuPlanner::tiled(const Candidate& candidate, int64_t room_bytes) const {
   const Plan plan = schedule(program_, homes_, search_, candidate);
-  const auto all = [&](RowBands tiling) { return Tilings(plan.cascades.size(), tiling); };
-  if (!options_.free_tiles) return with_tiles(program_, plan, all(RowBands::brick_rings));
-  Tilings tilings = all(RowBands::bands);
+  const auto all = [&](TileForm tiling) { return TileForms(plan.cascades.size(), tiling); };
+  if (!options_.free_tiles) return with_tiles(program_, plan, all(TileForm::brick_rings));
+  TileForms tilings = all(TileForm::bands);
   const Packing bands = packing_of(program_, with_tiles(program_, plan, tilings));
-  const Packing rings = packing_of(program_, with_tiles(program_, plan, all(RowBands::rings)));
+  const Packing rings = packing_of(program_, with_tiles(program_, plan, all(TileForm::rings)));
   const std::vector<int64_t> starts = start_times(plan);
   for (size_t index = 0; index < tilings.size(); ++index) {
     const Range times = {starts[index], starts[index + 1]};
     const int64_t bytes = height_during(bands, times, room_bytes);
     if (bytes > room_bytes && height_during(rings, times, room_bytes) < bytes)
-      tilings[index] = RowBands::rings;
+      tilings[index] = TileForm::rings;
   }
   return with_tiles(program_, plan, tilings);
 }
@@ -225,10 +225,10 @@ Plan NpuPlanner::plan() {
     const Candidate candidate = options_.band_rows ? search_.uniform(*options_.band_rows, options_.cascades)
                                                    : search_.random(*options_.random_seed);
     const Plan plan = schedule(program_, homes_, search_, candidate);
-    const RowBands tiling = !options_.free_tiles           ? RowBands::brick_rings
-                            : plan.buffers.size() % 2 == 0 ? RowBands::bands
-                                                           : RowBands::rings;
-    return allocated(with_tiles(program_, plan, Tilings(plan.cascades.size(), tiling)),
+    const TileForm tiling = !options_.free_tiles           ? TileForm::brick_rings
+                            : plan.buffers.size() % 2 == 0 ? TileForm::bands
+                                                           : TileForm::rings;
+    return allocated(with_tiles(program_, plan, TileForms(plan.cascades.size(), tiling)),
                      round_up(candidate.peak_bytes * 5 / 4, ethos::alignment_bytes), false);
   }
   if (options_.goal == PlanOptions::Goal::size && !options_.budget_bytes) return least();

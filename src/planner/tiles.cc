@@ -85,16 +85,16 @@ Banding ring_of(const Usage& usage) {
 }
 
 // A step's rows stay together if they are small, which spares the allocator and the commands.
-void choose_bands(const Value& value, const Usage& usage, RowBands tiling, int64_t small_bytes,
+void choose_bands(const Value& value, const Usage& usage, TileForm tiling, int64_t small_bytes,
                   Storage& storage) {
   const bool is_small = usage.made.band_rows * value.row_bytes <= small_bytes;
-  if (usage.suits(usage.made, 1) && (is_small || tiling == RowBands::brick_rings)) {
+  if (usage.suits(usage.made, 1) && (is_small || tiling == TileForm::brick_rings)) {
     storage.banding = usage.made;
-  } else if (tiling == RowBands::brick_rings) {
+  } else if (tiling == TileForm::brick_rings) {
     storage.banding = value.is_bricks ? ring_of(usage) : Banding{value.rows, value.rows};
     storage.is_ring = true;
   } else {
-    storage.is_ring = tiling == RowBands::rings && !usage.suits(usage.made, 1) &&
+    storage.is_ring = tiling == TileForm::rings && !usage.suits(usage.made, 1) &&
                       2 * ring_of(usage).band_rows <= value.rows;
     storage.banding =
         storage.is_ring ? ring_of(usage) : shortest_bands(usage, is_small ? usage.made.band_rows : 1);
@@ -103,9 +103,9 @@ void choose_bands(const Value& value, const Usage& usage, RowBands tiling, int64
 
 }  // namespace
 
-Plan with_tiles(const Program& program, Plan plan, const Tilings& tilings) {
+Plan with_tiles(const Program& program, Plan plan, const TileForms& tilings) {
   const IdVector<ValueId, Usage> usages = usages_of(program, plan);
-  IdVector<ValueId, RowBands> tiling_of(program.values.size());
+  IdVector<ValueId, TileForm> tiling_of(program.values.size());
   for (size_t index = 0; index < tilings.size(); ++index) {
     for (const TaskId task : plan.cascades[index].tasks)
       tiling_of[program.tasks[task].output] = tilings[index];

@@ -13,15 +13,15 @@
 
 namespace snugc {
 
-enum class RowBands {
+enum class TileForm {
   bands,
   rings,       // for values whose windows overlap, and else bands
   brick_rings  // and else whole values
 };
 
-using Tilings = std::vector<RowBands>;  // of what each cascade makes
+using TileForms = std::vector<TileForm>;  // of what each cascade makes
 
 // Takes a scheduled plan.
-Plan with_tiles(const Program& program, Plan plan, const Tilings& tilings);
+Plan with_tiles(const Program& program, Plan plan, const TileForms& tilings);
 
 }  // namespace snugc
