@@ -6,6 +6,8 @@
 
 #include "../qemu/semihosting.h"
 
+extern char board_data_start[], board_data_end[], board_data_values[]; /* libm has an errno */
+
 static long sound;
 
 int microphone_read(void *samples, size_t bytes) { return read_bytes(sound, samples, bytes); }
@@ -24,5 +26,6 @@ void console_print(const char *text) { semihost(SYS_WRITE0, text); }
 void board_reset(void) {
   *(volatile uint32_t *)0xE000ED88 |= 0xFU << 20; /* turns the FPU on */
   __asm__ volatile("dsb\n\tisb" ::: "memory");
+  memcpy(board_data_start, board_data_values, (size_t)(board_data_end - board_data_start));
   run_main();
 }

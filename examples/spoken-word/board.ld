@@ -11,7 +11,7 @@ SECTIONS
     .text : { LONG(ORIGIN(RAM) + LENGTH(RAM)) LONG(board_reset | 1) *(.text* .rodata*) } > FLASH
     .ARM.exidx : { *(.ARM.exidx*) } > FLASH
     .bss (NOLOAD) : { board_bss_start = .; *(.bss*) board_bss_end = .; } > RAM
-    .data : { *(.data*) } > RAM
+    .data : { board_data_start = .; *(.data*) board_data_end = .; } > RAM AT > FLASH
+    board_data_values = LOADADDR(.data);
 }
-ASSERT(SIZEOF(.data) == 0, "board.c does not copy initialised data")
-ASSERT(board_bss_end + 1280 <= ORIGIN(RAM) + LENGTH(RAM), "too little RAM is left for the stack")
+ASSERT(board_data_end + 1280 <= ORIGIN(RAM) + LENGTH(RAM), "too little RAM is left for the stack")

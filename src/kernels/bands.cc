@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "graph/missing.h"
 #include "ops/block_sum.h"
 
 namespace snugc {
 namespace {
 
 constexpr int64_t least_inputs = 16;
+constexpr int64_t most_weights = 1 << 18;  // beyond any filter bank; to look into a larger layer takes time
 // So many filters that fill over half of their inputs show that a layer is an ordinary one.
 constexpr int most_wide_bands = 4;
 
@@ -28,7 +30,8 @@ std::optional<BandedLayer> as_banded(const ConvLayer& layer) {
   const bool is_float = layer.arithmetic == Arithmetic::float32;
   const int64_t inputs = layer.input.channels, outputs = layer.output.channels;
   if ((!is_float && layer.arithmetic != Arithmetic::int8) || !is_pointwise(layer) || layer.is_updatable ||
-      inputs < least_inputs || inputs > product_block_terms)
+      inputs < least_inputs || inputs > product_block_terms || inputs * outputs > most_weights ||
+      is_missing(layer.weights))
     return std::nullopt;
   BandedLayer banded{layer};
   for (int64_t output = 0, wide_bands = 0; output < outputs; ++output) {

@@ -51,6 +51,7 @@ HOP_REFUSALS = [
     "does not suit the strides",
     "do not lie along one axis",
     "--hop needs",
+    "needs an input that has rows to stream",
 ]
 
 
@@ -123,10 +124,10 @@ def succeeds(*arguments, refusals=()):
     return result.returncode == 0
 
 
-def with_hop(draw, plan):
+def with_hop(draw, plan, own=()):
     """Any model has rows, though most have too few, or strides that refuse a short hop."""
     for hop in draw.sample([1, 2, 4, 6], 4):
-        if succeeds("analyze", *plan, f"--hop={hop}", refusals=HOP_REFUSALS):
+        if succeeds("analyze", *plan, *own, f"--hop={hop}", refusals=HOP_REFUSALS):
             return [*plan, f"--hop={hop}"]
     return plan
 
@@ -160,7 +161,7 @@ def test_every_command(seed, tmp_path):
     plan += ports
     own += draw_streams(seed, model, ports)
     if seed % 3 == 2:
-        plan = with_hop(draw, plan)
+        plan = with_hop(draw, plan, own)
     succeeds("validate", *plan, *own)
     view = draw.choice(["planned", "imported"])
     pictures = ["--html", tmp_path / "a.html", "--graph", tmp_path / "a.dot", "--graph-view", view]

@@ -192,7 +192,11 @@ def test_energy_and_area_follow_a_memorys_size_and_width(tmp_path):
     assert 4 < larger_pj / energy_pj < 6  # about the root of 16
     assert 12 < larger_mm2 / area_mm2 < 16
     assert figures("sram", "r_cost=16", "w_cost=18", "area=2", "size=512KiB") == (energy_pj, 2)
-    assert figures("dram", "size=1000MiB", "bandwidth=64") == figures("dram") == (56_480, 0)
+    assert (
+        figures("dram", "size=1000MiB", "bandwidth=64")
+        == figures("dram")
+        == (96 / 4 * 420 + (64 + 384) / 4 * 400, 0)
+    )
 
 
 def test_a_memory_without_costs_gets_those_of_an_sram(tmp_path):

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/integers.h"
 #include "base/text.h"
+#include "graph/missing.h"
 #include "import/widen.h"
 
 namespace snugc::onnx {
@@ -35,11 +36,9 @@ int stored_bits(ElementType type) {
   }
 }
 
-// A model without its weights can still be analysed.
 Constant missing(const TensorProto& tensor, int64_t size_bytes, std::string_view cause) {
-  return {"missing", size_bytes,
-          [message = fmt::format("the data of '{}' is missing: {}", printable(tensor.name), cause)](
-              int64_t, std::span<uint8_t>) { fail(Fault::invalid, "{}", message); }};
+  return missing_constant(size_bytes,
+                          fmt::format("the data of '{}' is missing: {}", printable(tensor.name), cause));
 }
 
 int64_t link_number(const TensorProto& tensor, Name key, int64_t otherwise) {
