@@ -36,9 +36,17 @@ TEST(RandomGraph, TakesInEveryInt8OperatorAndRank) {
 }
 
 TEST(RandomGraph, TheGeneratorsTogetherTakeInEveryOperator) {
-  // These have suites of their own, in tests/state and tests/compiler.
+  // These have suites of their own, in tests/state and tests/compiler. Flags add the last three, in the
+  // random graphs of tests/hop and tests/cli.
   std::set<size_t> seen;
-  for (const Operator& op : {Operator{Recurrent{}}, {Svdf{}}, {If{}}, {While{}}, {Custom{}}})
+  for (const Operator& op : {Operator{Recurrent{}},
+                             {Svdf{}},
+                             {If{}},
+                             {While{}},
+                             {Custom{}},
+                             {StoredSum{}},
+                             {Average{}},
+                             {ConvertImage{}}})
     seen.insert(op.index());
   for (uint64_t seed = 0; seed < 60; ++seed) {
     for (const Graph& graph :
