@@ -175,7 +175,7 @@ std::optional<std::string> roomier_note(const Compilation& result) {
   options.periods = false;
   if (options.budget_bytes > nearest_memory(options.hierarchy).size_bytes) return std::nullopt;
   const int64_t cycles = total_cycles(plan_program(result.program, options));
-  if (100 * cycles > most_time_percent * total_cycles(result.plan)) return std::nullopt;
+  if (100 * cycles >= most_time_percent * total_cycles(result.plan)) return std::nullopt;
   return fmt::format("With --ram {}K it takes {}% less time.", *options.budget_bytes / round_bytes,
                      100 - 100 * cycles / total_cycles(result.plan));
 }
