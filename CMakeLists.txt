@@ -3,16 +3,23 @@ project(snugc VERSION 0.2.0 LANGUAGES CXX)
 
 option(SNUGC_TESTS "Build the tests" ON)
 option(SNUGC_PYTHON "Build the Python module, for the Python_EXECUTABLE that has nanobind" OFF)
+set(SNUGC_WHEEL_EXTRAS "" CACHE PATH "A folder whose files go into the Python package, such as licences")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Fused multiply-adds would make quantisation constants depend on the machine that compiles.
 if(NOT MSVC)
   add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers -ffp-contract=off
                       $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
+endif()
+if(MINGW)
+  add_compile_options(-Wa,-mbig-obj)
+  # The stack that Linux gives, for every thread.
+  add_link_options(-static LINKER:--stack,8388608)
 endif()
 
 find_program(CCACHE ccache)

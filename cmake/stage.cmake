@@ -3,10 +3,16 @@
 # Declares the library snugc_NAME, from the sources below this folder. Its headers are reached through an
 # include directory that holds that stage alone, so including a stage that USES does not lead to fails to compile.
 # A COLD stage takes little of a run's time, so it is optimised less, which makes the build quicker.
+# A source named *_windows.cc is for Windows alone, and one named *_posix.cc for every other system.
 function(snugc_stage name)
   cmake_parse_arguments(arg "COLD" "" "USES" ${ARGN})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  if(WIN32)
+    list(FILTER sources EXCLUDE REGEX "(/main|_posix)\\.cc$")
+  else()
+    list(FILTER sources EXCLUDE REGEX "(/main|_windows)\\.cc$")
+  endif()
+  list(FILTER sources EXCLUDE REGEX "/plugin/[^/]*$")
   set(headers ${PROJECT_BINARY_DIR}/include/snugc_${name})
   file(MAKE_DIRECTORY ${headers})
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${headers}/${name} SYMBOLIC)
@@ -15,6 +21,11 @@ function(snugc_stage name)
   if(arg_COLD)
     # Clang would refuse the precompiled header at another level.
     target_compile_options(snugc_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Og>)
+    # So would a later GCC, unless these two are as at -O2.
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13
+       AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+      target_compile_options(snugc_${name} PRIVATE -munroll-only-small-loops -mvzeroupper)
+    endif()
   endif()
   if(NOT name STREQUAL base)
     target_precompile_headers(snugc_${name} REUSE_FROM snugc_base)
@@ -24,6 +35,17 @@ function(snugc_stage name)
       message(FATAL_ERROR "Stage ${name} cannot use ${used}, which does not come before it")
     endif()
     target_link_libraries(snugc_${name} PUBLIC snugc_${used})
+  endforeach()
+endfunction()
+
+# snugc_headers(TARGET PUBLIC|PRIVATE header...)
+#
+# Finds libraries that are only headers. They suit any system, so a cross build may take this machine's.
+function(snugc_headers target scope)
+  foreach(header IN LISTS ARGN)
+    string(MAKE_C_IDENTIFIER HEADERS_${header} folder)
+    find_path(${folder} ${header} REQUIRED)
+    target_include_directories(${target} SYSTEM ${scope} $<BUILD_INTERFACE:${${folder}}>)
   endforeach()
 endfunction()
 

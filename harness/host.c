@@ -3,6 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+#ifdef _WIN32
+#define WIN32_LEAN_AND_MEAN
+#include <windows.h>
+#endif
 
 #include "platform.h"
 
@@ -29,15 +33,27 @@ platform_cost platform_measure(void (*function)(void *), void *argument) {
   return (platform_cost){0, 0};
 }
 
-static struct timespec started;
-
-void platform_start_watch(void) { clock_gettime(CLOCK_MONOTONIC, &started); }
-
-uint64_t platform_read_watch(void) {
+#ifdef _WIN32
+static uint64_t now_nanoseconds(void) {
+  LARGE_INTEGER ticks, hertz;
+  QueryPerformanceCounter(&ticks);
+  QueryPerformanceFrequency(&hertz);
+  return (uint64_t)(ticks.QuadPart / hertz.QuadPart * 1000000000 +
+                    ticks.QuadPart % hertz.QuadPart * 1000000000 / hertz.QuadPart);
+}
+#else
+static uint64_t now_nanoseconds(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
-  return (uint64_t)((int64_t)(now.tv_sec - started.tv_sec) * 1000000000 + (now.tv_nsec - started.tv_nsec));
+  return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
+#endif
+
+static uint64_t started;
+
+void platform_start_watch(void) { started = now_nanoseconds(); }
+
+uint64_t platform_read_watch(void) { return now_nanoseconds() - started; }
 
 void platform_print(const char *text) { fputs(text, stderr); }
 

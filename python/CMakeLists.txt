@@ -1,17 +1,17 @@
 # The extension module. In a build folder, python/ is a package that can be imported as it stands.
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS core.cc)
-target_compile_options(nanobind-static PRIVATE -Wno-shadow)
-# Debian's static yaml-cpp cannot go into a shared object, so the module takes the shared one, and the wheel
-# brings a copy of it.
-find_library(YAML_CPP_SHARED_LIBRARY yaml-cpp REQUIRED)
-target_link_libraries(_core PRIVATE ${YAML_CPP_SHARED_LIBRARY} snugc_cli)
-target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-as-needed)
-set_target_properties(_core PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS core.cc)
+foreach(library nanobind-static nanobind-static-abi3)
+  if(TARGET ${library})
+    target_compile_options(${library} PRIVATE -Wno-shadow)
+  endif()
+endforeach()
+target_link_libraries(_core PRIVATE snugc_cli)
+target_link_options(_core PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)
 target_compile_definitions(_core PRIVATE SNUGC_VERSION="${PROJECT_VERSION}")
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/snugc)
@@ -23,13 +23,8 @@ foreach(module IN LISTS modules)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/snugc/${module} ${package}/${module} SYMBOLIC)
 endforeach()
 
-install(TARGETS _core RUNTIME_DEPENDENCY_SET bundled LIBRARY DESTINATION snugc COMPONENT python EXCLUDE_FROM_ALL)
-install(RUNTIME_DEPENDENCY_SET bundled PRE_INCLUDE_REGEXES yaml-cpp PRE_EXCLUDE_REGEXES .
-        LIBRARY DESTINATION snugc/lib COMPONENT python EXCLUDE_FROM_ALL)
-file(GLOB notices /usr/share/doc/libyaml-cpp-dev/copyright /usr/share/doc/libarchive-dev/copyright)
-foreach(notice IN LISTS notices)
-  string(REGEX MATCH "lib[a-z-]+-dev" owner ${notice})
-  file(REAL_PATH ${notice} notice)
-  install(FILES ${notice} DESTINATION snugc/lib RENAME ${owner}.copyright COMPONENT python EXCLUDE_FROM_ALL)
-endforeach()
+install(TARGETS _core LIBRARY DESTINATION snugc COMPONENT python EXCLUDE_FROM_ALL)
+if(SNUGC_WHEEL_EXTRAS)
+  install(DIRECTORY ${SNUGC_WHEEL_EXTRAS}/ DESTINATION snugc COMPONENT python EXCLUDE_FROM_ALL)
+endif()
 install(TARGETS snugc RUNTIME DESTINATION snugc/bin COMPONENT python EXCLUDE_FROM_ALL)

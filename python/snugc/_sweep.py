@@ -25,7 +25,7 @@ from snugc._points import (
     digest_of,
 )
 from snugc._table import Table, mark_front
-from snugc._workers import locally, on_cluster
+from snugc._workers import locally, on_cluster, usable_cores
 
 
 def check_names(names: set[str]) -> None:
@@ -61,7 +61,7 @@ def cell_of(value: object) -> Cell:
 def write_table(table: Table, path: Path) -> None:
     path = path.resolve()
     draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.write_text(table.to_csv(), encoding="utf-8")
+    draft.write_text(table.to_csv(), encoding="utf-8", newline="")
     draft.replace(path)
 
 
@@ -113,7 +113,7 @@ def sweep(
     results = open_journal(journal) if journal else {}
     left = list({point.key: point for point in points if point.key not in results}.values())
     hidden = None if progress is None else not progress
-    stream = on_cluster(left, scheduler) if scheduler else locally(left, jobs or len(os.sched_getaffinity(0)))
+    stream = on_cluster(left, scheduler) if scheduler else locally(left, jobs or usable_cores())
     with (
         closing(stream),
         tqdm(total=len(points), initial=len(points) - len(left), unit="point", disable=hidden) as bar,

@@ -18,6 +18,10 @@ Results: TypeAlias = Generator[tuple[Point, Row], None, None]
 CRASHED = failure("crashed", "its process died, perhaps for want of memory")
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def end_with_parent() -> None:
     if parent := multiprocessing.parent_process():
         parent.join()

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <set>
@@ -9,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/os.h"
+#include "base/per_thread.h"
 #include "base/text.h"
 
 namespace snugc {
@@ -34,6 +36,10 @@ constexpr int64_t window_bytes = 2 << 20;  // the most that Linux maps for one f
 constexpr int64_t most_resident_bytes = 8 << 20;
 // In a large file, a longer read is quicker as a system call than as page faults.
 constexpr size_t least_unmapped_read_bytes = 256;
+
+struct UsedWindows {
+  std::set<uintptr_t> numbers;
+};
 
 // The deleter of a mapping, through which its owner can be asked about it.
 struct Mapping {
@@ -112,7 +118,7 @@ bool is_among(const FileStamps& files, const fs::path& path) {
 }
 
 void note_mapped_use(const void* start, int64_t bytes) {
-  thread_local std::set<uintptr_t> windows;
+  std::set<uintptr_t>& windows = per_thread<UsedWindows>().numbers;
   const auto address = reinterpret_cast<uintptr_t>(start);
   for (uintptr_t window = address / window_bytes; window * window_bytes < address + bytes; ++window)
     windows.insert(window);
@@ -170,7 +176,9 @@ OutputDirectory::OutputDirectory(fs::path path) : path_(std::move(path)) {
   // Whoever held the lock may have removed the directory.
   while (!lock_) {
     fs::path existing = fs::absolute(path_);
-    for (made_.clear(); !fs::exists(existing); existing = existing.parent_path()) made_.push_back(existing);
+    for (made_.clear(); !fs::exists(existing) && existing.has_relative_path();
+         existing = existing.parent_path())
+      made_.push_back(existing);
     if (!fs::is_directory(existing))
       fail_file("write in", path_, printable(existing.string()) + " is not a directory");
     fs::create_directories(path_);
@@ -191,12 +199,18 @@ OutputDirectory::OutputDirectory(fs::path path) : path_(std::move(path)) {
 OutputDirectory::~OutputDirectory() {
   std::error_code ignored;
   fs::remove_all(drafts(), ignored);
-  for (const fs::path& directory : made_) fs::remove(directory, ignored);
+  for (const fs::path& directory : made_) {
+    fs::remove(directory, ignored);
+    if (os::is_windows) lock_.reset();  // there, a directory stays for as long as it is open
+  }
 }
 
 TemporaryDirectory::TemporaryDirectory() {
   std::error_code error;
-  const fs::path parent = fs::temp_directory_path(error);
+  // On Windows, the library would look only at %TMP% and %TEMP%.
+  const char* chosen = std::getenv("TMPDIR");
+  const fs::path parent = chosen != nullptr && *chosen != '\0' ? chosen : fs::temp_directory_path(error);
+  if (!error && !fs::is_directory(parent, error)) error = std::make_error_code(std::errc::not_a_directory);
   if (error)
     fail(Fault::invalid, "there is no place for temporary files; check $TMPDIR: {}", error.message());
   path_ = on_file("write in", parent, [&] { return os::make_unique_directory(parent, ".snugc-"); });

@@ -11,6 +11,17 @@
 
 namespace snugc::os {
 
+#ifdef _WIN32
+constexpr bool is_windows = true;
+#else
+constexpr bool is_windows = false;
+#endif
+#ifdef __linux__
+constexpr bool is_linux = true;
+#else
+constexpr bool is_linux = false;
+#endif
+
 // ---- Files ----
 
 struct FileStatus {
@@ -21,6 +32,7 @@ struct FileStatus {
   bool has_name = false;  // false once it has been removed
 };
 std::optional<FileStatus> status_of(const std::filesystem::path& path);
+bool is_link(const std::filesystem::path& path);
 
 // A file or a directory, open for reading. Opening never waits.
 class File {
@@ -40,6 +52,9 @@ class File {
 
  private:
   intptr_t handle_;
+#ifdef _WIN32
+  mutable intptr_t lock_ = 0;
+#endif
 };
 
 void unmap(void* start);
@@ -51,6 +66,8 @@ std::filesystem::path make_unique_directory(const std::filesystem::path& parent,
 
 // ---- The terminal ----
 
+// From then on they take UTF-8 and a terminal's codes, and leave line ends as they are.
+void prepare_standard_streams();
 bool is_terminal(std::FILE* stream);
 std::optional<size_t> terminal_columns(std::FILE* stream);
 
@@ -63,9 +80,11 @@ void release_interrupts();
 
 // ---- Other programs, which start without a shell ----
 
+constexpr const char* program_suffix = is_windows ? ".exe" : "";
+
 int64_t process_id();
 
-// An absolute path. A name without a slash is looked for in $PATH.
+// An absolute path. A name without a folder is looked for in $PATH. It may lack the suffix.
 std::optional<std::filesystem::path> find_program(const std::string& name);
 
 struct ProcessResult {

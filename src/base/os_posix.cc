@@ -3,13 +3,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-#include "base/os.h"
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
 
 #include <algorithm>
 #include <array>
@@ -17,20 +11,16 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
-#include <cstring>
-#include <map>
 #include <mutex>
-#include <sstream>
 #include <system_error>
 
-#include "base/text.h"
+#include "base/os.h"
+#include "base/os_mappings.h"
 
 namespace snugc::os {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int not_started_status = 127;
 
 [[noreturn]] void fail_call() { throw std::system_error(errno, std::generic_category()); }
 
@@ -45,16 +35,6 @@ FileStatus status_from(const struct stat& status) {
                                     : fs::file_type::unknown,
           status.st_ino, status.st_size, changed.tv_sec * 1'000'000'000 + changed.tv_nsec,
           status.st_nlink > 0};
-}
-
-struct LiveMappings {
-  std::mutex mutex;
-  std::map<void*, size_t> sizes;
-};
-
-LiveMappings& live_mappings() {
-  static auto* const mappings = new LiveMappings;  // never freed: a mapping may outlive any static
-  return *mappings;
 }
 
 // Touching a page that a mapped file has lost raises SIGBUS. Zeros take the page's place.
@@ -92,61 +72,14 @@ Holding& holding() {
   return state;
 }
 
-std::vector<char*> arguments_of(const std::vector<std::string>& command) {
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
-  arguments.push_back(nullptr);
-  return arguments;
-}
-
-bool is_program(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
-}
-
-[[noreturn]] void become(char* const* arguments, const char* directory, int output) {
-#ifdef __linux__
-  prctl(PR_SET_PDEATHSIG, SIGKILL);  // an emulator must not outlive a snugc that is killed
-#endif
-  setenv("LC_ALL", "C", 1);  // callers look for words in the output
-  const int nothing = open("/dev/null", O_RDONLY);
-  if (dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
-      dup2(output, STDERR_FILENO) >= 0 && chdir(directory) == 0) {
-    execv(arguments[0], arguments);
-  }
-  std::perror(arguments[0]);
-  _exit(not_started_status);
-}
-
-std::string read_to_end(int descriptor) {
-  std::string text;
-  std::array<char, 4096> piece{};
-  for (;;) {
-    const ssize_t count = read(descriptor, piece.data(), piece.size());
-    if (count > 0) {
-      text.append(piece.data(), count);
-    } else if (count == 0 || errno != EINTR) {
-      return text;
-    }
-  }
-}
-
-std::string wait_for(pid_t child) {
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0) {
-    if (errno != EINTR) return std::strerror(errno);
-  }
-  if (WIFSIGNALED(status)) return strsignal(WTERMSIG(status));
-  return WEXITSTATUS(status) == 0 ? "" : fmt::format("exit status {}", WEXITSTATUS(status));
-}
-
 }  // namespace
 
 std::optional<FileStatus> status_of(const fs::path& path) {
   struct stat status {};
   return stat(path.c_str(), &status) == 0 ? std::optional(status_from(status)) : std::nullopt;
 }
+
+bool is_link(const fs::path& path) { return fs::is_symlink(fs::symlink_status(path)); }
 
 File::File(const fs::path& path) : handle_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (handle_ < 0) fail_call();
@@ -202,6 +135,8 @@ fs::path make_unique_directory(const fs::path& parent, const std::string& stem) 
   return name;
 }
 
+void prepare_standard_streams() {}
+
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
 
 std::optional<size_t> terminal_columns(std::FILE* stream) {
@@ -232,35 +167,5 @@ void release_interrupts() {
 }
 
 int64_t process_id() { return getpid(); }
-
-std::optional<fs::path> find_program(const std::string& name) {
-  if (name.find('/') != std::string::npos) {
-    return is_program(name) ? std::optional(fs::absolute(name)) : std::nullopt;
-  }
-  const char* search_path = std::getenv("PATH");
-  std::istringstream directories(search_path != nullptr ? search_path : "/usr/bin:/bin");
-  for (std::string directory; std::getline(directories, directory, ':');) {
-    if (const fs::path path = fs::path(directory) / name; is_program(path)) return fs::absolute(path);
-  }
-  return std::nullopt;
-}
-
-ProcessResult run_process(const std::vector<std::string>& command, const fs::path& directory) {
-  const std::vector<char*> arguments = arguments_of(command);
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return {std::strerror(errno), ""};
-  const pid_t child = fork();
-  if (child == 0) become(arguments.data(), directory.c_str(), ends[1]);
-  const int fork_error = errno;
-  close(ends[1]);
-  std::string output = read_to_end(ends[0]);
-  close(ends[0]);
-  return {child < 0 ? std::strerror(fork_error) : wait_for(child), std::move(output)};
-}
-
-void hand_over_to(const std::vector<std::string>& command) {
-  const std::vector<char*> arguments = arguments_of(command);
-  execvp(arguments[0], arguments.data());
-}
 
 }  // namespace snugc::os

@@ -5,6 +5,10 @@ snugc_stage(cli COLD USES target formats run explore visual)
 
 target_link_libraries(snugc_cli PRIVATE nlohmann_json::nlohmann_json)
 add_executable(snugc main.cc)
+if(WIN32)
+  enable_language(RC)
+  target_sources(snugc PRIVATE snugc.rc)
+endif()
 target_link_libraries(snugc PRIVATE snugc_cli CLI11::CLI11)
 target_compile_definitions(snugc PRIVATE SNUGC_VERSION="${PROJECT_VERSION}")
 # Parsing flags takes no time to run, and a long time to optimise.

@@ -31,6 +31,7 @@ void add_flag(CLI::App& parser, const Flag& flag) {
 
 void parse(const Command& command, std::span<const std::string> words) {
   CLI::App parser;
+  parser.allow_windows_style_options(false);  // /models/a.tflite is a path there too
   for (const Flag& flag : command.flags) add_flag(parser, flag);
   try {
     parser.parse(std::vector<std::string>(words.rbegin(), words.rend()));
@@ -67,6 +68,7 @@ int run_words(std::span<const std::string> words) {
 }
 
 int run_command_line(int argc, char** argv) {
+  os::prepare_standard_streams();
   use_colour(wants_colour(stdout));
   const int status = run_words(std::vector<std::string>(argv + std::min(argc, 1), argv + argc));
   if (std::fflush(stdout) != 0) fail(Fault::invalid, "cannot write to standard output");

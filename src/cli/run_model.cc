@@ -56,7 +56,6 @@ ModelRun run_model(const Graph& graph, TensorRuns inputs, const ModelArguments& 
   const Target& target = compilation.options.target;
   const Cpu& cpu = *target.cpu;
   const std::optional<Board>& board = cpu.board;
-  const bool has_cycles = board && board->disassembler;
   const size_t given_runs = inputs.runs.size();
   while (profiles && !board && inputs.runs.size() < timed_runs) inputs.runs.push_back(inputs.runs.back());
   const std::vector<RunResult> runs =
@@ -64,6 +63,7 @@ ModelRun run_model(const Graph& graph, TensorRuns inputs, const ModelArguments& 
                  {.profile = profiles, .meter = !target.npu, .custom_sources = model.custom_sources})
           .run_each(inputs.runs);
   for (size_t run = 0; run < given_runs; ++run) result.outputs.runs.push_back(runs[run].outputs);
+  const bool has_cycles = has_modelled_cycles(runs.front());
   if (target.npu) {
     result.measurements =
         fmt::format("The {} was simulated. Estimated for the whole run: {} not measured on a chip\n",
@@ -81,6 +81,8 @@ ModelRun run_model(const Graph& graph, TensorRuns inputs, const ModelArguments& 
     if (has_cycles)
       append(result.measurements, "{} {}\n", cycles_text(target, cost->cycles), how_modelled(target));
   }
+  if (board && board->disassembler && !target.npu && !has_cycles && total_cycles(compilation.plan) > 0)
+    append(result.measurements, "No cycles are modelled, since this QEMU refuses snugc's plugin\n");
   return result;
 }
 

@@ -19,7 +19,10 @@ sys.exit(main(sys.argv[1:])))";
 [[noreturn]] void hand_over(std::vector<std::string> words) {
   const char* const chosen = std::getenv("SNUGC_PYTHON");
   // -P, so that no module comes from the current folder.
-  words.insert(words.begin(), {chosen != nullptr ? chosen : "python3", "-P", "-c", starter});
+  words.insert(words.begin(), {chosen != nullptr ? chosen
+                               : os::is_windows  ? "python"
+                                                 : "python3",
+                               "-P", "-c", starter});
   os::hand_over_to(words);
   fail(Fault::invalid, "sweeps need Python and its package snugc, and '{}' cannot be started", words[0]);
 }

@@ -1,1 +1,2 @@
 snugc_stage(compiler USES simplify lower planner verify report)
+snugc_headers(snugc_compiler PRIVATE xxhash.h)

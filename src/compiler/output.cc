@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/interrupt.h"
+#include "base/os.h"
 #include "base/text.h"
 #include "compiler/provenance.h"
 
@@ -21,11 +22,11 @@ constexpr const char* report_name = "report.json";
 
 // Whether the name stays below the directory, without passing through a link.
 bool stays_inside(const fs::path& directory, const fs::path& name) {
-  if (name.empty() || !name.is_relative()) return false;
+  if (name.empty() || name.has_root_path()) return false;
   fs::path path = directory;
   return std::ranges::none_of(name, [&](const fs::path& part) {
     path /= part;
-    return part == ".." || part == "." || fs::is_symlink(fs::symlink_status(path));
+    return part == ".." || part == "." || os::is_link(path);
   });
 }
 

@@ -230,12 +230,19 @@ std::string stub(const Module& module) {
 #ifndef SNUG_{0}_ALIGNMENT
 #define SNUG_{0}_ALIGNMENT {1}
 #endif
+#ifdef __APPLE__
+#define snug_weights_file _snug_weights_file
+  .const
+#else
   .section SNUG_{0}_SECTION, "a"
+#endif
   .balign SNUG_{0}_ALIGNMENT
   .global snug_weights_file
 snug_weights_file:
   .incbin "@name@.weights"
+#ifdef __ELF__
   .size snug_weights_file, . - snug_weights_file
+#endif
 #endif
 #if defined __ELF__ && (defined __linux__ || defined __clang__)
   .section .note.GNU-stack, "", %progbits

@@ -260,7 +260,7 @@ class SectionWriter {
   }
 
   Range group(int64_t index) const {
-    return {index * group_values, std::min((index + 1) * group_values, std::ssize(indices_))};
+    return {index * group_values, std::min<int64_t>((index + 1) * group_values, std::ssize(indices_))};
   }
 
   std::vector<Slice> best_slices() const {

@@ -2,8 +2,8 @@
 
 #include <array>
 #include <charconv>
+#include <chrono>
 #include <cstdlib>
-#include <ctime>
 #include <nlohmann/json.hpp>
 
 #include "base/c_names.h"
@@ -33,11 +33,14 @@ int64_t export_time_seconds() {
   return seconds;
 }
 
-std::string date_text(std::time_t seconds) {
-  std::tm parts{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), "%Y-%m-%d %H:%M:%SZ", gmtime_r(&seconds, &parts));
-  return text.data();
+std::string date_text(int64_t seconds) {
+  const std::chrono::sys_seconds time{std::chrono::seconds(seconds)};
+  const auto day = std::chrono::floor<std::chrono::days>(time);
+  const std::chrono::year_month_day date(day);
+  const std::chrono::hh_mm_ss clock(time - day);
+  return fmt::format("{}-{:02}-{:02} {:02}:{:02}:{:02}Z", static_cast<int>(date.year()),
+                     static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()),
+                     clock.hours().count(), clock.minutes().count(), clock.seconds().count());
 }
 
 // Readers find a struct's member by sanitising the key, so a name that needed more repair gives way to it.

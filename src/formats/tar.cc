@@ -1,10 +1,6 @@
 #include "formats/tar.h"
 
-#include <archive.h>
-#include <archive_entry.h>
-
-#include <exception>
-#include <memory>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -38,54 +34,71 @@ void pour(const GeneratedFile& file, std::function<void(const char*, int64_t)> t
   file.write(stream);
 }
 
+// In octal, and then `end`. A number too large for that is binary, behind a set bit.
+std::string number_field(int64_t number, int digits, std::string_view end) {
+  if (number >> 3 * digits == 0) return fmt::format("{:0{}o}{}", number, digits, end);
+  std::string field(digits + end.size(), '\0');
+  for (size_t at = field.size(); number != 0; number >>= 8) field[--at] = static_cast<char>(number);
+  field[0] = '\x80';
+  return field;
+}
+
+// POSIX's ustar format. The libraries for it bring compressors, and none comes prebuilt for MinGW.
 class Tar {
  public:
-  Tar(std::ostream& out, int64_t time_seconds) : out_(out), time_seconds_(time_seconds) {
-    check(archive_write_set_format_pax_restricted(archive_.get()));
-    check(archive_write_open(archive_.get(), this, nullptr, write_block, nullptr));
-  }
+  Tar(std::ostream& out, int64_t time_seconds) : out_(out), time_seconds_(time_seconds) {}
 
   void add(const std::string& name, const GeneratedFile* file) {
     int64_t size_bytes = 0;
     if (file != nullptr) pour(*file, [&](const char*, int64_t count) { size_bytes += count; });
-    const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
-                                                                         archive_entry_free);
-    archive_entry_set_pathname(entry.get(), name.c_str());
-    archive_entry_set_mode(entry.get(), file != nullptr ? AE_IFREG | 0644 : AE_IFDIR | 0755);
-    archive_entry_set_size(entry.get(), size_bytes);
-    archive_entry_set_mtime(entry.get(), time_seconds_, 0);
-    archive_entry_set_uname(entry.get(), "root");
-    archive_entry_set_gname(entry.get(), "root");
-    check(archive_write_header(archive_.get(), entry.get()));
-    if (file != nullptr)
-      pour(*file, [&](const char* bytes, int64_t count) {
-        check(archive_write_data(archive_.get(), bytes, count));
-      });
+    write(header(name, file != nullptr, size_bytes));
+    if (file != nullptr) pour(*file, [&](const char* bytes, size_t count) { write({bytes, count}); });
+    pad_to(block_bytes);
   }
 
-  void close() { check(archive_write_close(archive_.get())); }
+  void close() {
+    write(std::string(2 * block_bytes, '\0'));
+    pad_to(20 * block_bytes);
+  }
 
  private:
-  // An exception must not pass through libarchive's C.
-  static la_ssize_t write_block(archive*, void* self, const void* bytes, size_t count) {
-    auto& tar = *static_cast<Tar*>(self);
-    try {
-      if (!tar.failure_) tar.out_.write(static_cast<const char*>(bytes), static_cast<std::streamsize>(count));
-    } catch (...) {
-      tar.failure_ = std::current_exception();
-    }
-    return static_cast<la_ssize_t>(count);
+  static constexpr size_t block_bytes = 512;
+
+  std::string header(const std::string& path, bool is_file, int64_t size_bytes) const {
+    constexpr size_t most_path_bytes = 100, checksum_at = 148;
+    invariant(path.size() <= most_path_bytes, "a member's path fits its header");
+    const std::string zero = number_field(0, 6, " ");
+    const std::pair<size_t, std::string> fields[] = {{0, path},
+                                                     {100, number_field(is_file ? 0644 : 0755, 6, " ")},
+                                                     {108, zero},  // the owner, and the group
+                                                     {116, zero},
+                                                     {124, number_field(size_bytes, 11, " ")},
+                                                     {136, number_field(time_seconds_, 11, " ")},
+                                                     {checksum_at, std::string(8, ' ')},
+                                                     {156, is_file ? "0" : "5"},
+                                                     {257, "ustar"},
+                                                     {263, "00"},
+                                                     {265, "root"},
+                                                     {297, "root"},
+                                                     {329, zero},  // a device's two numbers
+                                                     {337, zero}};
+    std::string block(block_bytes, '\0');
+    for (const auto& [at, text] : fields) block.replace(at, text.size(), text);
+    const int checksum =
+        std::accumulate(block.begin(), block.end(), 0, [](int sum, uint8_t byte) { return sum + byte; });
+    return block.replace(checksum_at, 7, number_field(checksum, 6, {"\0", 1}));
   }
 
-  void check(int64_t status) const {
-    if (failure_) std::rethrow_exception(failure_);
-    if (status < 0) fail(Fault::internal, "libarchive failed: {}", archive_error_string(archive_.get()));
+  void write(std::string_view bytes) {
+    out_ << bytes;
+    written_bytes_ += bytes.size();
   }
+
+  void pad_to(size_t bytes) { write(std::string((bytes - written_bytes_ % bytes) % bytes, '\0')); }
 
   std::ostream& out_;
   int64_t time_seconds_;
-  std::exception_ptr failure_;
-  std::unique_ptr<archive, int (*)(archive*)> archive_{archive_write_new(), archive_write_free};
+  size_t written_bytes_ = 0;
 };
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include <list>
 #include <map>
 
+#include "base/per_thread.h"
+
 namespace snugc {
 namespace {
 
@@ -26,11 +28,6 @@ struct Entries {
   }
 };
 
-Entries& entries() {
-  thread_local Entries all;
-  return all;
-}
-
 }  // namespace
 
 PieceCache::PieceCache() {
@@ -39,7 +36,7 @@ PieceCache::PieceCache() {
 }
 
 Piece PieceCache::find(int64_t index) const {
-  Entries& all = entries();
+  auto& all = per_thread<Entries>();
   const Key key = {owner_, index};
   if (all.newest_first.empty() || all.newest_first.front().first != key) {
     const auto place = all.places.find(key);
@@ -50,7 +47,7 @@ Piece PieceCache::find(int64_t index) const {
 }
 
 Piece PieceCache::keep(int64_t index, std::vector<uint8_t> bytes) const {
-  Entries& all = entries();
+  auto& all = per_thread<Entries>();
   all.bytes += std::ssize(bytes) + entry_overhead_bytes;
   all.newest_first.emplace_front(Key{owner_, index},
                                  std::make_shared<const std::vector<uint8_t>>(std::move(bytes)));
@@ -61,7 +58,7 @@ Piece PieceCache::keep(int64_t index, std::vector<uint8_t> bytes) const {
 }
 
 void PieceCache::clear() const {
-  Entries& all = entries();
+  auto& all = per_thread<Entries>();
   for (auto place = all.places.lower_bound({owner_, 0});
        place != all.places.end() && place->first.first == owner_;)
     all.erase(place++->second);

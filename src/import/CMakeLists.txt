@@ -1,6 +1,4 @@
 find_program(FLATC flatc REQUIRED)
-find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
-find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 add_custom_command(
@@ -12,7 +10,8 @@ add_custom_command(
   VERBATIM)
 
 snugc_stage(import COLD USES rewrite)
-target_include_directories(snugc_import SYSTEM PRIVATE ${generated} ${FLATBUFFERS_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
+target_include_directories(snugc_import SYSTEM PRIVATE ${generated})
+snugc_headers(snugc_import PRIVATE flatbuffers/flatbuffers.h protozero/pbf_reader.hpp xxhash.h)
 target_sources(snugc_import PRIVATE ${generated}/tflite_schema_generated.h)
 # At -Og, GCC 12 cannot see that an empty optional's content is never read.
 set_source_files_properties(assembler.cc PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)

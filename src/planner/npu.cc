@@ -139,7 +139,9 @@ void NpuPlanner::blame(Limits& limits, const Plan& tiled_plan, const Plan& plan,
   }
 
   for (int64_t index = 0; index < count; ++index) {
-    const auto live_at = [&](int64_t time) { return live.begin() + std::min(time, std::ssize(live) - 1); };
+    const auto live_at = [&](int64_t time) {
+      return live.begin() + std::min<int64_t>(time, std::ssize(live) - 1);
+    };
     const int64_t peak_bytes = *std::max_element(live_at(starts[index]), live_at(starts[index + 1]));
     if (lacks_bytes[index] > 0 && peak_bytes >= room_bytes / 2)
       tighten(limits, plan, plan.cascades[index],

@@ -284,7 +284,12 @@ RunResult Executable::run(const std::vector<Bytes>& inputs, int model) const {
 std::vector<RunResult> Executable::run_each(const std::vector<std::vector<Bytes>>& runs, int model) const {
   invariant(model >= 0 && model < std::ssize(models_), "the executable has this model");
   write_file(directory_.path() / "job.bin", job_file(models_[model], model, runs));
-  const os::ProcessResult process = os::run_process(command_, directory_.path());
+  os::ProcessResult process = os::run_process(command_, directory_.path());
+  // Some builds of QEMU take no plugins, or none of this version. Only the cycles are lost.
+  const bool refuses_meter =
+      options_.meter && !process.failure.empty() && process.output.find("plugin") != std::string::npos;
+  if (refuses_meter)
+    process = os::run_process({command_.begin(), std::ranges::find(command_, "-plugin")}, directory_.path());
   if (process.failure == index_failure)
     fail(Fault::invalid,
          "with these inputs, an operator is given an index outside its axis, and the run fails");
@@ -298,7 +303,7 @@ std::vector<RunResult> Executable::run_each(const std::vector<std::vector<Bytes>
   std::vector<RunResult> results(runs.size());
   for (RunResult& result : results) {
     result = read_result(reader, models_[model], options_.profile);
-    if (options_.meter && &result == results.data())
+    if (options_.meter && !refuses_meter && &result == results.data())
       add_cycles(result, read_meter(directory_.path()), models_[model].plan);
     if (!board_ || options_.trace || options_.profile) result.cost.reset();
   }

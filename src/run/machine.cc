@@ -76,28 +76,31 @@ void build_with_borrowed_library(Steps& steps, const Board& board, const Command
   steps.run(linker + sources + Command{"-o", image_name, "-lm"});
 }
 
-std::string required_program(const std::string& name, std::string_view role, std::string_view remedy) {
+std::string required_program(const std::string& name, std::string_view role, std::string_view packages) {
   const std::optional<std::filesystem::path> path = os::find_program(name);
-  if (!path) fail(Fault::invalid, "cannot find the {} '{}'; {}", role, printable(name), remedy);
+  if (!path) {
+    fail(Fault::invalid, "cannot find the {} '{}'; {}install the Debian {}", role, printable(name),
+         os::is_linux ? "" : "put its folder on the PATH. On Linux, you would ", packages);
+  }
   return path->string();
 }
 
 std::vector<std::string> host_compiler_command() {
   const char* chosen = std::getenv("CC");
+  // A path may have spaces, as in Program Files.
+  if (const auto path = chosen != nullptr ? os::find_program(chosen) : std::nullopt) return {path->string()};
   std::istringstream words(chosen != nullptr ? chosen : "");
   std::vector<std::string> command;
   for (std::string word; words >> word;) command.push_back(word);
-  if (command.empty()) command.emplace_back("cc");
-  command[0] =
-      required_program(command[0], "C compiler", "install the Debian package gcc, or name another in $CC");
+  if (command.empty()) command.emplace_back(os::is_windows ? "gcc" : "cc");
+  command[0] = required_program(command[0], "C compiler", "package gcc, or name another in $CC");
   return command;
 }
 
 }  // namespace
 
 std::vector<std::string> command_of(const Tool& tool) {
-  std::vector<std::string> command = {
-      required_program(tool.program, tool.role, "install the Debian " + tool.packages)};
+  std::vector<std::string> command = {required_program(tool.program, tool.role, tool.packages)};
   command.insert(command.end(), tool.flags.begin(), tool.flags.end());
   return command;
 }
@@ -135,13 +138,20 @@ os::ProcessResult build_image(const std::optional<Board>& board, const Command& 
 }
 
 Command command_to_run(const std::optional<Board>& board, const fs::path& directory) {
-  if (!board) return {fs::absolute(directory / image_name).string()};
+  if (!board) return {fs::absolute(directory / image_name).string() + os::program_suffix};
+  if (board->is_process && !os::is_linux) {
+    fail(Fault::invalid,
+         "code for this CPU runs under {}, which only Linux has; --target portable runs on this machine",
+         board->emulator.program);
+  }
   Command command = command_of(board->emulator);
+#ifdef __linux__
   if (board->is_process) {
     const EmbeddedFile& counter = counter_files()[0];
     write_file(directory / counter.path, counter.text);
     command = command + Command{"-plugin", fmt::format("./{}", counter.path)};
   }
+#endif
   return command + Command{image_name};
 }
 

@@ -49,7 +49,7 @@ double percent(int64_t part, int64_t whole) {
 
 // Where cycles are not modelled, estimates are in another unit than times, so only their shares compare.
 std::vector<std::string> figures(const Tally& tally, const Tally& total, const std::optional<Board>& board) {
-  if (board && board->disassembler) {
+  if (total.cycles > 0) {
     return {with_commas(tally.steps),
             with_commas(tally.time),
             with_commas(tally.cycles),
@@ -65,13 +65,18 @@ std::vector<std::string> figures(const Tally& tally, const Tally& total, const s
 
 }  // namespace
 
+bool has_modelled_cycles(const RunResult& run) {
+  return (run.cost && run.cost->cycles > 0) ||
+         std::ranges::any_of(run.profile, [](const TaskCost& task) { return task.cycles > 0; });
+}
+
 std::string profile_text(const Compilation& model, const std::vector<RunResult>& runs) {
   const std::optional<Board>& board = model.options.target.cpu->board;
-  const bool has_cycles = board && board->disassembler;
   using Cells = std::vector<std::string>;
   const Tallies tallies = tallies_of(model, runs);
   Tally total;
   for (const auto& [key, tally] : tallies) total.add(tally);
+  const bool has_cycles = total.cycles > 0;
 
   std::vector<Cells> rows;
   const auto add_row = [&](Cells cells, const Cells& numbers, std::string name) {

@@ -8,6 +8,8 @@
 
 namespace snugc {
 
+bool has_modelled_cycles(const RunResult& run);
+
 // Each task counts with its least time over `runs`, which are of one profiled executable.
 std::string profile_text(const Compilation& model, const std::vector<RunResult>& runs);
 

@@ -1,8 +1,6 @@
 #include "target/yaml.h"
 
-#include <yaml-cpp/eventhandler.h>
-#include <yaml-cpp/exceptions.h>
-#include <yaml-cpp/parser.h>
+#include <yaml.h>
 
 #include <algorithm>
 #include <charconv>
@@ -36,42 +34,105 @@ void inherit(Yaml& map, const std::vector<Yaml>& parents) {
   map.children.insert(map.children.begin(), inherited.begin(), inherited.end());
 }
 
-class TreeBuilder : public YAML::EventHandler {
- public:
-  Yaml root;
+std::string text_of(const yaml_char_t* text) {
+  return text != nullptr ? reinterpret_cast<const char*>(text) : "";
+}
 
-  void OnDocumentStart(const YAML::Mark&) override {}
-  void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    add({.line = mark.line + 1}, anchor);
+int line_of(const yaml_mark_t& mark) { return static_cast<int>(mark.line) + 1; }
+
+class Parser {
+ public:
+  explicit Parser(const std::string& text) : text_(text) {
+    if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const yaml_char_t*>(text.data()), text.size());
   }
-  void OnScalar(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
-                const std::string& value) override {
-    add({.kind = Yaml::Kind::scalar, .line = mark.line + 1, .scalar = value}, anchor);
+  Parser(const Parser&) = delete;
+  Parser& operator=(const Parser&) = delete;
+  ~Parser() {
+    yaml_event_delete(&event_);
+    yaml_parser_delete(&parser_);
   }
-  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    if (!anchored_.contains(anchor)) fail_at(mark.line + 1, "an alias refers to what contains it");
-    charge(anchored_[anchor], mark.line + 1, std::ssize(open_));
-    add(anchored_[anchor], YAML::NullAnchor);
+
+  // It lasts until the next call. Once the text has ended, its type is YAML_NO_EVENT.
+  const yaml_event_t& next() {
+    yaml_event_delete(&event_);
+    if (yaml_parser_parse(&parser_, &event_) == 0) refuse();
+    return event_;
   }
-  void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
-                       YAML::EmitterStyle::value) override {
-    start(Yaml::Kind::list, mark.line + 1, anchor);
+
+ private:
+  [[noreturn]] void refuse() const {
+    if (parser_.error == YAML_MEMORY_ERROR) throw std::bad_alloc();
+    const auto lines_before = [&](size_t offset) {
+      return static_cast<int>(std::ranges::count(std::string_view(text_).substr(0, offset), '\n'));
+    };
+    const int line = parser_.error == YAML_READER_ERROR
+                         ? lines_before(parser_.problem_offset) + 1
+                         : std::min(line_of(parser_.problem_mark), lines_before(text_.size()));
+    const std::string cause = fmt::format("not valid YAML: {}", parser_.problem);
+    if (parser_.context == nullptr || line_of(parser_.context_mark) >= line) fail_at(line, cause);
+    // A key or a quotation that is never finished shows only later.
+    if (parser_.error == YAML_SCANNER_ERROR) fail_at(line_of(parser_.context_mark), cause);
+    fail_at(line, fmt::format("{}, {} that starts on line {}", cause, parser_.context,
+                              line_of(parser_.context_mark)));
   }
-  void OnMapStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
-                  YAML::EmitterStyle::value) override {
-    start(Yaml::Kind::map, mark.line + 1, anchor);
+
+  const std::string& text_;
+  yaml_parser_t parser_{};
+  yaml_event_t event_{};
+};
+
+class TreeBuilder {
+ public:
+  // Null if there is no further document.
+  Yaml read_document(Parser& parser) {
+    for (;;) {
+      const yaml_event_t& event = parser.next();
+      const int line = line_of(event.start_mark);
+      switch (event.type) {
+        case YAML_SCALAR_EVENT: add(scalar_of(event), text_of(event.data.scalar.anchor)); break;
+        case YAML_ALIAS_EVENT: add_alias(text_of(event.data.alias.anchor), line); break;
+        case YAML_SEQUENCE_START_EVENT:
+          start(Yaml::Kind::list, line, text_of(event.data.sequence_start.anchor));
+          break;
+        case YAML_MAPPING_START_EVENT:
+          start(Yaml::Kind::map, line, text_of(event.data.mapping_start.anchor));
+          break;
+        case YAML_SEQUENCE_END_EVENT:
+        case YAML_MAPPING_END_EVENT: finish(); break;
+        case YAML_DOCUMENT_END_EVENT:
+        case YAML_NO_EVENT: return std::move(root_);
+        default: break;
+      }
+    }
   }
-  void OnSequenceEnd() override { finish(); }
-  void OnMapEnd() override { finish(); }
 
  private:
   struct Open {
     Yaml node;
-    YAML::anchor_t anchor;
+    std::string anchor;
     std::optional<Yaml> key;   // that waits for its value
     std::vector<Yaml> merged;  // the maps that `<<` names, the one that wins first
   };
+
+  static Yaml scalar_of(const yaml_event_t& event) {
+    const auto& scalar = event.data.scalar;
+    const std::string value(reinterpret_cast<const char*>(scalar.value), scalar.length);
+    const bool is_null =
+        scalar.style == YAML_PLAIN_SCALAR_STYLE && scalar.tag == nullptr &&
+        (value.empty() || value == "~" || value == "null" || value == "Null" || value == "NULL");
+    if (is_null) return {.line = line_of(event.start_mark)};
+    return {.kind = Yaml::Kind::scalar, .line = line_of(event.start_mark), .scalar = value};
+  }
+
+  void add_alias(const std::string& anchor, int line) {
+    if (std::ranges::count(open_, anchor, &Open::anchor) > 0)
+      fail_at(line, "an alias refers to what contains it");
+    if (!anchored_.contains(anchor))
+      fail_at(line, fmt::format("not valid YAML: there is no anchor '&{}' above", printable(anchor)));
+    charge(anchored_[anchor], line, std::ssize(open_));
+    add(anchored_[anchor], "");
+  }
 
   void charge_one(const Yaml& node, int line, int64_t depth) {
     if (depth > most_yaml_depth)
@@ -87,7 +148,7 @@ class TreeBuilder : public YAML::EventHandler {
     for (const Yaml& child : node.children) charge(child, line, depth + 1);
   }
 
-  void start(Yaml::Kind kind, int line, YAML::anchor_t anchor) {
+  void start(Yaml::Kind kind, int line, const std::string& anchor) {
     open_.push_back({{.kind = kind, .line = line}, anchor, std::nullopt});
     charge_one(open_.back().node, line, std::ssize(open_));
   }
@@ -106,13 +167,13 @@ class TreeBuilder : public YAML::EventHandler {
     for (Yaml& item : node.children) name(item, key);
   }
 
-  void add(Yaml node, YAML::anchor_t anchor) {
-    if (anchor != YAML::NullAnchor) {
+  void add(Yaml node, const std::string& anchor) {
+    if (!anchor.empty()) {
       charge(node, node.line, 0);
       anchored_[anchor] = node;
     }
     if (open_.empty()) {
-      root = std::move(node);
+      root_ = std::move(node);
     } else if (Open& parent = open_.back(); parent.node.kind == Yaml::Kind::list) {
       charge_one(node, node.line, 0);
       parent.node.children.push_back(std::move(node));
@@ -136,21 +197,26 @@ class TreeBuilder : public YAML::EventHandler {
     }
   }
 
+  Yaml root_;
   std::vector<Open> open_;
-  std::map<YAML::anchor_t, Yaml> anchored_;
+  std::map<std::string, Yaml> anchored_;
   int64_t nodes_ = 0;
   int64_t bytes_ = 0;
 };
 
-// YAML forbids them, and its parser's message would not say so.
-void refuse_indenting_tabs(const std::string& text) {
+// The parser is strict about tabs, and refuses all of a file for one byte of Latin-1 in a comment.
+std::string fit_for_parser(const std::string& text) {
   std::istringstream lines(text);
+  std::string result;
   int number = 1;
   for (std::string line; std::getline(lines, line); ++number) {
     const size_t start = line.find_first_not_of(" \t");
     if (start != std::string::npos && line[start] != '#' && line.find('\t') < start)
       fail_at(number, "it is indented with a tab; YAML needs spaces");
+    std::ranges::replace(line, '\t', ' ');
+    result += printable(line) + '\n';
   }
+  return result;
 }
 
 }  // namespace
@@ -233,20 +299,13 @@ bool Yaml::boolean() const {
 Yaml parse_yaml(std::string_view saved) {
   if (std::ssize(saved) > most_yaml_bytes)
     fail(Fault::invalid, "it is larger than the limit of {} bytes", with_commas(most_yaml_bytes));
-  const std::string text = plain_text(saved);
-  refuse_indenting_tabs(text);
-  std::istringstream stream(text);
-  TreeBuilder builder, rest;
-  try {
-    YAML::Parser parser(stream);
-    parser.HandleNextDocument(builder);
-    parser.HandleNextDocument(rest);
-  } catch (const YAML::Exception& error) {
-    fail_at(error.mark.line + 1, "not valid YAML: " + printable(error.msg));
-  }
-  if (rest.root.kind != Yaml::Kind::null) fail_at(rest.root.line, "a second document starts here");
-  if (builder.root.kind == Yaml::Kind::null) fail(Fault::invalid, "the file is empty");
-  return std::move(builder.root);
+  const std::string text = fit_for_parser(plain_text(saved));
+  Parser parser(text);
+  Yaml root = TreeBuilder().read_document(parser);
+  if (const Yaml rest = TreeBuilder().read_document(parser); rest.kind != Yaml::Kind::null)
+    fail_at(rest.line, "a second document starts here");
+  if (root.kind == Yaml::Kind::null) fail(Fault::invalid, "the file is empty");
+  return root;
 }
 
 }  // namespace snugc

@@ -108,6 +108,11 @@ def test_a_chip_has_milliseconds_and_hears_what_more_ram_buys(tmp_path):
     assert 100 - 100 * cycles(*chip, "--ram", size)[0] / on_chip == pytest.approx(int(percent), abs=4)
 
 
+def test_a_model_that_takes_no_time_gains_nothing_from_more_ram(tmp_path):
+    model = copying_model(tmp_path / "copy.tflite", (4,))
+    assert "less time" not in snugc("analyze", model, "--target", "stm32l4r5")
+
+
 def test_a_profile_here_times_every_operator(scores, tmp_path):
     command = ["run", DIGITS, "-i", SEVEN, "-o", tmp_path, "--profile"]
     printed = snugc(*command)
@@ -222,6 +227,21 @@ def test_cc_chooses_the_compiler(scores, tmp_path):
     assert contents(tmp_path) == {}
     snugc(*command, env=os.environ | {"CC": "clang -Werror"})
     np.testing.assert_array_equal(np.load(tmp_path / "output0.npy"), scores)
+
+
+@pytest.mark.parametrize("flags", [[], ["--profile"]])
+def test_a_qemu_without_plugins_loses_only_the_cycles(flags, scores, tmp_path):
+    qemu = tmp_path / "qemu-system-arm"
+    qemu.write_text(
+        '#!/bin/sh\ncase "$*" in *-plugin*) echo "-plugin: invalid option"; exit 1;; esac\n'
+        f'exec {shutil.which(qemu.name)} "$@"\n'
+    )
+    qemu.chmod(0o755)
+    command = ["run", DIGITS, "-i", SEVEN, "-o", tmp_path, "--target", "cortex-m4", *flags]
+    printed = snugc(*command, env=os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    np.testing.assert_array_equal(np.load(tmp_path / "output0.npy"), scores, strict=True)
+    assert "nstructions on QEMU's" in printed
+    assert printed.count("cycles") == printed.count("No cycles are modelled") == 1
 
 
 def test_a_temporary_directory_that_does_not_exist(tmp_path):

@@ -114,6 +114,16 @@ def test_state_lasts_from_run_to_run(tmp_path):
     assert np.frombuffer(sums, "float32").tolist() == [1, 2, 4, 6]
 
 
+def test_the_archive_holds_the_longest_name_and_the_latest_date(tmp_path):
+    name, seconds = "n" * 64, 253_402_300_799
+    dated = os.environ | {"SOURCE_DATE_EPOCH": str(seconds)}
+    snugc("compile", DIGITS, "--format=mlf", "--name", name, "-o", tmp_path, env=dated)
+    with tarfile.open(tmp_path / f"{name}.tar", "r:") as archive:
+        assert {member.mtime for member in archive} == {seconds}
+        assert b"9999-12-31 23:59:59Z" in archive.extractfile("./metadata.json").read()
+        assert f"./codegen/host/include/tvmgen_{name}.h" in archive.getnames()
+
+
 def test_the_archive_has_tvms_members_and_the_given_date(tmp_path):
     dated = os.environ | {"SOURCE_DATE_EPOCH": "1700000000"}
     module = extract(DIGITS, tmp_path, "--target=cortex-m55", env=dated)["default"]

@@ -77,6 +77,10 @@ TEST(YamlTarget, IsTheSameHoweverItWasSaved) {
   std::vector<std::string> variants = as_people_save(chip);
   variants.push_back(
       replace_all(replace_all(chip, "size: 64 KiB", "Size: 64 KIB"), "cpu: cortex", "CPU: Cortex"));
+  variants.push_back(replace_all(chip, "\n", "  # 5 \xB5s \xC2\x85 in Latin-1\x1A\n"));
+  variants.push_back(
+      replace_all(replace_all(replace_all(chip, ": ", ":\t"), "- ", "-\t"), "\n", "\t\n\t\n\t# \n"));
+  variants.push_back("%YAML 1.2\n---\n" + chip + "...\n");
   for (const std::string& saved : variants)
     EXPECT_EQ(summary(read_yaml_target(saved)), summary(read_yaml_target(chip)));
 }
@@ -94,6 +98,12 @@ TEST(YamlTarget, AFaultHasItsLineItsKeyAndItsCause) {
       {"cortex-m55", "cortex-m5", "line 1", "cpu", "did you mean"},
       {"400 MHz", "400", "line 2", "clock", "needs a unit"},
       {"    size: 64 KiB\n", "", "line 4", "size", "size"},
+      {"size: 64 KiB", "size 64 KiB", "line 5", "not valid YAML", "':'"},
+      {".dtcm", "'.dtcm", "line 8", "not valid YAML", "end"},
+      {".dtcm", "*dtcm", "line 8", "not valid YAML", "&dtcm"},
+      {".dtcm", "&a [*a]", "line 8", "alias", "contains it"},
+      {".dtcm", "~", "line 8", "section", "missing"},
+      {"memories:", "---\nmemories:", "line 4", "", "second document"},
       {"    size: 64 KiB", "\tsize: 64 KiB", "line 5", "", "tab"}};
   for (const auto& fault : faults) {
     for (const char* part : {fault[2], fault[3], fault[4]})

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/integers.h"
+#include "base/os.h"
 #include "base/text.h"
 #include "import/widen.h"
 
@@ -55,8 +56,9 @@ int64_t link_number(const TensorProto& tensor, Name key, int64_t otherwise) {
 }  // namespace
 
 std::optional<fs::path> data_path(const fs::path& model, std::string_view location) {
+  if (os::is_windows && printable(location) != location) return std::nullopt;  // a path there must be Unicode
   const fs::path relative(location);
-  if (location.empty() || location.find('\0') != std::string_view::npos || relative.is_absolute() ||
+  if (location.empty() || location.find('\0') != std::string_view::npos || relative.has_root_path() ||
       std::ranges::count(relative, "..") > 0)
     return std::nullopt;
   std::error_code error;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <tflite_schema_generated.h>
+#include "import/tflite/schema.h"
 
 #include <string>
 #include <vector>

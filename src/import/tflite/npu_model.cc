@@ -228,8 +228,8 @@ std::optional<TensorId> leave_to_tflm(const SharedBytes& source, Graph& graph, N
 }
 
 std::string to_file(const NpuModel& model, const SharedBytes& source) {
-  if (std::max(std::ssize(model.constants) + std::ssize(source.bytes), model.arena_bytes + model.fast_bytes) >
-      INT32_MAX / 2)
+  if (std::max<int64_t>(std::ssize(model.constants) + std::ssize(source.bytes),
+                        model.arena_bytes + model.fast_bytes) > INT32_MAX / 2)
     fail(Fault::unsupported, "the model or its arena would take 1 GiB or more");
   return Writer(model, source).write();
 }

@@ -1,9 +1,9 @@
 // A plugin for QEMU that charges each instruction, from the first run's start to the second's, to the models
-// of a pipeline and a flash.
+// of a pipeline and a flash. It uses no C++ streams, which add a megabyte where their library is linked in.
 #include <algorithm>
 #include <array>
+#include <cstdio>
 #include <deque>
-#include <fstream>
 #include <vector>
 
 #include "job.h"
@@ -121,19 +121,24 @@ void on_translation(uint64_t /*id*/, QemuBlock* translated) {
 }
 
 void on_exit(uint64_t /*id*/, void* /*user*/) {
-  std::ofstream(readings_name, std::ios::binary)
-      .write(reinterpret_cast<const char*>(meter->readings().data()),
-             static_cast<std::streamsize>(meter->readings().size() * sizeof(Reading)));
+  std::FILE* file = std::fopen(readings_name, "wb");
+  if (file == nullptr) return;
+  std::fwrite(meter->readings().data(), sizeof(Reading), meter->readings().size(), file);
+  std::fclose(file);
 }
 
 }  // namespace
 
-extern "C" int qemu_plugin_install(uint64_t id, const void* /*info*/, int /*count*/, char** /*arguments*/) {
-  std::ifstream file(job_name, std::ios::binary);
+extern "C" SNUGC_FOR_QEMU int qemu_plugin_install(uint64_t id, const void* /*info*/, int /*count*/,
+                                                  char** /*arguments*/) {
+  std::FILE* file = std::fopen(job_name, "rb");
+  if (file == nullptr) return 1;
   Job job;
-  if (!file.read(reinterpret_cast<char*>(&job), sizeof job)) return 1;
+  const bool has_job = std::fread(&job, sizeof job, 1, file) == 1;
   std::vector<Instruction> image;
-  for (Instruction it; file.read(reinterpret_cast<char*>(&it), sizeof it);) image.push_back(it);
+  for (Instruction it; has_job && std::fread(&it, sizeof it, 1, file) == 1;) image.push_back(it);
+  std::fclose(file);
+  if (!has_job) return 1;
   meter = new Meter(job, std::move(image));
   qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
   qemu_plugin_register_atexit_cb(id, on_exit, nullptr);

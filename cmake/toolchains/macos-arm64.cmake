@@ -1,0 +1,10 @@
+# The tools that scripts/release/macos-arm64 sets up.
+set(CMAKE_SYSTEM_NAME Darwin)
+set(CMAKE_SYSTEM_PROCESSOR arm64)
+cmake_path(SET zig NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../../build/macos-arm64-zig)
+set(CMAKE_CXX_COMPILER ${zig}/c++)
+set(CMAKE_AR ${zig}/ar CACHE FILEPATH "")
+set(CMAKE_RANLIB ${zig}/ranlib CACHE FILEPATH "")
+set(CMAKE_STRIP "" CACHE FILEPATH "Stripping later would undo the signature that the linker makes" FORCE)
+add_link_options(-s)
+include(${CMAKE_CURRENT_LIST_DIR}/own_libraries.cmake)
