@@ -27,6 +27,7 @@ demo: snugc
 
 test: with-tests
 	cmake --build --preset release
+	scripts/check-windows-layer
 	ctest --preset release --parallel $(JOBS)
 	$(VENV)/bin/pytest --numprocesses $(JOBS)
 
