@@ -1,13 +1,15 @@
 #include "board/serial_port.h"
 
-#include <asio/io_context.hpp>
-#include <asio/serial_port.hpp>
-#include <asio/write.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/serial_port.hpp>
+#include <boost/asio/write.hpp>
 
 #include "base/error.h"
 #include "base/text.h"
 
 namespace snugc {
+
+namespace asio = boost::asio;
 
 struct SerialPort::State {
   std::string name;
@@ -17,13 +19,13 @@ struct SerialPort::State {
   // Starts a transfer, and returns its bytes once it has ended or been cut off.
   template <typename Start>
   size_t transfer(Clock::time_point deadline, Start start) {
-    asio::error_code error;
+    boost::system::error_code error;
     size_t count = 0;
-    start([&](const asio::error_code& result, size_t bytes) { error = result, count = bytes; });
+    start([&](const boost::system::error_code& result, size_t bytes) { error = result, count = bytes; });
     context.restart();
     context.run_until(deadline);
     // A write of several pieces may be between two of them, where there is nothing to cancel.
-    for (asio::error_code ignored; !context.stopped(); context.run_for(std::chrono::milliseconds(10)))
+    for (boost::system::error_code ignored; !context.stopped(); context.run_for(std::chrono::milliseconds(10)))
       std::ignore = port.cancel(ignored);
     if (error && error != asio::error::operation_aborted)
       fail(Fault::invalid, "lost the port {}: {}", name, error.message());
@@ -34,7 +36,7 @@ struct SerialPort::State {
 SerialPort::SerialPort(const std::string& device, unsigned baud) : state_(std::make_unique<State>()) {
   using Port = asio::serial_port;
   state_->name = printable(device);
-  asio::error_code error;
+  boost::system::error_code error;
   if (state_->port.open(device, error)) {
     fail(Fault::invalid, "cannot open {} as a serial port: {}{}", state_->name, error.message(),
          error == asio::error::access_denied

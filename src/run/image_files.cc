@@ -12,7 +12,7 @@
 #define STBI_NO_LINEAR
 #define STBI_NO_SIMD  // so that every machine gets the same pixels
 #define STBI_FAILURE_USERMSG
-#include <stb_image.h>
+#include <stb/stb_image.h>
 
 #include "base/error.h"
 #include "base/text.h"

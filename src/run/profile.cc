@@ -81,6 +81,7 @@ std::string profile_table(const Compilation& model, const std::vector<RunResult>
   const Tallies tallies = tallies_of(model, runs);
   Tally total;
   for (const auto& [key, tally] : tallies) total.add(tally);
+  const bool has_cycles = total.cycles > 0;
 
   std::vector<Cells> rows;
   const auto add_row = [&](Cells cells, const Cells& numbers, std::string name) {
@@ -106,11 +107,16 @@ std::string profile_table(const Compilation& model, const std::vector<RunResult>
 
 }  // namespace
 
+bool has_modelled_cycles(const RunResult& run) {
+  return (run.cost && run.cost->cycles > 0) ||
+         std::ranges::any_of(run.profile, [](const TaskCost& task) { return task.cycles > 0; });
+}
+
 std::string profile_text(const Compilation& model, const std::vector<RunResult>& runs) {
   const std::optional<Board>& board = model.options.target.cpu->board;
   return profile_table(model, runs,
                        !board                ? Unit::microseconds
-                       : board->disassembler ? Unit::instructions_and_cycles
+                       : has_modelled_cycles(runs.front()) ? Unit::instructions_and_cycles
                                              : Unit::instructions);
 }
 
