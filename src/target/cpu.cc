@@ -19,6 +19,12 @@ namespace {
 
 using timing::Core;
 
+#if defined(__aarch64__) && defined(__ARM_NEON)
+constexpr bool is_on_aarch64 = true;
+#else
+constexpr bool is_on_aarch64 = false;
+#endif
+
 // The sizes are those of the linker scripts.
 Board mps_board(const std::string& name, const std::string& cpu, const std::vector<std::string>& fpu_flags) {
   std::vector<std::string> flags = {"-mthumb", "-mfloat-abi=hard", "-mcpu=" + cpu};
@@ -122,10 +128,9 @@ Cpu cortex_m(Cpu cpu) {
 
 const std::vector<Cpu>& all_cpus() {
   static const std::vector<Cpu> cpus = {
-      // The same wherever snugc runs, so that its output is too. Without AVX2, its kernels are plain C.
       {.name = "host",
-       .backends = {&avx2::backend, &portable::backend},
-       .measured_as = "x86-64",
+       .backends = {is_on_aarch64 ? &neon::backend : &avx2::backend, &portable::backend},
+       .measured_as = is_on_aarch64 ? "aarch64" : "x86-64",
        .vectorises_loops = true,
        .runs_from_flash = false,
        .has_esp_idf = true},
