@@ -25,7 +25,8 @@ struct SerialPort::State {
     context.restart();
     context.run_until(deadline);
     // A write of several pieces may be between two of them, where there is nothing to cancel.
-    for (boost::system::error_code ignored; !context.stopped(); context.run_for(std::chrono::milliseconds(10)))
+    for (boost::system::error_code ignored; !context.stopped();
+         context.run_for(std::chrono::milliseconds(10)))
       std::ignore = port.cancel(ignored);
     if (error && error != asio::error::operation_aborted)
       fail(Fault::invalid, "lost the port {}: {}", name, error.message());

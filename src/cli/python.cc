@@ -37,7 +37,10 @@ void PythonCall::hand_over() const {
       "or set SNUGC_PYTHON to its python.",
       extra_.empty() ? "" : "[" + extra_ + "]");
   const char* const chosen = std::getenv("SNUGC_PYTHON");
-  std::vector<std::string> words = {chosen != nullptr ? chosen : os::is_windows ? "python" : "python3", "-c", starter, command_, advice};
+  std::vector<std::string> words = {chosen != nullptr ? chosen
+                                    : os::is_windows  ? "python"
+                                                      : "python3",
+                                    "-c", starter, command_, advice};
   words.insert(words.end(), words_->begin(), words_->end());
   os::hand_over_to(words);
   fail(Fault::invalid, "{} needs Python and its package snugc, and '{}' cannot be started.\n{}", command_,

@@ -81,7 +81,6 @@ std::string profile_table(const Compilation& model, const std::vector<RunResult>
   const Tallies tallies = tallies_of(model, runs);
   Tally total;
   for (const auto& [key, tally] : tallies) total.add(tally);
-  const bool has_cycles = total.cycles > 0;
 
   std::vector<Cells> rows;
   const auto add_row = [&](Cells cells, const Cells& numbers, std::string name) {
@@ -115,9 +114,9 @@ bool has_modelled_cycles(const RunResult& run) {
 std::string profile_text(const Compilation& model, const std::vector<RunResult>& runs) {
   const std::optional<Board>& board = model.options.target.cpu->board;
   return profile_table(model, runs,
-                       !board                ? Unit::microseconds
+                       !board                              ? Unit::microseconds
                        : has_modelled_cycles(runs.front()) ? Unit::instructions_and_cycles
-                                             : Unit::instructions);
+                                                           : Unit::instructions);
 }
 
 std::string measured_profile_text(const Compilation& model, const RunResult& run) {

@@ -133,33 +133,40 @@ TEST(Hop, GeneratedCodeEqualsTheWholeWindow) {
   RecordProperty("graphs", static_cast<int>(first + 4 - first_seed()));
 }
 
-// Three convolutions of three taps on 40 rows of 8 channels, with a dense layer or a mean after them.
-Graph wake_word(std::optional<std::array<int, 4>> pads, bool has_mean = false, int64_t rows = 40,
-                int stride = 1) {
+// Three convolutions of three taps.
+struct WakeWord {
+  std::optional<std::array<int, 4>> pads = no_pads;
+  int64_t rows = 40;
+  int64_t channels = 8;
+  int stride = 1;  // of the first two
+  bool has_mean = false;
+};
+
+Graph wake_word(const WakeWord& model = {}) {
   GraphBuilder b;
-  TensorId x = b.input({1, rows, 1, 8});
-  for (int layer = 0; layer < 3; ++layer)
-    x = b.conv(x, 8, {.size = {3, 1}, .stride = {layer < 2 ? stride : 1, 1}, .pads = pads});
-  return b.finish({has_mean ? b.mean(x, {1, 2}) : x});
+  TensorId x = b.input({1, model.rows, 1, model.channels});
+  for (const int stride : {model.stride, model.stride, 1})
+    x = b.conv(x, model.channels, {.size = {3, 1}, .stride = {stride, 1}, .pads = model.pads});
+  return b.finish({model.has_mean ? b.mean(x, {1, 2}) : x});
 }
 
 TEST(Hop, EachLayerMakesOnlyItsNewRows) {
-  const Graph slid = slide_layers(simplify(with_window(wake_word(no_pads), 2)), 1);
+  const Graph slid = slide_layers(simplify(with_window(wake_word(), 2)), 1);
   EXPECT_EQ(macs_of(slid), 3 * 2 * (3 * 8 * 8));
   EXPECT_EQ(state_bytes(slid), (3 * 2 + 34) * 8);
 }
 
 TEST(Hop, RowsAtAPaddedStartAreMadeAgainWhereThatSavesMemory) {
-  const Graph plain = simplify(with_window(wake_word(std::nullopt), 1));
+  const Graph plain = simplify(with_window(wake_word({.pads = std::nullopt, .channels = 32}), 1));
   const Graph fast = slide_layers(plain, 0.01), lean = slide_layers(plain, 20);
   // Layer n has n spoiled rows at each end, and one new one. Making the first again takes 5 + 4 + 3.
-  EXPECT_EQ(macs_of(fast), (3 + 5 + 7) * (3 * 8 * 8));
-  EXPECT_EQ(macs_of(lean), (5 + 4 + 3 + 2 + 3 + 4) * (3 * 8 * 8));
+  EXPECT_EQ(macs_of(fast), (3 + 5 + 7) * (3 * 32 * 32));
+  EXPECT_EQ(macs_of(lean), (5 + 4 + 3 + 2 + 3 + 4) * (3 * 32 * 32));
   EXPECT_LT(state_bytes(lean), state_bytes(fast) * 3 / 5);
 }
 
 TEST(Hop, AMeanKeepsOnlyASumForEachHop) {
-  const Graph model = wake_word(no_pads, true, 410), windowed = with_window(model, 50);
+  const Graph model = wake_word({.rows = 410, .has_mean = true}), windowed = with_window(model, 50);
   const Graph slid = slide_layers(simplify(windowed), 20);
   // 404 rows are 8 hops and 4 rows.
   EXPECT_EQ(state_bytes(slid), 3 * 2 * 8 + (8 + 9) * 8 * 4);
@@ -187,7 +194,7 @@ TEST(Hop, ABudgetKeepsFewerRows) {
 }
 
 TEST(Hop, AHopMustSuitTheStrides) {
-  const Graph model = wake_word(no_pads, false, 40, 2);
+  const Graph model = wake_word({.stride = 2});
   EXPECT_TRUE(fails_with(Fault::invalid,
                          "4, 8, 12, 16 and each further multiple of 4 up to 36; and 40, the whole",
                          [&] { compile(with_window(model, 6), {}); }));
@@ -251,9 +258,9 @@ TEST(FrontEnd, RunsOnEachFrameOfTheStream) {
 TEST(FrontEnd, OneThatDoesNotFitIsRefused) {
   EXPECT_TRUE(fails_with(Fault::invalid,
                          "gives float32 3, and no number of those makes the model's input, int8 1x40x1x8",
-                         [] { with_front_end(wake_word(no_pads), leaky_front_end(), {}); }));
+                         [] { with_front_end(wake_word(), leaky_front_end(), {}); }));
   EXPECT_TRUE(fails_with(Fault::invalid, "--frame-step 7 is more than",
-                         [] { with_front_end(wake_word(no_pads, false, 30), leaky_front_end(), 7); }));
+                         [] { with_front_end(wake_word({.rows = 30}), leaky_front_end(), 7); }));
 }
 
 }  // namespace
