@@ -32,7 +32,7 @@ test: with-tests
 	$(VENV)/bin/pytest --numprocesses $(JOBS)
 
 lint: with-tests
-	@scripts/install-packages lint
+	@scripts/install-packages lint windows
 	scripts/sources | xargs clang-format --dry-run --Werror
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check

@@ -1,4 +1,4 @@
-"""`snugc explore` beside ZigZag, which it runs too, on each of ZigZag's accelerators; then what the wider searches gain."""
+"""What the wider searches of `snugc explore` gain; then ResNet-18 beside ZigZag, which it runs too."""
 
 import csv
 import json
@@ -75,7 +75,7 @@ def race(snugc: Path, hardware: str) -> list[object]:
 def record() -> None:
     """What the tests hold snugc to."""
     sys.path.insert(0, str(ROOT / "tests/explore"))
-    import variants  # noqa: PLC0415
+    import variants
 
     rows = []
     for name in variants.HARDWARE:
@@ -106,6 +106,8 @@ def gain(snugc: Path, name: str, flags: str, mapped: bool) -> list[object]:
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--record", action="store_true", help="write tests/explore/zigzag.csv instead")
+    stems = sorted(path.stem for path in INPUTS.glob("hardware/*.yaml"))
+    parser.add_argument("accelerators", nargs="*", default=stems, help="ZigZag takes minutes for each")
     arguments = parser.parse_args()
     if arguments.record:
         record()
@@ -124,7 +126,7 @@ def main() -> None:
     header = ["workload", "flags", "mapping", "µJ", "cycles", "activation bytes off chip", "CPU s"]
     print_table(header, (gain(snugc, *case) for case in cases))
     header = ["accelerator", "ZigZag, CPU s", "snugc, CPU s", "faster by", "energy ratio", "latency ratio"]
-    print_table(header, (race(snugc, path.stem) for path in sorted(INPUTS.glob("hardware/*.yaml"))))
+    print_table(header, (race(snugc, name) for name in arguments.accelerators))
 
 
 if __name__ == "__main__":

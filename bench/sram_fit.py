@@ -3,13 +3,15 @@
 Each figure is a power law in a memory's bytes, its width and its ports, with one factor for 22 nm.
 """
 
+from collections.abc import Callable
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 import yaml
 from common import argument_parser, print_table
 
-FIGURES = {
+FIGURES: dict[str, Callable[[dict[str, Any]], float]] = {
     "read, pJ": lambda memory: 1000 * memory["cost"]["read_word"],
     "write, pJ": lambda memory: 1000 * memory["cost"]["write_word"],
     "area, mm²": lambda memory: memory["area"],

@@ -3,6 +3,8 @@
 #include <codecvt>
 #include <numbers>
 
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker chooses these names
+
 // GCC 12 writes a path as UTF-8, but reads one as Latin-1, through codecvt<wchar_t, char>::do_in.
 extern "C" std::codecvt_base::result __wrap__ZNKSt7codecvtIwciE5do_inERiPKcS3_RS3_PwS5_RS5_(
     const void* /*self*/, std::mbstate_t& state, const char* from, const char* from_end,
@@ -33,3 +35,5 @@ extern "C" double __wrap_cos(double angle) {
   __wrap_sincos(angle, &sine, &cosine);
   return cosine;
 }
+
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

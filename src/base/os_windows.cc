@@ -25,6 +25,7 @@ namespace fs = std::filesystem;
   throw std::system_error(cause.value(), cause.category());
 }
 
+// NOLINTNEXTLINE(performance-no-int-to-ptr): it was one
 HANDLE as_handle(intptr_t handle) { return reinterpret_cast<HANDLE>(handle); }
 
 // Others may still write, rename and remove it. It may be a directory.
@@ -154,7 +155,7 @@ void release_mapped_pages() {
 
 fs::path make_unique_directory(const fs::path& parent, const std::string& stem) {
   for (std::random_device random;;) {
-    const fs::path path = parent / fmt::format("{}{:08x}", stem, random());
+    fs::path path = parent / fmt::format("{}{:08x}", stem, random());
     if (CreateDirectoryW(path.c_str(), nullptr)) return path;
     if (GetLastError() != ERROR_ALREADY_EXISTS) fail_call();
   }

@@ -219,6 +219,10 @@ Operator cut_operator(Operator op, const Timeline& output, const Cut& cut) {
     slice->first[axis] = -pad;
     if (cut.output.size() == 1) slice->step[axis] = 1;
   }
+  if (auto* signal = std::get_if<Signal>(&op)) {
+    Range& bins = std::get<Energy>(signal->step).bins;
+    bins.end = bins.end / output.rows * cut.output.size();
+  }
   if (auto* border = std::get_if<Pad>(&op)) border->before[axis] = pad;
   std::visit(
       [&](auto& chosen) {

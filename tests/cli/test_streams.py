@@ -5,9 +5,12 @@ import re
 import wave
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
+from audio_front_end import front_end
 from command_line import ROOT, run_example, snugc, tflm_output
+from tflite_micro.python.tflite_micro import runtime
 
 EXAMPLE = ROOT / "examples/spoken-word"
 WORDS, LOG_MEL, YES = EXAMPLE / "words.tflite", EXAMPLE / "log_mel.onnx", EXAMPLE / "samples/yes.wav"
@@ -78,6 +81,34 @@ def test_a_stream_that_cannot_be_is_refused(flags, words):
 
 def test_a_front_end_runs_for_each_frame_of_a_whole_window():
     assert "agrees" in snugc("validate", WORDS, "--front-end", LOG_MEL, "--frame-step=320", "-i", YES)
+
+
+def test_a_front_end_for_the_whole_window_slides_with_the_network(tmp_path):
+    model = onnx.load(LOG_MEL)
+    model.graph.input[0].type.tensor_type.shape.dim[1].dim_value = FRAME + (FRAMES - 1) * STEP
+    model.graph.output[0].type.tensor_type.shape.dim[1].dim_value = FRAMES
+    onnx.save(model, tmp_path / "whole.onnx")
+    plan = [WORDS, "--front-end", tmp_path / "whole.onnx", f"--hop={2 * STEP}"]
+    assert "agrees" in snugc("validate", *plan, "-i", YES)
+    report = json.loads(snugc("analyze", *plan, "--json"))
+    assert 15 * report["executed_macs"] < report["macs"]
+
+
+def test_a_front_end_keeps_its_state_from_frame_to_frame(tmp_path):
+    """TFLM's signal operators estimate the noise as they go."""
+    (tmp_path / "front.tflite").write_bytes(front_end(FRAME, 24))
+    flags = ["--front-end", tmp_path / "front.tflite", "--frame-step=320", "--hop=4", "--target=portable"]
+    got = scores(tmp_path, WORDS, *flags, "-i", YES)
+    stream = np.pad(samples_of(YES), (FRAME - STEP, 4 * STEP))
+    interpreter = runtime.Interpreter.from_file(str(tmp_path / "front.tflite"), arena_size=1 << 20)
+    features = [np.zeros(24)] * FRAMES
+    for at in range(0, 4 * STEP * len(got), STEP):
+        interpreter.set_input(stream[None, at : at + FRAME], 0)
+        interpreter.invoke()
+        features.append((interpreter.get_output(0)[0] + 128.0) * 26 / 256)
+    windows = (np.float32([features[at : at + FRAMES]]) for at in range(4, 4 * len(got) + 1, 4))
+    np.testing.assert_array_equal(got, [tflm_output(WORDS, window) for window in windows])
+    assert len(np.unique(got, axis=0)) > 3
 
 
 def test_sound_reads_alike_however_it_was_saved(tmp_path):

@@ -32,7 +32,8 @@ TEST_VOICES = ("m7", "f5")
 
 
 def mel_bank() -> Floats:
-    mels = np.linspace(*2595 * np.log10(1 + np.array([100, 7000]) / 700), BANDS + 2)
+    lowest, highest = 2595 * np.log10(1 + np.array([100, 7000]) / 700)
+    mels = np.linspace(lowest, highest, BANDS + 2)
     edges_hz, bins_hz = 700 * (10 ** (mels / 2595) - 1), np.fft.rfftfreq(FRAME, 1 / RATE_HZ)
     return np.stack([np.interp(bins_hz, edges_hz[i : i + 3], [0, 1, 0]) for i in range(BANDS)], 1).astype("f")
 
@@ -64,7 +65,7 @@ def speak(word: str, voices: tuple[str, ...], random: np.random.Generator) -> Fl
     spoken = subprocess.run(["espeak-ng", *manner, "--stdout", word], capture_output=True, check=True).stdout
     samples = signal.resample_poly(np.frombuffer(spoken[44:], np.int16), RATE_HZ, 22050)
     loud = np.flatnonzero(np.abs(samples) > 200)
-    return np.float32(samples[loud[0] : loud[-1]][: WINDOW - 4 * STEP] / np.abs(samples).max())
+    return np.asarray(samples[loud[0] : loud[-1]][: WINDOW - 4 * STEP] / np.abs(samples).max(), np.float32)
 
 
 def record(sound: Floats, start: int, length: int, random: np.random.Generator) -> NDArray[np.int16]:
@@ -76,11 +77,11 @@ def record(sound: Floats, start: int, length: int, random: np.random.Generator) 
 
 
 def examples(utterances: int, voices: tuple[str, ...], random: np.random.Generator) -> tuple[Floats, Labels]:
-    """A word counts only when it is whole, so each is also heard as it enters the window, and as it leaves."""
+    """A word counts only when it is whole, so each is also heard entering the window, and leaving it."""
     session = onnxruntime.InferenceSession(front_end(FRAMES).SerializeToString())
     features, labels = [], []
     for _ in range(utterances):
-        label = int(max(random.integers(-1, len(WORDS) + 1), 0))
+        label = max(int(random.integers(-1, len(WORDS) + 1)), 0)
         sound = speak(WORDS[label - 1] if label else random.choice(OTHER_WORDS), voices, random)
         part = int(random.uniform(0, 0.5) * len(sound))
         starts = [(int(start), label) for start in random.integers(0, WINDOW - len(sound), 4)]
@@ -133,9 +134,8 @@ def main() -> None:
     (HERE / "words.tflite").write_bytes(model)
 
     features, labels = examples(150, TEST_VOICES, random)
-    print(
-        f"{len(model)} bytes; {count_correct(model, features, labels)} of {len(labels)} held-out windows correct"
-    )
+    correct = count_correct(model, features, labels)
+    print(f"{len(model)} bytes; {correct} of {len(labels)} held-out windows correct")
     (HERE / "samples").mkdir(exist_ok=True)
     for word in "yes", "stop", "house":
         sound = speak(word, TEST_VOICES, random)
