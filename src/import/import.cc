@@ -1,8 +1,5 @@
 #include "import/import.h"
 
-#ifdef __aarch64__
-#define XXH_NO_INLINE_HINTS 1  // at -Og, GCC cannot inline what its NEON code insists on
-#endif
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
