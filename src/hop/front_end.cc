@@ -16,7 +16,7 @@ std::string type_text(const Tensor& tensor) {
   return fmt::format("{} {}", name_of(tensor.type), to_text(tensor.shape));
 }
 
-TensorId add_node(Graph& graph, Operator op, std::vector<TensorId> inputs, Tensor output) {
+TensorId add_node(Graph& graph, Operator op, std::vector<TensorId> inputs, const Tensor& output) {
   const TensorId id = graph.tensors.add(output);
   graph.nodes.add({output.name, std::move(op), std::move(inputs), {id}});
   return id;

@@ -229,7 +229,7 @@ class Slider {
       const TensorId earlier = sliced({{0, count}, before}, axis, {1, count});
       const TensorId after = add_node(Concat{axis}, {earlier, newest}, add_like(newest, axis, count));
       graph_.states.push_back(
-          {before, after, *fold_tensors(Broadcast{}, {at_rest}, graph_.tensors[before]).constant});
+          {before, after, fold_tensors(Broadcast{}, {at_rest}, graph_.tensors[before]).constant.value()});
       results.push_back(add_joined(after));
     }
     TensorId total = results[0];

@@ -86,7 +86,7 @@ Array read_sound(const std::string& path, const Tensor& input, int rate_hz) {
   stored.shape = {std::ssize(samples)};
   const Tensor real{path, DType::float32, stored.shape, {}, owned_constant(samples)};
   Array array{std::string(name_of(input.type)), input.shape,
-              (is_quantized ? fold_tensors(Convert{}, {real}, stored) : real).constant->all_bytes()};
+              (is_quantized ? fold_tensors(Convert{}, {real}, stored) : real).constant.value().all_bytes()};
   array.shape.insert(array.shape.begin(), runs);
   return array;
 }

@@ -26,7 +26,7 @@ using Runs = std::vector<std::vector<Bytes>>;
 
 // Enough to fill the window, and to move it on.
 Runs random_hops(const Graph& windowed, uint64_t seed) {
-  Runs runs(std::min<int64_t>(windowed.window->rows / windowed.window->hop_rows, 24) + 3);
+  Runs runs(std::min<int64_t>(windowed.window.value().rows / windowed.window.value().hop_rows, 24) + 3);
   for (size_t run = 0; run < runs.size(); ++run) runs[run] = random_inputs(windowed, 100 * seed + run);
   return runs;
 }
@@ -89,7 +89,8 @@ TEST(Hop, RandomGraphsEqualTheWholeWindow) {
     const Runs hops = random_hops(windowed, seed);
     const Graph slid = slide_layers(simplify(windowed), std::array{0.0, 3.0, 20.0, 1e9}[seed % 4]);
     SCOPED_TRACE(to_text(slid));
-    expect_equal(model, interpret_each(slid, hops), on_whole_windows(model, windowed.window->axis, hops));
+    expect_equal(model, interpret_each(slid, hops),
+                 on_whole_windows(model, windowed.window.value().axis, hops));
     if (HasFailure()) return;
     cheaper += 2 * macs_of(slid) < macs_of(model) ? 1 : 0;
     summed += count_of<StoredSum>(slid) > 0 ? 1 : 0;
@@ -120,7 +121,7 @@ void expect_exact_code(const std::string& cpu, uint64_t first, int count, const 
     const Runs hops = random_hops(windowed, index);
     Runs outputs;
     for (const RunResult& result : executable.run_each(hops, index)) outputs.push_back(result.outputs);
-    expect_equal(models[index], outputs, on_whole_windows(models[index], windowed.window->axis, hops));
+    expect_equal(models[index], outputs, on_whole_windows(models[index], windowed.window.value().axis, hops));
   }
 }
 

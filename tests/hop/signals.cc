@@ -17,7 +17,7 @@ struct Drawing {
 
   int draw_stride(TensorId x) {
     const int wanted = random.pick({1, 1, 1, 2, 3});
-    if (stride * wanted > most_stride || rows(x) < 2 * wanted) return 1;
+    if (stride * wanted > most_stride || rows(x) < int64_t{2} * wanted) return 1;
     stride *= wanted;
     return wanted;
   }
