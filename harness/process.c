@@ -22,6 +22,13 @@ __asm__(
     ".text\n.global system_call, spin\n"
     "system_call: mov x8, x0\n mov x0, x1\n mov x1, x2\n mov x2, x3\n mov x3, x4\n svc 0\n ret\n"
     "spin: subs x0, x0, 1\n bne spin\n ret");
+#elif defined __s390x__
+#define STACK_POINTER "lgr %0, %%r15"
+__asm__(
+    ".text\n.global system_call, spin\n"
+    "system_call: lgr %r1, %r2\n lgr %r2, %r3\n lgr %r3, %r4\n lgr %r4, %r5\n lgr %r5, %r6\n svc 0\n br "
+    "%r14\n"
+    "spin: aghi %r2, -1\n jne spin\n br %r14");
 #elif defined __xtensa__
 #define STACK_POINTER "addi %0, a1, -16" /* past where the window spills */
 void begin(void) { platform_exit(main()); }
@@ -82,11 +89,20 @@ uint8_t *platform_allocate(size_t bytes) {
 
 static uint64_t started, stopped;
 
+/* The counts are the emulator's, and so little-endian. */
+static uint64_t counted(void) {
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+  return __builtin_bswap64(stopped) - __builtin_bswap64(started);
+#else
+  return stopped - started;
+#endif
+}
+
 void platform_start_watch(void) { system_call(SYS_READ, COUNTER_FILE, (long)&started, sizeof started, 0); }
 
 uint64_t platform_read_watch(void) {
   system_call(SYS_READ, COUNTER_FILE, (long)&stopped, sizeof stopped, 0);
-  return stopped - started;
+  return counted();
 }
 
 static uintptr_t stack_pointer;
@@ -97,7 +113,7 @@ __attribute__((noinline)) static uint64_t counted_call(void (*function)(void *),
   system_call(SYS_READ, COUNTER_FILE, (long)&started, sizeof started, 0);
   function(argument);
   system_call(SYS_READ, COUNTER_FILE, (long)&stopped, sizeof stopped, 0);
-  return stopped - started;
+  return counted();
 }
 
 platform_cost platform_measure(void (*function)(void *), void *argument) {

@@ -6,7 +6,6 @@
  * they are. An empty run ends the slice. */
 #pragma once
 
-#include "common/little_endian.h"
 #include "common/stage.h"
 
 /* Turns `count` codes of two bytes into words. */

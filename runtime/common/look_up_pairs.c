@@ -1,9 +1,11 @@
 #include "common/look_up_pairs.h"
 
+#include "common/byte_order.h"
+
 static inline void snug_look_up_word(uint8_t *word, const uint8_t *code, const uint16_t *table) {
   const size_t low = code[0], high = code[1];
-  memcpy(word, &table[low], 2);
-  memcpy(word + 2, &table[high], 2);
+  snug_copy_little_endian(word, &table[low], 2);
+  snug_copy_little_endian(word + 2, &table[high], 2);
 }
 
 void snug_look_up_pairs(uint8_t *words, const uint8_t *codes, uint32_t count, const uint16_t *table) {

@@ -1,6 +1,5 @@
 #include "fourier/cf32_fourier.h"
 
-#include "common/little_endian.h"
 #include "fourier/cf32_numbers.h"
 
 static void snug_cf32_transform(const snug_cf32_fourier_params *p, const snug_cf32 *turns,

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "common/call.h"
-#include "common/little_endian.h"
 
 /* A tile's sums stay in registers only if the loops over them vanish. In a build that is not optimised,
  * inlining would only add up their frames. */

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/call.h"
-#include "common/little_endian.h"
+#include "typed/int16.h"
 
 enum { SNUG_SCORE_INT8, SNUG_SCORE_UINT8, SNUG_SCORE_INT16, SNUG_SCORE_INT32, SNUG_SCORE_FLOAT32 };
 
@@ -10,7 +10,7 @@ static inline int32_t snug_rank(const uint8_t *scores, int32_t index, int32_t ty
   int32_t value;
   if (type == SNUG_SCORE_INT8) return sign * (int8_t)scores[index];
   if (type == SNUG_SCORE_UINT8) return sign * scores[index];
-  if (type == SNUG_SCORE_INT16) return sign * (int16_t)(scores[2 * index] | scores[2 * index + 1] << 8);
+  if (type == SNUG_SCORE_INT16) return sign * snug_read_int16((const snug_int16 *)scores + index);
   memcpy(&value, scores + 4 * index, sizeof value);
   if (type == SNUG_SCORE_INT32) return sign < 0 ? ~value : value;
   const int32_t magnitude = value & INT32_MAX;

@@ -1,6 +1,5 @@
 #include "signal/apply_window.h"
 
-#include "common/little_endian.h"
 #include "signal/samples.h"
 
 void snug_apply_window(const snug_apply_window_params *p, const snug_call *call) {

@@ -1,7 +1,5 @@
 #include "signal/float_bands.h"
 
-#include "common/little_endian.h"
-
 void snug_float_bands(const snug_float_bands_params *p, const snug_call *call) {
   const snug_f32_range range = p->range;
   float *out = call->output;

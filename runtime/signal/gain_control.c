@@ -1,6 +1,5 @@
 #include "signal/gain_control.h"
 
-#include "common/little_endian.h"
 #include "common/reciprocal.h"
 
 static inline int16_t snug_gain_for(uint32_t noise, const int16_t *table) {

@@ -1,6 +1,5 @@
 #include "signal/scaled_log.h"
 
-#include "common/little_endian.h"
 #include "common/reciprocal.h"
 #include "signal/samples.h"
 

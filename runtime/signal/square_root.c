@@ -1,6 +1,6 @@
 #include "signal/square_root.h"
 
-#include "common/little_endian.h"
+#include "common/byte_order.h"
 #include "common/reciprocal.h"
 
 /* Rounded down, for a square of at least 2^30. Newton's steps stay above the root, as does the first guess.
@@ -30,5 +30,6 @@ void snug_square_root(const snug_square_root_params *p, const snug_call *call) {
   const uint32_t *in = (const void *)snug_row(call, 0, 0);
   const int32_t shift = *(const int32_t *)(const void *)snug_row(call, 1, 0) & 31;
   uint32_t *out = call->output;
-  for (int32_t left = p->count; left > 0; left--, in += 2) *out++ = snug_nearest_root(in[1], in[0]) >> shift;
+  for (int32_t left = p->count; left > 0; left--, in += 2)
+    *out++ = snug_nearest_root(in[SNUG_UPPER_HALF], in[SNUG_LOWER_HALF]) >> shift;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "common/call.h"
-#include "common/little_endian.h"
 
 typedef struct {
   uint8_t bytes[2];

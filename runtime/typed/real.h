@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "common/call.h"
-#include "common/little_endian.h"
 
 #ifdef __GNUC__
 /* These stay instructions, even under -fno-builtin or -ffreestanding. */

@@ -245,6 +245,8 @@ Firmware firmware_for(const Compilation& model, const std::optional<SelfTest>& s
     fail(Fault::invalid,
          "--self-test and --agent feed and read a model themselves, so they go with neither --line-rate nor "
          "--stream-output");
+  if (model.options.target.cpu->is_big_endian)
+    fail(Fault::invalid, "--self-test, --agent and --port need a little-endian CPU");
   const Module module = model.module();
   Firmware firmware{{text_file(module.name + "_board.h", public_header(module, self_test.has_value())),
                      text_file(module.name + "_probe.h", probe_header(module)),

@@ -145,10 +145,14 @@ void keep_stack_small(Compilation& result) {
 
 void lay_out_constants(Compilation& result) {
   const CompileOptions& options = result.options;
+  share_weights_of_one_origin(result.program, result.plan);
   if (options.eager_constants) materialize(result.program, result.plan);
   if (!options.weights.updatable) share_equal_constants(result.program, result.plan);
-  const Margins of_file = {weights_head_bytes(result.module()), weights_seal_bytes};
-  place_constants(result.program, result.plan, options.weights.in_file ? of_file : Margins{});
+  // Sticks are for a big-endian CPU, and code for no CPU in particular must run here too.
+  const FileLayout file = {
+      weights_head_bytes(result.module()), weights_seal_bytes,
+      options.lowering.weight_layout == WeightLayout::zdnn && !options.target.cpu->board};
+  place_constants(result.program, result.plan, options.weights.in_file ? file : FileLayout{});
 }
 
 // An NPU's commands are in flash too.

@@ -35,7 +35,7 @@ void materialize(const std::vector<Use>& uses) {
   for (const Use& use : uses) {
     auto& [recipe, values] = made[use.constant->identity()];
     if (values.empty()) values = owned_constant((recipe = *use.constant).all_bytes());
-    *use.constant = values;
+    *use.constant = values.with_words({use.constant->words().begin(), use.constant->words().end()});
   }
 }
 
@@ -47,7 +47,8 @@ void share_among(const std::vector<Constant*>& alike) {
     if (!sample) continue;
     std::vector<Constant>& earlier = by_sample[*sample];
     const auto equal = std::ranges::find_if(earlier, [&](const Constant& other) {
-      return other.identity() == constant->identity() || have_equal_bytes(other, *constant);
+      return std::ranges::equal(other.words(), constant->words()) &&
+             (other.identity() == constant->identity() || have_equal_bytes(other, *constant));
     });
     if (equal != earlier.end()) {
       *constant = *equal;
@@ -58,6 +59,16 @@ void share_among(const std::vector<Constant*>& alike) {
 }
 
 }  // namespace
+
+void share_weights_of_one_origin(Program& program, const Plan& plan) {
+  std::map<std::vector<const void*>, Constant> by_origin;
+  for (const TaskId id : running_tasks(plan)) {
+    if (program.tasks[id].receives_input()) continue;
+    Kernel& kernel = program.tasks[id].kernels[plan.bindings[id].value().kernel];
+    if (!kernel.weights_origin.empty())
+      kernel.weights = by_origin.try_emplace(kernel.weights_origin, kernel.weights).first->second;
+  }
+}
 
 void share_equal_constants(Program& program, const Plan& plan) {
   std::map<std::pair<int64_t, int64_t>, std::vector<Constant*>> by_size;

@@ -6,6 +6,9 @@
 
 namespace snugc {
 
+// Kernels with the same `weights_origin` get one recipe.
+void share_weights_of_one_origin(Program& program, const Plan& plan);
+
 // Constants with equal bytes become one recipe, and so are stored once.
 void share_equal_constants(Program& program, const Plan& plan);
 

@@ -221,6 +221,7 @@ extern "C" {
                           fmt::format(functions, lifetime) + stream_declarations(module) +
                           weights_declarations(module) + profile_hooks(module),
                       module.name);
+  text += zdnn_declarations(module);
   if (!kernel_interface.empty()) text += "\n/* ---- Custom operators ---- */\n" + kernel_interface;
   text += placement_macros(module);
   return text + "\n#ifdef __cplusplus\n}\n#endif\n#endif\n";

@@ -1,5 +1,6 @@
 // NAME_kernels.h, NAME_kernels.c and NAME_assembly.S or .c: only the kernels that the plan uses.
 #include "base/text.h"
+#include "emit/byte_order.h"
 #include "emit/parts.h"
 #include "kernels/thumb/inline_assembly.h"
 
@@ -47,16 +48,18 @@ KernelFiles kernel_files(const Module& module) {
 
 union snug_weights {{
   uint8_t bytes[{}];
-  uint32_t alignment;
+  uint32_t words[{}];
 }};
 extern const union snug_weights snug_weights;
 )",
-           module.plan.memories[constant_memory].bytes);
+           module.plan.memories[constant_memory].bytes,
+           ceil_div(module.plan.memories[constant_memory].bytes, word_bytes));
   }
   files.header = fmt::format(
       "#ifndef SNUG_KERNELS_H_INCLUDED\n#define SNUG_KERNELS_H_INCLUDED\n\n#define SNUG_OFFSET_TYPE "
-      "{}\n{}{}\n#endif\n",
-      offset_type(module).name, has_band_periods(module) ? "#define SNUG_HAS_PERIODS\n" : "", files.header);
+      "{}\n{}{}{}\n#endif\n",
+      offset_type(module).name, has_band_periods(module) ? "#define SNUG_HAS_PERIODS\n" : "",
+      byte_order_macros(module), files.header);
 
   const auto finished = [&](const std::string& code, const char* purpose, const std::string& start) {
     return code.empty() ? code : banner(module, purpose) + start + with_prefix(code, module.name);

@@ -52,6 +52,9 @@ std::string weights_macros(const Module& module);
 std::string weights_declarations(const Module& module);
 std::vector<GeneratedFile> files_with_weights(const Module& module, const std::vector<GeneratedFile>& code);
 
+// For NAME.h: where each stickified tensor lies, and how zDNN takes it. Empty if there is none.
+std::string zdnn_declarations(const Module& module);
+
 // All but the last are empty unless the module calls an NPU. That defines serve_npu() and end_run().
 std::string npu_macros(const Module& module);
 std::string npu_context_fields(const Module& module);

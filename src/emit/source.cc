@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "emit/byte_order.h"
 #include "emit/parts.h"
 
 namespace snugc {
@@ -61,7 +62,7 @@ std::string state_resets(const Module& module) {
     const bool repeats = bytes < span.size();
     if (repeats) append(code, "  for (int32_t at = {}; at < {}; at += {})\n  ", span.first, span.end, bytes);
     append(code, "  memcpy(memory + {}, {} + {}, {});\n", repeats ? "at" : std::to_string(span.first),
-           starts[constant_memory], placed->offset_bytes, bytes);
+           starts[constant_memory], constant_offset(module, placed->offset_bytes), bytes);
   }
   return code;
 }
@@ -95,6 +96,13 @@ std::string address_function(const Module& module, const std::vector<Port>& port
       "\n{}void *snug_{}(const snug_context *context, int index) {{\n{}  switch (index) {{\n{}    default: "
       "return NULL;\n  }}\n}}\n",
       qualifier, side, cases.find("context") == std::string::npos ? "  (void)context;\n" : "", cases);
+}
+
+std::string constants_function(const Module& module) {
+  if (zdnn_declarations(module).empty()) return "";
+  return fmt::format("\nconst void *snug_constants(const snug_context *context) {{\n{}  return {};\n}}\n",
+                     module.weights.in_file ? "" : "  (void)context;\n",
+                     memory_starts(module)[constant_memory]);
 }
 
 constexpr const char* read_rows_function = R"(
@@ -220,7 +228,8 @@ std::string api_source(const Module& module, const std::string& weights_check) {
                : copies_by_cpu(module) ? fmt::format("{}{}}}\n", copy_functions, end_of_frame)
                                        : fmt::format("{}{}}}\n", plain_end_function, end_of_frame);
   functions += init_function(module) + address_function(module, module.program.inputs, "input", "") +
-               address_function(module, module.program.outputs, "output", "const ") + step_function(module) +
+               address_function(module, module.program.outputs, "output", "const ") +
+               constants_function(module) + step_function(module) +
                (calls_npu(module)     ? npu_run_functions
                 : module.program.pace ? paced_run_functions
                                       : run_functions);

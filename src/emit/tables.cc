@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "emit/byte_order.h"
 #include "emit/parts.h"
 #include "plan/pace.h"
 #include "plan/periods.h"
@@ -89,7 +90,9 @@ class Tables {
     Fields fields;
     if (listed_bands(storage, program_.values[id].row_bytes) == 0) {
       // Only a table that is read as one row can be larger.
-      fields = {{"start", storage.band_offsets_bytes[0]},
+      const int64_t start = storage.band_offsets_bytes[0];
+      fields = {{"start",
+                 storage.memory == constant_memory ? constant_offset(module_, start) : std::to_string(start)},
                 {"row_bytes", row_bytes <= UINT32_MAX ? row_bytes : 0}};
     } else {
       const int64_t ratio = program_.values[id].row_bytes / row_bytes;
@@ -143,7 +146,8 @@ class Tables {
       addresses_.try_emplace(fmt::format("    {},\n", output), fmt::format("&tasks[{}].output", number));
       append(entries, "    {{{}, {}, {}, {}, {}, {}",
              kernel && !task.sends_output ? write_parameters(*kernel, number) : "NULL", inputs, output,
-             binding.copy ? plan_.copies[*binding.copy].offset_bytes : binding.weights_offset_bytes,
+             binding.copy ? std::to_string(plan_.copies[*binding.copy].offset_bytes)
+                          : constant_offset(module_, binding.weights_offset_bytes),
              binding.state_offset_bytes, task.fold);
       if (names_memories) {
         append(entries, ", {}, {}", index_of(binding.copy ? arena_memory : constant_memory),
@@ -259,9 +263,10 @@ static const struct task {{
     std::vector<std::string> entries;
     entries.reserve(plan_.copies.size());
     for (const Copy& copy : plan_.copies) {
-      entries.push_back(fmt::format("{{{}, {}, {}, {}, {}}}", copy.start_step, copy.wait_step,
-                                    plan_.bindings[copy.task].value().weights_offset_bytes, copy.offset_bytes,
-                                    kernel_of(program_, plan_, copy.task)->weights.size_bytes()));
+      entries.push_back(
+          fmt::format("{{{}, {}, {}, {}, {}}}", copy.start_step, copy.wait_step,
+                      constant_offset(module_, plan_.bindings[copy.task].value().weights_offset_bytes),
+                      copy.offset_bytes, kernel_of(program_, plan_, copy.task)->weights.size_bytes()));
     }
     write(fmt::format(R"(
 /* Weights that are brought near. Each copy is started, and waited for, just before these steps. */

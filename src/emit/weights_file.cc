@@ -9,6 +9,7 @@
 
 #include "base/progress.h"
 #include "base/text.h"
+#include "emit/byte_order.h"
 #include "emit/parts.h"
 
 #ifdef __GLIBC__
@@ -88,7 +89,7 @@ std::vector<uint8_t> head_of(const Module& module, const Digest& fingerprint) {
 class WeightsFile {
  public:
   WeightsFile(const Module& module, const Digest& fingerprint) : header_(head_of(module, fingerprint)) {
-    const Constant image = constants_image(module.plan);
+    const Constant image = as_stored(module, constants_image(module.plan));
     const int64_t head_bytes = std::ssize(header_);
     content_ =
         joined_constant({owned_constant(std::vector(header_.begin() + header_bytes, header_.end())),
@@ -198,7 +199,10 @@ int snug_check_weights(const void *weights, size_t bytes) {{
   return code + fmt::format(R"(
 static snug_quantization port_quantization(const snug_context *context, int port, int exists) {{
   snug_quantization quantization = {{0, 0}};
-  if (exists) memcpy(&quantization, (const uint8_t *)context->weights + {} + port * {}, sizeof quantization);
+  if (!exists) return quantization;
+  const uint8_t *const at = (const uint8_t *)context->weights + {} + port * {};
+  const uint32_t words[] = {{word_at(at), word_at(at + 4)}};
+  memcpy(&quantization, words, sizeof quantization);
   return quantization;
 }}
 

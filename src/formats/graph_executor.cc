@@ -7,6 +7,7 @@
 #include "base/c_names.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "emit/byte_order.h"
 #include "formats/packed_functions.h"
 #include "ops/ops.h"
 
@@ -114,7 +115,7 @@ class GraphWriter {
     if (const auto known = parameter_entries_.find(offset_bytes); known != parameter_entries_.end())
       return known->second;
     Json entry = parameter_entries_[offset_bytes] = add_argument(fmt::format("p{}", parameters_.size()));
-    parameters_.push_back({nodes_.back()["name"], bytes});
+    parameters_.push_back({nodes_.back()["name"], as_stored(module_, bytes)});
     add_bytes(bytes.size_bytes(), constant_memory, offset_bytes);
     bind_last_tensor();
     return entry;

@@ -11,6 +11,16 @@
 
 namespace snugc {
 
+// A run of numbers that C reads in the CPU's own byte order. A constant holds them little-endian.
+struct Words {
+  int64_t offset_bytes = 0;
+  int64_t bytes = 0;
+  int64_t word_bytes = 2;
+
+  int64_t end_bytes() const { return offset_bytes + bytes; }
+  auto operator<=>(const Words&) const = default;
+};
+
 // Read-only bytes as a recipe: a view of the model's file, plus the transforms that are pending.
 // Copying one is cheap, and no byte is computed until it is read.
 class Constant {
@@ -27,6 +37,11 @@ class Constant {
   std::string description() const { return recipe_ ? recipe_->description : "empty"; }
   // Equal for copies of one recipe.
   const void* identity() const { return recipe_.get(); }
+
+  // In order. Other bytes are the same on every CPU. Of the transforms, only joining and taking a part keep
+  // them, so a kernel marks its weights once they are packed.
+  std::span<const Words> words() const { return words_ ? *words_ : std::span<const Words>(); }
+  Constant with_words(std::vector<Words> words) const;
 
   // The last transform, if it is a T. It lets the next one merge with it.
   template <typename T>
@@ -62,6 +77,7 @@ class Constant {
     Reader reader;
   };
   std::shared_ptr<const Recipe> recipe_;
+  std::shared_ptr<const std::vector<Words>> words_;
 };
 
 Constant view_constant(SharedBytes source);
@@ -81,6 +97,17 @@ Constant piecewise_constant(std::string description, int64_t count, int64_t piec
 Constant joined_constant(std::vector<Constant> parts);
 Constant filled_constant(int64_t size_bytes, std::vector<uint8_t> element = {0});
 Constant part_of(const Constant& whole, int64_t offset_bytes, int64_t size_bytes);
+
+// All of it is numbers of this size.
+Constant in_words(const Constant& constant, int64_t word_bytes);
+
+template <typename T>
+Constant owned_words(const std::vector<T>& values) {
+  return in_words(owned_constant(values), sizeof(T));
+}
+
+// With the bytes of each word reversed.
+Constant big_endian(const Constant& constant);
 
 // How much to read at a time, of a constant that may be of any size.
 constexpr int64_t constant_piece_bytes = 1 << 20;

@@ -52,6 +52,11 @@ struct Tensor {
   const std::string& port_name() const { return signature_name.empty() ? name : signature_name; }
 };
 
+// A constant tensor's elements, for C that reads them as they are.
+inline Constant in_words(const Tensor& tensor) {
+  return in_words(tensor.constant.value(), element_bytes(tensor.type));
+}
+
 struct Node {
   std::string name;  // as in the model: any bytes
   Operator op;

@@ -341,6 +341,7 @@ struct UpdateSlice {};
 //   3  biases [gates * units]
 //   4  the hidden state [batch, units]
 //   5  for an LSTM its cell state [batch, units], and for a GRU the biases that go with input 2
+//   6  optionally, for an LSTM of floats, the biases that go with input 2
 // Outputs: the hidden state after each step, [time, batch, units]; and for an LSTM the last cell state.
 struct Recurrent {
   enum class Kind { lstm, gru, rnn };
@@ -348,6 +349,9 @@ struct Recurrent {
   Unary::Kind activation = Unary::Kind::tanh;  // of the cell or the candidate
   float cell_clip = 0;                         // of an LSTM's cell state; 0 for none
   bool resets_after_product = false;           // a GRU as PyTorch and Keras define it
+  // These two say what it was in the model, and change no result.
+  bool is_backward = false;                         // its input is the sequence reversed
+  std::shared_ptr<const void> bidirectional_layer;  // a token, which the two directions of one share
 };
 
 // Inputs: [batch, in]; feature weights [filters, in]; time weights [filters, memory]; the history

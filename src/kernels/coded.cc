@@ -132,7 +132,7 @@ Kernel coded_kernel(const ConvLayer& layer, const std::vector<ChannelSlice>& sli
   const WordCode code =
       are_floats ? WordCode()
                  : WordCode(few_values(layer.weights), static_cast<int8_t>(layer.input_zero_point), words);
-  std::vector<uint16_t> stream;
+  CodedStream stream;
   std::vector<const Kernel*> stages;
   for (size_t index = 0, first = 0; index < slices.size(); first = ends[index++]) {
     const Kernel& kernel = slices[index].kernel;
@@ -143,9 +143,9 @@ Kernel coded_kernel(const ConvLayer& layer, const std::vector<ChannelSlice>& sli
                                             }) -
                        stages.begin();
     if (stage == std::ssize(stages)) stages.push_back(&kernel);
-    stream.insert(stream.end(),
-                  {static_cast<uint16_t>(stage), static_cast<uint16_t>(slices[index].pixel_bytes)});
-    code.append_runs(std::span(words).subspan(first, ends[index] - first), stream);
+    stream.halfwords.insert(stream.halfwords.end(),
+                            {static_cast<uint16_t>(stage), static_cast<uint16_t>(slices[index].pixel_bytes)});
+    code.append_runs(std::span(words).subspan(first, ends[index] - first), kernel.weights.words(), stream);
   }
 
   Staging staging = {.row_pixels = layer.output.width};
@@ -154,7 +154,7 @@ Kernel coded_kernel(const ConvLayer& layer, const std::vector<ChannelSlice>& sli
     staging.bytes = round_up(staging.rows * staging.row_pixels * slices[0].pixel_bytes, word_bytes);
   }
   const std::string unpacker = are_floats ? "widen_halves" : "look_up_pairs";
-  StagedKernel staged("common", "coded", owned_constant(stream));
+  StagedKernel staged("common", "coded", owned_constant(stream.halfwords).with_words(stream.numbers));
   staged.need(runtime_source("common/" + unpacker));
   const SourceRef table = are_floats ? nullptr : table_source(code.table());
   if (table) staged.need(table);

@@ -124,7 +124,7 @@ Constant tap_table(const ResizeLayer& layer) {
                                                    : static_cast<int32_t>(tap.share * resize_shares));
     }
   }
-  return owned_constant(words);
+  return layer.kind == Resize::Kind::nearest ? owned_constant(words) : owned_words(words);
 }
 
 bool blends_int8(const ResizeLayer& layer) {

@@ -21,7 +21,7 @@ Constant padding_constant(const Products& products, int64_t bytes) {
   std::vector<uint8_t> zero_point =
       owned_constant(std::vector{products.input_zero_point}).elements<uint8_t>();
   zero_point.resize(products.value_bytes());
-  return filled_constant(bytes, zero_point);
+  return in_words(filled_constant(bytes, zero_point), products.value_bytes());
 }
 
 ConvLayer as_ordinary_conv(ConvLayer depthwise) {

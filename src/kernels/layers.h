@@ -80,6 +80,7 @@ struct Products : OutputLimits {
   // As in the graph.
   Activation activation = Activation::none;
   Shape weights_shape;
+  bool is_published = false;  // a back end lays its weights out for others to read
   std::string weights_name;
   std::optional<std::string> bias_name;
 

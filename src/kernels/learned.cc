@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "base/text.h"
+#include "kernels/runtime.h"
 
 namespace snugc {
 namespace {
@@ -40,7 +41,7 @@ void move_learned_parameters(Kernel& kernel) {
 
   std::string body;
   for (size_t index = 0; index < taken.paths.size(); ++index)
-    append(body, "  memcpy(&{0}, call->weights + {1}, sizeof {0});\n", taken.paths[index],
+    append(body, "  snug_copy_little_endian(&{0}, call->weights + {1}, sizeof {0});\n", taken.paths[index],
            index * sizeof(uint64_t));
   const Constant slots = owned_constant(taken.slots);
   const std::string function = fmt::format("{}_updatable{}", kernel.function, taken.paths.size());
@@ -56,6 +57,7 @@ void move_learned_parameters(Kernel& kernel) {
 }}
 )",
                                  head, kernel.function, body, slots.size_bytes()),
+      .needs = {runtime_source("common/byte_order")},
       .structs = {{function + "_params", {kernel.function + "_params"}}},
       .local_types = {function + "_params", "snug_call"}};
   kernel.source = calling(std::make_shared<const Source>(wrapper), {kernel.source});

@@ -69,7 +69,7 @@ std::optional<Lines> find_lines(const SlopesLayer& layer) {
       for (int64_t at = first; at < first + 4; ++at) words.push_back(lower[at % lower.size()].*part);
     }
   }
-  return Lines{owned_constant(words), period};
+  return Lines{owned_words(words), period};
 }
 
 }  // namespace snugc

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "base/integers.h"
+
 namespace snugc {
 namespace {
 
@@ -60,27 +62,32 @@ std::optional<uint16_t> WordCode::code_of(uint32_t word) const {
   return low < 0 || high < 0 ? std::nullopt : std::optional<uint16_t>(low | high << 8);
 }
 
-void WordCode::append_runs(std::span<const uint32_t> words, std::vector<uint16_t>& stream) const {
-  // A new run takes as many bytes as two codes save.
-  const auto starts_run = [&](size_t first) {
-    return first + 3 <= words.size() && std::ranges::all_of(words.subspan(first, 3), [&](uint32_t word) {
-             return code_of(word).has_value();
-           });
+void WordCode::append_runs(std::span<const uint32_t> words, std::span<const Words> numbers,
+                           CodedStream& stream) const {
+  std::vector<int64_t> number_bytes(words.size());
+  for (const Words& run : numbers)
+    std::fill_n(&number_bytes[run.offset_bytes / 4], ceil_div(run.bytes, 4), run.word_bytes);
+  const auto code_at = [&](size_t at) {
+    return at >= words.size() || (number_bytes[at] > 0 && !indices_.empty()) ? std::nullopt
+                                                                             : code_of(words[at]);
   };
+  // A new run takes as many bytes as two codes save.
+  const auto starts_run = [&](size_t at) { return code_at(at) && code_at(at + 1) && code_at(at + 2); };
+  std::vector<uint16_t>& out = stream.halfwords;
   for (size_t at = 0; at < words.size();) {
-    const size_t head = stream.size();
-    stream.insert(stream.end(), {0, 0});
-    for (std::optional<uint16_t> code;
-         at < words.size() && stream[head] < most_run_words && (code = code_of(words[at])); ++at) {
-      stream.push_back(*code);
-      ++stream[head];
+    const size_t head = out.size();
+    out.insert(out.end(), {0, 0});
+    for (std::optional<uint16_t> code; out[head] < most_run_words && (code = code_at(at)); ++at) {
+      out.push_back(*code);
+      ++out[head];
     }
-    for (; at < words.size() && stream[head + 1] < most_run_words && !starts_run(at); ++at) {
-      stream.insert(stream.end(), {static_cast<uint16_t>(words[at]), static_cast<uint16_t>(words[at] >> 16)});
-      ++stream[head + 1];
+    for (; at < words.size() && out[head + 1] < most_run_words && !starts_run(at); ++at) {
+      if (number_bytes[at] > 0) stream.numbers.push_back({2 * std::ssize(out), 4, number_bytes[at]});
+      out.insert(out.end(), {static_cast<uint16_t>(words[at]), static_cast<uint16_t>(words[at] >> 16)});
+      ++out[head + 1];
     }
   }
-  stream.insert(stream.end(), {0, 0});
+  out.insert(out.end(), {0, 0});
 }
 
 }  // namespace snugc

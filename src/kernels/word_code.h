@@ -7,10 +7,17 @@
 #include <span>
 #include <vector>
 
+#include "graph/constant.h"
+
 namespace snugc {
 
 // The float16 that is exactly this finite float, if there is one.
 std::optional<uint16_t> exact_half(uint32_t float_bits);
+
+struct CodedStream {
+  std::vector<uint16_t> halfwords;
+  std::vector<Words> numbers;  // among the words that are stored as they are
+};
 
 class WordCode {
  public:
@@ -22,8 +29,10 @@ class WordCode {
 
   const std::vector<uint16_t>& table() const { return table_; }
 
-  // As snug_unpack_slice() reads them.
-  void append_runs(std::span<const uint32_t> words, std::vector<uint16_t>& stream) const;
+  // As snug_unpack_slice() reads them. `numbers` are those in the CPU's byte order, which pairs of bytes
+  // cannot make.
+  void append_runs(std::span<const uint32_t> words, std::span<const Words> numbers,
+                   CodedStream& stream) const;
 
  private:
   std::optional<uint16_t> code_of(uint32_t word) const;

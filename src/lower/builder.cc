@@ -15,7 +15,7 @@ ValueId Builder::Shared::value_of(TensorId tensor) {
       return values[tensor].emplace(add_copy(state.before, tensor));
   }
   const ValueId id = add_value(tensor, 1);
-  program.values[id].constant = graph.tensors[tensor].constant.value();
+  program.values[id].constant = in_words(graph.tensors[tensor]);
   program.values[id].contiguous = true;
   return id;
 }

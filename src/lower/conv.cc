@@ -28,6 +28,7 @@ Products products_of(const Builder& builder, Activation activation) {
   products.is_updatable = builder.is_updatable();
   products.activation = activation;
   products.weights_shape = weights.shape;
+  products.is_published = builder.publishes_weights();
   products.weights_name = weights.name;
   if (bias) products.bias_name = bias->name;
   if (products.has_float_sums()) {

@@ -15,10 +15,11 @@ std::optional<uint8_t> repeated_byte(const Constant& constant) {
 }
 
 // The rows of a sliding window all start alike, so one is enough to store.
-Constant shortest_period(const Constant& constant) {
+Constant shortest_period(const Constant& constant, int64_t element_bytes) {
   constexpr int64_t least_saved_bytes = 32;  // the loop takes some
   const int64_t bytes = constant.size_bytes();
-  for (int64_t period = 2; period <= std::min(bytes / 2, bytes - least_saved_bytes); ++period) {
+  for (int64_t period = element_bytes; period <= std::min(bytes / 2, bytes - least_saved_bytes);
+       period += element_bytes) {
     if (bytes % period == 0 &&
         have_equal_bytes(part_of(constant, 0, bytes - period), part_of(constant, period, bytes - period)))
       return part_of(constant, 0, period);
@@ -167,8 +168,10 @@ void open_states(Builder::Shared& shared) {
     // New weights may bring any other value.
     const bool is_fixed = !shared.lookup.is_updatable;
     const std::optional<uint8_t> fill = is_fixed ? repeated_byte(state.initial) : std::nullopt;
+    const Constant initial = in_words(state.initial, element_bytes(tensor.type));
     shared.program.states.push_back(
-        {before, before, is_fixed && !fill ? shortest_period(state.initial) : state.initial, fill});
+        {before, before, is_fixed && !fill ? shortest_period(initial, element_bytes(tensor.type)) : initial,
+         fill});
   }
 }
 

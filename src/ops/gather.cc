@@ -29,6 +29,16 @@ void copy_elements(int64_t count, Strided<const uint8_t> from, Strided<uint8_t> 
     std::memcpy(to.first + i * to.step * size, from.first + i * from.step * size, bytes);
 }
 
+// A rectangle of elements within a constant. Cell (r, c) is number row_starts[r] + c * column_step there.
+struct Box {
+  std::span<const int64_t> row_starts;
+  int64_t columns = 1;
+  int64_t column_step = 1;
+  int64_t element_bytes = 1;
+  int64_t run = 1;  // each cell has this many elements, from that one on
+};
+
+// Writes a row every `out.step` elements.
 class BoxReader {
  public:
   BoxReader(const Constant& source, const Box& box, Strided<uint8_t> out)
@@ -192,17 +202,18 @@ void copy_strided(int64_t element_bytes, int64_t count, Strided<const uint8_t> f
   }
 }
 
-void read_box(const Constant& source, const Box& box, Strided<uint8_t> out) {
-  BoxReader(source, box, out).fill({0, std::ssize(box.row_starts)}, {0, box.columns});
+ConstantView at_origin(const ConstantView& elements, int64_t element_bytes) {
+  const auto* inner = elements.source.reader_as<Gathered>();
+  if (inner == nullptr || inner->element_bytes != element_bytes) return elements;
+  const std::optional<StridedView> both = composed(inner->view, elements.view);
+  return both ? ConstantView{inner->source, *both} : elements;
 }
 
 std::optional<Constant> regathered(std::string description, const Constant& source, const StridedView& view,
                                    int64_t element_bytes) {
-  const auto* inner = source.reader_as<Gathered>();
-  if (inner == nullptr || inner->element_bytes != element_bytes) return std::nullopt;
-  const std::optional<StridedView> both = composed(inner->view, view);
-  if (!both) return std::nullopt;
-  return gathered(std::move(description), inner->source, *both, element_bytes);
+  const ConstantView origin = at_origin({source, view}, element_bytes);
+  if (origin.source.identity() == source.identity()) return std::nullopt;
+  return gathered(std::move(description), origin.source, origin.view, element_bytes);
 }
 
 Constant gathered(std::string description, Constant source, const StridedView& view, int64_t element_bytes) {

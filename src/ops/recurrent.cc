@@ -75,8 +75,8 @@ std::vector<Bytes> compute_floats(const Recurrent& op, const Graph& graph, const
   const int64_t units = size.units;
   const Floats sequence = floats_of(*inputs[0]), input_weights = floats_of(*inputs[1]);
   const Floats hidden_weights = floats_of(*inputs[2]), biases = floats_of(*inputs[3]);
-  const Floats hidden_biases =
-      op.kind == Recurrent::Kind::gru ? floats_of(*inputs[5]) : Floats(biases.size());
+  const std::optional<int> second = hidden_biases_input(node);
+  const Floats hidden_biases = second ? floats_of(*inputs[*second]) : Floats(biases.size());
   Floats hiddens = floats_of(*inputs[4]);
   Floats cells = op.kind == Recurrent::Kind::lstm ? floats_of(*inputs[5]) : Floats();
   Floats output;
@@ -168,8 +168,8 @@ std::vector<Bytes> compute_integer_lstm(const Graph& graph, const Node& node, op
 }
 
 void check_integer_lstm(const Recurrent& op, const Graph& graph, const Node& node) {
-  if (op.kind != Recurrent::Kind::lstm || op.activation != Unary::Kind::tanh)
-    fail(Fault::unsupported, "only an LSTM with tanh can be in integers");
+  if (op.kind != Recurrent::Kind::lstm || op.activation != Unary::Kind::tanh || hidden_biases_input(node))
+    fail(Fault::unsupported, "only an LSTM with tanh and one bias can be in integers");
   ops::expect_quantized(graph.input(node), "input");
   ops::expect_quantized(graph.input(node, 4), "hidden state");
   ops::expect_quantized(graph.input(node, 5), "cell state");
@@ -229,6 +229,11 @@ RecurrentSize recurrent_size(const Graph& graph, const Node& node) {
   return {input[0], input[1], input[2], graph.input(node, 2).shape[1], gates};
 }
 
+std::optional<int> hidden_biases_input(const Node& node) {
+  if (std::get<Recurrent>(node.op).kind == Recurrent::Kind::gru) return 5;
+  return node.inputs.size() > 6 ? std::optional(6) : std::nullopt;
+}
+
 LstmScaling lstm_scaling(const Graph& graph, const Node& node) {
   const auto scale = [&](int index, int64_t row = 0) {
     return graph.input(node, index).quantization.scale(row);
@@ -274,7 +279,7 @@ namespace ops {
 void check(const Recurrent& op, const Graph& graph, const Node& node) {
   const bool is_lstm = op.kind == Recurrent::Kind::lstm;
   const int input_count = op.kind == Recurrent::Kind::rnn ? 5 : 6;
-  expect_inputs(node, input_count, input_count);
+  expect_inputs(node, input_count, input_count + (is_lstm ? 1 : 0));
   if (std::ssize(node.outputs) > (is_lstm ? 2 : 1))
     fail(Fault::invalid, "it has {} outputs", node.outputs.size());
   expect_rank(graph.input(node), 3, "input");
@@ -296,8 +301,8 @@ void check(const Recurrent& op, const Graph& graph, const Node& node) {
   expect_constant(graph.input(node, 3), bias_type, {gates * units}, "biases");
   expect_operand(graph.input(node, 4), type, {batch, units}, "hidden state");
   expect_operand(graph.output(node), type, {steps, batch, units}, "output");
-  if (op.kind == Recurrent::Kind::gru)
-    expect_constant(graph.input(node, 5), bias_type, {gates * units}, "recurrent biases");
+  if (const std::optional<int> index = hidden_biases_input(node))
+    expect_constant(graph.input(node, *index), bias_type, {gates * units}, "recurrent biases");
   if (is_lstm) expect_operand(graph.input(node, 5), cell_type, {batch, units}, "cell state");
   if (node.outputs.size() > 1)
     expect_operand(graph.output(node, 1), cell_type, {batch, units}, "last cell state");

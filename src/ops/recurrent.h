@@ -15,6 +15,9 @@ struct RecurrentSize {
 };
 RecurrentSize recurrent_size(const Graph& graph, const Node& node);
 
+// Which input has the biases that go with the hidden state, if any does.
+std::optional<int> hidden_biases_input(const Node& node);
+
 // An LSTM may also be in integers: int8 activations with int32 biases, or int16 with int64; int8 weights with
 // a scale for each row, equal throughout a gate; and int16 cells. Its output is quantised as its hidden state
 // is. Each of a gate's two sums is rescaled to Q3.12 and saturated, and the activations give Q0.15.

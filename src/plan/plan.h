@@ -128,7 +128,8 @@ struct PlacedConstant {
   std::string name;
   Constant content;
   int64_t offset_bytes = 0;
-  std::vector<WeightPart> parts;  // with offsets from its own
+  std::vector<WeightPart> parts;                   // with offsets from its own
+  std::optional<int64_t> big_endian_offset_bytes;  // of its twin, in a file for either byte order
 };
 
 // The commands for steps that the NPU takes one after another, which are one call of its driver.

@@ -5,10 +5,10 @@
 
 namespace snugc {
 
-void place_constants(const Program& program, Plan& plan, Margins margins) {
+void place_constants(const Program& program, Plan& plan, FileLayout file) {
   std::map<const void*, int64_t> offsets_bytes;
   Memory& memory = plan.memories[constant_memory];
-  memory.bytes = margins.head_bytes;
+  memory.bytes = file.head_bytes;
   plan.constants.clear();
   const auto place = [&](const std::string& name, const Constant& content,
                          int64_t alignment_bytes = word_bytes,
@@ -20,6 +20,12 @@ void place_constants(const Program& program, Plan& plan, Margins margins) {
       plan.constants.push_back({name, content, entry->second, parts});
       memory.bytes = entry->second + content.size_bytes();
       memory.alignment_bytes = std::max(memory.alignment_bytes, alignment_bytes);
+      if (file.has_both_byte_orders && !content.words().empty()) {
+        const int64_t twin_bytes = round_up(memory.bytes, alignment_bytes);
+        plan.constants.back().big_endian_offset_bytes = twin_bytes;
+        plan.constants.push_back({name + " (big-endian)", big_endian(content), twin_bytes});
+        memory.bytes = twin_bytes + content.size_bytes();
+      }
     }
     return entry->second;
   };
@@ -42,7 +48,7 @@ void place_constants(const Program& program, Plan& plan, Margins margins) {
   for (const ProgramState& state : program.states) {
     if (!state.fill) place(program.values[state.before].name, state.initial);
   }
-  if (margins.tail_bytes > 0) memory.bytes = round_up(memory.bytes, word_bytes) + margins.tail_bytes;
+  if (file.tail_bytes > 0) memory.bytes = round_up(memory.bytes, word_bytes) + file.tail_bytes;
 }
 
 }  // namespace snugc

@@ -70,6 +70,9 @@ struct WeightPart {
   std::vector<int64_t> shape;
   int64_t offset_bytes = 0;
   int64_t bytes = 0;
+  std::string function;  // of the library that takes it
+  std::string argument;
+  std::string settings;  // the call's other arguments, in words; only its first part has them
 };
 
 struct Alignment {
@@ -93,6 +96,8 @@ struct Kernel {
   bool in_place = false;
   int64_t weights_alignment_bytes = 4;  // where they are stored; see needed_weights_alignment_bytes()
   std::vector<WeightPart> weight_parts;
+  // If other kernels have the very same weights: the identities of the constants that they are made of.
+  std::vector<const void*> weights_origin;
   int64_t tile_rows = 1;    // calls start at multiples of this many rows
   int64_t state_bytes = 0;  // kept from its first call to its last
   int64_t best_rows = 1;    // shorter calls waste so much that another kernel is faster

@@ -200,31 +200,42 @@ Bytes regrouped(const Compilation& model, const Port& port, const Bytes& bytes, 
   return result;
 }
 
-std::string job_file(const Compilation& model, int number, const std::vector<std::vector<Bytes>>& runs) {
-  const int32_t header[] = {number, static_cast<int32_t>(runs.size())};
-  std::string job(reinterpret_cast<const char*>(header), sizeof header);
+// Between the order of this machine and that of the one that runs the model.
+Bytes reordered(Bytes bytes, int64_t word_bytes, bool is_big_endian) {
+  return is_big_endian ? big_endian(in_words(owned_constant(std::move(bytes)), word_bytes)).all_bytes()
+                       : bytes;
+}
+
+std::string job_file(const Compilation& model, int number, const std::vector<std::vector<Bytes>>& runs,
+                     bool is_big_endian) {
+  const Bytes header = owned_constant(std::vector{number, static_cast<int32_t>(runs.size())}).all_bytes();
+  std::string job(as_text(reordered(header, sizeof(int32_t), is_big_endian)));
   for (const std::vector<Bytes>& inputs : runs) {
     invariant(inputs.size() == model.program.inputs.size(), "a run has all of the model's inputs");
-    for (size_t i = 0; i < inputs.size(); ++i)
-      job += as_text(in_row_order(model, model.program.inputs[i], inputs[i]));
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      const Port& port = model.program.inputs[i];
+      job += as_text(reordered(in_row_order(model, port, inputs[i]),
+                               element_bytes(model.graph.tensors[port.tensor].type), is_big_endian));
+    }
   }
   return job;
 }
 
 struct ResultReader {
   std::span<const uint8_t> rest;
+  bool is_big_endian = false;
 
-  Bytes bytes(int64_t count) {
+  Bytes bytes(int64_t count, int64_t word_bytes) {
     invariant(count >= 0 && count <= std::ssize(rest), "the harness writes all of its results");
     Bytes taken(rest.begin(), rest.begin() + count);
     rest = rest.subspan(count);
-    return taken;
+    return reordered(std::move(taken), word_bytes, is_big_endian);
   }
 
   template <typename T>
   T number() {
     T value{};
-    std::memcpy(&value, bytes(sizeof value).data(), sizeof value);
+    std::memcpy(&value, bytes(sizeof value, sizeof value).data(), sizeof value);
     return value;
   }
 };
@@ -262,8 +273,9 @@ int64_t traced_row_bytes(const Program& program, TaskId task) {
   return output.tensor ? output.row_bytes : 0;
 }
 
-RunResult take_result(std::span<const uint8_t>& results, const Compilation& model, bool is_profiled) {
-  ResultReader reader{results};
+RunResult take_result(std::span<const uint8_t>& results, const Compilation& model, bool is_profiled,
+                      bool is_big_endian) {
+  ResultReader reader{results, is_big_endian};
   const Program& program = model.program;
   const std::vector<TaskId> tasks = cpu_tasks(program, model.plan);
   RunResult result;
@@ -271,17 +283,20 @@ RunResult take_result(std::span<const uint8_t>& results, const Compilation& mode
     const TaskId task = tasks.at(number);
     const int64_t first_row = reader.number<int32_t>();
     const int64_t row_count = reader.number<int32_t>();
+    const Value& rows = program.values[program.tasks[task].output];
+    const DType type = model.graph.tensors[rows.tensor.value()].type;
     result.trace.push_back({task,
                             {first_row, first_row + row_count},
-                            reader.bytes(row_count * program.values[program.tasks[task].output].row_bytes)});
+                            reader.bytes(row_count * rows.row_bytes, element_bytes(type))});
   }
   result.cost = RunCost{reader.number<int64_t>(), reader.number<int64_t>()};
   for (const TaskId task : tasks) {
     if (is_profiled) result.profile.push_back({task, reader.number<int64_t>(), reader.number<int64_t>()});
   }
   for (const Port& port : program.outputs) {
+    const Tensor& tensor = model.graph.tensors[port.tensor];
     result.outputs.push_back(
-        regrouped(model, port, reader.bytes(model.graph.tensors[port.tensor].size_bytes()), false));
+        regrouped(model, port, reader.bytes(tensor.size_bytes(), element_bytes(tensor.type)), false));
   }
   results = reader.rest;
   return result;
@@ -300,6 +315,7 @@ Executable::Executable(std::span<const Compilation> models, BuildOptions options
   }
   const Target machine = options_.machine.value_or(models[0].options.target);
   board_ = machine.cpu->board;
+  is_big_endian_ = machine.cpu->is_big_endian;
   if (board_) {
     for (const Compilation& model : models) check_fits(model, *board_);
   }
@@ -319,7 +335,7 @@ RunResult Executable::run(const std::vector<Bytes>& inputs, int model) const {
 
 std::vector<RunResult> Executable::run_each(const std::vector<std::vector<Bytes>>& runs, int model) const {
   invariant(model >= 0 && model < std::ssize(models_), "the executable has this model");
-  write_file(directory_.path() / "job.bin", job_file(models_[model], model, runs));
+  write_file(directory_.path() / "job.bin", job_file(models_[model], model, runs, is_big_endian_));
   os::ProcessResult process = os::run_process(command_, directory_.path());
   // Some builds of QEMU take no plugins, or none of this version. Only the cycles are lost.
   const bool refuses_meter =
@@ -338,7 +354,7 @@ std::vector<RunResult> Executable::run_each(const std::vector<std::vector<Bytes>
   std::span<const uint8_t> rest = file.bytes;
   std::vector<RunResult> results(runs.size());
   for (RunResult& result : results) {
-    result = take_result(rest, models_[model], options_.profile);
+    result = take_result(rest, models_[model], options_.profile, is_big_endian_);
     if (options_.meter && !refuses_meter && &result == results.data())
       add_cycles(result, read_meter(directory_.path()), models_[model].plan);
     if (!board_ || options_.trace || options_.profile) result.cost.reset();

@@ -84,6 +84,7 @@ class Executable {
   std::span<const Compilation> models_;
   BuildOptions options_;
   std::optional<Board> board_;
+  bool is_big_endian_ = false;
   std::vector<std::string> command_;
   TemporaryDirectory directory_;
 };
@@ -100,6 +101,7 @@ Bytes in_row_order(const Compilation& model, const Port& port, const Bytes& byte
 int64_t traced_row_bytes(const Program& program, TaskId task);
 
 // Takes one run from the start of `results`, whose form harness/harness.c describes.
-RunResult take_result(std::span<const uint8_t>& results, const Compilation& model, bool is_profiled);
+RunResult take_result(std::span<const uint8_t>& results, const Compilation& model, bool is_profiled,
+                      bool is_big_endian = false);
 
 }  // namespace snugc

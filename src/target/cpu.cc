@@ -118,6 +118,14 @@ Board aarch64_board() {
   return process_board("aarch64", "aarch64", "cortex-a76", gcc, "libc6-dev-arm64-cross");
 }
 
+Board s390x_board() {
+  const Tool gcc = {"s390x-linux-gnu-gcc",
+                    "IBM Z compiler",
+                    "packages gcc-s390x-linux-gnu and libc6-dev-s390x-cross",
+                    {"-static"}};
+  return process_board("s390x", "s390x", "max", gcc, "libc6-dev-s390x-cross");
+}
+
 Cpu cortex_m(Cpu cpu) {
   cpu.most_stack_bytes = 1024;
   cpu.tvm_target = "c -keys=arm_cpu,cpu -mcpu=" + cpu.name;
@@ -216,7 +224,14 @@ const std::vector<Cpu>& all_cpus() {
        .board = aarch64_board(),
        .measured_as = "aarch64",
        .vectorises_loops = true,
-       .runs_from_flash = false}};
+       .runs_from_flash = false},
+      {.name = "s390x",
+       .backends = {&portable::backend},
+       .prices = {Core::m4, 1},
+       .board = s390x_board(),
+       .measured_as = "s390x",
+       .runs_from_flash = false,
+       .is_big_endian = true}};
   return cpus;
 }
 

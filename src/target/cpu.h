@@ -46,6 +46,7 @@ struct Cpu {
   int64_t cache_line_bytes = 0;   // of the data cache that it may have
   std::optional<int64_t> most_stack_bytes;
   bool runs_from_flash = true;  // so that its size matters
+  bool is_big_endian = false;
 
   // For packages.
   bool has_esp_idf = false;

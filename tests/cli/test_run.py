@@ -208,6 +208,7 @@ def test_an_array_of_the_users_is_never_replaced(tmp_path):
         ("esp32", ["qemu-xtensa", "xtensa-lx106-elf-gcc", "clang-22"], "package llvm-22"),
         ("rv32imc", ["qemu-riscv32"], "packages gcc-riscv64-unknown-elf"),
         ("aarch64", ["qemu-aarch64"], "packages gcc-aarch64-linux-gnu"),
+        ("s390x", ["qemu-s390x"], "packages gcc-s390x-linux-gnu"),
     ],
 )
 def test_a_missing_tool_names_its_package(target, installed, package, tmp_path):

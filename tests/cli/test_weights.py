@@ -9,7 +9,7 @@ import onnx
 import pytest
 import tflite_model
 from command_line import DIGITS, SNUGC, STRICT, call, contents, snugc, tflm_output, written
-from onnx_model import Model, assert_close, check, reference, run, saved
+from onnx_model import Model, check, saved
 
 MAIN = """
 #include <stdio.h>
@@ -148,53 +148,6 @@ def test_equal_weights_are_stored_once(tmp_path):
         x = m.Tanh(m.MatMul(x, weights))
     model = saved(check(m, x, tmp_path, compiles=True), tmp_path)
     assert json.loads(snugc("analyze", model, "--json"))["memories"][-1]["bytes"] < 3 * same.nbytes
-
-
-def coarse(m, *shape):
-    """Values that DLFLOAT16 holds exactly."""
-    return np.round(m.values(*shape) * 16) / 64
-
-
-def test_each_kind_of_layer_has_its_zdnn_layout(tmp_path):
-    m = Model()
-    x, steps = m.input(2, 5, 70), m.input(4, 1, 33)
-    outputs = [
-        m.MatMul(x, coarse(m, 2, 70, 65)),
-        m.Gemm(m.input(3, 40), coarse(m, 66, 40), coarse(m, 66), transB=1),
-        m.Conv(m.input(1, 3, 5, 5), coarse(m, 8, 3, 3, 2)),
-        m.LSTM(steps, coarse(m, 1, 280, 33), coarse(m, 1, 280, 70), coarse(m, 1, 560), hidden_size=70),
-        m.GRU(steps, coarse(m, 1, 15, 33), coarse(m, 1, 15, 5), coarse(m, 1, 30), hidden_size=5),
-        m.RNN(steps, coarse(m, 1, 6, 33), coarse(m, 1, 6, 6), coarse(m, 1, 12), hidden_size=6),
-    ]
-    model, flags = m.proto(*outputs), ["--weight-layout=zdnn", "--weights=bin"]
-    assert_close(run(model, m.feeds.values(), tmp_path, *flags, compiles=True), reference(model, m.feeds))
-
-    snugc("compile", saved(model, tmp_path), "-o", tmp_path / "c", *flags)
-    constants = json.loads((tmp_path / "c/report.json").read_text())["constants"]
-    sticks = {(c["layout"], *c["shape"]): c for c in constants if c["layout"] != "native"}
-    assert all(c["offset"] % 4096 == 0 for c in sticks.values())
-    expected = [("3DS", 2, 70, 65), ("2D", 40, 66), ("1D", 66), ("HWCK", 3, 2, 3, 8), ("FICO", 4, 1, 33, 70)]
-    assert {*expected, ("ZRH", 3, 1, 5, 5), ("ZRH", 3, 1, 5)} <= set(sticks)
-    assert sticks["HWCK", 3, 2, 3, 8]["bytes"] == 6 * 4096
-
-
-def test_validate_expects_the_rounding_of_zdnn_in_weights_alone(tmp_path):
-    m = Model()
-    x, weights = m.input(1, 40, 40), m.constant(m.values(40, 40))
-    model = saved(m.proto(m.MatMul(x, weights), m.Mul(x, weights)), tmp_path)
-    assert "agrees with the interpreter" in snugc("validate", model, "--weight-layout=zdnn")
-
-
-def test_a_nan_is_refused_by_name(tmp_path):
-    m = Model()
-    values = m.values(40, 70)
-    values[39, 69] = np.nan
-    x, weights = m.input(1, 40), m.constant(values)
-    model = saved(m.proto(m.MatMul(x, weights)), tmp_path)
-    assert f"'{weights}' holds a NaN" in snugc(
-        "compile", model, "-o", tmp_path / "out", "--weight-layout=zdnn", status=2
-    )
-    assert not (tmp_path / "out").exists()
 
 
 @pytest.mark.parametrize("layout", ["native", "zdnn"])

@@ -49,6 +49,8 @@ class Batch {
     target_ = find_target(target == "portable" && local != nullptr ? local : target);
   }
 
+  bool is_big_endian() const { return target_.cpu->is_big_endian; }
+  void run_on(std::string_view machine) { machine_ = find_target(machine); }
   Hierarchy& hierarchy() { return target_.hierarchy; }
   std::optional<double>& clock_hz() { return target_.clock_hz; }
 
@@ -66,7 +68,8 @@ class Batch {
     // Where there is no tolerance, floats too must have the interpreter's bits.
     std::vector<std::string> flags = {"-O0"};
     if (float_tolerance.value_or(0) == 0) flags.emplace_back("-DSNUGC_EXACT_FLOATS");
-    const Executable executable(compilations_, {.strict = true, .sanitize = sanitizes, .flags = flags});
+    const Executable executable(compilations_,
+                                {.strict = true, .sanitize = sanitizes, .flags = flags, .machine = machine_});
     testing::Test::RecordProperty("graphs", static_cast<int>(std::set(seeds_.begin(), seeds_.end()).size()));
     for (int index = 0; index < std::ssize(compilations_); ++index) {
       const Graph& graph = compilations_[index].imported;
@@ -87,6 +90,7 @@ class Batch {
 
  private:
   Target target_;
+  std::optional<Target> machine_;
   std::vector<Compilation> compilations_;
   std::vector<std::string> labels_;
   std::vector<uint64_t> seeds_;
@@ -443,6 +447,32 @@ TEST(GeneratedC, ReadsStickifiedWeights) {
   }
   for (const char* layout : {"1D", "2D", "HWCK"}) expect_reached(layouts.contains(layout), layout);
   batch.expect_exact(1e-4F);
+}
+
+// The same files as for a little-endian CPU, but for a file of weights.
+TEST(GeneratedC, IsExactOnABigEndianCpu) {
+  const auto add_each = [](Batch& batch, Graph (*draw)(uint64_t), uint64_t first, uint64_t count,
+                           uint64_t step) {
+    for (uint64_t seed = first_seed() + first; seed < first_seed() + first + count * step; seed += step) {
+      CompileOptions options = interface_for(seed);
+      options.planning.random_seed = 5 * seed + 1;
+      options.weights.in_file = options.weights.updatable = batch.is_big_endian();
+      batch.add(draw(seed), seed, options, "big-endian");
+    }
+  };
+  for (const std::string_view target : {"portable", "host", "s390x"}) {
+    SCOPED_TRACE(target);
+    Batch batch(target);
+    batch.run_on("s390x");
+    add_each(batch, random_graph, target.size(), 4, 10);
+    if (target != "host") add_each(batch, random_layers, target.size(), 14, 1);
+    if (target == "portable") {
+      add_each(batch, random_coarse_layers, 0, coarse_layers_period, 1);
+      add_each(batch, random_functions, first_seed() / 1000 % 6, 5, 6);
+      add_each(batch, random_signals, 0, 3, 1);
+    }
+    batch.expect_exact(1e-6F);
+  }
 }
 
 std::vector<std::string> cpus_with_own_backends() {

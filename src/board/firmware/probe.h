@@ -1,3 +1,7 @@
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+#error "the self-test and the agent need a little-endian CPU"
+#endif
+
 /* Gives some bytes of an input, whose rows follow each other if it is streamed. Returns 0 on success. */
 typedef int snug_probe_source(int input, uint32_t offset, void *destination, uint32_t bytes);
 typedef void snug_probe_sink(int task, int first_row, int row_count, const void *rows, uint32_t bytes);

@@ -39,21 +39,21 @@ struct Cell {
 };
 
 // Gives [time, batch, units], the last hidden state, and an LSTM's last cell state.
-Values run_direction(const Recurrent& op, const Value& sequence, const Cell& cell, int direction,
-                     bool backwards) {
+Values run_direction(const Recurrent& op, const Value& sequence, const Cell& cell, int direction) {
   Builder& builder = *sequence.builder;
   const auto own = [&](const Value& both) { return squeezed(slice(both, 0, direction, 1), {0}); };
   const int64_t time = sequence.shape[0], rows = cell.weights.shape[1];
   const auto in_order = [&](const Value& steps) {
-    return backwards ? slice(steps, 0, time - 1, time, -1) : steps;
+    return op.is_backward ? slice(steps, 0, time - 1, time, -1) : steps;
   };
   const Value biases = own(cell.biases), first = slice(biases, 0, 0, rows),
               second = slice(biases, 0, rows, rows);
   const bool is_gru = op.kind == Recurrent::Kind::gru, is_lstm = op.kind == Recurrent::Kind::lstm;
   Values operands{in_order(sequence), with_our_gates(op.kind, own(cell.weights)),
                   with_our_gates(op.kind, own(cell.hidden_weights)),
-                  is_gru ? first : with_our_gates(op.kind, first + second), own(cell.hidden)};
+                  is_gru || is_lstm ? with_our_gates(op.kind, first) : first + second, own(cell.hidden)};
   if (is_gru || is_lstm) operands.push_back(is_gru ? second : own(cell.memory));
+  if (is_lstm) operands.push_back(with_our_gates(op.kind, second));
 
   std::vector<TensorId> inputs(operands.size());
   std::ranges::transform(operands, inputs.begin(), tensor_of);
@@ -106,12 +106,16 @@ Values translate_recurrent(Call& call, Recurrent::Kind kind) {
                   operand(call.optional_input(3), {directions, 2 * rows}, "input 'B'"), state(5),
                   is_lstm ? state(6) : Value()};
 
+  const std::shared_ptr<const void> bidirectional_layer =
+      directions == 2 ? std::make_shared<char>() : nullptr;
   std::vector<Values> parts(is_lstm ? 3 : 2);
   for (int i = 0; i < directions; ++i) {
     const Recurrent op{.kind = kind,
                        .activation = read_activation(call, kind, i, directions),
-                       .resets_after_product = is_gru && call.flag("linear_before_reset")};
-    const Values results = run_direction(op, sequence, cell, i, i == 1 || direction == "reverse");
+                       .resets_after_product = is_gru && call.flag("linear_before_reset"),
+                       .is_backward = i == 1 || direction == "reverse",
+                       .bidirectional_layer = bidirectional_layer};
+    const Values results = run_direction(op, sequence, cell, i);
     for (size_t output = 0; output < parts.size(); ++output)
       parts[output].push_back(unsqueezed(results[output], output == 0 ? 1 : 0));
   }

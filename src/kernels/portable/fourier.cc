@@ -78,7 +78,8 @@ Kernel fourier_kernel(const FourierLayer& layer, const std::optional<FourierPass
       .source =
           calling(instance_of("cf32", "fourier", format.name, "fourier"), {callees.begin(), callees.end()}),
       .weights = joined_constant(
-          {owned_constant(fourier_turns(layer, layer.type, count)), owned_constant(first_inputs(radices))}),
+          {in_words(owned_constant(fourier_turns(layer, layer.type, count)), element_bytes(layer.type)),
+           owned_words(first_inputs(radices))}),
       .scratch_bytes = scratch_values * 2 * element_bytes(layer.type),
       .work = work_by_rows({layer.row_vectors * instructions})};
 }

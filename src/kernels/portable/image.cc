@@ -187,7 +187,7 @@ Kernels kernels_for(const ImageLayer& layer, const KernelLookup& /*lookup*/) {
            .function = "snug_image",
            .parameters = {{"height", output[1]}, {"width", output[2]}},
            .source = std::make_shared<const Source>(std::move(source)),
-           .weights = joined_constant({table.constant.value(), taps_constant(op, output)}),
+           .weights = joined_constant({in_words(table), taps_constant(op, output)}),
            .work = work_by_rows({output[2] * pixel_instructions})}};
 }
 

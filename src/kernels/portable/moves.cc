@@ -99,7 +99,7 @@ Kernels kernels_for(const PadLayer& layer, const KernelLookup& lookup) {
                                {"to", walk_parameter(layer.runs, 0, layer.start_bytes)}});
   const Work row = Work{60} + lookup.copy_work(layer.row_bytes) / 2 +
                    iterations(layer.runs) * (Work{15} + lookup.copy_work(layer.run_bytes));
-  return {file_kernel("pad", fields, row, owned_constant(layer.fill))};
+  return {file_kernel("pad", fields, row, in_words(owned_constant(layer.fill), std::ssize(layer.fill)))};
 }
 
 Kernels kernels_for(const BorderLayer& layer, const KernelLookup& /*lookup*/) {

@@ -15,9 +15,7 @@ namespace {
 
 constexpr int64_t lstm_unit_instructions = 400;
 
-Constant constant_of(const Operation& operation, int index) {
-  return operation.input(index).constant.value();
-}
+Constant constant_of(const Operation& operation, int index) { return in_words(operation.input(index)); }
 
 Parameter gates_parameter(const std::array<Multiplier, 4>& multipliers, bool is_wide) {
   Parameter::List entries;
@@ -34,8 +32,7 @@ Kernels integer_lstm_kernels(const RecurrentLayer& layer, const KernelLookup& lo
   const Operation& operation = layer.operation;
   const LstmScaling scaling = lstm_scaling(*operation.graph, *operation.node);
   const bool is_wide = operation.input().type == DType::int16;
-  const Constant table =
-      owned_constant(std::vector(ops::sigmoid_table().begin(), ops::sigmoid_table().end()));
+  const Constant table = owned_words(std::vector(ops::sigmoid_table().begin(), ops::sigmoid_table().end()));
   Fields fields = {{"cell", learned(Fields{{"update", multiplier_parameter(scaling.update)},
                                            {"output", multiplier_parameter(scaling.output)},
                                            {"min", scaling.cell.min},
@@ -58,7 +55,7 @@ Kernels integer_lstm_kernels(const RecurrentLayer& layer, const KernelLookup& lo
   return {
       file_kernel("lstm_s16", std::move(fields),
                   {size.units * (2 * lstm_unit_instructions + 5 * size.gates * (size.inputs + size.units))},
-                  joined_constant({table, constant_of(operation, 3), constant_of(operation, 1),
+                  joined_constant({table, operation.input(3).constant.value(), constant_of(operation, 1),
                                    constant_of(operation, 2)}))};
 }
 

@@ -86,7 +86,7 @@ Kernels kernels_for(const SuppressionLayer& layer, const KernelLookup& /*lookup*
                   {std::min(saturating_product(passes * rank_instructions, element_count(scores.shape)),
                             int64_t{1} << 48) +
                    2 * most * (400 + 15 * std::min<int64_t>(of_group, 1 << 16))},
-                  has_anchors ? operation.input(2).constant.value() : Constant());
+                  has_anchors ? in_words(operation.input(2)) : Constant());
   kernel.scratch_bytes = waiting_candidates * candidate_bytes;
   return {kernel};
 }

@@ -40,7 +40,7 @@ struct StepKernel {
     return in_place_if(
         true, signal_kernel("apply_window",
                             {{"row_frames", count / length}, {"length", length}, {"shift", op.shift}},
-                            {8 * count}, operation.input(1).constant.value()));
+                            {8 * count}, in_words(operation.input(1))));
   }
 
   Kernel operator()(const Headroom&) const { return of_each("headroom", {}, 6); }
@@ -66,7 +66,7 @@ struct StepKernel {
       records.insert(records.end(), weights.begin(), weights.end());
     }
     return signal_kernel("filter_bank", {{"bands", op.bands.size()}},
-                         {5 * std::ssize(records) + 8 * std::ssize(op.bands)}, owned_constant(records));
+                         {5 * std::ssize(records) + 8 * std::ssize(op.bands)}, owned_words(records));
   }
 
   Kernel operator()(const SquareRoot&) const { return of_each("square_root", {}, 68); }
@@ -91,13 +91,13 @@ struct StepKernel {
   }
 
   Kernel operator()(const GainControl& op) const {
-    const Constant table = part_of(operation.input(2).constant.value(), 0, GainControl::table_entries * 2);
+    const Constant table = part_of(in_words(operation.input(2)), 0, GainControl::table_entries * 2);
     return in_place_if(true, of_each("gain_control", {{"shift", op.shift}}, 42, table));
   }
 
   Kernel operator()(const ScaledLog& op) const {
     return of_each("scaled_log", {{"shift", op.shift}, {"scale", op.scale}}, 33,
-                   owned_constant(logarithm_table()));
+                   owned_words(logarithm_table()));
   }
 
   Kernel operator()(const OverlapAdd& op) const {
@@ -141,7 +141,7 @@ Constant band_records(const BandedLayer& layer) {
       append_bytes(bytes, filter);
     }
   }
-  return owned_constant(std::move(bytes));
+  return in_words(owned_constant(std::move(bytes)), dense.has_float_sums() ? word_bytes : 1);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ Constant int16_curves() {
     std::vector<int16_t> points;
     for (const ops::Curve& curve : {softmax_exponential_curve(), softmax_reciprocal_curve()})
       points.insert(points.end(), curve.begin(), curve.end());
-    return owned_constant(points);
+    return owned_words(points);
   }();
   return curves;
 }

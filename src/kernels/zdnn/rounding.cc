@@ -2,8 +2,8 @@
 
 #include <bit>
 
+#include "kernels/zdnn/calls.h"
 #include "kernels/zdnn/stick.h"
-#include "kernels/zdnn/zdnn.h"
 
 namespace snugc::zdnn {
 namespace {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "graph/constant.h"
@@ -9,6 +10,8 @@
 
 namespace snugc::zdnn {
 
+constexpr int64_t stick_cells = 64;
+constexpr int64_t page_sticks = 32;
 constexpr int64_t page_bytes = 4096;
 
 // The last four join a recurrent layer's gates, and take (gate, direction, row, unit), or a bias without
@@ -37,5 +40,8 @@ uint16_t to_dlfloat16(float value);
 
 // The floats that `view` picks, which has the shape that the layout takes. Pages are made as they are read.
 Constant stickify(const Constant& floats, const StridedView& view, Layout layout);
+
+// Reading them throws Fault::invalid at a NINF, which would spoil every sum that it enters.
+Constant refusing_nan(const Constant& sticks, const std::string& name);
 
 }  // namespace snugc::zdnn

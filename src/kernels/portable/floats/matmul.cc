@@ -28,7 +28,7 @@ Kernels float_kernels(const MatMulLayer& layer, const KernelLookup& lookup) {
                           {"has_biases", !layer.float_bias.empty()},
                           {"range", range_parameter(layer.range)}},
            .source = runtime_source("floats/matmul"),
-           .weights = layer.float_bias,
+           .weights = in_words(layer.float_bias, word_bytes),
            .work = work_by_rows({90 + passes * (12 + 5 * along) + across * (each_sum + product * along)})}};
 }
 

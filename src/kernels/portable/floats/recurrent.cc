@@ -38,14 +38,14 @@ FloatTiles product_of(const Operation& operation, const KernelLookup& lookup, bo
   const RecurrentSize size = recurrent_size(*operation.graph, *operation.node);
   const int64_t depth = is_hidden ? size.units : size.inputs;
   const auto rows = [&](int index) { return rows_of(operation.input(index).constant.value(), size, find); };
+  const std::optional<int> hidden_biases = hidden_biases_input(*operation.node);
   ConvLayer dense;
   dense.input.channels = static_cast<int>(depth);
   dense.output.channels = static_cast<int>(find.gates * find.units);
   dense.arithmetic = Arithmetic::float32;
   dense.range = real_clamp(Activation::none);
   dense.weights = rows(is_hidden ? 2 : 1);
-  if (!is_hidden || operation.op<Recurrent>().kind == Recurrent::Kind::gru)
-    dense.float_bias = rows(is_hidden ? 5 : 3);
+  if (!is_hidden || hidden_biases) dense.float_bias = rows(is_hidden ? *hidden_biases : 3);
   return {dense, lookup, {1, true, depth, depth}};
 }
 
@@ -84,10 +84,12 @@ Kernel recurrent_kernel(const RecurrentLayer& layer, const KernelLookup& lookup,
   std::vector<SourceRef> callees = on_input.sources();
   callees.insert(callees.end(), on_hidden.sources().begin(), on_hidden.sources().end());
   kernel.source = calling(kernel.source, std::move(callees));
-  kernel.weights = {fmt::format("pack({}, {})", operation.input(1).constant.value().description(),
-                                operation.input(2).constant.value().description()),
-                    all.size_bytes(),
-                    [all](int64_t offset, std::span<uint8_t> out) { all.read(offset, out); }};
+  const std::string description =
+      fmt::format("pack({}, {})", operation.input(1).constant.value().description(),
+                  operation.input(2).constant.value().description());
+  kernel.weights = in_words({description, all.size_bytes(),
+                             [all](int64_t offset, std::span<uint8_t> out) { all.read(offset, out); }},
+                            float_bytes);
   if (lookup.float_unit() == FloatUnit::avx) kernel.weights_alignment_bytes = 64;
   const Work step = Work{120} + lookup.copy_work(size.steps > 1 ? layer.hidden_bytes : 0) +
                     finds * (Work{55} + on_input.work(1, 1, size.inputs) + on_hidden.work(1, 1, size.units)) +

@@ -185,11 +185,11 @@ Work FloatTiles::work(int pixels, int64_t stretches, int64_t steps_each) const {
 Constant FloatTiles::records() const {
   const int64_t channels = layer_.output.channels;
   Constant biases = layer_.float_bias.empty() ? filled_constant(channels * float_bytes) : layer_.float_bias;
-  if (!is_hybrid(layer_)) return biases;
+  if (!is_hybrid(layer_)) return in_words(biases, float_bytes);
   std::vector<float> scales(channels);
   for (int64_t channel = 0; channel < channels; ++channel)
     scales[channel] = layer_.weight_quantization.scale(channel);
-  return joined_constant({biases, owned_constant(scales)});
+  return in_words(joined_constant({biases, owned_constant(scales)}), float_bytes);
 }
 
 Constant FloatTiles::panels() const {

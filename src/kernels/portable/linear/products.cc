@@ -66,11 +66,14 @@ void write_record(const Products& products, int64_t channel, std::span<uint8_t> 
 }
 
 Constant records_of(const Products& products, const Form& form, int64_t count) {
-  if (products.arithmetic == Arithmetic::float32)
-    return products.float_bias.empty() ? filled_constant(count * form.record_bytes) : products.float_bias;
-  return piecewise_constant(
-      "records", count, form.record_bytes,
-      [products](int64_t channel, std::span<uint8_t> out) { write_record(products, channel, out); });
+  if (products.arithmetic == Arithmetic::float32) {
+    return products.float_bias.empty() ? filled_constant(count * form.record_bytes)
+                                       : in_words(products.float_bias, word_bytes);
+  }
+  const auto write = [products](int64_t channel, std::span<uint8_t> out) {
+    write_record(products, channel, out);
+  };
+  return in_words(piecewise_constant("records", count, form.record_bytes, write), word_bytes);
 }
 
 Parameter rule_of(const Products& products) {
@@ -195,7 +198,7 @@ Kernel depthwise_kernel(const ConvLayer& layer, const Form& form) {
           (taps * (1 + form.weight_instructions + form.product_instructions) + form.finish_instructions);
   return kernel_of(
       form, "depthwise", "depthwise", {{"window", window_parameter(layer)}, {"channels", channels}}, layer,
-      joined_constant({records_of(layer, form, channels), layer.weights,
+      joined_constant({records_of(layer, form, channels), in_words(layer.weights, form.weight_bytes),
                        filled_constant((vectors * form.lanes - channels) * form.weight_bytes)}),
       [row_instructions = 40 + 25 * rows + layer.output.width * pixel_instructions](CallShape call) {
         return 30 + call.rows * row_instructions;
@@ -226,7 +229,9 @@ Constant packed_panels(const ConvLayer& layer, const PanelLayout& layout) {
       offset += taken;
     }
   };
-  Constant all(fmt::format("panels({})", layer.weights.description()), groups * group_bytes, read);
+  Constant all =
+      in_words({fmt::format("panels({})", layer.weights.description()), groups * group_bytes, read},
+               layout.weight_bytes);
   if (groups > 1 || layer.kind == ConvLayer::Kind::depthwise) return all;
 
   // A matrix that the importer transposed has the lanes of its full panels side by side in the file.
@@ -234,8 +239,8 @@ Constant packed_panels(const ConvLayer& layer, const PanelLayout& layout) {
   const std::optional<Constant> direct =
       regathered(all.description(), layer.weights, full, layout.weight_bytes);
   if (!direct) return all;
-  return joined_constant(
-      {*direct, part_of(all, direct->size_bytes(), all.size_bytes() - direct->size_bytes())});
+  return joined_constant({in_words(*direct, layout.weight_bytes),
+                          part_of(all, direct->size_bytes(), all.size_bytes() - direct->size_bytes())});
 }
 
 Kernel linear_kernel(const ConvLayer& layer) {

@@ -44,7 +44,6 @@ class Writer {
       if (std::ranges::all_of(types, [&](DType other) { return other == types[0]; }) && index > 0) break;
       append(name_, "_{}", name_of(types[index]));
       if (is_unaligned(types[index])) need(fmt::format("typed/{}", name_of(types[index])));
-      if (element_bytes(types[index]) == 4) need("common/little_endian");
     }
   }
 
@@ -66,7 +65,7 @@ class Writer {
   void use(const Formula& formula) {
     for (const std::string& source : formula.needs) need(source);
     for (const Setting& setting : formula.settings) local(setting.type, setting.field);
-    weights_ = formula.table;
+    weights_ = in_words(formula.table, element_bytes(formula.table_type));
     if (!weights_.empty())
       line("const {} *table = (const void *)call->weights;", stored_type(formula.table_type));
   }
