@@ -4,6 +4,7 @@
 #include "ops/gather.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <future>
 
@@ -14,12 +15,15 @@ namespace snugc {
 namespace {
 
 constexpr int64_t tile_bytes = 8 << 20;
-constexpr int64_t wide_tile_bytes = 30 << 20;  // malloc would map anything larger afresh each time
+constexpr int64_t most_stripe_bytes = 30 << 20;  // malloc would map anything larger afresh each time
+constexpr int64_t least_stripe_bytes = 2 << 20;
+constexpr int64_t good_read_bytes = 4096;  // beside which a system call costs little
 constexpr int64_t most_tile_rows = 1 << 16;
 constexpr int64_t most_tile_columns = 1 << 14;
 constexpr int64_t most_read_bytes = 256 << 10;
 constexpr int64_t most_read_per_used = 16;
 constexpr int64_t least_direct_run_bytes = 256;
+constexpr int64_t most_sampled_bytes = 2048;
 constexpr int64_t cache_line_bytes = 64;
 
 template <size_t bytes>
@@ -120,27 +124,16 @@ struct Tiles {
   int64_t cell_bytes = run * element_bytes;
   int64_t width = view.shape.back();
   int64_t columns = std::min(width, most_tile_columns);
-  // A tile of whole rows takes a system call for each column, so a wide one is taller, is made on two
-  // threads, and is held alone.
-  bool is_wide = columns == width && width > most_tile_columns / 2 && run > 1;
-  int64_t rows = std::min((is_wide ? wide_tile_bytes : tile_bytes) / cell_bytes / columns, most_tile_rows);
+  int64_t rows = std::min(tile_bytes / cell_bytes / columns, most_tile_rows);
   PieceCache cache;
 
   std::vector<uint8_t> make(Range tile_rows, Range tile_columns) const {
-    if (is_wide) cache.clear();
     std::vector<int64_t> starts(tile_rows.size());
     for (int64_t row = 0; row < tile_rows.size(); ++row)
       starts[row] = view.locate((tile_rows.first + row) * width + tile_columns.first);
     std::vector<uint8_t> bytes(tile_rows.size() * tile_columns.size() * cell_bytes);
     const Box box{starts, tile_columns.size(), view.strides.back(), element_bytes, run};
-    const auto fill = [&](Range part) {
-      BoxReader(source, box, {bytes.data(), box.columns * run}).fill({0, tile_rows.size()}, part);
-    };
-    const int64_t split = is_wide ? box.columns / 2 : box.columns;
-    std::future<void> second_half;
-    if (is_wide) second_half = std::async(std::launch::async, fill, Range{split, box.columns});
-    fill({0, split});
-    if (is_wide) second_half.get();
+    BoxReader(source, box, {bytes.data(), box.columns * run}).fill({0, tile_rows.size()}, {0, box.columns});
     return bytes;
   }
 
@@ -163,32 +156,94 @@ struct Tiles {
   }
 };
 
-Constant::Reader reader_of(const Constant& source, StridedView view, int64_t element_bytes) {
+// For a matrix that is cut into panels of a few columns: `view` ends in (panel, row), and a panel's part of a
+// row is a cell. A stripe of several panels is read with a system call for each row.
+struct Stripes {
+  Constant source;
+  StridedView view;
+  int64_t element_bytes;
+  int64_t cell_bytes;
+  int64_t rows = view.shape.back();
+  int64_t panels = view.shape[view.shape.size() - 2];
+  int64_t stripe_panels =
+      std::clamp(good_read_bytes * rows, least_stripe_bytes, most_stripe_bytes) / (rows * cell_bytes);
+  PieceCache cache;
+
+  std::vector<uint8_t> make(int64_t first_panel, int64_t row_bytes) const {
+    cache.clear();
+    std::vector<uint8_t> bytes(rows * row_bytes);
+    const int64_t start = view.locate(first_panel * rows);
+    const auto read = [&](Range some) {
+      for (int64_t row = some.first; row < some.end; ++row) {
+        source.read((start + row * view.strides.back()) * element_bytes,
+                    std::span(bytes).subspan(row * row_bytes, row_bytes));
+      }
+    };
+    // Whoever takes the bytes runs dry while a large one is made, which frees a core.
+    const int64_t split = std::ssize(bytes) > most_stripe_bytes / 2 ? rows / 2 : rows;
+    std::future<void> rest =
+        std::async(split < rows ? std::launch::async : std::launch::deferred, read, Range{split, rows});
+    read({0, split});
+    rest.get();
+    return bytes;
+  }
+
+  void operator()(int64_t offset, std::span<uint8_t> out) const {
+    while (!out.empty()) {
+      const int64_t panel = offset / cell_bytes / rows, within = panel % panels % stripe_panels;
+      const int64_t row_bytes = std::min(stripe_panels, panels - (panel - within) % panels) * cell_bytes;
+      const Piece stripe = cache.get(panel - within, [&] { return make(panel - within, row_bytes); });
+      for (int64_t row = offset / cell_bytes % rows, skipped = offset % cell_bytes;
+           row < rows && !out.empty(); ++row, skipped = 0) {
+        const int64_t taken = std::min<int64_t>(cell_bytes - skipped, std::ssize(out));
+        std::memcpy(out.data(), &(*stripe)[row * row_bytes + within * cell_bytes + skipped], taken);
+        out = out.subspan(taken);
+        offset += taken;
+      }
+    }
+  }
+};
+
+// A run of elements at a time, or else one.
+void read_directly(const Constant& source, const StridedView& view, int64_t element_bytes, int64_t offset,
+                   std::span<uint8_t> out) {
+  const int64_t run_bytes = (view.strides.back() == 1 ? view.shape.back() : 1) * element_bytes;
+  while (!out.empty()) {
+    const int64_t taken = std::min<int64_t>(run_bytes - offset % run_bytes, std::ssize(out));
+    source.read(view.locate(offset / element_bytes) * element_bytes + offset % element_bytes,
+                out.first(taken));
+    out = out.subspan(taken);
+    offset += taken;
+  }
+}
+
+// None, if its runs are long enough to read as they are asked for.
+Constant::Reader cached_reader(const Constant& source, StridedView view, int64_t element_bytes) {
   if (view.strides.back() != 1) return Tiles{source, std::move(view), element_bytes, 1};
   const int64_t run = view.shape.back(), run_bytes = run * element_bytes;
-  if (view.shape.size() > 1 && run_bytes < least_direct_run_bytes) {
-    view.shape.pop_back();
-    view.strides.pop_back();
-    return Tiles{source, std::move(view), element_bytes, run};
+  view.shape.pop_back();
+  view.strides.pop_back();
+  const size_t rank = view.shape.size();
+  if (rank > 1 && view.strides[rank - 2] == run && run_bytes < good_read_bytes &&
+      view.shape[rank - 2] * run_bytes >= least_direct_run_bytes) {
+    if (Stripes stripes{source, view, element_bytes, run_bytes}; stripes.stripe_panels > 1) return stripes;
   }
-  return [=](int64_t offset, std::span<uint8_t> out) {
-    while (!out.empty()) {
-      const int64_t taken = std::min<int64_t>(run_bytes - offset % run_bytes, std::ssize(out));
-      source.read(view.locate(offset / element_bytes) * element_bytes + offset % element_bytes,
-                  out.first(taken));
-      out = out.subspan(taken);
-      offset += taken;
-    }
-  };
+  if (rank == 0 || run_bytes >= least_direct_run_bytes) return nullptr;
+  return Tiles{source, std::move(view), element_bytes, run};
 }
 
 struct Gathered {
   Constant source;
   StridedView view;
   int64_t element_bytes;
-  Constant::Reader read = reader_of(source, view, element_bytes);
+  Constant::Reader read_cached = cached_reader(source, view, element_bytes);
+  std::shared_ptr<std::atomic<int64_t>> read_bytes = std::make_shared<std::atomic<int64_t>>();
 
-  void operator()(int64_t offset, std::span<uint8_t> out) const { read(offset, out); }
+  // Most constants are sampled long before they are written, and a sample is not worth a tile.
+  void operator()(int64_t offset, std::span<uint8_t> out) const {
+    if (read_cached && (*read_bytes += std::ssize(out)) > most_sampled_bytes) return read_cached(offset, out);
+    read_directly(source, view, element_bytes, offset, out);
+  }
 };
 
 }  // namespace

@@ -468,11 +468,14 @@ TEST(GeneratedC, IsExactOnABigEndianCpu) {
     if (target != "host") add_each(batch, random_layers, target.size(), 14, 1);
     if (target == "portable") {
       add_each(batch, random_coarse_layers, 0, coarse_layers_period, 1);
-      add_each(batch, random_functions, first_seed() / 1000 % 6, 5, 6);
       add_each(batch, random_signals, 0, 3, 1);
     }
-    batch.expect_exact(1e-6F);
+    batch.expect_exact();
   }
+  Batch functions("portable");
+  functions.run_on("s390x");
+  add_each(functions, random_functions, first_seed() / 1000 % 6, 5, 6);
+  functions.expect_exact(1e-6F);  // its libm is not the host's
 }
 
 std::vector<std::string> cpus_with_own_backends() {
