@@ -22,7 +22,7 @@ INTEGERS = "*UnderEveryGoal:*RandomPlans*/portable:*Fused*/portable:*AcrossMemor
 
 
 def generated_c(tests: str, settings: dict[str, str], first_round: int, graphs: int) -> tuple[int, int]:
-    suite = "hop" if tests.startswith("Hop.") else "compiler"
+    suite = "hop" if tests.startswith(("Hop.", "Mixtures.")) else "compiler"
     count = failures = 0
     while count < graphs:
         first_round += 1
@@ -62,7 +62,9 @@ def by_pytest(tests: list[str], variable: str, graphs_per_seed: int, graphs: int
     os.environ[variable] = str(graphs // graphs_per_seed + 1)
     with tempfile.TemporaryDirectory() as folder:
         done = run(ROOT / "build/venv/bin/pytest", "-q", *tests, "--basetemp", folder, allowed=(0, 1))
-        count = sum(1 for _ in Path(folder).rglob("model.*"))
+        count = len(
+            {path.parent for path in Path(folder).rglob("model.*") if path.suffix in (".tflite", ".onnx")}
+        )
     if done.status != 0:
         print(done.output, file=sys.stderr, flush=True)
     return count, max(len(re.findall("^(?:FAILED|ERROR) ", done.output, re.MULTILINE)), done.status)
@@ -75,13 +77,15 @@ AVX2 = {"SNUGC_LOCAL_TARGET": "host", "CC": "cc -march=native", **QUICK}
 PARTS: dict[str, tuple[str, Callable[[int], tuple[int, int]], int]] = {
     "boards": ("C on Cortex-M4 and M55, under QEMU", partial(generated_c, "*/cortex*", {}, 0), 1200),
     "processes": (
-        "C on Xtensa, RISC-V and AArch64, under QEMU",
-        partial(generated_c, "*/esp32*:*/rv32*:*/aarch64", EVERY_CPU, 400),
+        "C on Xtensa, RISC-V, AArch64 and s390x, under QEMU",
+        partial(generated_c, "*/esp32*:*/rv32*:*/aarch64:*/s390x", EVERY_CPU, 400),
         1000,
     ),
     "sweeps": (
         "Each kernel of those CPUs, as one graph for each kind",
-        partial(sweeps, "*/Sweep.*/esp32*:*/Sweep.*/rv32*:*/Sweep.*/aarch64", "SNUGC_EVERY_CPU"),
+        partial(
+            sweeps, "*/Sweep.*/esp32*:*/Sweep.*/rv32*:*/Sweep.*/aarch64:*/Sweep.*/s390x", "SNUGC_EVERY_CPU"
+        ),
         1,
     ),
     "inline": (
@@ -101,6 +105,11 @@ PARTS: dict[str, tuple[str, Callable[[int], tuple[int, int]], int]] = {
         "C with `--hop`, on each kind of CPU and an NPU",
         partial(generated_c, "Hop.*Code*", EVERY_CPU, 600),
         600,
+    ),
+    "mixtures": (
+        "C on every CPU, under mixes of an NPU, `--hop`, `--flash`, `--ram` and streams",
+        partial(generated_c, "Mixtures.*", {}, 700),
+        3200,
     ),
     "tflm": (
         "The interpreter and TFLM",
