@@ -11,6 +11,7 @@ namespace snugc {
 namespace {
 
 constexpr int64_t line_bytes = 24;
+constexpr int64_t word_line_bytes = 16;
 constexpr int64_t piece_bytes = line_bytes << 13;
 
 std::string byte_lines(std::span<const uint8_t> bytes) {
@@ -38,9 +39,9 @@ std::string word_lines(std::span<const uint8_t> low_first, std::span<const uint8
       little |= uint32_t{low_first[at + byte]} << 8 * byte;
       big = big << 8 | high_first[at + byte];
     }
-    text += at % line_bytes == 0 ? "    " : " ";
-    little == big ? append(text, "0x{:08x},", little) : append(text, "W({:#x}, {:#x}),", little, big);
-    if ((at + word_bytes) % line_bytes == 0 || at + word_bytes == low_first.size()) text += '\n';
+    text += at % word_line_bytes == 0 ? "    " : " ";
+    little == big ? append(text, "0x{:08x},", little) : append(text, "W(0x{:08x}, 0x{:08x}),", little, big);
+    if ((at + word_bytes) % word_line_bytes == 0 || at + word_bytes == low_first.size()) text += '\n';
   }
   return text;
 }

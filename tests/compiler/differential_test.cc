@@ -68,6 +68,9 @@ class Batch {
     // Where there is no tolerance, floats too must have the interpreter's bits.
     std::vector<std::string> flags = {"-O0"};
     if (float_tolerance.value_or(0) == 0) flags.emplace_back("-DSNUGC_EXACT_FLOATS");
+    // GCC for IBM Z would keep a float's terms as doubles.
+    if (machine_.value_or(target_).cpu->is_big_endian && flags.size() > 1)
+      flags.emplace_back("-fexcess-precision=fast");
     const Executable executable(compilations_,
                                 {.strict = true, .sanitize = sanitizes, .flags = flags, .machine = machine_});
     testing::Test::RecordProperty("graphs", static_cast<int>(std::set(seeds_.begin(), seeds_.end()).size()));
