@@ -7,6 +7,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "ops/elements.h"
+#include "ops/interpreter.h"
 
 namespace snugc {
 namespace {
@@ -54,68 +56,122 @@ Interval float_range(const Graph& graph, TensorId input) {
   return {};
 }
 
-// The shortest axis that the tensor's values index, even after they are moved or cast.
-std::optional<int64_t> index_limit(const Graph& graph, const IdVector<TensorId, std::vector<NodeId>>& readers,
-                                   TensorId tensor) {
-  std::optional<int64_t> limit;
-  const auto lower_to = [&](std::optional<int64_t> extent) {
-    if (extent) limit = std::min(*extent, limit.value_or(*extent));
-  };
-  for (const NodeId id : readers[tensor]) {
-    const Node& node = graph.nodes[id];
-    const Shape& values = graph.input(node).shape;
-    if (is_one_of<Reshape, Transpose, Slice, Cast, Broadcast>(node.op)) {
-      lower_to(index_limit(graph, readers, node.outputs[0]));
-    } else if (const auto* gather = std::get_if<Gather>(&node.op);
-               gather != nullptr && node.inputs[1] == tensor) {
-      lower_to(values[gather->axis]);
-    } else if (is_one_of<GatherNd, ScatterNd>(node.op) && node.inputs[1] == tensor) {
-      for (int64_t axis = 0; axis < graph.input(node, 1).shape.back(); ++axis) lower_to(values[axis]);
-    }
+// How a tensor's values come to be indices.
+struct IndexUse {
+  int64_t extent = INT64_MAX;  // of the shortest axis that they reach
+  bool is_computed = false;    // on the way; otherwise they are only moved or cast
+
+  bool exists() const { return extent < INT64_MAX; }
+  void add(const IndexUse& other) {
+    if (other.exists()) *this = {std::min(extent, other.extent), is_computed || other.is_computed};
   }
-  return limit;
+};
+using IndexUses = IdVector<TensorId, IndexUse>;
+
+IndexUses index_uses(const Graph& graph);
+
+void pass_back(const Graph& graph, const Node& node, IndexUses& uses) {
+  const bool takes_indices = is_one_of<Gather, GatherNd, ScatterNd>(node.op);
+  if (const auto* gather = std::get_if<Gather>(&node.op)) {
+    uses[node.inputs[1]].add({graph.input(node).shape[gather->axis]});
+  } else if (takes_indices) {
+    for (int64_t axis = 0; axis < graph.input(node, 1).shape.back(); ++axis)
+      uses[node.inputs[1]].add({graph.input(node).shape[axis]});
+  }
+  for (const Graph* inner : subgraphs_of(node.op)) {
+    const IndexUses within = index_uses(*inner);
+    const size_t first = node.inputs.size() - inner->inputs.size();  // a branch lacks the condition
+    for (size_t i = 0; i < inner->inputs.size(); ++i)
+      uses[node.inputs[first + i]].add({within[inner->inputs[i]].extent, true});
+  }
+  IndexUse use;
+  for (const TensorId id : node.outputs) use.add(uses[id]);
+  // What these give does not grow with their inputs.
+  if (is_one_of<ArgExtreme, TopK, SuppressBoxes>(node.op)) return;
+  use.is_computed = use.is_computed || !is_one_of<Reshape, Transpose, Slice, Cast, Broadcast>(node.op);
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if (!(takes_indices && i == 1) && graph.input(node, static_cast<int>(i)).type != DType::boolean)
+      uses[node.inputs[i]].add(use);
+  }
 }
 
-}  // namespace
+IndexUses index_uses(const Graph& graph) {
+  IndexUses uses(graph.tensors.size());
+  // What a state keeps may be an index in the next run, which takes a second pass to see.
+  for (int pass = graph.states.empty() ? 1 : 2; pass > 0; --pass) {
+    for (int index = graph.nodes.size(); index-- > 0;) pass_back(graph, graph.nodes[NodeId{index}], uses);
+    for (const State& state : graph.states) uses[state.after].add(uses[state.before]);
+  }
+  return uses;
+}
 
-std::vector<Bytes> seeded_inputs(const Graph& graph, uint64_t seed) {
+Bytes random_indices(const Tensor& tensor, int64_t extent, std::mt19937_64& random) {
+  const int64_t end = tensor.type == DType::int8 ? std::min<int64_t>(extent, 128) : extent;
+  if (tensor.type == DType::float32)
+    return generate_elements(tensor, [&](int64_t) { return static_cast<float>(random() % end); });
+  return generate_elements(tensor, [&](int64_t) { return static_cast<int64_t>(random() % end); });
+}
+
+// Each of the `halvings` narrows the values from which indices are computed, towards 0.
+std::vector<Bytes> random_inputs(const Graph& graph, const IndexUses& uses, int halvings, uint64_t seed) {
   std::mt19937_64 random(seed);  // its bits are the same with every library; the distributions are not
-  const IdVector<TensorId, std::vector<NodeId>> readers = find_readers(graph);
   std::vector<Bytes> inputs;
   for (const TensorId id : graph.inputs) {
-    Bytes& bytes = inputs.emplace_back(graph.tensors[id].size_bytes());
-    const DType type = graph.tensors[id].type;
-    if (const std::optional<int64_t> limit = index_limit(graph, readers, id)) {
-      for (size_t offset = 0; offset < bytes.size(); offset += element_bytes(type)) {
-        const uint64_t index = random() % (type == DType::int8 ? std::min<int64_t>(*limit, 128) : *limit);
-        const auto real = static_cast<float>(index);
-        std::memcpy(&bytes[offset], type == DType::float32 ? static_cast<const void*>(&real) : &index,
-                    element_bytes(type));
-      }
-      continue;
-    }
-    if (type != DType::float32) {
-      std::ranges::generate(bytes, [&] { return static_cast<uint8_t>(random()); });
-      continue;
-    }
-    const Interval range = float_range(graph, id);
-    for (size_t offset = 0; offset < bytes.size(); offset += sizeof(float)) {
-      const float value =
-          range.least + (range.most - range.least) * static_cast<float>(random() >> 40) / 0x1p24F;
-      std::memcpy(&bytes[offset], &value, sizeof value);
+    const Tensor& tensor = graph.tensors[id];
+    const IndexUse& use = uses[id];
+    if (use.exists() && (!use.is_computed || domain_of(tensor) == Domain::integer)) {
+      const int64_t extent = use.is_computed ? std::max<int64_t>(use.extent >> halvings, 1) : use.extent;
+      inputs.push_back(random_indices(tensor, extent, random));
+    } else if (tensor.type == DType::float32) {
+      Interval range = float_range(graph, id);
+      if (use.exists() && halvings > 0) range = {0, std::ldexp(range.most, 1 - halvings)};
+      inputs.push_back(generate_elements(tensor, [&](int64_t) {
+        return range.least + (range.most - range.least) * static_cast<float>(random() >> 40) / 0x1p24F;
+      }));
+    } else {
+      std::ranges::generate(inputs.emplace_back(tensor.size_bytes()),
+                            [&] { return static_cast<uint8_t>(random()); });
     }
   }
   return inputs;
 }
 
+// With a custom operator, nothing is known.
+bool is_refused(const Graph& graph, const std::vector<std::vector<Bytes>>& runs) {
+  try {
+    interpret_each(graph, runs);
+    return false;
+  } catch (const Error& error) {
+    if (error.fault() == Fault::internal) throw;
+    return error.fault() == Fault::invalid;
+  }
+}
+
+// The range that keeps a computed index within its axis is found by trial.
+std::vector<std::vector<Bytes>> random_runs(const Graph& graph, int64_t count, uint64_t seed) {
+  constexpr int most_halvings = 31;
+  const IndexUses uses = index_uses(graph);
+  const bool needs_trial = std::ranges::any_of(graph.inputs, [&](TensorId id) {
+    return uses[id].is_computed && domain_of(graph.tensors[id]) != Domain::quantized;
+  });
+  std::vector<std::vector<Bytes>> runs(count);
+  for (int halvings = 0; halvings <= most_halvings; ++halvings) {
+    for (uint64_t run = 0; run < runs.size(); ++run)
+      runs[run] = random_inputs(graph, uses, halvings, run << 32 | seed);
+    if (!needs_trial || !is_refused(graph, runs)) break;
+  }
+  return runs;
+}
+
+}  // namespace
+
+std::vector<Bytes> seeded_inputs(const Graph& graph, uint64_t seed) { return random_runs(graph, 1, seed)[0]; }
+
 std::vector<std::vector<Bytes>> seeded_runs(const Graph& graph, uint32_t seed) {
   // Enough for a state to be read, written and read again, and for a window to fill.
   constexpr int64_t least_runs = 8, most_runs = 64;
   const int64_t filling_runs = graph.window ? graph.window->rows / graph.window->hop_rows + 2 : 0;
-  std::vector<std::vector<Bytes>> runs(
-      graph.states.empty() ? 1 : std::clamp(filling_runs, least_runs, most_runs));
-  for (uint64_t run = 0; run < runs.size(); ++run) runs[run] = seeded_inputs(graph, run << 32 | seed);
-  return runs;
+  return random_runs(graph, graph.states.empty() ? 1 : std::clamp(filling_runs, least_runs, most_runs), seed);
 }
 
 double element(DType type, std::span<const uint8_t> bytes, int64_t index) {

@@ -12,8 +12,8 @@
 
 namespace snugc {
 
-// Integers take every value, unless they are indices. Floats cover the range of what quantises them, or else
-// [-1, 1].
+// Integers take every value. Floats cover the range of what quantises them, or else [-1, 1]. But indices, and
+// what they are computed from, stay within a range that the model can run with.
 std::vector<Bytes> seeded_inputs(const Graph& graph, uint64_t seed);
 
 // Those of one run, or of a few in a row if the graph has state.

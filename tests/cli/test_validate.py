@@ -46,7 +46,29 @@ def test_nan_from_finite_inputs_fails(tmp_path):
         snugc("validate", model, "-i", saved(tmp_path / "x.npy", np.full((1, 40), value, np.float32)))
 
 
-def test_random_indices_are_in_range(tmp_path):
+def ids(m, *shape):
+    return m.input(*shape, dtype="int64")
+
+
+def within_a_branch(m):
+    tokens, branch = ids(m, 50), Model(prefix="b")
+    graph = branch.graph(branch.Gather(branch.values(30, 4), tokens))
+    return m.If(m.input(1, dtype="bool"), then_branch=graph, else_branch=graph)
+
+
+INDEXED = {
+    "cast": lambda m: m.Gather(m.values(30, 4), m.Cast(m.input(1, 50, dtype="int32"), to=7)),
+    "elements": lambda m: m.GatherElements(m.input(6, 5, 4), ids(m, 6, 5, 4), axis=1),
+    "scatter": lambda m: m.ScatterElements(m.input(6, 5), ids(m, 1, 5), m.input(1, 5)),
+    "batches": lambda m: m.GatherND(m.input(9, 3, 4), ids(m, 9, 1), batch_dims=1),
+    "sum": lambda m: m.Gather(m.values(30, 4), m.Add(m.Add(ids(m, 50), ids(m, 50)), np.int64(20))),
+    "positions": lambda m: m.Gather(m.values(64, 4), m.CumSum(ids(m, 50), np.int64(0))),
+    "floats": lambda m: m.Gather(m.values(30, 4), m.Cast(m.Mul(m.input(50), np.float32(100)), to=7)),
+    "branch": within_a_branch,
+}
+
+
+@pytest.mark.parametrize("name", INDEXED)
+def test_random_indices_are_in_range(name, tmp_path):
     m = Model()
-    tokens = m.Cast(m.input(1, 50, dtype="int32"), to=7)
-    snugc("validate", saved_model(m.proto(m.Gather(m.values(30, 4), tokens)), tmp_path))
+    snugc("validate", saved_model(m.proto(INDEXED[name](m)), tmp_path))

@@ -146,5 +146,22 @@ TEST(SeededInputs, FloatsReachEveryQuantisedValue) {
   }
 }
 
+TEST(SeededInputs, AComputedIndexVariesWithinItsAxis) {
+  Graph graph;
+  const auto add = [&](DType type, int64_t extent) {
+    return graph.tensors.add({.type = type, .shape = {extent}});
+  };
+  const TensorId table = add(DType::int8, 64), half = add(DType::int32, 500), sum = add(DType::int32, 500);
+  graph.inputs = {table, half};
+  graph.outputs = {add(DType::int8, 500)};
+  graph.nodes.add({"double", Binary{}, {half, half}, {sum}});
+  graph.nodes.add({"pick", Gather{}, {table, sum}, graph.outputs});
+  const Bytes bytes = seeded_inputs(graph, 1)[1];
+  std::set<double> values;
+  for (int64_t index = 0; index < 500; ++index) values.insert(element(DType::int32, bytes, index));
+  EXPECT_EQ(values.size(), 32);
+  EXPECT_EQ(*values.rbegin(), 31);
+}
+
 }  // namespace
 }  // namespace snugc
