@@ -33,6 +33,9 @@ struct FileStatus {
 };
 std::optional<FileStatus> status_of(const std::filesystem::path& path);
 bool is_link(const std::filesystem::path& path);
+// Where the path leads through every link, as far as it exists. The result is only for comparing with
+// another.
+std::optional<std::filesystem::path> real_path(const std::filesystem::path& path);
 
 // A file or a directory, open for reading. Opening never waits.
 class File {

@@ -81,6 +81,12 @@ std::optional<FileStatus> status_of(const fs::path& path) {
 
 bool is_link(const fs::path& path) { return fs::is_symlink(fs::symlink_status(path)); }
 
+std::optional<fs::path> real_path(const fs::path& path) {
+  std::error_code error;
+  const fs::path real = fs::weakly_canonical(path, error);
+  return error ? std::nullopt : std::optional(real);
+}
+
 File::File(const fs::path& path) : handle_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (handle_ < 0) fail_call();
 }

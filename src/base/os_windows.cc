@@ -84,6 +84,25 @@ bool is_link(const fs::path& path) {
          IsReparseTagNameSurrogate(info.ReparseTag);
 }
 
+// It names the volume as the kernel does, since not every volume can tell its drive letter.
+std::optional<fs::path> real_path(const fs::path& path) {
+  const HANDLE file = open_shared(path, FILE_READ_ATTRIBUTES);
+  if (file == INVALID_HANDLE_VALUE) {
+    const DWORD cause = GetLastError();
+    if ((cause != ERROR_FILE_NOT_FOUND && cause != ERROR_PATH_NOT_FOUND) || !path.has_relative_path())
+      return std::nullopt;
+    const std::optional<fs::path> parent = real_path(path.parent_path());
+    return parent ? std::optional(*parent / path.filename()) : std::nullopt;
+  }
+  std::wstring name(GetFinalPathNameByHandleW(file, nullptr, 0, VOLUME_NAME_NT), L'\0');
+  const DWORD length = GetFinalPathNameByHandleW(file, name.data(), name.size(), VOLUME_NAME_NT);
+  CloseHandle(file);
+  if (length == 0 || length >= name.size()) return std::nullopt;
+  // A volume's root ends with a separator.
+  name.resize(name[length - 1] == L'\\' ? length - 1 : length);
+  return name;
+}
+
 File::File(const fs::path& path) : handle_(reinterpret_cast<intptr_t>(open_shared(path, GENERIC_READ))) {
   if (as_handle(handle_) == INVALID_HANDLE_VALUE) fail_call();
 }

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 
 #include "base/error.h"
 #include "base/integers.h"
+#include "base/numbers.h"
 #include "base/os.h"
 #include "base/text.h"
 #include "graph/missing.h"
@@ -46,8 +46,8 @@ int64_t link_number(const TensorProto& tensor, Name key, int64_t otherwise) {
   const auto entry = tensor.link.find(key);
   if (entry == tensor.link.end()) return otherwise;
   const std::string_view text = entry->second;
-  int64_t number = -1;
-  if (std::from_chars(text.begin(), text.end(), number).ptr != text.end() || number < 0)
+  const int64_t number = number_in<int64_t>(text).value_or(-1);
+  if (number < 0)
     fail(Fault::invalid, "the data of '{}' has the {} '{}'", printable(tensor.name), key, printable(text));
   return number;
 }
@@ -63,13 +63,14 @@ std::optional<fs::path> data_path(const fs::path& model, std::string_view locati
   std::error_code error;
   const fs::path folder = fs::canonical(model.has_parent_path() ? model.parent_path() : ".", error);
   if (error) return std::nullopt;
-  const fs::path real_folder = fs::canonical(model, error).parent_path();
-  if (error) return std::nullopt;
   fs::path path = fs::weakly_canonical(folder / relative, error);
+  const std::optional<fs::path> real = os::real_path(path), real_folder = os::real_path(folder),
+                                real_model = os::real_path(folder / model.filename());
+  if (error || !real || !real_folder || !real_model) return std::nullopt;
   const auto holds = [&](const fs::path& root) {
-    return std::ranges::mismatch(root, path).in1 == root.end();
+    return std::ranges::mismatch(root, *real).in1 == root.end();
   };
-  if (error || !(holds(folder) || holds(real_folder))) return std::nullopt;
+  if (!holds(*real_folder) && !holds(real_model->parent_path())) return std::nullopt;
   return path;
 }
 
