@@ -5,8 +5,8 @@
 #include <sstream>
 
 #include "base/error.h"
-#include "base/saved_text.h"
 #include "base/text.h"
+#include "target/settings_text.h"
 #include "target/target_file.h"
 #include "target/yaml.h"
 
@@ -145,9 +145,7 @@ std::vector<MemorySpec> memories_of(const Resolved& system, const Yaml& mode, in
 
 Target read_vela_target(std::string_view saved, const std::string& system_config,
                         const std::string& memory_mode, int port_bytes) {
-  if (std::ssize(saved) > most_yaml_bytes)
-    fail(Fault::invalid, "it is larger than the limit of {} bytes", with_commas(most_yaml_bytes));
-  const Sections sections = read_sections(plain_text(saved));
+  const Sections sections = read_sections(settings_text(saved));
   const Resolved mode = resolve(sections, "Memory_Mode", memory_mode.empty() ? "Shared_Sram" : memory_mode);
   mode.values.allow_only(
       {"inherit", "const_mem_area", "arena_mem_area", "cache_mem_area", "arena_cache_size"});

@@ -3,7 +3,6 @@
 #include <yaml.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <optional>
@@ -11,8 +10,9 @@
 #include <sstream>
 
 #include "base/error.h"
-#include "base/saved_text.h"
+#include "base/numbers.h"
 #include "base/text.h"
+#include "target/settings_text.h"
 
 namespace snugc {
 namespace {
@@ -270,11 +270,8 @@ const std::string& Yaml::text() const {
 
 double Yaml::number(double least, double most) const {
   const std::string digits = replace_all(std::string(trimmed(text())), "_", "");
-  const char* const end = digits.data() + digits.size();
-  double value = NAN;
-  if (std::from_chars(digits.data() + (digits.starts_with('+') ? 1 : 0), end, value).ptr != end ||
-      std::isnan(value))
-    refuse(fmt::format("'{}' is not a number", printable(scalar)));
+  const double value = number_in<double>(digits.substr(digits.starts_with('+') ? 1 : 0)).value_or(NAN);
+  if (std::isnan(value)) refuse(fmt::format("'{}' is not a number", printable(scalar)));
   if (value < least || value > most)
     refuse(fmt::format("{} is not between {} and {}", printable(scalar), least, most));
   return value;
@@ -297,9 +294,7 @@ bool Yaml::boolean() const {
 }
 
 Yaml parse_yaml(std::string_view saved) {
-  if (std::ssize(saved) > most_yaml_bytes)
-    fail(Fault::invalid, "it is larger than the limit of {} bytes", with_commas(most_yaml_bytes));
-  const std::string text = fit_for_parser(plain_text(saved));
+  const std::string text = fit_for_parser(settings_text(saved));
   Parser parser(text);
   Yaml root = TreeBuilder().read_document(parser);
   if (const Yaml rest = TreeBuilder().read_document(parser); rest.kind != Yaml::Kind::null)

@@ -39,8 +39,12 @@ std::string as_utf16(const std::string& text) {
 }
 
 std::vector<std::string> as_people_save(const std::string& text) {
-  return {"\xEF\xBB\xBF" + text, replace_all(text, "\n", "\r\n"), as_utf16(text),
-          replace_all(text, "\n", "  \n\n"), text.substr(0, text.size() - 1)};
+  return {"\xEF\xBB\xBF" + text,
+          replace_all(text, "\n", "\r\n"),
+          as_utf16(text),
+          replace_all(text, "\n", "  \n\n"),
+          text.substr(0, text.size() - 1),
+          replace_all(replace_all(text, "=", " = "), " ", "\xC2\xA0")};
 }
 
 TEST(YamlTarget, DescribesTheCacheOfItsFlash) {
