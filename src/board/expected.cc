@@ -7,6 +7,7 @@
 
 #include "board/checksum.h"
 #include "ops/interpreter.h"
+#include "ops/stored.h"
 #include "run/executable.h"
 #include "run/tolerance.h"
 #include "run/validate.h"
@@ -38,28 +39,10 @@ Certainty certainty_after(const Graph& graph, const Node& node, const Tensor& ou
   return only_moves ? given : std::max(given, Certainty::rounded);
 }
 
-template <typename T>
-void append_clamped(Bytes& bytes, double value) {
-  using Limits = std::numeric_limits<T>;
-  const T element = !Limits::is_integer                           ? static_cast<T>(value)
-                    : value <= static_cast<double>(Limits::min()) ? Limits::min()
-                    : value >= static_cast<double>(Limits::max()) ? Limits::max()
-                                                                  : static_cast<T>(value);
-  std::ranges::copy(bytes_in(element), std::back_inserter(bytes));
-}
-
 void append_element(Bytes& bytes, DType type, double value) {
-  switch (type) {
-    case DType::int8: return append_clamped<int8_t>(bytes, value);
-    case DType::boolean:
-    case DType::uint8: return append_clamped<uint8_t>(bytes, value);
-    case DType::int16: return append_clamped<int16_t>(bytes, value);
-    case DType::int32: return append_clamped<int32_t>(bytes, value);
-    case DType::int64: return append_clamped<int64_t>(bytes, value);
-    case DType::uint32: return append_clamped<uint32_t>(bytes, value);
-    case DType::uint64: return append_clamped<uint64_t>(bytes, value);
-    case DType::float32: return append_clamped<float>(bytes, value);
-  }
+  with_stored_type(type, [&]<typename T>(T) {
+    std::ranges::copy(bytes_in(nearest_stored<T>(value)), std::back_inserter(bytes));
+  });
 }
 
 void append_bounds(Bounds& bounds, const Tensor& tensor, const Bytes& reference, Certainty certainty,

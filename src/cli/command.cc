@@ -1,17 +1,15 @@
 #include "cli/command.h"
 
-#include <charconv>
-
 #include "base/error.h"
 #include "base/file.h"
+#include "base/numbers.h"
 #include "base/text.h"
 
 namespace snugc {
 
 double parse_number(const std::string& flag, const std::string& text, double most) {
-  double number = -1;
-  const char* const end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, number).ptr != end || !(number >= 0 && number <= most))
+  const double number = number_in<double>(text).value_or(-1);
+  if (!(number >= 0 && number <= most))
     fail(Fault::invalid, "{} takes a number from 0 to {}, not '{}'", flag, most, printable(text));
   return number;
 }

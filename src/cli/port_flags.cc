@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "base/error.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "cli/model_flags.h"
 #include "ops/image.h"
@@ -78,15 +79,10 @@ void take_deviations(ImageOptions& image, const std::string& text) {
 // With or without a unit.
 double parse_hertz(const std::string& flag, const std::string& argument, double least_hz) {
   constexpr double most_hz = 1e12;
-  std::string text = to_lower(argument);
-  double hz = 1;
-  for (const auto& [unit, size] : {std::pair("ghz", 1e9), {"mhz", 1e6}, {"khz", 1e3}, {"hz", 1.0}}) {
-    if (!text.ends_with(unit)) continue;
-    text.resize(text.rfind(unit));
-    hz = size;
-    break;
-  }
-  hz *= parse_number(flag, std::string(trimmed(text)), most_hz / hz);
+  const std::string text = to_lower(argument);
+  std::string_view digits = text;
+  const double unit_hz = take_hertz(digits).value_or(1);
+  const double hz = unit_hz * parse_number(flag, std::string(trimmed(digits)), most_hz / unit_hz);
   if (hz < least_hz)
     fail(Fault::invalid, "{} is at least {} Hz, not {}; it takes kHz, MHz and GHz too", flag, least_hz, hz);
   return hz;

@@ -192,9 +192,7 @@ void check_fit(const Compilation& result) {
 std::optional<std::string> roomier_note(const Compilation& result) {
   constexpr int64_t round_bytes = 1024, most_time_percent = 92;
   PlanOptions options = result.options.planning;
-  if (!result.options.target.clock_hz || options.goal != PlanOptions::Goal::size || options.budget_bytes ||
-      !options.cascades || options.band_rows || options.random_seed)
-    return std::nullopt;
+  if (!result.options.target.clock_hz || !options.cascades) return std::nullopt;
   options.budget_bytes = round_up(result.plan.memories[arena_memory].bytes * 3 / 2 + 1, round_bytes);
   options.periods = false;
   if (options.budget_bytes > nearest_memory(options.hierarchy).size_bytes) return std::nullopt;
@@ -208,15 +206,21 @@ std::optional<std::string> roomier_note(const Compilation& result) {
 std::optional<std::string> fastest_npu_note(const Compilation& result) {
   constexpr int64_t most_time_percent = 80;
   PlanOptions options = result.options.planning;
-  if (options.goal != PlanOptions::Goal::size || options.budget_bytes || options.band_rows ||
-      options.random_seed)
-    return std::nullopt;
   options.goal = PlanOptions::Goal::speed;
   const Plan fastest = plan_program(result.program, options);
   if (100 * total_cycles(fastest) >= most_time_percent * total_cycles(result.plan)) return std::nullopt;
   return fmt::format("--optimize speed takes {}% less time, in {} bytes. --ram gives the plans in between.",
                      100 - 100 * total_cycles(fastest) / total_cycles(result.plan),
                      with_commas(fastest.memories[arena_memory].bytes));
+}
+
+// What more RAM would buy, where the plan took the least only because nothing else was asked for.
+std::optional<std::string> speed_note(const Compilation& result) {
+  const PlanOptions& options = result.options.planning;
+  if (options.goal != PlanOptions::Goal::size || options.budget_bytes || options.band_rows ||
+      options.random_seed)
+    return std::nullopt;
+  return result.program.npu ? fastest_npu_note(result) : roomier_note(result);
 }
 
 std::optional<IoCost> io_cost_of(const Compilation& result) {
@@ -312,9 +316,7 @@ Report report_of(const Compilation& compilation) {
   Report report = make_report(compilation.module(), compilation.imported,
                               layerwise_bytes(compilation.program, compilation.options.planning));
   report.io_cost = io_cost_of(compilation);
-  if (const std::optional<std::string> note =
-          compilation.program.npu ? fastest_npu_note(compilation) : roomier_note(compilation))
-    report.notes.push_back(*note);
+  if (const std::optional<std::string> note = speed_note(compilation)) report.notes.push_back(*note);
   for (const GeneratedFile& file : emit_c(compilation.module())) report.files.push_back(file.name);
   return report;
 }

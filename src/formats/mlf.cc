@@ -1,13 +1,13 @@
 #include "formats/mlf.h"
 
 #include <array>
-#include <charconv>
 #include <chrono>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "base/c_names.h"
 #include "base/error.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "formats/graph_executor.h"
 #include "formats/standalone.h"
@@ -26,9 +26,8 @@ int64_t export_time_seconds() {
   constexpr int64_t year_10000_seconds = 253'402'300'800;
   const char* variable = std::getenv("SOURCE_DATE_EPOCH");
   const std::string_view text = variable == nullptr || *variable == '\0' ? "0" : variable;
-  int64_t seconds = -1;
-  if (std::from_chars(text.begin(), text.end(), seconds).ptr != text.end() || seconds < 0 ||
-      seconds >= year_10000_seconds)
+  const int64_t seconds = number_in<int64_t>(text).value_or(-1);
+  if (seconds < 0 || seconds >= year_10000_seconds)
     fail(Fault::invalid, "SOURCE_DATE_EPOCH must be a number of seconds, not '{}'", printable(text));
   return seconds;
 }

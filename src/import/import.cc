@@ -40,9 +40,10 @@ Graph with_stream(Graph graph, const ImportOptions& options) {
     front_end = import_model(*options.front_end,
                              {.custom_ops = options.custom_ops, .rolls_cells = options.rolls_cells});
   const bool is_within = front_end && !options.frame_step && makes_whole_input(*front_end, graph);
-  if (is_within) graph = with_front_end(std::move(graph), *front_end, {});
+  if (is_within) graph = with_front_end(std::move(graph), std::move(*front_end), {});
   if (options.hop_rows) graph = with_window(std::move(graph), *options.hop_rows);
-  if (front_end && !is_within) graph = with_front_end(std::move(graph), *front_end, options.frame_step);
+  if (front_end && !is_within)
+    graph = with_front_end(std::move(graph), std::move(*front_end), options.frame_step);
   return graph;
 }
 

@@ -6,19 +6,13 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "base/numbers.h"
 #include "base/suggest.h"
 #include "base/text.h"
 #include "ops/elements.h"
 
 namespace snugc {
 namespace {
-
-template <typename Number>
-std::optional<Number> number_in(std::string_view text) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
 
 // A quantised tensor is given the real number.
 std::optional<Bytes> element_in(std::string_view text, const Tensor& like) {

@@ -225,12 +225,16 @@ class Placer {
 
 }  // namespace
 
-Plan place(const Program& program, Plan plan, const PlaceOptions& options) {
-  Placer(program, plan, options).run();
+Plan with_waits(const Program& program, Plan plan) {
   const Traffic traffic = traffic_of(program, plan);
   for (const TaskId task : running_tasks(plan))
     plan.bindings[task].value().cycles = traffic.task_cycles[task];
   return plan;
+}
+
+Plan place(const Program& program, Plan plan, const PlaceOptions& options) {
+  Placer(program, plan, options).run();
+  return with_waits(program, std::move(plan));
 }
 
 }  // namespace snugc

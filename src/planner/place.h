@@ -21,7 +21,10 @@ struct PlaceOptions {
   bool buffers_weights = true;
 };
 
-// Takes a plan that has all its buffers in the nearest memory. The cycles of its bindings then include waits.
+// The cycles of its bindings then include the waits for memory.
+Plan with_waits(const Program& program, Plan plan);
+
+// Takes a plan that has all its buffers in the nearest memory, and gives one with waits.
 Plan place(const Program& program, Plan plan, const PlaceOptions& options);
 
 }  // namespace snugc

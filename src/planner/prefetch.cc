@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "ethos/blocks.h"
-#include "plan/traffic.h"
 #include "planner/allocate.h"
+#include "planner/place.h"
 
 namespace snugc {
 namespace {
@@ -124,10 +124,7 @@ Plan allocate_with_prefetches(const Program& program, Plan plan, const alloc::So
   const Packing packing = packing_of(program, plan);
   plan = allocate(program, std::move(plan), solution);
   Prefetcher(program, plan, packing, solution).run(std::max(room_bytes, plan.memories[arena_memory].bytes));
-  const Traffic traffic = traffic_of(program, plan);
-  for (const TaskId task : running_tasks(plan))
-    plan.bindings[task].value().cycles = traffic.task_cycles[task];
-  return plan;
+  return with_waits(program, std::move(plan));
 }
 
 }  // namespace snugc

@@ -9,31 +9,17 @@
 #include "base/text.h"
 #include "ops/elements.h"
 #include "ops/interpreter.h"
+#include "ops/stored.h"
 
 namespace snugc {
 namespace {
 
-template <typename T>
-T load(std::span<const uint8_t> bytes, int64_t index) {
-  T value{};
-  std::memcpy(&value, &bytes[index * sizeof value], sizeof value);
-  return value;
-}
-
 template <typename Use>
 auto with_element(DType type, std::span<const uint8_t> bytes, int64_t index, Use use) {
-  switch (type) {
-    case DType::int8: return use(int{load<int8_t>(bytes, index)});
-    case DType::boolean:
-    case DType::uint8: return use(int{load<uint8_t>(bytes, index)});
-    case DType::int16: return use(load<int16_t>(bytes, index));
-    case DType::int32: return use(load<int32_t>(bytes, index));
-    case DType::int64: return use(load<int64_t>(bytes, index));
-    case DType::uint32: return use(load<uint32_t>(bytes, index));
-    case DType::uint64: return use(load<uint64_t>(bytes, index));
-    case DType::float32: return use(load<float>(bytes, index));
-  }
-  fail_invariant("an element has a known type");
+  return with_stored_type(type, [&](auto value) {
+    std::memcpy(&value, &bytes[index * sizeof value], sizeof value);
+    return use(+value);  // a byte is a number, not a character
+  });
 }
 
 struct Interval {

@@ -4,6 +4,7 @@
 
 #include "base/c_names.h"
 #include "base/error.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "target/target_file.h"
 #include "target/yaml.h"
@@ -50,13 +51,12 @@ std::string memory_name(const Yaml& value) {
 
 double clock_hz(const Yaml& value) {
   const std::string text = to_lower(value.text());
-  for (const auto& [unit, hz] : {std::pair("ghz", 1e9), {"mhz", 1e6}, {"khz", 1e3}, {"hz", 1.0}}) {
-    if (!text.ends_with(unit)) continue;
-    Yaml number = value;
-    number.scalar = text.substr(0, text.rfind(unit));
-    return number.number(1 / hz, 1e12 / hz) * hz;
-  }
-  value.refuse(fmt::format("'{}' needs a unit, as in 400 MHz", printable(value.text())));
+  std::string_view digits = text;
+  const std::optional<double> hz = take_hertz(digits);
+  if (!hz) value.refuse(fmt::format("'{}' needs a unit, as in 400 MHz", printable(value.text())));
+  Yaml number = value;
+  number.scalar = digits;
+  return number.number(1 / *hz, 1e12 / *hz) * *hz;
 }
 
 int64_t power_of_two_bytes(const Yaml& value, int64_t least_bytes, int64_t most_bytes) {

@@ -2,34 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "ops/stored.h"
 #include "ops/strided.h"
 
 namespace snugc::onnx {
 namespace {
 
-template <typename T>
-Value scalar_of(const Value& like, double number) {
-  using Limits = std::numeric_limits<T>;
-  const T element = number >= static_cast<double>(Limits::max())  ? Limits::max()
-                    : number > static_cast<double>(Limits::min()) ? static_cast<T>(std::nearbyint(number))
-                                                                  : Limits::min();
-  return constant(*like.builder, like.type, {}, std::vector{element});
-}
-
 Constant data_of(const Value& value, std::string_view role) {
   if (value.empty()) return {};
   if (!value.is_constant()) fail(Fault::unsupported, "its {} is not constant", role);
   return value.builder->tensor(tensor_of(value)).constant.value_or(Constant());
-}
-
-template <typename T>
-Integers widened(const Constant& data) {
-  const std::vector<T> elements = data.elements<T>();
-  return {elements.begin(), elements.end()};
 }
 
 Value empty_value(const Value& like, Shape shape) {
@@ -145,34 +130,18 @@ Value integer_list(Builder& builder, const Integers& elements) {
 }
 
 Value scalar(const Value& like, double number) {
-  switch (like.type) {
-    case DType::int8: return scalar_of<int8_t>(like, number);
-    case DType::boolean:
-    case DType::uint8: return scalar_of<uint8_t>(like, number);
-    case DType::int16: return scalar_of<int16_t>(like, number);
-    case DType::int32: return scalar_of<int32_t>(like, number);
-    case DType::uint32: return scalar_of<uint32_t>(like, number);
-    case DType::uint64: return scalar_of<uint64_t>(like, number);
-    case DType::int64: return scalar_of<int64_t>(like, number);
-    case DType::float32: break;
-  }
-  return constant(*like.builder, like.type, {}, std::vector{static_cast<float>(number)});
+  return with_stored_type(like.type, [&]<typename T>(T) {
+    return constant(*like.builder, like.type, {}, std::vector{nearest_stored<T>(number)});
+  });
 }
 
 Integers integers_of(const Value& value, std::string_view role) {
   const Constant data = data_of(value, role);
-  switch (value.type) {
-    case DType::int8: return widened<int8_t>(data);
-    case DType::boolean:
-    case DType::uint8: return widened<uint8_t>(data);
-    case DType::int16: return widened<int16_t>(data);
-    case DType::int32: return widened<int32_t>(data);
-    case DType::uint32: return widened<uint32_t>(data);
-    case DType::uint64:
-    case DType::int64: return data.elements<int64_t>();
-    case DType::float32: break;
-  }
-  fail(Fault::invalid, "its {} is float32, not an integer", role);
+  if (value.type == DType::float32) fail(Fault::invalid, "its {} is float32, not an integer", role);
+  return with_stored_type(value.type, [&]<typename T>(T) {
+    const std::vector<T> elements = data.elements<T>();
+    return Integers(elements.begin(), elements.end());
+  });
 }
 
 std::vector<float> reals_of(const Value& value, std::string_view role) {
