@@ -1,12 +1,10 @@
 #include "board/line.h"
 
 #include <algorithm>
-#include <cstring>
 #include <random>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "board/checksum.h"
 
 namespace snugc {
 namespace {
@@ -14,39 +12,9 @@ namespace {
 using Clock = SerialPort::Clock;
 
 constexpr double usual_timeout_seconds = 10;
-constexpr size_t checksum_bytes = sizeof(uint32_t);
-constexpr size_t most_frame_bytes = 2 * (sizeof(line_head) + LINE_MOST_BODY_BYTES + checksum_bytes) + 2;
 
 Clock::time_point after(double seconds) {
   return Clock::now() + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
-}
-
-std::string framed(const line_head& head, const Bytes& body) {
-  const uint32_t checksum = checksum_of(body, checksum_of(bytes_in(head)));
-  std::string frame(1, LINE_FLAG);
-  for (const std::span<const uint8_t> part : {bytes_in(head), std::span(body), bytes_in(checksum)}) {
-    for (const uint8_t byte : part) {
-      const bool escapes = byte == LINE_FLAG || byte == LINE_ESCAPE;
-      if (escapes) frame += char{LINE_ESCAPE};
-      frame += static_cast<char>(escapes ? byte ^ LINE_FLIP : byte);
-    }
-  }
-  return frame += char{LINE_FLAG};
-}
-
-// The head and the body of what stood between two flags; nothing if it is damaged.
-Bytes unframed(std::string_view frame) {
-  Bytes bytes;
-  uint8_t flip = 0;
-  for (const char byte : frame) {
-    if (byte != LINE_ESCAPE) bytes.push_back(byte ^ flip);
-    flip = byte == LINE_ESCAPE ? LINE_FLIP : 0;
-  }
-  if (bytes.size() < sizeof(line_head) + checksum_bytes) return {};
-  uint32_t checksum = 0;
-  std::memcpy(&checksum, &bytes[bytes.size() - checksum_bytes], checksum_bytes);
-  bytes.resize(bytes.size() - checksum_bytes);
-  return checksum_of(bytes) == checksum ? bytes : Bytes();
 }
 
 }  // namespace
@@ -58,22 +26,19 @@ Line::Line(SerialOptions options)
       sequence_(std::random_device()()) {}
 
 // Passes over damaged frames, replies to repeats, and whatever else the firmware prints.
-std::optional<Line::Frame> Line::take_reply() {
+std::optional<Frame> Line::take_reply() {
   for (size_t end = 0; (end = received_.find(LINE_FLAG)) != std::string::npos;) {
-    const Bytes bytes = unframed(std::string_view(received_).substr(0, end));
+    std::optional<Frame> frame = unframed(std::string_view(received_).substr(0, end));
     received_.erase(0, end + 1);
-    if (bytes.empty()) continue;
-    Frame frame{.body = {bytes.begin() + sizeof(line_head), bytes.end()}};
-    std::memcpy(&frame.head, bytes.data(), sizeof frame.head);
-    if (frame.head.sequence == sequence_ && frame.head.kind >= LINE_MORE) return frame;
+    if (frame && frame->head.sequence == sequence_ && frame->head.kind >= LINE_MORE) return frame;
   }
   if (received_.size() > most_frame_bytes) received_.clear();
   return std::nullopt;
 }
 
-Line::Frame Line::reply_to(uint8_t kind, const Bytes& body, double work_seconds) {
+Frame Line::reply_to(uint8_t kind, const Bytes& body, double work_seconds) {
   constexpr double bits_per_byte = 10, adapter_seconds = 0.04, longest_wait_seconds = 1;
-  const std::string request = framed({.sequence = ++sequence_, .kind = kind}, body);
+  const std::string request = framed({{.sequence = ++sequence_, .kind = kind}, body});
   const double timeout_seconds = options_.timeout_seconds.value_or(usual_timeout_seconds + work_seconds);
   const double line_seconds =
       static_cast<double>(request.size() + most_frame_bytes) * bits_per_byte / options_.baud;

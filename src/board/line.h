@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/progress.h"
-#include "board/firmware/line.h"
+#include "board/frame.h"
 #include "board/serial_port.h"
 #include "ops/ops.h"
 
@@ -37,11 +37,6 @@ class Line {
   const std::string& device() const { return options_.device; }
 
  private:
-  struct Frame {
-    line_head head{};
-    Bytes body;
-  };
-
   Frame reply_to(uint8_t kind, const Bytes& body, double work_seconds);
   std::optional<Frame> take_reply();
 

@@ -42,6 +42,17 @@ void check_status(int32_t status) {
     fail(Fault::invalid, "on the board, the model returned {}; its header lists the errors", status);
 }
 
+// The limit is hours of any board's cycles, and keeps sums of counts from overflowing.
+bool has_possible_counts(const RunResult& result) {
+  const auto are_possible = [](uint64_t first, uint64_t second) {
+    return std::max(first, second) < uint64_t{1} << 44;
+  };
+  const RunCost& cost = result.cost.value();
+  return are_possible(cost.instructions, cost.stack_bytes) &&
+         std::ranges::all_of(result.profile,
+                             [&](const TaskCost& task) { return are_possible(task.steps, task.time); });
+}
+
 // The tensors that checksums vouch for, if they are all that the board can show but for outputs.
 std::optional<std::set<TensorId>> checked_tensors(const Compilation& model) {
   const IdVector<TensorId, Certainty> certainties = certainties_of(model.graph);
@@ -122,12 +133,14 @@ RemoteBoard::Results RemoteBoard::run_each(const Runs& inputs, Mode mode) {
     if (bytes.size() >= sizeof status)
       std::memcpy(&status, &bytes[bytes.size() - sizeof status], sizeof status);
     check_status(status);
-    if (std::ssize(bytes) != command.most_result_bytes)
-      fail(Fault::invalid, "the board on {} left out some results; its memory may be damaged",
-           printable(line_.device()));
 
     std::span<const uint8_t> rest = bytes;
-    RunResult& result = results.runs.emplace_back(take_result(rest, model_, mode != Mode::plain));
+    std::optional<RunResult> taken = take_result(rest, model_, mode != Mode::plain);
+    if (std::ssize(bytes) != command.most_result_bytes || !taken || !has_possible_counts(*taken) ||
+        rest.size() != taken->profile.size() * sizeof(uint32_t) + sizeof status)
+      fail(Fault::invalid, "the results on {} make no sense; the board's memory may be damaged",
+           printable(line_.device()));
+    RunResult& result = results.runs.emplace_back(std::move(*taken));
     // Where the harness has instructions, the agent has cycles.
     RunCost& cost = result.cost.value();
     std::swap(cost.instructions, cost.cycles);

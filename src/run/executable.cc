@@ -213,9 +213,11 @@ std::string job_file(const Compilation& model, int number, const std::vector<std
 
 struct ResultReader {
   std::span<const uint8_t> rest;
+  bool has_run_out = false;  // then it gives zeros
 
   Bytes bytes(int64_t count) {
-    invariant(count >= 0 && count <= std::ssize(rest), "the harness writes all of its results");
+    has_run_out = has_run_out || count > std::ssize(rest);
+    if (has_run_out) return Bytes(count);
     Bytes taken(rest.begin(), rest.begin() + count);
     rest = rest.subspan(count);
     return taken;
@@ -262,18 +264,21 @@ int64_t traced_row_bytes(const Program& program, TaskId task) {
   return output.tensor ? output.row_bytes : 0;
 }
 
-RunResult take_result(std::span<const uint8_t>& results, const Compilation& model, bool is_profiled) {
+std::optional<RunResult> take_result(std::span<const uint8_t>& results, const Compilation& model,
+                                     bool is_profiled) {
   ResultReader reader{results};
   const Program& program = model.program;
   const std::vector<TaskId> tasks = cpu_tasks(program, model.plan);
   RunResult result;
   for (auto number = reader.number<int32_t>(); number != end_of_trace; number = reader.number<int32_t>()) {
-    const TaskId task = tasks.at(number);
+    if (reader.has_run_out || number < 0 || number >= std::ssize(tasks)) return std::nullopt;
+    const TaskId task = tasks[number];
+    const Value& value = program.values[program.tasks[task].output];
     const int64_t first_row = reader.number<int32_t>();
     const int64_t row_count = reader.number<int32_t>();
-    result.trace.push_back({task,
-                            {first_row, first_row + row_count},
-                            reader.bytes(row_count * program.values[program.tasks[task].output].row_bytes)});
+    if (first_row < 0 || row_count < 0 || first_row + row_count > value.rows) return std::nullopt;
+    result.trace.push_back(
+        {task, {first_row, first_row + row_count}, reader.bytes(row_count * value.row_bytes)});
   }
   result.cost = RunCost{reader.number<int64_t>(), reader.number<int64_t>()};
   for (const TaskId task : tasks) {
@@ -283,6 +288,7 @@ RunResult take_result(std::span<const uint8_t>& results, const Compilation& mode
     result.outputs.push_back(
         regrouped(model, port, reader.bytes(model.graph.tensors[port.tensor].size_bytes()), false));
   }
+  if (reader.has_run_out) return std::nullopt;
   results = reader.rest;
   return result;
 }
@@ -338,7 +344,9 @@ std::vector<RunResult> Executable::run_each(const std::vector<std::vector<Bytes>
   std::span<const uint8_t> rest = file.bytes;
   std::vector<RunResult> results(runs.size());
   for (RunResult& result : results) {
-    result = take_result(rest, models_[model], options_.profile);
+    std::optional<RunResult> taken = take_result(rest, models_[model], options_.profile);
+    if (!taken) fail_invariant("the harness writes all of its results");
+    result = std::move(*taken);
     if (options_.meter && !refuses_meter && &result == results.data())
       add_cycles(result, read_meter(directory_.path()), models_[model].plan);
     if (!board_ || options_.trace || options_.profile) result.cost.reset();

@@ -99,7 +99,9 @@ Bytes in_row_order(const Compilation& model, const Port& port, const Bytes& byte
 // 0 for a task whose output is no tensor, and so is not traced.
 int64_t traced_row_bytes(const Program& program, TaskId task);
 
-// Takes one run from the start of `results`, whose form harness/harness.c describes.
-RunResult take_result(std::span<const uint8_t>& results, const Compilation& model, bool is_profiled);
+// Takes one run from the start of `results`, whose form harness/harness.c describes. Nothing if they are not
+// of this model's plan.
+std::optional<RunResult> take_result(std::span<const uint8_t>& results, const Compilation& model,
+                                     bool is_profiled);
 
 }  // namespace snugc
