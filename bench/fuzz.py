@@ -5,6 +5,7 @@ SNUGC_READER=NAME build/fuzz/tests/fuzz/fuzz FILE
 """
 
 import argparse
+import itertools
 import os
 import re
 import shutil
@@ -20,12 +21,15 @@ from common import ROOT, print_table, run
 BUILD = ROOT / "build/fuzz"
 SEEDS = ROOT / "tests/fuzz/seeds"
 MOST_INPUT_BYTES = 8192
+DASHES = b"\n---\n"  # between the parts of an input
 # The tests that write models and arrays, which then serve as seeds too.
 WRITERS = [
     "tests/tflm",
     "tests/onnx/test_random_graphs.py",
     "tests/onnx/test_operators.py",
     "tests/onnx/test_files.py",
+    "tests/onnx/test_exporters.py",
+    "tests/onnx/test_spectra.py",
 ]
 
 
@@ -44,6 +48,15 @@ def gather_seeds() -> None:
             for index, path in enumerate(Path(folder).rglob(f"*.{reader}")):
                 if path.stat().st_size <= MOST_INPUT_BYTES:
                     shutil.copy(path, BUILD / "corpus" / reader / f"seed{index}")
+
+
+def gather_models_with_flags() -> None:
+    """Each of the gathered models, after the flags of one of the seeds."""
+    flags = [path.read_bytes().partition(DASHES)[0] for path in sorted((SEEDS / "options").iterdir())]
+    models = [path for reader in ("tflite", "onnx") for path in sorted((BUILD / "corpus" / reader).iterdir())]
+    (BUILD / "corpus/options").mkdir()
+    for index, (lines, model) in enumerate(zip(itertools.cycle(flags), models)):
+        (BUILD / f"corpus/options/seed{index}").write_bytes(lines + DASHES + model.read_bytes())
 
 
 def cpu_seconds(process_id: int) -> float:
@@ -99,7 +112,10 @@ def main() -> None:
             subprocess.run(step.split(), check=True, stdout=sys.stderr)
     if not (BUILD / "corpus").exists():
         gather_seeds()
-    rows = [fuzz(reader, arguments.minutes) for reader in arguments.readers]
+        gather_models_with_flags()
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["TMPDIR"] = folder  # a fuzzer that is stopped leaves its files
+        rows = [fuzz(reader, arguments.minutes) for reader in arguments.readers]
     print_table(["reader", "CPU minutes", "inputs", "edges", "finding"], rows)
     sys.exit(any(row[-1] != "none" for row in rows))
 

@@ -1,6 +1,6 @@
-add_library(snugc_readers OBJECT readers.cc entry.cc)
+add_library(snugc_readers OBJECT board.cc entry.cc models.cc parts.cc readers.cc)
 target_include_directories(snugc_readers PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(snugc_readers PUBLIC snugc_explore snugc_run)
+target_link_libraries(snugc_readers PUBLIC snugc_cli snugc_test_support)
 
 snugc_test(seeds SOURCES seeds_test.cc USES readers)
 target_compile_definitions(seeds_test PRIVATE SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/seeds")

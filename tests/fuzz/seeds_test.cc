@@ -29,10 +29,10 @@ TEST_P(EachReader, TakesItsSeedsAndSurvivesDamageToThem) {
        std::filesystem::directory_iterator(std::filesystem::path(SEEDS) / GetParam().name)) {
     SCOPED_TRACE(entry.path());
     const std::string input = read_file(entry.path());
-    const bool is_accepted = feed(GetParam(), input);
+    const bool is_taken = feed(GetParam(), input);
     if (entry.path().filename().string().starts_with("found-")) continue;
     ++seeds;
-    EXPECT_TRUE(is_accepted);
+    EXPECT_TRUE(is_taken);
     Random random(input.size());
     for (int round = 0; round < 300; ++round)
       EXPECT_NO_THROW(feed(GetParam(), damaged(input, random))) << round;
