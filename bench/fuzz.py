@@ -67,6 +67,7 @@ def cpu_seconds(process_id: int) -> float:
 def leaks_in(corpus: Path, log: Path) -> bool:
     """Runs each input once. Only a run that ends by itself is checked for leaks."""
     command = [str(BUILD / "tests/fuzz/fuzz"), "-runs=0", "-detect_leaks=0", str(corpus)]
+    command.append(f"-artifact_prefix={BUILD}/findings/{corpus.name}-")
     with log.open("a") as file:
         return subprocess.run(command, stderr=file).returncode != 0
 

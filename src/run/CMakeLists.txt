@@ -1,6 +1,9 @@
 snugc_stage(run USES compiler)
 target_link_libraries(snugc_run PRIVATE ${CMAKE_DL_LIBS})
 snugc_headers(snugc_run PRIVATE stb/stb_image.h sndfile.h boost/dll.hpp)
+# The arithmetic of stb_image overflows on a damaged JPEG, which only spoils its pixels.
+set_source_files_properties(image_files.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+                            COMPILE_OPTIONS "$<$<NOT:$<CXX_COMPILER_ID:MSVC>>:-fwrapv;-fno-sanitize=shift>")
 snugc_embed(run harness_files ${PROJECT_SOURCE_DIR}/harness)
 
 if(APPLE)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <memory>
 
 #define STB_IMAGE_IMPLEMENTATION
@@ -12,11 +13,18 @@
 #define STBI_NO_LINEAR
 #define STBI_NO_SIMD  // so that every machine gets the same pixels
 #define STBI_FAILURE_USERMSG
+// A damaged file may leave pixels unwritten, or break what stb asserts.
+#define STBI_MALLOC(bytes) std::calloc(bytes, 1)
+#define STBI_REALLOC std::realloc
+#define STBI_FREE std::free
+#define STBI_ASSERT(condition) static_cast<void>(0)
 #include <stb/stb_image.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "ops/image.h"
+#include "run/jpeg_tables.h"
 
 namespace snugc {
 namespace {
@@ -28,7 +36,14 @@ struct Picture {
   Bytes rgb;
 };
 
+bool is_png(std::span<const uint8_t> file) { return as_text(file).starts_with("\x89PNG"); }
+
+[[noreturn]] void refuse(std::string_view reason) {
+  fail(Fault::invalid, "the picture is damaged, or of a rare kind ({})", printable(reason));
+}
+
 Picture decode(std::span<const uint8_t> file) {
+  if (const auto fault = is_png(file) ? std::nullopt : jpeg_tables_fault(file)) refuse(*fault);
   constexpr int64_t most_pixels = 1 << 26;
   const int size = static_cast<int>(std::min<size_t>(file.size(), INT32_MAX));
   int width = 0, height = 0, channels = 0;
@@ -37,11 +52,7 @@ Picture decode(std::span<const uint8_t> file) {
     fail(Fault::invalid, "it has more than {} pixels", with_commas(most_pixels));
   const std::unique_ptr<uint8_t, void (*)(void*)> pixels(
       stbi_load_from_memory(file.data(), size, &width, &height, &channels, 3), stbi_image_free);
-  if (!pixels) {
-    const char* reason = stbi_failure_reason();
-    fail(Fault::invalid, "the picture is damaged, or of a rare kind ({})",
-         printable(reason ? reason : "no reason given"));
-  }
+  if (!pixels) refuse(stbi_failure_reason() ? stbi_failure_reason() : "no reason given");
   return {{1, height, width, 3}, Bytes(pixels.get(), pixels.get() + int64_t{3} * width * height)};
 }
 
@@ -85,8 +96,7 @@ Bytes as_rgb565(bool is_big_endian, const Bytes& rgb) {
 }  // namespace
 
 bool is_image_file(std::span<const uint8_t> file) {
-  const std::string_view start(reinterpret_cast<const char*>(file.data()), file.size());
-  return start.starts_with("\x89PNG") || start.starts_with("\xff\xd8\xff");
+  return is_png(file) || as_text(file).starts_with("\xff\xd8\xff");
 }
 
 Array frame_from_image(std::span<const uint8_t> file, const Graph& graph, TensorId frame) {

@@ -208,6 +208,21 @@ def test_a_picture_is_validated_and_a_damaged_one_refused(tmp_path):
     assert "damaged" in snugc("validate", DIGITS, *PACED, "-i", picture, status=2)
 
 
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_blocks": 1}])
+def test_the_huffman_tables_of_a_jpeg_are_checked(options, tmp_path):
+    Image.open(EXAMPLE / "samples/7.pgm").convert("RGB").save(picture := tmp_path / "a.jpg", **options)
+    assert run(DIGITS, picture, tmp_path, "--image=gray:28x28").argmax() == 7
+    jpeg = picture.read_bytes()
+    table = jpeg.index(b"\xff\xc4")
+    for damaged, cause in [
+        (jpeg.replace(b"\xff\xc4", b"\xff\xfe"), "lacks its Huffman tables"),  # they become comments
+        (jpeg[: table + 5] + b"\xff" * 16 + jpeg[table + 21 :], "too long"),
+        (jpeg[: table + 9], "cut short"),
+    ]:
+        picture.write_bytes(damaged)
+        assert cause in snugc("validate", DIGITS, "--image=gray:28x28", "-i", picture, status=2)
+
+
 def test_a_streamed_output_is_never_whole(tmp_path):
     model = onnx_model.saved(qdq_model(96), tmp_path)
     flags = ["--stream-input", "--stream-output"]
