@@ -172,6 +172,10 @@ Kernel coded_kernel(const ConvLayer& layer, const std::vector<ChannelSlice>& sli
   const Work unpacking =
       Work{std::ssize(words) * (are_floats ? half_word_instructions : pair_word_instructions)} +
       std::ssize(slices) * slice_work + ceil_div(layer.output.channels, least_slice_channels) * run_work;
+  // The stages find their weights at the start of the scratch.
+  for (const Kernel* stage : stages)
+    kernel.alignment.scratch_bytes =
+        std::max(kernel.alignment.scratch_bytes, needed_weights_alignment_bytes(*stage));
   kernel.work = cost_model(slices, staging, unpacking);
   kernel.best_rows = std::min<int64_t>(ceil_div(staged_pixels, staging.row_pixels), layer.output.height);
   return kernel;
@@ -224,8 +228,9 @@ Kernels coded_kernels(const ConvLayer& layer, const KernelLookup& lookup) {
                                 return kernel.weights.size_bytes();
                               }).weights.size_bytes();
   std::erase_if(kernels, [&](const Kernel& kernel) {
-    return 100 * kernel.weights.size_bytes() >
-           std::min((100 - least_saving_percent) * plain_bytes, (100 + least_saving_percent) * least_bytes);
+    return (lookup.is_word_aligned && kernel.alignment != Alignment{}) ||
+           100 * kernel.weights.size_bytes() > std::min((100 - least_saving_percent) * plain_bytes,
+                                                        (100 + least_saving_percent) * least_bytes);
   });
   return kernels;
 }

@@ -231,7 +231,7 @@ struct ResultReader {
     if (has_run_out) return Bytes(count);
     Bytes taken(rest.begin(), rest.begin() + count);
     rest = rest.subspan(count);
-    return reordered(std::move(taken), word_bytes, is_big_endian);
+    return reordered(std::move(taken), number_bytes, is_big_endian);
   }
 
   template <typename T>

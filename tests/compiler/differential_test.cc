@@ -15,6 +15,7 @@
 #include "simplify/simplify.h"
 #include "support/coarse_layers.h"
 #include "support/cpus.h"
+#include "support/faults.h"
 #include "support/networks.h"
 #include "support/random.h"
 #include "support/random_functions.h"
@@ -53,6 +54,11 @@ class Batch {
   void run_on(std::string_view machine) { machine_ = find_target(machine); }
   Hierarchy& hierarchy() { return target_.hierarchy; }
   std::optional<double>& clock_hz() { return target_.clock_hz; }
+
+  bool fits(const Graph& graph, CompileOptions options) const {
+    options.target = target_;
+    return !fails_with(Fault::does_not_fit, "", [&] { compile(graph, options); });
+  }
 
   const Compilation& add(const Graph& graph, uint64_t seed, CompileOptions options, const std::string& plan) {
     labels_.push_back(fmt::format("seed {}, {}", seed, plan));
@@ -264,6 +270,20 @@ TEST_P(OnEveryTarget, CodedWeightsAreExact) {
   batch.expect_exact();
 }
 
+// Its vectors ignore the low bits of an address, and these weights are read from scratch.
+TEST(GeneratedC, UnpacksWeightsWhereAnEsp32s3CanReadThem) {
+  Batch batch("esp32s3");
+  constexpr uint64_t seed = 401'604;
+  CompileOptions options = interface_for(seed / coarse_layers_period);
+  options.planning.random_seed = 5 * seed + 1;
+  const Compilation& compilation = batch.add(random_coarse_layers(seed), seed, options, "random plan");
+  EXPECT_TRUE(std::ranges::any_of(running_tasks(compilation.plan), [&](TaskId id) {
+    const Kernel* kernel = kernel_of(compilation.program, compilation.plan, id);
+    return kernel && has_coded_weights(*kernel);
+  }));
+  batch.expect_exact();
+}
+
 // The kernels are the same everywhere, so each target takes a third of them. A board's libm is not the
 // host's.
 TEST_P(OnEveryTarget, FunctionsOfEveryTypeAreExact) {
@@ -332,10 +352,10 @@ TEST_P(OnEveryTarget, PlansAcrossMemoriesAreExactWithTheLatestCopyEngine) {
     options.planning.goal = seed % 4 == 0 ? PlanOptions::Goal::size : PlanOptions::Goal::speed;
     if (seed % 5 == 0) options.planning.random_seed = seed;
     options.weights.in_file = seed % 3 == 0;
-    const Plan& plan = batch
-                           .add(seed % 2 == 0 ? random_graph(seed) : random_image_network(seed), seed,
-                                options, "three memories")
-                           .plan;
+    const Graph graph = seed % 2 == 0 ? random_graph(seed) : random_image_network(seed);
+    // A random plan gets one try, and the gaps between its buffers may overfill a memory.
+    if (options.planning.random_seed && !batch.fits(graph, options)) options.planning.random_seed.reset();
+    const Plan& plan = batch.add(graph, seed, options, "three memories").plan;
     copies += plan.copies.size();
     spilled += plan.memories[writable_memories(plan).back()].bytes > 0 ? 1 : 0;
   }
