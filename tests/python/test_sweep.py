@@ -158,6 +158,18 @@ def test_an_interrupt_while_a_point_is_handed_over_ends_the_sweep(small, tmp_pat
     )
 
 
+def test_a_spoilt_line_of_a_journal_is_measured_again(small, tmp_path):
+    budgets, output = ["1K", "2K", "4K", "8K"], tmp_path / "table.csv"
+    expected = snugc.sweep(small, budgets=budgets, output=output, jobs=1)
+    header, *records = map(json.loads, lines_of(tmp_path / "table.csv.journal"))
+    for record, change in zip(records, [{"ram_bytes": None}, {"status": "OK"}], strict=False):
+        next(iter(record.values())).update(change)
+    lines = [json.dumps(line, sort_keys=True) for line in (header, *records, [1])]
+    (tmp_path / "table.csv.journal").write_text("\n".join(lines), encoding="utf-8-sig", newline="\r\n")
+    assert snugc.sweep(small, budgets=budgets, output=output, jobs=1) == expected
+    assert len(lines_of(tmp_path / "table.csv.journal")) == len(lines) + 2
+
+
 def test_a_changed_model_is_measured_again(small, tmp_path):
     before = snugc.sweep(small, output=tmp_path / "table.csv")
     shutil.copy(DIGITS, small)
