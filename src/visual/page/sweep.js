@@ -1,6 +1,8 @@
 // A sweep's page: each model's points, with their Pareto front, for each pair of the figures that it weighs.
 const rows = data.rows.map((row, number) => ({ row, number }));
 const varied = data.columns.slice(0, data.columns.indexOf("status"));
+// An axis with one value is named once, so that the table has room for the figures.
+const fixed = varied.filter((key) => rows.every(({ row }) => row[key] === data.rows[0][key]));
 const figures = {
   ram_bytes: { name: "RAM", format: size, base: 2 },
   estimated_cycles: { name: "cycles", format: count, base: 10 },
@@ -38,5 +40,5 @@ const modelSections = [...new Set(good.map(({ row }) => row.model))].map((model,
 const shownAs = (key) => figures[key]?.format ?? ((value) => (typeof value === "number" ? commas(value) : shortened(value)));
 const cellOf = (value) => (typeof value === "boolean" ? (value ? "yes" : "no") : value);
 show("Sweep", `${good.length} of ${rows.length} points have a result; ${good.filter(({ row }) => row.pareto).length} are on the Pareto front.`,
-  modelSections, section("points", "Points", "Choose a heading to sort.",
-    table(data.columns.map((key) => [key, ({ row }) => cellOf(row[key]), shownAs(key)]), rows, ({ number }) => [number])));
+  modelSections, section("points", "Points", [...fixed.map((key) => `The ${key} is ${shortened(String(data.rows[0][key] ?? "none"))}.`), "Choose a heading to sort."].join(" "),
+    table(data.columns.filter((key) => !fixed.includes(key)).map((key) => [figures[key]?.name ?? key, ({ row }) => cellOf(row[key]), shownAs(key)]), rows, ({ number }) => [number])));
