@@ -14,6 +14,12 @@ constexpr double never = std::numeric_limits<double>::infinity();
 // To the even one of two that are equally near, as Python does.
 double rounded(double value) { return std::nearbyint(value); }
 
+bool is_read(Direction direction) { return direction == to_lower || direction == to_higher; }
+
+bool is_returned_sum(int operand, Direction direction) {
+  return operand == 0 && (direction == to_lower || direction == from_higher);
+}
+
 int64_t units_along(std::span<const SpatialLoop> spatial, int dimension, uint32_t loops = ~0U) {
   int64_t units = 1;
   for (const SpatialLoop& part : spatial)
@@ -82,20 +88,27 @@ CostModel::CostModel(const Hardware& hardware, const Nest& nest, const Site& sit
     : hardware_(hardware),
       nest_(nest),
       site_(site),
+      spatial_(spatial),
       factors_(std::move(factors)),
       count_(static_cast<int>(factors_.size())),
       operands_(static_cast<int>(nest.operands.size())),
       step_cycles_(hardware.cycles_per_step()),
       drain_cycles_(drain_cycles_of(hardware, nest, spatial)),
-      products_energy_pj_(products_energy_of(hardware, nest, spatial)),
-      tenants_(hardware.memories.size()),
-      footprints_(size_t{2} * most_operands * (most_levels + 1) << count_, -1) {
-  for (int operand = 0; operand < operands_; ++operand) add_side(operand, spatial);
-  for (int memory = 0; memory < std::ssize(tenants_); ++memory) {
+      products_energy_pj_(products_energy_of(hardware, nest, spatial)) {
+  size_t footprint_count = 0;
+  for (const Factor& factor : factors_) steps_ *= static_cast<double>(factor.size);
+  for (int operand = 0; operand < operands_; ++operand) {
+    add_side(operand, spatial);
+    find_sharings(operand);
+    sides_[operand].first_footprint = footprint_count;
+    footprint_count += size_t{2} * (sides_[operand].levels + 1) << count_;
+  }
+  footprints_.assign(footprint_count, -1);
+  for (int memory = 0; memory < std::ssize(hardware.memories); ++memory) {
     for (const Link link : hardware.memories[memory].links) {
       for (int operand = 0; operand < operands_; ++operand) {
         if (nest.operands[operand].link == link && std::ranges::count(site.levels[operand], memory) > 0)
-          tenants_[memory].push_back(operand);
+          tenants_[memory].operands[tenants_[memory].count++] = operand;
       }
     }
   }
@@ -139,14 +152,32 @@ void CostModel::add_side(int operand, std::span<const SpatialLoop> spatial) {
   }
 }
 
-double CostModel::footprint(int operand, int position, int cut, int rounding) {
-  double& known =
-      footprints_[(static_cast<size_t>((rounding * most_operands + operand) * (most_levels + 1) + position)
-                   << count_) +
-                  masks_[cut]];
+const Port* CostModel::port_of(int operand, int position, Direction direction) const {
+  const Memory& memory = hardware_.memories[sides_[operand].memory[position]];
+  const int port = memory.port_for[link_of(operand)][direction];
+  return port < 0 ? nullptr : &memory.ports[port];
+}
+
+void CostModel::find_sharings(int operand) {
+  Side& side = sides_[operand];
+  const bool shares_link = operands_ == most_operands && link_of(1) == link_of(2);
+  bool has_half_above = false;
+  side.sharings[0] = uncounted;
+  for (int link = side.levels - 1; link > 0 && operand > 0; --link) {
+    int ports = 0;
+    for (const Port* port : {port_of(operand, link, from_higher), port_of(operand, link + 1, to_lower)})
+      ports += shares_link || port->serves_both_inputs ? 1 : 0;
+    side.sharings[link] = ports == half_shared && has_half_above ? uncounted : static_cast<Sharing>(ports);
+    has_half_above |= ports == half_shared;
+  }
+}
+
+double CostModel::footprint(int operand, int position, FactorSet tile, int rounding) {
+  double& known = footprints_[sides_[operand].first_footprint +
+                              (static_cast<size_t>(2 * position + rounding) << count_) + tile];
   if (known >= 0) return known;
   LoopSizes sizes = sides_[operand].below[rounding][position];
-  for (uint32_t rest = masks_[cut]; rest != 0; rest &= rest - 1) {
+  for (FactorSet rest = tile; rest != 0; rest &= rest - 1) {
     const Factor& factor = factors_[std::countr_zero(rest)];
     sizes[factor.loop] *= static_cast<double>(factor.size);
   }
@@ -162,43 +193,51 @@ void CostModel::take(const Order& order) {
   }
 }
 
-// A loop that an operand does not depend on is free to hold in the level below.
-void CostModel::merge_down() {
-  for (int operand = 0; operand < operands_; ++operand) {
-    cuts_[operand][0] = 0;
-    for (int position = 1; position <= sides_[operand].levels; ++position) {
-      uint8_t& cut = cuts_[operand][position];
-      while (cut < count_ && (sides_[operand].irrelevant_factors >> order_[cut] & 1) != 0) ++cut;
-    }
-  }
+// Sums need their full width in a memory if a loop above the tile below still adds to them.
+double CostModel::room_bits(int operand, int position, FactorSet below, double elements) {
+  const Side& side = sides_[operand];
+  const bool is_final =
+      operand == 0 && !side.names_irrelevant_from[position] && (side.irrelevant_factors & ~below) == 0;
+  // What is loaded only once needs no second buffer.
+  const bool is_doubled = hardware_.memories[side.memory[position]].forces_double_buffering &&
+                          elements < footprint(operand, position, (1U << count_) - 1, exact);
+  return elements * static_cast<double>(is_final ? nest_.final_bits : nest_.operands[operand].bits) *
+         (is_doubled ? 2 : 1);
+}
+
+double CostModel::held_bits(int operand, int position, FactorSet below, FactorSet tile) {
+  return room_bits(operand, position, below, footprint(operand, position, tile, exact));
+}
+
+// With fractions, the last bit depends on the order of the product, and in ZigZag it decides between equal
+// tiles.
+double CostModel::footprint_in_order(int operand, int position, int cut) {
+  if (sides_[operand].below[exact][position] == sides_[operand].below[floored][position])
+    return footprint(operand, position, masks_[cut], exact);
+  LoopSizes sizes = sides_[operand].below[exact][position];
+  for (const int index : std::span(order_).first(cut))
+    sizes[factors_[index].loop] *= static_cast<double>(factors_[index].size);
+  return nest_.operands[operand].footprint(sizes);
 }
 
 // Each tenant takes some more loops. Of the combinations that fit, the last with the least traffic above
 // wins.
-bool CostModel::allocate_in(int memory, double tile_limit_bits, std::array<int, most_operands>& positions) {
-  const std::vector<int>& tenants = tenants_[memory];
+bool CostModel::fill(int memory, std::array<int, most_operands>& positions) {
+  const std::span<const int> tenants = tenants_of(memory);
   const double capacity_bits = site_.capacities_bits[memory];
-  const bool doubles = hardware_.memories[memory].forces_double_buffering;
   std::array<std::array<double, most_factors + 1>, most_operands> bits, traffic;
   std::array<int, most_operands> least{}, most{};
   for (size_t index = 0; index < most_operands; ++index) {
     bits[index][0] = traffic[index][0] = 0;
     if (index >= tenants.size()) continue;
-    const int operand = tenants[index], position = ++positions[operand], first = cuts_[operand][position - 1];
-    const Side& side = sides_[operand];
-    const bool is_final = operand == 0 && !side.names_irrelevant_from[position] &&
-                          (side.irrelevant_factors & ~masks_[first]) == 0;
-    const auto element_bits = static_cast<double>(is_final ? nest_.final_bits : nest_.operands[operand].bits);
-    const bool is_top = position == side.levels;
-    least[index] = is_top ? count_ : first;
+    const int operand = tenants[index], position = ++positions[operand];
+    const bool is_top = position == sides_[operand].levels;
+    least[index] = is_top ? count_ : cuts_[operand][position - 1];
     most[index] = least[index] - 1;
     for (int cut = least[index]; cut <= count_; most[index] = cut++) {
-      const double elements = footprint(operand, position, cut, exact);
-      // What is loaded only once needs no second buffer.
-      const bool is_doubled = doubles && elements < footprint(operand, position, count_, exact);
-      bits[index][cut] = elements * element_bits * (is_doubled ? 2 : 1);
-      if (bits[index][cut] > std::min(capacity_bits, std::max(tile_limit_bits, bits[index][least[index]])))
-        break;
+      bits[index][cut] = room_bits(operand, position, tile_at(operand, position - 1),
+                                   footprint_in_order(operand, position, cut));
+      if (bits[index][cut] > capacity_bits) break;
       traffic[index][cut] = is_top ? 0 : products_[count_] / products_[cut] * bits[index][cut];
     }
   }
@@ -215,96 +254,139 @@ bool CostModel::allocate_in(int memory, double tile_limit_bits, std::array<int, 
     }
   }
   if (best == never) return false;
-  for (size_t index = 0; index < tenants.size(); ++index) {
-    cuts_[tenants[index]][positions[tenants[index]]] = static_cast<uint8_t>(chosen[index]);
-    const double tile_bits = bits[index][chosen[index]];
-    if (tile_bits > bits[index][least[index]])
-      largest_chosen_bits_ = std::max(largest_chosen_bits_, tile_bits);
-  }
+  for (size_t index = 0; index < tenants.size(); ++index)
+    set_cut(tenants[index], positions[tenants[index]], chosen[index]);
   return true;
 }
 
-bool CostModel::allocate(const Order& order, double tile_limit_bits) {
-  take(order);
-  largest_chosen_bits_ = 0;
+bool CostModel::fill_memories() {
   std::array<int, most_operands> positions{};
-  for (int memory = 0; memory < std::ssize(tenants_); ++memory) {
-    if (!tenants_[memory].empty() && !allocate_in(memory, tile_limit_bits, positions)) return false;
+  for (int memory = 0; memory < std::ssize(hardware_.memories); ++memory) {
+    if (!tenants_of(memory).empty() && !fill(memory, positions)) return false;
   }
-  merge_down();
+  for (int operand = 0; operand < operands_; ++operand) {
+    for (int position = 1; position <= sides_[operand].levels; ++position)
+      set_cut(operand, position, past_irrelevant(operand, cuts_[operand][position]));
+  }
   return true;
 }
 
-bool CostModel::is_partial(int operand, int position, int rounding) const {
-  return operand == 0 && (sides_[0].sums_above[rounding][position] ||
-                          (sides_[0].irrelevant_factors & ~masks_[cuts_[0][position]]) != 0);
+// A loop that an operand does not depend on is free to hold in the level below.
+int CostModel::past_irrelevant(int operand, int cut) const {
+  while (cut < count_ && (sides_[operand].irrelevant_factors >> order_[cut] & 1) != 0) ++cut;
+  return cut;
 }
 
-double CostModel::tile_bits(int operand, int position, int rounding) {
-  const bool is_final = operand == 0 && !is_partial(0, position, rounding);
-  return rounded(footprint(operand, position, cuts_[operand][position], rounding)) *
+bool CostModel::is_partial(int operand, int position, FactorSet tile, int rounding) const {
+  return operand == 0 &&
+         (sides_[0].sums_above[rounding][position] || (sides_[0].irrelevant_factors & ~tile) != 0);
+}
+
+double CostModel::tile_bits(int operand, int position, FactorSet tile, int rounding) {
+  const bool is_final = operand == 0 && !is_partial(0, position, tile, rounding);
+  return rounded(footprint(operand, position, tile, rounding)) *
          static_cast<double>(is_final ? nest_.final_bits : nest_.operands[operand].bits);
 }
 
 // An input stays in the array for as long as the innermost loops do not depend on it.
 double CostModel::period(int operand, int link) const {
-  int cut = cuts_[operand][link];
-  while (link == 0 && operand > 0 && cut < count_ &&
-         (sides_[operand].irrelevant_factors >> order_[cut] & 1) != 0)
-    ++cut;
-  return products_[cut];
+  return products_[link == 0 && operand > 0 ? past_irrelevant(operand, 0) : cuts_[operand][link]];
+}
+
+// What each end of a link moves in one period. Inputs come down; sums go up, and return if they are partial.
+template <typename Visit>
+void CostModel::for_each_move(int operand, int link, FactorSet tile, int rounding, const Visit& visit) {
+  const double bits = tile_bits(operand, link, tile, rounding),
+               upper_bits = bits * sides_[operand].fan[rounding][link];
+  if (operand == 0) {
+    if (link > 0) visit(link, to_higher, bits);
+    visit(link + 1, from_lower, upper_bits);
+  }
+  if (operand > 0 || is_partial(0, link, tile, rounding)) {
+    if (link > 0) visit(link, from_higher, bits);
+    visit(link + 1, to_lower, upper_bits);
+  }
+}
+
+// Of so many moves, by all copies of a memory.
+std::pair<double, double> CostModel::words_and_energy(int operand, int position, Direction direction,
+                                                      double bits, double count) const {
+  const Side& side = sides_[operand];
+  const Memory& memory = hardware_.memories[side.memory[position]];
+  const Port* port = port_of(operand, position, direction);
+  if (port == nullptr) return {0, never};
+  const double words = std::floor(std::ceil(bits / port->least_bits) * (port->least_bits / port->most_bits) *
+                                  count * side.copies[position]);
+  return {words, words * (is_read(direction) ? memory.read_pj : memory.write_pj)};
+}
+
+LinkCost CostModel::link_cost(int operand, int link, FactorSet tile) {
+  double period = 1;
+  for (FactorSet rest = tile; rest != 0; rest &= rest - 1)
+    period *= static_cast<double>(factors_[std::countr_zero(rest)].size);
+  LinkCost cost{link == 0 ? precharges_pj(operand, period) : 0, steps_ / period};
+  for_each_move(operand, link, tile, exact, [&](int position, Direction direction, double bits) {
+    cost.energy_pj += words_and_energy(operand, position, direction, bits, cost.count).second;
+  });
+  if (std::isinf(cost.energy_pj)) return cost;
+  for_each_move(operand, link, tile, floored, [&](int position, Direction direction, double bits) {
+    const double port_bits = port_of(operand, position, direction)->most_bits;
+    cost.cycles[direction] = std::ceil(bits / port_bits);
+    if (is_returned_sum(operand, direction)) return;
+    // What moves only once may be hidden, but for the innermost tile.
+    const double exposed_bits = cost.count > 1 ? bits
+                                : link == 1
+                                    ? std::min(bits, tile_bits(operand, 1, tile, floored))
+                                    : std::min({bits, tile_bits(operand, 1, 0, floored),
+                                                tile_bits(operand, 1, irrelevant_factors(operand), floored)});
+    cost.least_exposed_cycles = std::max(cost.least_exposed_cycles, std::ceil(exposed_bits / port_bits));
+    if (position > link && cost.count > 1) cost.upper_port_share = steady_bits(bits, period) / port_bits;
+  });
+  return cost;
 }
 
 // The product of a level's outermost loops, as long as they are among `factors`.
-double CostModel::top_run(int operand, int position, uint32_t factors) const {
+double CostModel::top_run(int operand, int position, FactorSet factors) const {
   const int end = cuts_[operand][position];
   int first = end;
   while (first > cuts_[operand][position - 1] && (factors >> order_[first - 1] & 1) != 0) --first;
   return products_[end] / products_[first];
 }
 
-double CostModel::precharges_pj() const {
-  for (int operand = 1; operand < operands_ && hardware_.imc; ++operand) {
-    if (nest_.operands[operand].link != second_input) continue;
-    const double depth = hardware_.memories[sides_[operand].memory[1]].size_bits /
-                         static_cast<double>(hardware_.imc->weight_bits);
-    return static_cast<double>(nest_.macs()) / period(operand, 0) *
-           precharge_energy_pj(*hardware_.imc, depth);
-  }
-  return 0;
+// For turning to another weight after each `period` steps, if the operand is the one in the cells.
+double CostModel::precharges_pj(int operand, double period) const {
+  if (!hardware_.imc || link_of(operand) != second_input || link_of(operand - 1) == second_input) return 0;
+  const double depth = hardware_.memories[sides_[operand].memory[1]].size_bits /
+                       static_cast<double>(hardware_.imc->weight_bits);
+  return static_cast<double>(nest_.macs()) / period * precharge_energy_pj(*hardware_.imc, depth);
+}
+
+// What a stream takes of its port in each cycle.
+double CostModel::steady_bits(double bits, double period) const {
+  return std::ceil(std::floor(bits / period) / step_cycles_);
 }
 
 double CostModel::energy_pj() {
-  energy_pj_ = array_energy_pj_ = products_energy_pj_ + precharges_pj();
+  array_energy_pj_ = products_energy_pj_;
+  for (int operand = 1; operand < operands_; ++operand)
+    array_energy_pj_ += precharges_pj(operand, period(operand, 0));
+  energy_pj_ = array_energy_pj_;
   for (int operand = 0; operand < operands_; ++operand) {
     const Side& side = sides_[operand];
-    const Link link = nest_.operands[operand].link;
-    const auto move = [&](int position, Direction direction, double bits, double count) {
-      const Memory& memory = hardware_.memories[side.memory[position]];
-      if (memory.port_for[link][direction] < 0) return void(energy_pj_ = never);
-      const Port& port = memory.ports[memory.port_for[link][direction]];
-      const bool reads = direction == to_lower || direction == to_higher;
-      LevelCost& cost = costs_[operand][position];
-      cost.words[direction] = std::floor(std::ceil(bits / port.least_bits) *
-                                         (port.least_bits / port.most_bits) * count * side.copies[position]);
-      const double energy_pj = cost.words[direction] * (reads ? memory.read_pj : memory.write_pj);
-      cost.energy_pj += energy_pj;
-      energy_pj_ += energy_pj;
-      (reads ? cost.read_bits : cost.written_bits) += bits * count * side.copies[position];
-    };
     for (int position = 0; position <= side.levels; ++position)
-      costs_[operand][position] = {.tile_bits = tile_bits(operand, position, exact)};
-    for (int position = 0; position < side.levels; ++position) {
-      const double bits = costs_[operand][position].tile_bits,
-                   count = products_[count_] / period(operand, position);
-      if (operand == 0) {
-        if (position > 0) move(position, to_higher, bits, count);
-        move(position + 1, from_lower, bits * side.fan[exact][position], count);
-      }
-      if (operand > 0 || is_partial(0, position, exact)) {
-        if (position > 0) move(position, from_higher, bits, count);
-        move(position + 1, to_lower, bits * side.fan[exact][position], count);
-      }
+      costs_[operand][position] = {.tile_bits =
+                                       tile_bits(operand, position, tile_at(operand, position), exact)};
+    for (int link = 0; link < side.levels; ++link) {
+      const double count = products_[count_] / period(operand, link);
+      for_each_move(
+          operand, link, tile_at(operand, link), exact, [&](int position, Direction direction, double bits) {
+            const auto [words, energy_pj] = words_and_energy(operand, position, direction, bits, count);
+            LevelCost& cost = costs_[operand][position];
+            cost.words[direction] = words;
+            cost.energy_pj += energy_pj;
+            energy_pj_ += energy_pj;
+            (is_read(direction) ? cost.read_bits : cost.written_bits) += bits * count * side.copies[position];
+          });
     }
   }
   return energy_pj_;
@@ -386,7 +468,7 @@ void CostModel::hide_single_transfers(std::span<Stream*> streams, const Port& po
   for (Stream* stream : streams) {
     if (stream->is_returned_sum) continue;
     if (stream->count > 1) {
-      busy_bits += std::ceil(std::floor(stream->bits / (stream->period / step_cycles_)) / step_cycles_);
+      busy_bits += steady_bits(stream->bits, stream->period / step_cycles_);
       continue;
     }
     size_t place = singles++;
@@ -396,15 +478,16 @@ void CostModel::hide_single_transfers(std::span<Stream*> streams, const Port& po
   }
   double spare = (port.most_bits - busy_bits) / port.most_bits * cycles;
   for (size_t index = 0; index < singles && spare > 0; ++index) {
-    const double most =
-        streams[index]->cycles - std::ceil(tile_bits(streams[index]->operand, 1, floored) / port.most_bits);
+    const int operand = streams[index]->operand;
+    const double most = streams[index]->cycles -
+                        std::ceil(tile_bits(operand, 1, tile_at(operand, 1), floored) / port.most_bits);
     const double hidden = std::clamp(most, 0.0, spare);
     streams[index]->exposed_cycles -= hidden;
     spare -= hidden;
   }
 }
 
-Totals CostModel::totals() {
+Totals CostModel::totals(Buffers buffers) {
   find_double_buffers();
   std::array<Stream, size_t{most_operands} * most_levels * direction_count> streams;
   size_t stream_count = 0;
@@ -412,36 +495,31 @@ Totals CostModel::totals() {
   for (int operand = 0; operand < operands_; ++operand) {
     const Side& side = sides_[operand];
     for (int link = 0; link < side.levels; ++link) {
-      const double bits = tile_bits(operand, link, floored), steps = period(operand, link),
-                   cycles = steps * step_cycles_;
-      const double window = link == 0 || costs_[operand][link].double_buffered
-                                ? cycles
-                                : cycles / top_run(operand, link, side.irrelevant_factors);
-      const auto add = [&](int position, Direction direction) {
-        const Memory& memory = hardware_.memories[side.memory[position]];
-        const int port = memory.port_for[nest_.operands[operand].link][direction];
-        const double moved_bits = position == link ? bits : bits * side.fan[floored][link];
-        const double real = std::ceil(moved_bits / memory.ports[port].most_bits);
-        const bool is_returned = operand == 0 && (direction == to_lower || direction == from_higher);
-        streams[stream_count] = {
-            operand, side.memory[position],     port, is_returned, moved_bits, real, window,
-            cycles,  products_[count_] / steps, real};
-        if (!is_returned) ends[operand][link][position - link] = &streams[stream_count];
-        ++stream_count;
-      };
-      if (link > 0) add(link, operand == 0 ? to_higher : from_higher);
-      add(link + 1, operand == 0 ? from_lower : to_lower);
-      if (!is_partial(operand, link, floored)) continue;
-      if (link > 0) add(link, from_higher);
-      add(link + 1, to_lower);
+      const double steps = period(operand, link), cycles = steps * step_cycles_;
+      const double window =
+          link == 0 || buffers == Buffers::all_double || costs_[operand][link].double_buffered
+              ? cycles
+              : cycles / top_run(operand, link, side.irrelevant_factors);
+      for_each_move(operand, link, tile_at(operand, link), floored,
+                    [&](int position, Direction direction, double moved_bits) {
+                      const Memory& memory = hardware_.memories[side.memory[position]];
+                      const int port = memory.port_for[nest_.operands[operand].link][direction];
+                      const double real = std::ceil(moved_bits / memory.ports[port].most_bits);
+                      const bool is_returned = is_returned_sum(operand, direction);
+                      streams[stream_count] = {
+                          operand, side.memory[position],     port, is_returned, moved_bits, real, window,
+                          cycles,  products_[count_] / steps, real};
+                      if (!is_returned) ends[operand][link][position - link] = &streams[stream_count];
+                      ++stream_count;
+                    });
     }
   }
   const auto for_each_port = [&](const auto& visit) {
-    for (int memory = 0; memory < std::ssize(tenants_); ++memory) {
+    for (int memory = 0; memory < std::ssize(hardware_.memories); ++memory) {
       const std::vector<Port>& ports = hardware_.memories[memory].ports;
       std::array<Stream*, size_t{most_operands} * direction_count> all, own;
       size_t count = 0;
-      for (const int operand : tenants_[memory]) {
+      for (const int operand : tenants_of(memory)) {
         for (Stream& stream : std::span(streams).first(stream_count)) {
           if (stream.memory == memory && stream.operand == operand) all[count++] = &stream;
         }
@@ -454,7 +532,7 @@ Totals CostModel::totals() {
     }
   };
   Totals totals{.energy_pj = energy_pj_,
-                .compute_cycles = products_[count_] * step_cycles_,
+                .compute_cycles = compute_cycles(),
                 .drain_cycles = drain_cycles_,
                 .array_energy_pj = array_energy_pj_};
   for_each_port([&](std::span<Stream*> own, const Port&) {
@@ -464,26 +542,21 @@ Totals CostModel::totals() {
     hide_single_transfers(own, port, totals.compute_cycles + totals.stall_cycles);
   });
 
-  // Of each input's links: those whose ports both serve the other input too, the outermost with one such, and
-  // the rest.
-  std::array<std::array<double, 3>, most_operands> parts{};
-  const bool shares_link = operands_ == most_operands && nest_.operands[1].link == nest_.operands[2].link;
+  Loads loads;
   for (int operand = 0; operand < operands_; ++operand) {
-    for (int link = 1; link < sides_[operand].levels; ++link) {
-      int shared = 0;
-      for (const Stream* end : ends[operand][link])
-        shared += shares_link || hardware_.memories[end->memory].ports[end->port].serves_both_inputs ? 1 : 0;
-      const double cycles =
-          std::max(ends[operand][link][0]->exposed_cycles, ends[operand][link][1]->exposed_cycles);
-      if (operand == 0) totals.offloading_cycles += cycles;
-      parts[operand][shared] = cycles + (shared == 1 ? 0 : parts[operand][shared]);
-    }
+    for (int link = 1; link < sides_[operand].levels; ++link)
+      loads.add(operand, sharing_of(operand, link),
+                std::max(ends[operand][link][0]->exposed_cycles, ends[operand][link][1]->exposed_cycles));
   }
-  const auto first_then = [](const std::array<double, 3>& a, const std::array<double, 3>& b) {
-    return a[2] + std::max(b[2] + b[1] + b[0], a[1] + a[0]);
-  };
-  totals.onloading_cycles = std::min(first_then(parts[1], parts[2]), first_then(parts[2], parts[1]));
+  totals.onloading_cycles = loads.onloading_cycles();
+  totals.offloading_cycles = loads.offloading_cycles();
   return totals;
+}
+
+Mapping CostModel::mapping(const Totals& totals) const {
+  Mapping mapping{totals, {spatial_.begin(), spatial_.end()}, {}, cuts_, costs_};
+  for (int index = 0; index < count_; ++index) mapping.order.push_back(factors_[order_[index]]);
+  return mapping;
 }
 
 }  // namespace snugc::estimate

@@ -7,14 +7,14 @@
 #include <numeric>
 #include <thread>
 
+#include "explore/tilings.h"
 #include "explore/unrollings.h"
 
 namespace snugc::estimate {
 namespace {
 
-constexpr size_t screened_unrollings = 64;
+constexpr double ample_copies = 4;  // two buffers, and as much again for loops that are rounded up
 
-using Score = std::pair<double, double>;
 using Remainders = std::vector<int64_t>;  // of each loop, once the array has taken its share
 
 Remainders remainders_of(const Nest& nest, std::span<const SpatialLoop> spatial, bool as_zigzag) {
@@ -81,6 +81,21 @@ std::vector<Pin> effective_pins(const std::vector<Pin>& pins, const std::vector<
   return kept;
 }
 
+// For each place in an order, the factors that the pins let stand there. None if a pin is beyond the order.
+std::optional<std::vector<FactorSet>> places_of(const Nest& nest, const std::vector<Factor>& factors) {
+  const int count = static_cast<int>(factors.size());
+  std::vector<FactorSet> places(count, (1U << count) - 1);
+  for (const Pin& pin : effective_pins(nest.pins, factors)) {
+    const int place = pin.position < 0 ? count + pin.position : pin.position;
+    if (place < 0 || place >= count) return std::nullopt;
+    for (int index = 0; index < count; ++index) {
+      if (factors[index] != Factor{pin.loop, pin.size.value_or(factors[index].size)})
+        places[place] &= ~(1U << index);
+    }
+  }
+  return places;
+}
+
 // If exchanging the two spatial axes changes nothing, the loop that each becomes. Else each itself.
 std::vector<int> mirror_of(const Nest& nest, std::span<const SpatialLoop> spatial,
                            const std::vector<Factor>& factors) {
@@ -106,151 +121,73 @@ std::vector<int> mirror_of(const Nest& nest, std::span<const SpatialLoop> spatia
   return holds ? mirror : same;
 }
 
-class OrderSearch {
- public:
-  OrderSearch(const Hardware& hardware, const Nest& nest, const Site& site, std::vector<SpatialLoop> spatial,
-              std::vector<Factor> factors, const SearchOptions& options)
-      : nest_(nest),
-        spatial_(std::move(spatial)),
-        factors_(std::move(factors)),
-        model_(hardware, nest, site, spatial_, factors_),
-        objective_(options.objective),
-        limits_tiles_(!options.as_zigzag) {}
+// LOMA. Equal factors keep their order, and of an order and its mirror image only one is priced.
+void offer_filled_orders(CostModel& model, const std::vector<FactorSet>& places,
+                         const std::vector<int>& mirror, Finalists& finalists) {
+  const std::vector<Factor>& factors = model.factors();
+  std::vector<uint8_t> kinds(factors.size());  // each factor's first equal
+  for (size_t index = 0; index < kinds.size(); ++index)
+    kinds[index] = std::ranges::find(factors, factors[index]) - factors.begin();
+  do {
+    const auto lopsided = std::ranges::find_if(
+        kinds, [&](int kind) { return mirror[factors[kind].loop] != factors[kind].loop; });
+    if (lopsided != kinds.end() && mirror[factors[*lopsided].loop] < factors[*lopsided].loop) continue;
+    if (!std::ranges::equal(kinds, places,
+                            [](int kind, FactorSet allowed) { return (allowed >> kind & 1) != 0; }))
+      continue;
+    Order order{}, seen{};
+    for (size_t index = 0; index < kinds.size(); ++index) order[index] = kinds[index] + seen[kinds[index]]++;
+    model.take(order);
+    if (model.fill_memories() && finalists.would_take({model.energy_pj(), model.compute_cycles()}))
+      finalists.offer(model, model.totals());
+  } while (std::ranges::next_permutation(kinds).found);
+}
 
-  // Equal factors keep their order, and of an order and its mirror image only one is priced.
-  void try_all() {
-    const std::vector<Pin> pins = effective_pins(nest_.pins, factors_);
-    const std::vector<int> mirror = mirror_of(nest_, spatial_, factors_);
-    const int count = static_cast<int>(factors_.size());
-    std::vector<uint8_t> kinds(count);  // each factor's first equal
-    for (int index = 0; index < count; ++index)
-      kinds[index] = std::ranges::find(factors_, factors_[index]) - factors_.begin();
-    do {
-      const auto lopsided = std::ranges::find_if(
-          kinds, [&](int kind) { return mirror[factors_[kind].loop] != factors_[kind].loop; });
-      if (lopsided != kinds.end() && mirror[factors_[*lopsided].loop] < factors_[*lopsided].loop) continue;
-      const auto is_kept = [&](const Pin& pin) {
-        const int position = pin.position < 0 ? count + pin.position : pin.position;
-        if (position < 0 || position >= count) return false;
-        const Factor& factor = factors_[kinds[position]];
-        return factor.loop == pin.loop && factor.size == pin.size.value_or(factor.size);
-      };
-      if (!std::ranges::all_of(pins, is_kept)) continue;
-      Order order{}, seen{};
-      for (int index = 0; index < count; ++index) order[index] = kinds[index] + seen[kinds[index]]++;
-      attempt(order);
-    } while (std::ranges::next_permutation(kinds).found);
+// Room beyond a few times a layer's whole operands changes nothing, so requests that differ only there are
+// one.
+Mapper::Request without_spare_room(Mapper::Request request) {
+  auto& [nest, site] = request;
+  std::vector<double> ample_bits(site.capacities_bits.size());
+  for (size_t index = 0; index < nest.operands.size(); ++index) {
+    const Operand& operand = nest.operands[index];
+    for (const int memory : site.levels[index])
+      ample_bits[memory] += ample_copies * operand.footprint(nest.sizes()) *
+                            static_cast<double>(std::max({operand.bits, index == 0 ? nest.final_bits : 1}));
   }
-
-  // Just the orders that keep one operand still for the longest, and then another.
-  void try_stationary() {
-    for (const Operand& first : nest_.operands) {
-      for (const Operand& second : nest_.operands) {
-        Order order{};
-        const std::span used(order.data(), factors_.size());
-        std::iota(used.begin(), used.end(), 0);
-        std::ranges::stable_sort(used, {}, [&](int index) {
-          return std::pair(~first.irrelevant() >> factors_[index].loop & 1,
-                           ~second.irrelevant() >> factors_[index].loop & 1);
-        });
-        attempt(order);
-      }
-    }
-  }
-
-  const std::optional<Score>& score() const { return score_; }
-
-  Mapping best() {
-    model_.allocate(best_, best_limit_bits_);
-    model_.energy_pj();
-    Mapping mapping{model_.totals(), spatial_, {}, model_.cuts(), model_.levels()};
-    for (size_t index = 0; index < factors_.size(); ++index) mapping.order.push_back(factors_[best_[index]]);
-    return mapping;
-  }
-
- private:
-  // LOMA fills each memory, and a large tile is slow to start on. So an order is cut again and again, each
-  // time with a smaller largest tile.
-  void attempt(const Order& order) {
-    for (double limit_bits = INFINITY; model_.allocate(order, limit_bits);) {
-      const double energy_pj = model_.energy_pj(), tile_bits = model_.largest_chosen_tile_bits();
-      if (std::isinf(energy_pj)) return;
-      // Smaller tiles are read more often.
-      if (objective_ == Objective::energy && score_ && energy_pj > score_->first) return;
-      const Totals totals = model_.totals();
-      const Score score = score_of(objective_, energy_pj, totals.latency_cycles());
-      if (!score_ || score < *score_) {
-        score_ = score;
-        best_ = order;
-        best_limit_bits_ = limit_bits;
-      }
-      const double least_cycles = totals.compute_cycles + totals.drain_cycles;
-      if (!limits_tiles_ || tile_bits == 0 || !(score_of(objective_, energy_pj, least_cycles) < *score_))
-        return;
-      limit_bits = tile_bits - 1;
-    }
-  }
-
-  const Nest& nest_;
-  std::vector<SpatialLoop> spatial_;
-  std::vector<Factor> factors_;
-  CostModel model_;
-  Objective objective_;
-  bool limits_tiles_;
-  std::optional<Score> score_;
-  Order best_{};
-  double best_limit_bits_ = INFINITY;
-};
+  for (size_t memory = 0; memory < ample_bits.size(); ++memory)
+    site.capacities_bits[memory] = std::min(site.capacities_bits[memory], ample_bits[memory]);
+  return request;
+}
 
 }  // namespace
 
-Score score_of(Objective objective, double energy_pj, double latency_cycles) {
-  switch (objective) {
-    case Objective::latency: return {latency_cycles, energy_pj};
-    case Objective::energy: return {energy_pj, latency_cycles};
-    case Objective::edp: break;
-  }
-  return {energy_pj * latency_cycles, 0};
-}
-
 std::shared_ptr<const Mapping> best_mapping(const Hardware& hardware, const Nest& nest, const Site& site,
                                             const SearchOptions& options) {
-  const auto search_for = [&](const Unrolling& unrolling, int most_permuted) -> std::unique_ptr<OrderSearch> {
-    std::vector<SpatialLoop> spatial = spatial_loops(nest, unrolling);
-    const std::optional<std::vector<Factor>> factors =
-        factors_of(nest, remainders_of(nest, spatial, options.as_zigzag), most_permuted);
-    return factors
-               ? std::make_unique<OrderSearch>(hardware, nest, site, std::move(spatial), *factors, options)
-               : nullptr;
-  };
-  const std::vector<Unrolling> unrollings =
-      candidate_unrollings(hardware, nest, options.as_zigzag,
-                           options.as_zigzag ? options.searched_unrollings : screened_unrollings);
-  std::vector<std::pair<Score, const Unrolling*>> ranked;
-  for (const Unrolling& unrolling : unrollings) {
-    const std::unique_ptr<OrderSearch> screen =
-        unrollings.size() > options.searched_unrollings ? search_for(unrolling, 0) : nullptr;
-    if (screen) screen->try_stationary();
-    ranked.emplace_back(screen && screen->score() ? *screen->score() : Score{INFINITY, 0}, &unrolling);
+  Finalists finalists(options.objective, options.pj_per_cycle, !options.as_zigzag);
+  for (const Unrolling& unrolling :
+       candidate_unrollings(hardware, nest, options.as_zigzag, options.most_unrollings)) {
+    const std::vector<SpatialLoop> spatial = spatial_loops(nest, unrolling);
+    const Remainders remainders = remainders_of(nest, spatial, options.as_zigzag);
+    const double steps =
+        std::accumulate(remainders.begin(), remainders.end(), 1.0, std::multiplies<double>());
+    if (!finalists.would_take({0, steps * hardware.cycles_per_step()})) continue;
+    const std::optional<std::vector<Factor>> factors = factors_of(nest, remainders, options.most_permuted);
+    const std::optional<std::vector<FactorSet>> places = factors ? places_of(nest, *factors) : std::nullopt;
+    if (!factors || !places) continue;
+    CostModel model(hardware, nest, site, spatial, *factors);
+    if (options.as_zigzag) {
+      offer_filled_orders(model, *places, mirror_of(nest, spatial, *factors), finalists);
+    } else {
+      offer_tilings(hardware, site, model, *places, finalists);
+    }
   }
-  std::ranges::sort(ranked);
-
-  std::unique_ptr<OrderSearch> best;
-  size_t searched = 0;
-  for (const auto& entry : ranked) {
-    if (best && searched >= options.searched_unrollings) break;
-    std::unique_ptr<OrderSearch> search = search_for(*entry.second, options.most_permuted);
-    if (search) search->try_all();
-    ++searched;
-    if (search && search->score() && (!best || search->score() < best->score())) best = std::move(search);
-  }
-  return best ? std::make_shared<const Mapping>(best->best()) : nullptr;
+  return finalists.winner() ? std::make_shared<const Mapping>(*finalists.winner()) : nullptr;
 }
 
 std::vector<std::shared_ptr<const Mapping>> Mapper::solve(const std::vector<Request>& requests) {
   std::vector<decltype(known_)::iterator> entries, fresh;
   for (const Request& request : requests) {
-    const auto [entry, is_new] = known_.try_emplace(request);
+    const auto [entry, is_new] = known_.try_emplace(without_spare_room(request));
     entries.push_back(entry);
     if (is_new) fresh.push_back(entry);
   }

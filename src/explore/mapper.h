@@ -1,4 +1,4 @@
-// The search for a layer's best mapping: its unrolling, and LOMA's order of its temporal loops.
+// The search for a layer's best mapping: its unrolling, the order of its temporal loops, and its tiles.
 #pragma once
 
 #include <map>
@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "explore/cost.h"
+#include "explore/finalists.h"
 
 namespace snugc::estimate {
 
@@ -14,18 +14,8 @@ struct SearchOptions {
   Objective objective = Objective::latency;
   bool as_zigzag = false;
   int most_permuted = 6;  // ZigZag's lpf_limit
-  size_t searched_unrollings = 3;
-};
-
-// Lower is better. The second breaks ties.
-std::pair<double, double> score_of(Objective objective, double energy_pj, double latency_cycles);
-
-struct Mapping {
-  Totals totals;
-  std::vector<SpatialLoop> spatial;
-  std::vector<Factor> order;  // innermost first
-  Cuts cuts{};
-  ByPosition<LevelCost> levels{};
+  size_t most_unrollings = 3;
+  std::optional<double> pj_per_cycle;  // in place of the objective
 };
 
 // Null if no mapping fits.
@@ -40,6 +30,13 @@ class Mapper {
   Mapper(const Hardware& hardware, SearchOptions options, int threads,
          std::function<void(int64_t, int64_t)> progress)
       : hardware_(hardware), options_(options), threads_(threads), progress_(std::move(progress)) {}
+
+  // One that weighs energy against cycles at this price.
+  Mapper at_price(double pj_per_cycle) const {
+    SearchOptions options = options_;
+    options.pj_per_cycle = pj_per_cycle;
+    return {hardware_, options, threads_, {}};
+  }
 
   std::vector<std::shared_ptr<const Mapping>> solve(const std::vector<Request>& requests);
 

@@ -104,6 +104,16 @@ void share_activation_path(Layer& layer, const Hardware& hardware) {
     operands[1].link = operands[2].link = first_input;
 }
 
+// By its type, or by its loops if a workload file calls it something else, as in Conv_downsample.
+bool is_product(const Layer& layer) {
+  const std::string type = snugc::to_lower(layer.type);
+  if (type == "conv" || type == "gemm" || type == "matmul") return true;
+  const std::vector<Operand>& operands = layer.nest.operands;
+  const uint32_t summed_loops = operands[0].irrelevant() & ((1U << layer.nest.loops.size()) - 1);
+  return operands.size() == most_operands && operands[1].bits > 0 && operands[2].bits > 0 &&
+         (summed_loops & ~operands[1].irrelevant() & ~operands[2].irrelevant()) != 0;
+}
+
 }  // namespace
 
 void apply_mapping(Workload& workload, const Hardware& hardware, const Yaml* root, bool as_zigzag) {
@@ -133,10 +143,8 @@ void apply_mapping(Workload& workload, const Hardware& hardware, const Yaml* roo
     const Yaml* entry = of_name != nullptr ? of_name : of_type;
     names.insert(names.end(), {layer.name, layer.type});
     // The default is written for products, and would leave any other layer on one unit.
-    const std::string type = snugc::to_lower(layer.type);
-    const bool is_product = type == "conv" || type == "gemm" || type == "matmul";
     apply_entry(layer, hardware,
-                entry != nullptr || !(as_zigzag || is_product) ? entry : entry_named("default"));
+                entry != nullptr || !(as_zigzag || is_product(layer)) ? entry : entry_named("default"));
     if (!as_zigzag || layer.is_free) share_activation_path(layer, hardware);
   }
   for (const auto& [name, entry] : entries) {

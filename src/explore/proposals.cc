@@ -4,27 +4,41 @@
 #include <bit>
 #include <cmath>
 
-#include "planner/planner.h"
+#include "planner/hierarchy.h"
 
 namespace snugc::estimate {
 namespace {
 
 // Of each memory. The rest is for the tiles of tensors that live farther away.
-constexpr std::array resident_shares{0.97, 0.8};
+constexpr double resident_share = 0.97;
+constexpr uint64_t rooms_per_doubling = 8;
+// A whole network comes to about this in the planner's units, which are whole numbers.
+constexpr double planner_total = 1e11;
 constexpr double unlimited_bits = 1e18;
 constexpr double hopeless_cost = 1e13;
 
-// Those that both take a layer's output and feed the next, in one copy. The last is the outermost.
-std::vector<int> tensor_memories(const Hardware& hardware) {
-  const std::vector<int> inputs = hardware.levels_of(first_input), outputs = hardware.levels_of(output);
-  std::vector<int> memories;
-  for (const int memory : outputs) {
-    if (std::ranges::count(inputs, memory) > 0 && hardware.copies_of(memory) == 1 &&
-        memory != inputs.back() && memory != outputs.back())
-      memories.push_back(memory);
+// What turns energy and latency into the planner's one figure.
+struct Exchange {
+  double per_pj = 0;
+  double per_cycle = 0;
+};
+
+// From what the layers cost one by one, with all the room that they could use.
+Exchange exchange_for(const Network& network, Objective objective, int near, Mapper& oracle) {
+  constexpr double minor_share = 0.01;
+  std::vector<Mapper::Request> requests;
+  for (const Layer& layer : network.workload.layers) {
+    if (layer.is_free) continue;
+    requests.emplace_back(layer.nest, whole_site(network.hardware, layer.nest));
+    requests.back().second.capacities_bits[near] = unlimited_bits;
   }
-  memories.push_back(outputs.back());
-  return memories;
+  Estimate total = {1, 1};
+  for (const std::shared_ptr<const Mapping>& mapping : oracle.solve(requests)) {
+    total.energy_pj += mapping ? mapping->totals.energy_pj : 0;
+    total.cycles += mapping ? mapping->totals.latency_cycles() : 0;
+  }
+  return {(objective == Objective::latency ? minor_share : 1) * planner_total / total.energy_pj,
+          (objective == Objective::energy ? minor_share : 1) * planner_total / total.cycles};
 }
 
 double cost_per_byte(const Hardware& hardware, int memory, Exchange exchange) {
@@ -90,7 +104,43 @@ Program program_of(const Workload& workload, const std::function<int64_t(const L
   return program;
 }
 
-Arrangement arrangement_of(const Network& network, const Plan& plan, const std::vector<int>& memories) {
+// For each value, each step that reads it, with the first row that that step or a later one needs.
+using Needs = std::vector<std::pair<int64_t, int64_t>>;
+
+std::vector<Needs> needs_of(const Program& program, const Plan& plan) {
+  std::vector<Needs> needs(program.values.size());
+  int64_t now = 0;
+  for (const Step* step : all_steps(plan)) {
+    for (const snugc::Operand& input : program.tasks[step->task].inputs)
+      needs[index_of(input.value)].emplace_back(now, input.reach(step->rows).first);
+    ++now;
+  }
+  for (Needs& own : needs) {
+    for (size_t index = own.size(); index-- > 1;)
+      own[index - 1].second = std::min(own[index - 1].second, own[index].second);
+  }
+  return needs;
+}
+
+// The planner frees a band as a whole, since it has an address. Here each row goes after its last reader.
+void add_stays(Arrangement& arrangement, const Tensor& tensor, const Buffer& buffer, const Needs& needs) {
+  const Range steps =
+      intersection({buffer.times.first - 1, buffer.times.end - 1}, {0, std::ssize(arrangement.steps)});
+  Range rows = buffer.rows;
+  const auto free_until = [&](int64_t row, int64_t end_step) {
+    if (row <= rows.first) return;
+    arrangement.stays.push_back(
+        {index_of(buffer.value), {steps.first, end_step}, (row - rows.first) * tensor.row_bytes});
+    rows.first = row;
+  };
+  for (auto need = std::ranges::lower_bound(needs, steps.first, {}, &Needs::value_type::first);
+       !tensor.is_output && needs.end() - need > 1 && !rows.empty(); ++need)
+    free_until(std::min(std::next(need)->second, rows.end), std::min(need->first + 1, steps.end));
+  free_until(rows.end, steps.end);
+}
+
+Arrangement arrangement_of(const Network& network, const Program& program, const Plan& plan,
+                           const std::vector<int>& memories) {
   const Workload& workload = network.workload;
   Arrangement arrangement{.homes = std::vector(workload.tensors.size(), outermost),
                           .weight_homes = std::vector(workload.layers.size(), outermost)};
@@ -104,42 +154,35 @@ Arrangement arrangement_of(const Network& network, const Plan& plan, const std::
     arrangement.cascades.push_back({first, std::ssize(arrangement.steps)});
   }
   const std::vector<MemoryId> levels = writable_memories(plan);
+  const std::vector<Needs> needs = needs_of(program, plan);
   for (const Buffer& buffer : plan.buffers) {
     const size_t level = std::ranges::find(levels, buffer.memory) - levels.begin();
     arrangement.homes[index_of(buffer.value)] = level + 1 < levels.size() ? memories[level] : outermost;
-    arrangement.stays.push_back(
-        {index_of(buffer.value),
-         intersection({buffer.times.first - 1, buffer.times.end - 1}, {0, std::ssize(arrangement.steps)}),
-         buffer.bytes});
+    add_stays(arrangement, workload.tensors[index_of(buffer.value)], buffer, needs[index_of(buffer.value)]);
   }
   return arrangement;
 }
 
-struct Room {
-  double share = 1;
-  double most_bytes = 1e14;
-};
+int64_t room_in(double bytes) { return static_cast<int64_t>(bytes * resident_share); }
 
-// Shorter bands often overlap better with their transfers. So that a larger memory misses nothing that a
-// smaller one would be offered, the planner is also asked about a fixed series of sizes, down from the
-// largest tensor.
-std::vector<Room> rooms_to_try(const Network& network, int near, bool cascades) {
-  constexpr int smaller_rooms = 10;
-  std::vector<Room> rooms;
-  rooms.reserve(resident_shares.size() + smaller_rooms);
-  for (const double share : resident_shares) rooms.push_back({share});
-  uint64_t largest_bytes = 1;
-  for (const Tensor& tensor : network.workload.tensors)
-    largest_bytes = std::max<uint64_t>(largest_bytes, tensor.rows * tensor.row_bytes);
-  for (int step = 0; step < smaller_rooms && cascades; ++step) {
-    const auto bytes = static_cast<double>(std::bit_ceil(largest_bytes)) * std::exp2(1 - step / 2.0);
-    if (8 * bytes < resident_shares.back() * network.hardware.memories[near].size_bits)
-      rooms.push_back({resident_shares.front(), bytes});
-  }
-  return rooms;
+// The largest of the series that is no more than this.
+uint64_t round_size(uint64_t bytes) {
+  return bytes - bytes % std::max<uint64_t>(std::bit_floor(bytes) / rooms_per_doubling, 1);
 }
 
 }  // namespace
+
+std::vector<int> tensor_memories(const Hardware& hardware) {
+  const std::vector<int> inputs = hardware.levels_of(first_input), outputs = hardware.levels_of(output);
+  std::vector<int> memories;
+  for (const int memory : outputs) {
+    if (std::ranges::count(inputs, memory) > 0 && hardware.copies_of(memory) == 1 &&
+        memory != inputs.back() && memory != outputs.back())
+      memories.push_back(memory);
+  }
+  memories.push_back(outputs.back());
+  return memories;
+}
 
 Arrangement plain_arrangement(const Workload& workload) {
   Arrangement arrangement{.homes = std::vector(workload.tensors.size(), outermost),
@@ -159,34 +202,44 @@ Arrangement plain_arrangement(const Workload& workload) {
   return arrangement;
 }
 
-std::vector<Arrangement> proposals_for(const Network& network, Exchange exchange, bool cascades,
-                                       Mapper& oracle) {
+void propose(const Network& network, Objective objective, bool cascades, Mapper& oracle,
+             const std::function<bool(Arrangement)>& wants_more) {
   const Hardware& hardware = network.hardware;
   const std::vector<int> memories = tensor_memories(hardware);
-  if (memories.size() < 2) return {};
+  if (memories.size() < 2) return;
+  const Exchange exchange = exchange_for(network, objective, memories[0], oracle);
   // Layer by layer, what a layer costs by itself cannot sway the placer.
   const Program program = program_of(network.workload, [&](const Layer& layer, int64_t rows) {
     return cascades ? std::llround(band_cost(network, layer, rows, memories[0], exchange, oracle)) : 1;
   });
-  std::vector<Arrangement> proposals;
-  for (const auto& [share, most_bytes] : rooms_to_try(network, memories[0], cascades)) {
-    PlanOptions options{.goal = PlanOptions::Goal::speed,
-                        .external_io = !network.as_zigzag,
-                        .cascades = cascades,
-                        .in_place = false};
-    options.hierarchy.memories = {{"weights", true}};
-    double cost = 0;
-    for (const int memory : memories) {
-      MemorySpec& spec = options.hierarchy.memories.emplace_back(MemorySpec{hardware.memories[memory].name});
-      if (memory != memories.back())
-        spec.size_bytes =
-            static_cast<int64_t>(std::min(hardware.memories[memory].size_bits / 8 * share, most_bytes));
-      if (memory != memories[0]) cost += cost_per_byte(hardware, memory, exchange);
-      spec.bytes_per_cycle = cost > 0 ? 1 / cost : 0;
-    }
-    proposals.push_back(arrangement_of(network, plan_program(program, options), memories));
+  PlanOptions options{.goal = PlanOptions::Goal::speed,
+                      .external_io = !network.as_zigzag,
+                      .cascades = cascades,
+                      .in_place = false};
+  options.hierarchy.memories = {{"weights", true}};
+  double cost = 0;
+  for (const int memory : memories) {
+    MemorySpec& spec = options.hierarchy.memories.emplace_back(MemorySpec{hardware.memories[memory].name});
+    if (memory != memories.back()) spec.size_bytes = room_in(hardware.memories[memory].size_bits / 8);
+    if (memory != memories[0]) cost += cost_per_byte(hardware, memory, exchange);
+    spec.bytes_per_cycle = cost > 0 ? 1 / cost : 0;
   }
-  return proposals;
+  // The model knows capacities but no addresses, so no tensor has to leave for the gaps between others.
+  HierarchyPlanner planner(program, options);
+  double ample_bytes = 0;
+  for (const Tensor& tensor : network.workload.tensors)
+    ample_bytes += 2 * static_cast<double>(tensor.rows * tensor.row_bytes);
+  int64_t used_bytes = unlimited;  // by the last plan, which no room that holds it would change
+  for (uint64_t bytes = round_size(
+           static_cast<uint64_t>(std::min(hardware.memories[memories[0]].size_bits / 8, ample_bytes)));
+       bytes > 0; bytes = round_size(bytes - 1)) {
+    const int64_t room_bytes = room_in(static_cast<double>(bytes));
+    if (room_in(static_cast<double>(room_bytes)) >= used_bytes) continue;
+    const std::optional<Plan> plan = planner.unallocated_within(room_bytes);
+    if (!plan) continue;
+    used_bytes = std::ranges::max(live_bytes(plan->buffers));
+    if (!wants_more(arrangement_of(network, program, *plan, memories))) return;
+  }
 }
 
 }  // namespace snugc::estimate

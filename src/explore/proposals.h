@@ -1,24 +1,26 @@
 // Asks the planner that CPU targets use. A workload becomes a program, whose kernels' costs are the mapper's.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "explore/arrangement.h"
 
 namespace snugc::estimate {
 
+// Those that both take a layer's output and feed the next, in one copy. The last is the outermost.
+std::vector<int> tensor_memories(const Hardware& hardware);
+
 // Layer by layer, with every tensor in the outermost memory.
 Arrangement plain_arrangement(const Workload& workload);
 
-// What turns energy and latency into the planner's one figure.
-struct Exchange {
-  double per_pj = 0;
-  double per_cycle = 0;
-};
-
-// A few arrangements, which leave the mapper more or less room. None if no memory on the chip can hold a
-// tensor from one layer to the next. `oracle` prices bands, if `cascades` is set.
-std::vector<Arrangement> proposals_for(const Network& network, Exchange exchange, bool cascades,
-                                       Mapper& oracle);
+// Gives `wants_more` an arrangement for each of a falling series of rooms in the nearest memory, until it
+// returns false. There is none if no memory on the chip can hold a tensor from one layer to the next.
+// `oracle` prices layers.
+//
+// Shorter bands often overlap better with their transfers. The series and its arrangements do not depend on
+// that memory's size, but for where they start, so a larger memory is offered all that a smaller one is.
+void propose(const Network& network, Objective objective, bool cascades, Mapper& oracle,
+             const std::function<bool(Arrangement)>& wants_more);
 
 }  // namespace snugc::estimate

@@ -16,7 +16,17 @@ std::string count_text(double count) { return with_commas(std::llround(count)); 
 std::string share_text(double part, double whole) {
   return fmt::format("{:.1f}%", whole > 0 ? 100 * part / whole : 0);
 }
-std::string microjoules(double energy_pj) { return fmt::format("{:.2f}", energy_pj / 1e6); }
+
+// One for a whole report, so that its columns compare.
+struct EnergyUnit {
+  const char* name;
+  double pj;
+
+  std::string operator()(double energy_pj) const { return fmt::format("{:.2f}", energy_pj / pj); }
+};
+EnergyUnit energy_unit_of(const Exploration& exploration) {
+  return exploration.energy_pj < 1e6 ? EnergyUnit{"nJ", 1e3} : EnergyUnit{"uJ", 1e6};
+}
 
 std::string loops_text(const std::vector<Exploration::Loop>& loops) {
   std::vector<std::string> parts;
@@ -43,54 +53,56 @@ double energy_in(const Exploration::Layer& layer, const std::string& memory, con
 }
 
 std::string memories_text(const Exploration& exploration) {
+  const EnergyUnit energy = energy_unit_of(exploration);
   std::vector<std::string> operands;
   for (const Exploration::Layer& layer : exploration.layers) {
     for (const Exploration::Operand& operand : layer.operands) {
       if (std::ranges::count(operands, operand.name) == 0) operands.push_back(operand.name);
     }
   }
-  Rows rows = {{"", "size", "copies", "mm2", "peak", "uJ", "share"}};
+  Rows rows = {{"", "size", "copies", "mm2", "peak", energy.name, "share"}};
   rows[0].insert(rows[0].end(), operands.begin(), operands.end());
   for (const Exploration::Memory& memory : exploration.memories) {
     rows.push_back({printable(memory.name), size_text(memory.size_bytes), with_commas(memory.copies),
                     memory.off_chip ? "" : fmt::format("{:.3f}", memory.area_mm2),
-                    size_text(memory.peak_bytes), microjoules(memory.energy_pj),
+                    size_text(memory.peak_bytes), energy(memory.energy_pj),
                     share_text(memory.energy_pj, exploration.energy_pj)});
     for (const std::string& operand : operands) {
       double energy_pj = 0;
       for (const Exploration::Layer& layer : exploration.layers)
         energy_pj += energy_in(layer, memory.name, operand);
-      rows.back().push_back(energy_pj > 0 ? microjoules(energy_pj) : "");
+      rows.back().push_back(energy_pj > 0 ? energy(energy_pj) : "");
     }
   }
   return headed_table("lrrrrrr" + std::string(operands.size(), 'r'), rows);
 }
 
 std::string layers_text(const Exploration& exploration) {
-  Rows rows = {{"#", "type", "cascade", "bands", "cycles", "stalled", "utilised", "uJ"}};
+  const EnergyUnit energy = energy_unit_of(exploration);
+  Rows rows = {{"#", "type", "cascade", "bands", "cycles", "stalled", "utilised", energy.name}};
   for (const Exploration::Memory& memory : exploration.memories) rows[0].push_back(printable(memory.name));
   rows[0].insert(rows[0].end(), {"array", "loops, innermost first", "name"});
   for (const Exploration::Layer& layer : exploration.layers) {
     rows.push_back({std::to_string(rows.size() - 1), printable(layer.type), std::to_string(layer.cascade),
                     with_commas(layer.bands), count_text(layer.latency_cycles),
                     share_text(layer.stall_cycles, layer.latency_cycles), share_text(layer.utilization, 1),
-                    microjoules(layer.energy_pj)});
+                    energy(layer.energy_pj)});
     for (const Exploration::Memory& memory : exploration.memories)
-      rows.back().push_back(microjoules(energy_in(layer, memory.name, "")));
+      rows.back().push_back(energy(energy_in(layer, memory.name, "")));
     rows.back().insert(rows.back().end(),
                        {unrolling_text(layer), loops_text(layer.loops), shortened(layer.name)});
   }
   return headed_table("rlrrrrrr" + std::string(exploration.memories.size(), 'r') + "lll", rows);
 }
 
-std::string nest_text(const Exploration::Layer& layer) {
-  Rows rows = {{"", "memory", "loops", "tile", "buffers", "read", "written", "uJ"}};
+std::string nest_text(const Exploration::Layer& layer, EnergyUnit energy) {
+  Rows rows = {{"", "memory", "loops", "tile", "buffers", "read", "written", energy.name}};
   for (const Exploration::Operand& operand : layer.operands) {
     for (const Exploration::Level& level : operand.levels) {
       rows.push_back({&level == operand.levels.data() ? operand.name : "", printable(level.memory),
                       loops_text(level.loops), size_text(level.tile_bytes), level.double_buffered ? "2" : "1",
                       size_text(std::llround(level.read_bytes)), size_text(std::llround(level.written_bytes)),
-                      microjoules(level.energy_pj)});
+                      energy(level.energy_pj)});
     }
   }
   return headed_table("lllrrrrr", rows);
@@ -99,6 +111,7 @@ std::string nest_text(const Exploration::Layer& layer) {
 }  // namespace
 
 std::string to_text(const Exploration& exploration, bool loop_nests) {
+  const EnergyUnit energy = energy_unit_of(exploration);
   double ideal_cycles = 0;
   for (const Exploration::Layer& layer : exploration.layers) ideal_cycles += layer.ideal_cycles;
   std::string text = styled(Style::heading, fmt::format("{} on {}", printable(exploration.workload),
@@ -107,7 +120,7 @@ std::string to_text(const Exploration& exploration, bool loop_nests) {
                                  name_of(exploration.locality));
   text += aligned_table(
       "lrll",
-      {{"Energy", microjoules(exploration.energy_pj), "uJ", "estimated"},
+      {{"Energy", energy(exploration.energy_pj), energy.name, "estimated"},
        {"Latency", count_text(exploration.latency_cycles), "cycles",
         "estimated; the array is " + share_text(ideal_cycles, exploration.latency_cycles) + " utilised"},
        {"Area", fmt::format("{:.3f}", exploration.area_mm2), "mm2",
@@ -123,7 +136,7 @@ std::string to_text(const Exploration& exploration, bool loop_nests) {
     const Exploration::Layer& layer = exploration.layers[index];
     append(text, "\n{}\n{}",
            styled(Style::heading, fmt::format("Layer {}: {}", index, shortened(layer.name))),
-           nest_text(layer));
+           nest_text(layer, energy));
   }
   return text;
 }

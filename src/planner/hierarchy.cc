@@ -230,6 +230,13 @@ std::optional<Plan> HierarchyPlanner::fastest_within(int64_t room_bytes) {
   return rival && total_cycles(*rival) < total_cycles(*plan) ? rival : plan;
 }
 
+std::optional<Plan> HierarchyPlanner::unallocated_within(int64_t room_bytes) {
+  std::vector<Trial> trials;
+  add_fitted(trials, {room_bytes});
+  if (trials.empty()) return std::nullopt;
+  return placed(std::ranges::min(trials, {}, &Trial::cycles));
+}
+
 // The fastest plan whose memories together are within the allowance of the least RAM.
 std::optional<Plan> HierarchyPlanner::leanest() {
   const int chosen = choose(list_, options_);

@@ -23,6 +23,8 @@ class HierarchyPlanner {
 
   // The fastest plan found whose nearest memory needs no more than this.
   std::optional<Plan> fastest_within(int64_t room_bytes);
+  // The same for just this room and without addresses, so only what is alive at once has to fit.
+  std::optional<Plan> unallocated_within(int64_t room_bytes);
 
  private:
   struct Trial {

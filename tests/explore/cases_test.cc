@@ -60,19 +60,22 @@ void check(const Json& entry, const Hardware& hardware) {
   Order order{};
   std::iota(order.begin(), order.end(), 0);
 
-  CostModel model(hardware, nest, site, spatial_loops(nest, unrolling), factors);
-  ASSERT_TRUE(model.allocate(order));
+  const std::vector<SpatialLoop> spatial = spatial_loops(nest, unrolling);
+  CostModel model(hardware, nest, site, spatial, factors);
+  model.take(order);
+  ASSERT_TRUE(model.fill_memories());
   const Json& expected = entry["expect"];
   expect_near(model.energy_pj(), expected["energy_total"], "energy");
-  const Totals totals = model.totals();
+  const Mapping mapping = model.mapping(model.totals());
+  const Totals& totals = mapping.totals;
   expect_near(totals.compute_cycles, expected["temporal_cycles"], "compute");
   expect_near(totals.stall_cycles, expected["stall"], "stall");
   for (size_t operand = 0; operand < site.levels.size(); ++operand) {
     const std::string& name = nest.operands[operand].name;
     for (size_t level = 0; level < site.levels[operand].size(); ++level) {
       SCOPED_TRACE(fmt::format("{} at level {}", name, level));
-      const LevelCost& cost = model.levels()[operand][level + 1];
-      EXPECT_EQ(model.cuts()[operand][level + 1] - model.cuts()[operand][level],
+      const LevelCost& cost = mapping.levels[operand][level + 1];
+      EXPECT_EQ(mapping.cuts[operand][level + 1] - mapping.cuts[operand][level],
                 std::ssize(entry["temporal"][name][level]));
       EXPECT_EQ(Json(cost.words), expected["word_accesses"][name][level]);
       EXPECT_EQ(cost.double_buffered, expected["double_buffered"][name][level] == 1);

@@ -1,6 +1,7 @@
 """snugc explore: ZigZag's results, its faults as tests, and what locality promises."""
 
 import csv
+import itertools
 import json
 import os
 import random
@@ -16,15 +17,10 @@ CORPUS = Path(os.environ.get("SNUGC_CORPUS", "")) / "accelerators"
 needs_corpus = pytest.mark.skipif("SNUGC_CORPUS" not in os.environ, reason="SNUGC_CORPUS is not set")
 RESULTS = list(csv.DictReader((CORPUS / "results.csv").read_text().splitlines())) if CORPUS.exists() else []
 RECORDED = list(csv.DictReader(Path(__file__).with_name("zigzag.csv").read_text().splitlines()))
+OBJECTIVES = ("latency", "energy", "edp")
+LOCALITIES = ("off", "layers", "cascades")
 COMPATIBLE = ["--compat=zigzag", "--locality=off"]
-GEMM = """
-- id: 0
-  operator_type: Gemm
-  equation: O[d][k]+=I[d][c]*W[c][k]
-  loop_dims: [D, C, K]
-  loop_sizes: [4, 16, 24]
-  operand_precision: {W: 8, I: 8, O: 16, O_final: 8}
-"""
+GEMM = variants.gemm(4, 16, 24)
 MAPPING = """
 - name: default
   spatial_mapping:
@@ -49,6 +45,12 @@ def on_zigzags(workload, hardware, mapping, *flags):
         *mapping_flags,
         *flags,
         accelerator=CORPUS / f"hardware/{hardware}.yaml",
+    )
+
+
+def score_of(result, objective):
+    return result["energy_pj"] ** (objective != "latency") * result["latency_cycles"] ** (
+        objective != "energy"
     )
 
 
@@ -129,6 +131,38 @@ def test_cascades_keep_what_layers_spill():
     assert 3 * cascades <= layers
 
 
+@needs_corpus
+def test_a_tensor_made_whole_gives_up_its_rows_one_by_one():
+    """A block's two expansions of 147 KiB then share 256 KiB, and little but the input is off the chip."""
+    flags = ["--set=sram_2MB.size=256KiB", "--objective=energy"]
+    result = on_zigzags("mobilenetv2.onnx", "tpu_like", None, *flags)
+    assert result["offchip_activation_bytes"] < 1.2 * 3 * 224 * 224
+
+
+@needs_corpus
+def test_latency_buys_no_few_cycles_with_many_times_the_energy():
+    fastest, balanced = (
+        on_zigzags("mobilenetv2.onnx", "tpu_like", "tpu_like", "--locality=layers", "--objective", objective)
+        for objective in ("latency", "edp")
+    )
+    assert fastest["latency_cycles"] < balanced["latency_cycles"]
+    assert fastest["energy_pj"] < 1.5 * balanced["energy_pj"]
+
+
+def test_the_default_mapping_holds_for_a_product_of_any_name(tmp_path):
+    workload = text_file(tmp_path / "gemm.yaml", GEMM.replace("Gemm", "Projection"))
+    mapping = text_file(tmp_path / "map.yaml", '- {name: default, spatial_mapping: {D1: ["D, 2"], D2: []}}')
+    [layer] = explore(workload, "--mapping", mapping)["layers"]
+    assert layer["compute_cycles"] == 4 * 16 * 24 / 2
+
+
+def test_a_small_energy_is_shown_in_nanojoules(tmp_path):
+    workload = text_file(tmp_path / "gemm.yaml", GEMM)
+    assert f"{explore(workload)['energy_pj'] / 1e3:.2f}  nJ" in snugc(
+        "explore", workload, "--accelerator", NPU
+    )
+
+
 def test_a_small_product_can_be_checked_by_hand(tmp_path):
     mapping = text_file(tmp_path / "map.yaml", MAPPING)
     [layer] = explore(text_file(tmp_path / "gemm.yaml", GEMM), "--mapping", mapping)["layers"]
@@ -138,42 +172,42 @@ def test_a_small_product_can_be_checked_by_hand(tmp_path):
     assert far == {"O": 96 / 4 * 420, "I": 64 / 4 * 400, "W": 384 / 4 * 400}
 
 
-@pytest.mark.parametrize("objective", ["energy", "latency", "edp"])
+@pytest.mark.parametrize("objective", OBJECTIVES)
 @pytest.mark.parametrize("sram", ["2KiB", "6KiB"])
 def test_more_locality_is_never_worse(objective, sram):
     flags = ["--objective", objective, f"--set=sram.size={sram}", "--locality"]
-    results = [explore(DIGITS, *flags, kind) for kind in ("off", "layers", "cascades")]
-    scores = [
-        r["energy_pj"] ** (objective != "latency") * r["latency_cycles"] ** (objective != "energy")
-        for r in results
-    ]
+    results = [explore(DIGITS, *flags, kind) for kind in LOCALITIES]
+    scores = [score_of(result, objective) for result in results]
     assert scores[0] > scores[1] > scores[2]
     assert len({result["macs"] for result in results}) == 1
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SNUGC_EXPLORE_SEEDS", "27"))))
 def test_more_memory_at_the_same_prices_is_never_worse(seed, tmp_path):
     draw, m = random.Random(seed), Model()
-    x, depth = m.input(1, 4, 24, 24), 4
-    for _ in range(3):
-        x = m.conv(x, depth, depth := draw.choice([4, 8, 12, 16]))
-    objective, memory = ["latency", "energy", "edp"][seed % 3], draw.choice(["sram", "sram", "weights"])
+    side = draw.choice([8, 12, 16, 24])
+    x, depth = m.input(1, 4, side, side), 4
+    for _ in range(draw.randint(1, 4)):
+        if draw.random() < 0.2:
+            x = m.Add(m.conv(x, depth, depth), x)
+        else:
+            x = m.conv(x, depth, depth := draw.choice([4, 8, 12, 16, 32]), draw.choice([1, 3, 3]))
+    model, objective = saved(m.proto(x), tmp_path), OBJECTIVES[seed % 3]
+    memory = draw.choice(["sram", "sram", "sram", "weights", "sums"])
+    price_pj, exponents = (0.05, (5, 11)) if memory == "sums" else (16, (11, 18.5))
     flags = [
-        "--objective",
-        objective,
-        f"--set={memory}.r_cost=16",
-        f"--set={memory}.w_cost=18",
+        f"--objective={objective}",
+        f"--locality={LOCALITIES[seed // 3 % 3]}",
+        f"--set=array.sizes={draw.choice(['8x8', '8x8', '4x16', '32x32'])}",
+        *(f"--set={memory}.{cost}={price_pj}" for cost in ("r_cost", "w_cost")),
         "--lpf-limit=5",
     ]
-    sizes = sorted(draw.sample(range(1, 40), 4))
-    results = [
-        explore(saved(m.proto(x), tmp_path), *flags, f"--set={memory}.size={size}KiB") for size in sizes
-    ]
+    sizes_bits = sorted(round(2 ** draw.uniform(*exponents)) for _ in range(7))
     scores = [
-        r["energy_pj"] ** (objective != "latency") * r["latency_cycles"] ** (objective != "energy")
-        for r in results
+        score_of(explore(model, *flags, f"--set={memory}.size={bits}"), objective) for bits in sizes_bits
     ]
-    assert scores == sorted(scores, reverse=True), sizes
+    worst = max(larger / smaller for smaller, larger in itertools.pairwise(scores))
+    assert worst < 1 + 1e-9, (flags, sizes_bits)
 
 
 def test_energy_and_area_follow_a_memorys_size_and_width(tmp_path):

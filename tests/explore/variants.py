@@ -16,15 +16,6 @@ HARDWARE = {
     "one buffer": SMALL,
     "two buffers": SMALL.replace("size: 65536,", "size: 65536, force_double_buffering: true,"),
 }
-WORKLOAD = """
-- id: 0
-  operator_type: Gemm
-  equation: O[d][k]+=I[d][c]*W[c][k]
-  loop_dims: [D, C, K]
-  loop_sizes: [120, 90, 48]
-  operand_precision: {W: 8, I: 8, O: 16, O_final: 8}
-  operand_source: {W: 0, I: 0}
-"""
 MAPPING = """
 - name: default
   spatial_mapping: {D1: ["K, 16"], D2: ["C, 45"]}
@@ -32,8 +23,20 @@ MAPPING = """
 """
 
 
+def gemm(rows: int, depth: int, columns: int) -> str:
+    return f"""
+- id: 0
+  operator_type: Gemm
+  equation: O[d][k]+=I[d][c]*W[c][k]
+  loop_dims: [D, C, K]
+  loop_sizes: [{rows}, {depth}, {columns}]
+  operand_precision: {{W: 8, I: 8, O: 16, O_final: 8}}
+  operand_source: {{W: 0, I: 0}}
+"""
+
+
 def files_of(name: str, folder: Path) -> list[Path]:
-    texts = {"workload": WORKLOAD, "hardware": HARDWARE[name], "mapping": MAPPING}
+    texts = {"workload": gemm(120, 90, 48), "hardware": HARDWARE[name], "mapping": MAPPING}
     for kind, text in texts.items():
         (folder / f"{kind}.yaml").write_text(text)
     return [folder / f"{kind}.yaml" for kind in texts]
