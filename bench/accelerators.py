@@ -21,13 +21,18 @@ MAPPINGS = {
 }
 ZIGZAG = """import json, logging, sys
 from zigzag.api import get_hardware_performance_zigzag as estimate
+from zigzag.opt.loma.engine import NoValidLoopOrderingFoundException
 logging.disable(logging.CRITICAL)
-_, _, results = estimate(*sys.argv[1:4], dump_folder=sys.argv[4], loma_show_progress_bar=False)
+try:
+    layers = estimate(*sys.argv[1:4], dump_folder=sys.argv[4], loma_show_progress_bar=False)[2][0][1]
+except NoValidLoopOrderingFoundException:
+    layers = []
 print("LAYERS", json.dumps([{
     "name": layer.layer.name, "energy_pj": layer.energy_total, "latency_cycles": layer.latency_total2,
     "onloading_cycles": layer.data_onloading_cycle, "offloading_cycles": layer.data_offloading_cycle,
     "array_area_mm2": getattr(layer, "imc_area", ""), "cycle_ns": getattr(layer, "tclk", ""),
-} for layer, _ in results[0][1]]))"""
+} for layer, _ in layers]))"""
+DOES_NOT_FIT = 4
 COMPATIBLE = ("--compat=zigzag", "--locality=off")
 
 
@@ -49,20 +54,19 @@ def explore(snugc: Path, paths: list[Path], *flags: str) -> dict[str, Any]:
 def zigzag(paths: list[Path]) -> tuple[list[dict[str, Any]], float]:
     """Its layers, or none if it cannot map them, and its CPU seconds."""
     with tempfile.TemporaryDirectory() as folder:
-        done = run(sys.executable, "-c", ZIGZAG, *paths, folder, allowed=(0, 1))
-    return json.loads(
-        done.output.partition("LAYERS")[2].splitlines()[0]
-    ) if done.status == 0 else [], done.cpu_seconds
+        done = run(sys.executable, "-c", ZIGZAG, *paths, folder)
+    return json.loads(done.output.partition("LAYERS")[2].splitlines()[0]), done.cpu_seconds
 
 
 def race(snugc: Path, hardware: str) -> list[object]:
-    paths, repeats = files_of("resnet18", hardware), 20
+    paths, repeats = files_of("resnet18", hardware), 100
+    command = [snugc, "explore", paths[0], "--accelerator", paths[1], "--mapping", paths[2], *COMPATIBLE]
     layers, peer_seconds = zigzag(paths)
     if not layers:
-        return [hardware, "finds no mapping", "", "", "", ""]
+        fits = run(*command, allowed=(0, DOES_NOT_FIT)).status == 0
+        return [hardware, "no mapping", "a mapping" if fits else "no mapping", "", "", ""]
     ours = explore(snugc, paths, *COMPATIBLE)
     # One run is shorter than the timer's step.
-    command = [snugc, "explore", paths[0], "--accelerator", paths[1], "--mapping", paths[2], *COMPATIBLE]
     seconds = (
         run("sh", "-c", f'for _ in $(seq {repeats}); do "$@"; done', "sh", *command).cpu_seconds / repeats
     )
@@ -118,7 +122,11 @@ def main() -> None:
         for name in WORKLOADS
         for kind in ("off", "layers")
     ]
-    cases += [("mobilenetv2", "--locality=cascades", mapped) for mapped in (True, False)]
+    cases += [
+        ("mobilenetv2", f"--objective={objective}", mapped)
+        for mapped in (True, False)
+        for objective in ("latency", "edp")
+    ]
     cases += [
         ("mobilenetv2", f"--set=sram_2MB.size=256KiB --objective=energy --locality={kind}", False)
         for kind in ("layers", "cascades")
