@@ -127,8 +127,8 @@ int execute(const Arguments& arguments) {
 Flags output_flags(Arguments& arguments) {
   Flags flags = {output_folder_flag(arguments.directory, "The folder to write"),
                  {"--name", "NAME",
-                  "The prefix of files and symbols (default: net; in an archive, default; for Arduino or "
-                  "Zephyr, the model's)",
+                  "The prefix of files and symbols (default: net; in an archive, default; for Arduino, "
+                  "PlatformIO or Zephyr, the model's)",
                   [&](const std::string& name) { arguments.name = name; }},
                  {"--module",
                   "NAME=MODEL",

@@ -110,7 +110,8 @@ std::string program_help(const std::vector<Command>& commands, size_t columns) {
                        {"1", "validate found a difference"},
                        {"2", "A wrong call, or a file that is unreadable or invalid"},
                        {"3", "The model uses something unsupported"},
-                       {"4", "The model does not fit"}},
+                       {"4", "The model does not fit"},
+                       {"70", "A fault in snugc"}},
                       5, columns);
 }
 
