@@ -1,7 +1,6 @@
 #include "explore/locality.h"
 
 #include <algorithm>
-#include <map>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -20,33 +19,11 @@ constexpr size_t own_unrollings = 64;
 constexpr double hopeless_ratio = 1.1;
 constexpr int most_hopeless = 2;
 constexpr int most_balancings = 3;
-constexpr size_t most_balanced_layers = 150;
-constexpr double extreme_price_ratio = 1e4;
 // The best arrangements are improved, and the best of those mapped in full, as many as have so many layers.
 constexpr size_t most_improved_layers = 200;
 constexpr size_t most_remapped_layers = 100;
 // Each change is priced on the whole network, so long ones get fewer.
 constexpr size_t most_repriced_layers = 100'000;
-
-// Each estimate is the best at its price of a cycle, so no other lies below its line of that slope. Between
-// two neighbours, the least product that one could have is where their lines cross. This gives the slope
-// between the two that leave the most room below `least_product`.
-std::optional<double> promising_price(const std::map<double, Estimate>& by_price, double least_product) {
-  std::optional<double> best;
-  for (auto low = by_price.begin(), high = std::next(low); high != by_price.end(); low = high++) {
-    const auto& [low_price, lean] = *low;
-    const auto& [high_price, fast] = *high;
-    if (fast.cycles >= lean.cycles) continue;
-    const double price = (fast.energy_pj - lean.energy_pj) / (lean.cycles - fast.cycles);
-    const double cycles =
-        fast.cycles + (lean.cycles - fast.cycles) * (price - low_price) / (high_price - low_price);
-    const double product = cycles * (lean.energy_pj + low_price * (lean.cycles - cycles));
-    if (price <= low_price || price >= high_price || product >= least_product) continue;
-    least_product = product;
-    best = price;
-  }
-  return best;
-}
 
 class Arranger {
  public:
@@ -128,27 +105,11 @@ class Arranger {
   // energy for each cycle, and mapping at that price never raises the product.
   Outcome balanced(Outcome outcome) const {
     if (objective_ != Objective::edp || network_.as_zigzag || outcome.cost.misfit) return outcome;
-    std::map<double, Estimate> by_price;
-    const auto improves_at = [&](double pj_per_cycle) {
-      Mapper mapper = mapper_.at_price(pj_per_cycle);
+    for (int round = 0; round < most_balancings; ++round) {
+      Mapper mapper = mapper_.at_price(outcome.cost.energy_pj / outcome.cost.latency_cycles);
       NetworkCost cost = cost_of(network_, outcome.arrangement, mapper);
-      by_price[pj_per_cycle] = {cost.energy_pj, cost.latency_cycles};
-      if (!is_better(cost, outcome.cost)) return false;
+      if (!is_better(cost, outcome.cost)) break;
       outcome.cost = std::move(cost);
-      return true;
-    };
-    const auto own_price = [&] { return outcome.cost.energy_pj / outcome.cost.latency_cycles; };
-    for (int round = 0; round < most_balancings && improves_at(own_price());) ++round;
-
-    // That may be one of several minima. A short network can afford to look along its whole front.
-    const size_t most_prices = most_balanced_layers / network_.workload.layers.size();
-    if (most_prices < by_price.size() + 3) return outcome;
-    improves_at(own_price() * extreme_price_ratio);
-    improves_at(own_price() / extreme_price_ratio);
-    while (by_price.size() < most_prices) {
-      const std::optional<double> price = promising_price(by_price, score(outcome.cost).first);
-      if (!price) break;
-      improves_at(*price);
     }
     return outcome;
   }

@@ -165,8 +165,8 @@ struct Stripes {
   int64_t cell_bytes;
   int64_t rows = view.shape.back();
   int64_t panels = view.shape[view.shape.size() - 2];
-  int64_t stripe_panels =
-      std::clamp(good_read_bytes * rows, least_stripe_bytes, most_stripe_bytes) / (rows * cell_bytes);
+  int64_t stripe_bytes = std::clamp(good_read_bytes * rows, least_stripe_bytes, most_stripe_bytes);
+  int64_t stripe_panels = std::min(stripe_bytes / rows, most_read_bytes) / cell_bytes;
   PieceCache cache;
 
   std::vector<uint8_t> make(int64_t first_panel, int64_t row_bytes) const {
@@ -241,7 +241,8 @@ struct Gathered {
 
   // Most constants are sampled long before they are written, and a sample is not worth a tile.
   void operator()(int64_t offset, std::span<uint8_t> out) const {
-    if (read_cached && (*read_bytes += std::ssize(out)) > most_sampled_bytes) return read_cached(offset, out);
+    if (read_cached && read_bytes->fetch_add(std::ssize(out)) + std::ssize(out) > most_sampled_bytes)
+      return read_cached(offset, out);
     read_directly(source, view, element_bytes, offset, out);
   }
 };

@@ -369,9 +369,18 @@ std::string target_name(const testing::TestParamInfo<std::string>& info) {
   return replace_all(info.param, "-", "_");
 }
 
-INSTANTIATE_TEST_SUITE_P(Kernels, Sweep, testing::ValuesIn(with_campaign_cpus(cpus_with_own_kernels())),
+// The bench's files are little-endian. A big-endian CPU has portable's kernels, and runs them in whole
+// graphs.
+std::vector<std::string> little_endian(std::vector<std::string> names) {
+  std::erase_if(names, [](const std::string& name) { return find_cpu(name).is_big_endian; });
+  return names;
+}
+
+INSTANTIATE_TEST_SUITE_P(Kernels, Sweep,
+                         testing::ValuesIn(little_endian(with_campaign_cpus(cpus_with_own_kernels()))),
                          target_name);
-INSTANTIATE_TEST_SUITE_P(Kernels, ShortSweep, testing::ValuesIn(cpus_in_processes()), target_name);
+INSTANTIATE_TEST_SUITE_P(Kernels, ShortSweep, testing::ValuesIn(little_endian(cpus_in_processes())),
+                         target_name);
 INSTANTIATE_TEST_SUITE_P(Kernels, Int16Sweep, testing::ValuesIn(cpus_with_int16_kernels()), target_name);
 INSTANTIATE_TEST_SUITE_P(Kernels, Tuned, testing::ValuesIn(cpus_with_own_kernels(true)), target_name);
 

@@ -71,7 +71,7 @@ struct Strips {
   // The cells of the strips of some tiles, with no padding. They are converted before they are moved, which
   // halves the bytes.
   Constant cells(const Constant& floats, Range tiles, int64_t width) const {
-    if (tiles.size() == 0 || width == 0) return {};
+    if (tiles.empty() || width == 0) return {};
     StridedView view{.offset = offset + tiles.first * order[tile_axis].stride};
     std::vector<Axis> axes = order;
     axes[tile_axis].extent = tiles.size();
