@@ -159,6 +159,7 @@ NetworkCost cost_of(const Network& network, const Arrangement& arrangement, Mapp
   }
 
   std::vector<Mapper::Request> requests;
+  std::vector<size_t> ends;  // of the requests for each height of band, which are rivals
   for (int index = 0; index < std::ssize(layers); ++index) {
     const Layer& layer = layers[index];
     LayerCost& own = cost.layers[index];
@@ -173,13 +174,20 @@ NetworkCost cost_of(const Network& network, const Arrangement& arrangement, Mapp
       Nest nest = band_of(layer, rows);
       std::optional<Site> site = site_of(network, nest, homes, own.live_bytes);
       if (!site) return {.misfit = index};
-      if (!layer.is_free) requests.emplace_back(nest, *site);
-      own.bands.push_back({count, std::move(nest), std::move(*site)});
+      own.bands.push_back({count, nest, *site});
+      if (layer.is_free) continue;
+      requests.emplace_back(nest, *site);
+      for (size_t input = 0; input < layer.separate_links.size(); ++input)
+        nest.operands[1 + input].link = layer.separate_links[input];
+      site = layer.separate_links.empty() ? std::nullopt : site_of(network, nest, homes, own.live_bytes);
+      if (site) requests.emplace_back(std::move(nest), std::move(*site));
+      ends.push_back(requests.size());
     }
   }
 
   const std::vector<std::shared_ptr<const Mapping>> mappings = mapper.solve(requests);
-  auto mapping = mappings.begin();
+  size_t request = 0;
+  auto end = ends.begin();
   for (int index = 0; index < std::ssize(layers); ++index) {
     for (const Transfer& transfer : cost.layers[index].transfers) {
       cost.energy_pj += transfer.energy_pj;
@@ -187,7 +195,11 @@ NetworkCost cost_of(const Network& network, const Arrangement& arrangement, Mapp
     }
     for (Bands& bands : cost.layers[index].bands) {
       if (layers[index].is_free) break;
-      bands.mapping = *mapping++;
+      for (const size_t rivals_end = *end++; request < rivals_end; ++request) {
+        const std::shared_ptr<const Mapping>& mapping = mappings[request];
+        if (mapping && (!bands.mapping || mapper.score(*mapping) < mapper.score(*bands.mapping)))
+          bands = {bands.count, requests[request].first, requests[request].second, mapping};
+      }
       if (!bands.mapping) return {.misfit = index};
       cost.energy_pj += static_cast<double>(bands.count) * bands.mapping->totals.energy_pj;
       cost.latency_cycles += static_cast<double>(bands.count) * bands.mapping->totals.latency_cycles();

@@ -38,6 +38,12 @@ class Mapper {
     return {hardware_, options, threads_, {}};
   }
 
+  // Lower is better.
+  Score score(const Mapping& mapping) const {
+    return Finalists(options_.objective, options_.pj_per_cycle, false)
+        .score({mapping.totals.energy_pj, mapping.totals.latency_cycles()});
+  }
+
   std::vector<std::shared_ptr<const Mapping>> solve(const std::vector<Request>& requests);
 
  private:

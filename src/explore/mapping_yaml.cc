@@ -99,9 +99,11 @@ void share_activation_path(Layer& layer, const Hardware& hardware) {
   std::vector<Operand>& operands = layer.nest.operands;
   if (operands.size() < most_operands || layer.is_weights(1) || layer.is_weights(2)) return;
   const Memory& innermost = hardware.memories[hardware.levels_of(first_input)[0]];
-  if (innermost.size_bits >=
+  if (innermost.size_bits <
       2.0 * hardware.units() / hardware.copies_of(hardware.levels_of(first_input)[0]) * operands[1].bits)
-    operands[1].link = operands[2].link = first_input;
+    return;
+  if (operands[1].link != operands[2].link) layer.separate_links = {operands[1].link, operands[2].link};
+  operands[1].link = operands[2].link = first_input;
 }
 
 // By its type, or by its loops if a workload file calls it something else, as in Conv_downsample.

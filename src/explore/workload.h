@@ -30,6 +30,8 @@ struct Layer {
   int output = 0;
   int row_loop = -1;     // counts the output's rows, if it can be made in bands
   bool is_free = false;  // ZigZag does not count it
+  // If its two activations now share a path: the links that they had, which may still be the better.
+  std::vector<Link> separate_links;
 
   bool is_weights(size_t operand) const { return operand > 0 && reads[operand].empty(); }
 };

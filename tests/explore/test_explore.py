@@ -182,7 +182,12 @@ def test_more_locality_is_never_worse(objective, sram):
     assert len({result["macs"] for result in results}) == 1
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SNUGC_EXPLORE_SEEDS", "27"))))
+SUM_ON_TWO_PATHS = 290  # its Add is best with one input in the memory for weights, however large the other
+
+
+@pytest.mark.parametrize(
+    "seed", sorted({*range(int(os.environ.get("SNUGC_EXPLORE_SEEDS", "27"))), SUM_ON_TWO_PATHS})
+)
 def test_more_memory_at_the_same_prices_is_never_worse(seed, tmp_path):
     draw, m = random.Random(seed), Model()
     side = draw.choice([8, 12, 16, 24])
