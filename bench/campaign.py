@@ -83,9 +83,7 @@ PARTS: dict[str, tuple[str, Callable[[int], tuple[int, int]], int]] = {
     ),
     "sweeps": (
         "Each kernel of those CPUs, as one graph for each kind",
-        partial(
-            sweeps, "*/Sweep.*/esp32*:*/Sweep.*/rv32*:*/Sweep.*/aarch64", "SNUGC_EVERY_CPU"
-        ),
+        partial(sweeps, "*/Sweep.*/esp32*:*/Sweep.*/rv32*:*/Sweep.*/aarch64", "SNUGC_EVERY_CPU"),
         1,
     ),
     "inline": (

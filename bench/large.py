@@ -99,19 +99,19 @@ def rows(snugc: Path, name: str, build: Callable[[Network], None]) -> Iterator[l
         build(Network(folder))
         run("sync")
         out = folder / "out"
-        copy = quickest(3, out, "cp", "--reflink=never", folder / "data", out)
+        copy = quickest(5, out, "cp", "--reflink=never", folder / "data", out)
         name = f"{name}, {(folder / 'data').stat().st_size / 1e9:.2f} GB"
-        yield [name, "`cp`", copy.peak_bytes >> 20, f"{copy.wall_seconds:.1f}", ""]
+        yield [name, "`cp`", copy.peak_bytes >> 20, f"{copy.wall_seconds:.2f}", ""]
         for flag, runs in (
-            ("--weight-layout=native", 3),
-            ("--weight-layout=zdnn", 1),
+            ("--weight-layout=native", 5),
+            ("--weight-layout=zdnn", 5),
             ("--eager-constants", 1),
         ):
             done = quickest(
                 runs, out, snugc, "compile", folder / "model.onnx", "-o", out, "--weights=bin", flag
             )
             ratio = done.wall_seconds / copy.wall_seconds
-            yield ["", f"`{flag}`", done.peak_bytes >> 20, f"{done.wall_seconds:.1f}", f"{ratio:.1f}x"]
+            yield ["", f"`{flag}`", done.peak_bytes >> 20, f"{done.wall_seconds:.2f}", f"{ratio:.1f}x"]
 
 
 def main() -> None:

@@ -63,7 +63,9 @@ class Firmware:
     def with_wrong_weight(self, program, offset):
         """An image in which the top bit of one byte of the constants has flipped."""
         listed = re.sub(r"/\*.*?\*/", "", (self.folder / "net_weights.c").read_text(), flags=re.DOTALL)
-        weights = bytes(map(int, re.findall(r"(\d+),", listed)))
+        words = re.findall(r"(?<!\(0x.{8}, )0x(\w{8})", listed)  # of two, the little-endian one
+        weights = b"".join(bytes.fromhex(word)[::-1] for word in words)
+        weights = weights or bytes(map(int, re.findall(r"(\d+),", listed)))
         image = bytearray(self.link(program).read_bytes())
         image[image.index(weights) + offset] ^= 0x80
         path = self.folder / f"wrong_{program}.elf"

@@ -6,7 +6,6 @@ import resource
 import shutil
 import stat
 import subprocess
-import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -94,8 +93,7 @@ def test_another_models_file_is_not_replaced(tmp_path):
 @pytest.fixture
 def released(tmp_path):
     """What release 0.1 wrote for one small model, in a folder for each form of output."""
-    with tarfile.open(Path(__file__).with_name("release-0.1.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(Path(__file__).with_name("release-0.1.tar.xz"), tmp_path)
     return tmp_path
 
 

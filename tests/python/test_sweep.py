@@ -7,7 +7,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import tarfile
 import threading
 import time
 from dataclasses import replace
@@ -206,8 +205,7 @@ def test_a_worker_with_other_files_settles_nothing(small, tmp_path, monkeypatch)
 
 
 def test_a_sweep_of_release_0_1_goes_on(tmp_path):
-    with tarfile.open(ROOT / "tests/cli/release-0.1.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    shutil.unpack_archive(ROOT / "tests/cli/release-0.1.tar.xz", tmp_path)
     earlier = lines_of(tmp_path / "table.csv.journal")
     assert snugc.sweep(DIGITS, output=tmp_path / "table.csv").rows[0]["status"] == "ok"
     assert lines_of(tmp_path / "table.csv.journal")[:-1] == earlier
